@@ -4,8 +4,8 @@
 #include "client/diagnosis.h"
 
 struct attention {
-    VECTOR(explanation_group_vector)
-    jobs; /* Sorted by id. Each job keeps only the groups and findings that need attention. */
+    /* The jobs are sorted by id. Each keeps only the groups and findings that need attention. */
+    VECTOR(explanation_group_vector) jobs;
     /* These count jobs and whole arrays. The work is bounded, so old jobs may be passed over. */
     size_t examined, passed_over;
 };

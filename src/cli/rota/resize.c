@@ -1,18 +1,10 @@
 /* rota shrink and rota grow. Each prints the job's new variables for `eval`, because a command cannot
  * change its caller's environment. */
-#include "cli/rota/resize.h"
-
 #include "base/size.h"
 #include "base/text.h"
 #include "cli/common/context.h"
-#include "cli/common/shell_word.h"
-#include "cli/common/verb.h"
-#include "model/slurm_variables.h"
-#include "os/files.h"
-
-#define SIZE_VARIABLES                                                                            \
-    "SLURM_JOB_NODELIST,SLURM_NODELIST,SLURM_JOB_NUM_NODES,SLURM_NNODES,SLURM_JOB_CPUS_PER_NODE," \
-    "SLURM_TASKS_PER_NODE,SLURM_NTASKS,SLURM_NPROCS"
+#include "cli/common/resize_script.h"
+#include "cli/rota/rota.h"
 
 struct request {
     uint32_t nodes, cpus, gpus;
@@ -33,60 +25,6 @@ static const struct option_def grow_options[] = {
     { "mem", .arg = "SIZE", OPTION_SETS(request, memory), .help = "the memory that goes with them" },
     { "gpus", 'G', "COUNT", OPTION_SETS(request, gpus), .help = "GPUs on each new node" },
 };
-
-static const struct job *find_running(struct client *client, const struct job_ref *ref, struct arena *arena,
-                                      struct error *err)
-{
-    struct job_listing listing;
-    struct job_query query = { .filter = { .jobs = { (struct job_ref *)ref, 1 },
-                                           .states = JOB_STATE_BIT(JOB_RUNNING) } };
-    if (!client_list_jobs(client, &query, arena, &listing, err))
-        return NULL;
-    if (listing.jobs.count == 1)
-        return listing.jobs.items;
-    error_fill(err, ERR_JOB_NOT_RUNNING,
-               listing.jobs.count ? "job %" PRIu64 " is an array; name one of its tasks"
-                                  : "job %" PRIu64 " is not running, so it cannot change size",
-               ref->id);
-    return NULL;
-}
-
-static void format_variables(const struct job *listed, struct arena *arena, struct buffer *out)
-{
-    struct job job = *listed;
-    struct allocation run = *job.run;
-    run.node_allocs.count = run.node_allocs.capacity = 0;
-    vector_each (alloc, &job.run->node_allocs) {
-        if (!alloc->leaving)
-            arena_push(arena, &run.node_allocs, *alloc);
-    }
-    job.run = &run;
-    job.node_count = (uint32_t)run.node_allocs.count;
-    struct variables variables = { .arena = arena };
-    slurm_variables_add_job(&variables, &(struct job_description){ &job });
-    string_vector names = text_split(arena, SIZE_VARIABLES, ",");
-    vector_each (name, &names) {
-        const char *value = variables_get(&variables, *name);
-        if (value)
-            buffer_printf(out, "export %s=%s\n", *name, shell_word(arena, value));
-    }
-}
-
-void resize_leave_script(const struct invocation *cmd, const struct job_ref *ref)
-{
-    struct error err;
-    AUTO_CLIENT struct client *client = client_open(NULL, &err);
-    const struct job *job = client ? find_running(client, ref, cmd->arena, &err) : NULL;
-    if (!job)
-        return;
-    AUTO_BUFFER struct buffer script = { 0 };
-    format_variables(job, cmd->arena, &script);
-    const char *path = arena_printf(cmd->arena, "slurm_job_%" PRIu64 "_resize.sh", job->id);
-    if (file_replace(path, buffer_bytes(&script), 0700, &err))
-        printf("To reset Slurm environment variables, execute\n  For bash or sh shells:  . ./%s\n", path);
-    else
-        command_warn(cmd, err.text);
-}
 
 static bool shrink(const struct invocation *cmd, struct client *client, const struct job *job,
                    const struct request *request, struct error *err)
@@ -180,12 +118,12 @@ static int run_verb(struct invocation *cmd, const struct verb_usage *usage, resi
     struct job_ref ref;
     AUTO_CLIENT struct client *client =
         job_ref_parse(cmd->arena, id, &ref, &err) ? client_open(NULL, &err) : NULL;
-    const struct job *job = client ? find_running(client, &ref, cmd->arena, &err) : NULL;
+    const struct job *job = client ? resize_find_running(client, &ref, cmd->arena, &err) : NULL;
     if (!job || !change(cmd, client, job, &request, &err) ||
-        !(job = find_running(client, &ref, cmd->arena, &err)))
+        !(job = resize_find_running(client, &ref, cmd->arena, &err)))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     AUTO_BUFFER struct buffer variables = { 0 };
-    format_variables(job, cmd->arena, &variables);
+    resize_format_variables(job, cmd->arena, &variables);
     fputs(buffer_text(&variables), stdout);
     return 0;
 }
