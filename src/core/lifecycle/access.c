@@ -37,11 +37,23 @@ static bool drop_closed_partitions(const struct core *core, struct job_spec *spe
     return open.count || !named.count;
 }
 
+/* Root may use any account, so a job of root's that names none escapes nothing, and stays in the root
+ * account. */
+static bool settle_membership(const struct core *core, struct job_spec *spec, struct arena *arena,
+                              struct error *err)
+{
+    bool stays_in_root = spec->uid == 0 && !spec->account;
+    spec->account = stays_in_root ? ROOT_ACCOUNT : spec->account;
+    bool is_allowed = admission_settle_membership(core, spec, arena, err);
+    spec->account = stays_in_root ? NULL : spec->account;
+    return is_allowed;
+}
+
 enum job_reason access_check(struct core *core, struct job_spec *spec, struct arena *arena, struct error *err)
 {
     inventory_lay_out(&core->inventory);
     ledger_link(&core->policy->ledger);
-    if (!admission_settle_membership(core, spec, arena, err))
+    if (!settle_membership(core, spec, arena, err))
         return err->code == ERR_QOS ? REASON_INVALID_QOS : REASON_INVALID_ACCOUNT;
     /* The planner has its own reason for a job whose reservation has gone. */
     if (!reservations_admit(core, spec, arena, err) && err->code == ERR_RESERVATION_ACCESS)
