@@ -45,7 +45,7 @@ def test_only_the_owner_reads_why_a_command_could_not_be_run(lab, users):
 
 def test_only_the_owner_reads_the_error_reason_of_a_grid_engine_job(lab, users):
     owner, other = map(lab.as_user, users)
-    job = owner.run("qsub", "-terse", "-cwd", "-b", "y", "-shell", "n", f"prog --password={SECRET}")
+    job = owner.run("qsub", "-terse", "-cwd", stdin=f"#!/no/{SECRET}\n")
     wait_until(lambda: "Eqw" in owner.run("qstat"))
     assert SECRET in owner.run("qstat", "-j", job)
     shown = other.run("qstat", "-j", job)

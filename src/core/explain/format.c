@@ -157,6 +157,10 @@ static const char *condition_of_failed(struct arena *arena, const struct job *jo
     const struct outcome *outcome = job->run ? job->run->outcome : NULL;
     if (!outcome || outcome->failure)
         return "could not start";
+    /* srun passes on the highest status of its tasks, which may be the signal with which it stopped them
+     * after another task had failed. The findings give the cause. */
+    if (job->spec->kind == JOB_ATTENDED && (outcome->signal == SIGTERM || outcome->signal == SIGKILL))
+        return "failed";
     return outcome->signal ? arena_printf(arena, "was killed by %s", format_signal(outcome->signal).text)
                            : arena_printf(arena, "failed with exit status %u", outcome->exit_code);
 }

@@ -32,8 +32,8 @@
  * A WORKED ROUND
  *
  * A round tries the heads in order, against a timeline that shows what is taken on each node at each moment.
- * Suppose that the jobs above wait in the order of their ids, for one node of 4 CPUs. Job 1 is running there
- * on 2 CPUs, and reaches its time limit at minute 60.
+ * Suppose that the jobs above wait for one node of 4 CPUs, and that their priorities are in the order of
+ * their ids. Job 1 is running there on 2 CPUs, and reaches its time limit at minute 60.
  *
  *   1. Job 2 needs 4 CPUs, and 2 are free. It gets a backfill slot at its earliest start, minutes 60 to 70,
  *      which no later job may delay. Its queue is blocked, so job 3 is not tried.

@@ -94,7 +94,7 @@ TEST(why_names_the_holders_of_a_licence)
 
 TEST(why_follows_the_worked_round_in_the_planners_header)
 {
-    FIXTURE(f, FOUR_CPUS);
+    FIXTURE(f, FOUR_CPUS "PriorityType=priority/basic\n");
     submit(f, CPUS(2), MINUTES(60));
     submit(f, CPUS(4), MINUTES(10));
     submit(f, CPUS(4), MINUTES(10));
