@@ -13,7 +13,7 @@ def second_task_does(action):
 
 @pytest.mark.parametrize("option, nodes", [("-K", 1), ("-K", 2), ("-W1", 2)])
 @pytest.mark.parametrize("action, states, words", [("exit 3", "FAILED|3:0", "exited with status 3"),
-                                                      (CRASH, "CANCELLED|0:11", "was killed by SIGSEGV")])
+                                                   (CRASH, "CANCELLED|0:11", "was killed by SIGSEGV")])
 def test_a_step_that_srun_stops_shows_the_task_that_failed_first(lab, option, nodes, action, states, words):
     job = lab.submit("-w", f"n[1-{nodes}]", "-n2", "--wrap",
                      f"srun {option} -J solver sh -c '{second_task_does(action)}'; true")
