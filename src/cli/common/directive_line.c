@@ -102,7 +102,7 @@ static void append_retyped(const char *word, bool one_dash, struct buffer *out)
 }
 
 /* Replaces the error if a word has a typographic character before any plain quote. */
-static void blame_typography(const char *marker, bool one_dash, const word_vector *words, struct error *err)
+static void report_typography(const char *marker, bool one_dash, const word_vector *words, struct error *err)
 {
     AUTO_BUFFER struct buffer retyped = { 0 };
     char first = 0;
@@ -196,6 +196,6 @@ bool directive_apply(struct option_parser *parser, const char *marker, const cha
         return refuse_strays(parser, marker, &texts, strays, err);
     if (readable && options_parse(parser, &texts, err))
         return true;
-    blame_typography(marker, parser->one_dash, &words, err);
+    report_typography(marker, parser->one_dash, &words, err);
     return false;
 }

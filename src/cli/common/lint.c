@@ -5,7 +5,7 @@
 /* Hardly any real program runs in this, so the unit was forgotten. */
 #define TINY_MEMORY_BYTES (32 * MIB)
 
-static const char *doubt_memory(struct arena *arena, const struct job_spec *spec)
+static const char *check_memory_unit(struct arena *arena, const struct job_spec *spec)
 {
     struct memory_request memory = spec->resources.memory;
     uint64_t cpus = MAX(spec->resources.cpus_per_task, 1);
@@ -20,21 +20,21 @@ static const char *doubt_memory(struct arena *arena, const struct job_spec *spec
                         amount, spec->qsub ? "bytes" : "megabytes");
 }
 
-static const char *doubt_tasks(struct arena *arena, const struct resources *asked)
+static const char *check_task_counts(struct arena *arena, const struct resources *asked)
 {
     uint32_t nodes = MAX(asked->min_nodes, 1);
-    uint64_t room = (uint64_t)nodes * asked->tasks_per_node;
-    if (!asked->tasks || asked->tasks >= room)
+    uint64_t capacity = (uint64_t)nodes * asked->tasks_per_node;
+    if (!asked->tasks || asked->tasks >= capacity)
         return NULL;
     return arena_printf(arena,
                         "%u task%s on each of %u node%s would be %" PRIu64
                         ", but the job asks for %u in all, "
                         "and gets %u; leave out one of the counts",
                         asked->tasks_per_node, text_plural(asked->tasks_per_node), nodes, text_plural(nodes),
-                        room, asked->tasks, asked->tasks);
+                        capacity, asked->tasks, asked->tasks);
 }
 
-static void note(struct arena *arena, const char *warning, struct job_spec *spec)
+static void add_warning(struct arena *arena, const char *warning, struct job_spec *spec)
 {
     if (warning && !strings_contain(&spec->warnings, warning))
         arena_push(arena, &spec->warnings, warning);
@@ -43,7 +43,7 @@ static void note(struct arena *arena, const char *warning, struct job_spec *spec
 void lint_request(struct arena *arena, const string_vector *warnings, struct job_spec *spec)
 {
     vector_each (warning, warnings)
-        note(arena, *warning, spec);
-    note(arena, doubt_memory(arena, spec), spec);
-    note(arena, doubt_tasks(arena, &spec->resources), spec);
+        add_warning(arena, *warning, spec);
+    add_warning(arena, check_memory_unit(arena, spec), spec);
+    add_warning(arena, check_task_counts(arena, &spec->resources), spec);
 }

@@ -128,7 +128,7 @@ TEST(a_bad_value_is_refused_in_slurms_words)
     assert_refused("--container=/x", "--container is not supported");
 }
 
-TEST(no_two_options_of_sbatch_alloc_a_name_or_a_letter)
+TEST(no_two_options_of_sbatch_share_a_name_or_a_letter)
 {
     AUTO_READING struct reading reading = { 0 };
     struct option_parser parser = batch_options_parser(&reading.arena, &reading.request);

@@ -60,7 +60,7 @@ TEST(a_state_counts_only_while_the_job_was_in_it)
     }
 }
 
-TEST(the_usual_window_depends_on_what_was_named)
+TEST(the_default_window_depends_on_what_was_named)
 {
     const int64_t now_ms = INT64_C(1700000000000), hour_ms = 3600000;
     const struct maybe unset = { 0 };

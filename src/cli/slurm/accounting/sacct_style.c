@@ -48,9 +48,9 @@ struct account_listing *sacct_style_fetch_accounts(struct client *client, struct
     /* As in Slurm, root is a user of the root account from the start. */
     bool has_root = association_usage_find(listing, ROOT_ACCOUNT, maybe_of(0));
     association_usage_vector associations = { 0 };
-    vector_each (association_usage, &listing->associations) {
-        arena_push(view->arena, &associations, *association_usage);
-        if (!has_root && association_usage == listing->associations.items)
+    vector_each (assoc, &listing->associations) {
+        arena_push(view->arena, &associations, *assoc);
+        if (!has_root && assoc == listing->associations.items)
             arena_push(view->arena, &associations,
                        (struct association_usage){ { ROOT_ACCOUNT, maybe_of(0), .shares = 1 },
                                                    true,
@@ -63,21 +63,21 @@ struct account_listing *sacct_style_fetch_accounts(struct client *client, struct
 const struct association_usage *association_usage_find(const struct account_listing *listing,
                                                        const char *account, struct maybe uid)
 {
-    vector_each (association_usage, &listing->associations) {
-        const struct association *record = &association_usage->association;
+    vector_each (assoc, &listing->associations) {
+        const struct association *record = &assoc->association;
         if (maybe_or(record->uid, -1) == maybe_or(uid, -1) && text_equal(record->account, account))
-            return association_usage;
+            return assoc;
     }
     return NULL;
 }
 
 /* The tree is listed from the root, so a parent is seldom far back. */
 const struct association_usage *association_usage_parent(const struct account_listing *listing,
-                                                         const struct association_usage *association_usage)
+                                                         const struct association_usage *assoc)
 {
-    const struct association *record = &association_usage->association;
+    const struct association *record = &assoc->association;
     const char *name = record->uid.set ? record->account : text_or(record->parent, ROOT_ACCOUNT);
-    for (size_t i = (size_t)(association_usage - listing->associations.items); i-- > 0;) {
+    for (size_t i = (size_t)(assoc - listing->associations.items); i-- > 0;) {
         const struct association *other = &listing->associations.items[i].association;
         if (!other->uid.set && text_equal(other->account, name))
             return &listing->associations.items[i];
@@ -86,11 +86,10 @@ const struct association_usage *association_usage_parent(const struct account_li
 }
 
 struct value association_usage_indented(const struct row *row, const struct account_listing *listing,
-                                        const struct association_usage *association_usage)
+                                        const struct association_usage *assoc)
 {
     int depth = 0;
-    for (const struct association_usage *above = association_usage;
-         (above = association_usage_parent(listing, above));)
+    for (const struct association_usage *above = assoc; (above = association_usage_parent(listing, above));)
         depth++;
-    return value_printf(row, "%*s%s", depth, "", association_usage->association.account);
+    return value_printf(row, "%*s%s", depth, "", assoc->association.account);
 }

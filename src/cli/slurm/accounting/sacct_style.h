@@ -19,7 +19,7 @@ const struct association_usage *association_usage_find(const struct account_list
                                                        const char *account, struct maybe uid);
 /* The account above it, or NULL for the root. */
 const struct association_usage *association_usage_parent(const struct account_listing *listing,
-                                                         const struct association_usage *association_usage);
+                                                         const struct association_usage *assoc);
 /* Its account's name, set in by its depth in the tree. */
 struct value association_usage_indented(const struct row *row, const struct account_listing *listing,
-                                        const struct association_usage *association_usage);
+                                        const struct association_usage *assoc);

@@ -19,7 +19,7 @@ static const struct option_def options[] = {
 struct verb {
     const char *name;
     size_t shortest;
-    bool (*draw_up)(struct draft *draft, struct error *err); /* NULL: it only shows. */
+    bool (*build_command)(struct draft *draft, struct error *err); /* NULL: it only shows. */
     const char *nothing;
 };
 
@@ -81,7 +81,7 @@ static bool add_subjects(struct sacctmgr *asked, struct arena *arena, const char
 
 static bool read_word(struct sacctmgr *asked, struct arena *arena, const char *word, struct error *err)
 {
-    bool shows = !asked->verb->draw_up;
+    bool shows = !asked->verb->build_command;
     if (shows && term_abbreviates(word, "WithAssociations", 5))
         asked->with_associations = true;
     else if (shows && text_equal_nocase(word, "Tree"))
@@ -106,9 +106,9 @@ static bool read_condition(struct sacctmgr *asked, struct arena *arena, const st
         return listing_parse_users(arena, term->value, &asked->uids, err);
     if (term_abbreviates(term->key, "Clusters", 1))
         asked->shared.clusters = term->value;
-    else if (!asked->verb->draw_up && term_abbreviates(term->key, "Format", 1))
+    else if (!asked->verb->build_command && term_abbreviates(term->key, "Format", 1))
         asked->format = term->value;
-    else if (asked->verb->draw_up == sacctmgr_add)
+    else if (asked->verb->build_command == sacctmgr_add)
         arena_push(arena, &asked->settings, *term);
     else if (term_abbreviates(term->key, "Parents", 4))
         add_names(arena, term->value, &asked->parents);
@@ -131,7 +131,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *word
     for (size_t i = 2; i < words->count; i++) {
         struct term term = term_read(arena, words->items[i]);
         if (text_equal_nocase(words->items[i], "set") || text_equal_nocase(words->items[i], "where"))
-            setting = text_equal_nocase(term.key, "set") && asked->verb->draw_up == sacctmgr_modify;
+            setting = text_equal_nocase(term.key, "set") && asked->verb->build_command == sacctmgr_modify;
         else if (setting && !term.value)
             return error_set(err, ERR_SYNTAX, "Unknown option: %.60s; write KEY=VALUE", term.key);
         else if (setting)
@@ -139,7 +139,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *word
         else if (!read_condition(asked, arena, &term, err))
             return false;
     }
-    return !asked->readonly || !asked->verb->draw_up ||
+    return !asked->readonly || !asked->verb->build_command ||
            error_set(err, ERR_PERMISSION, "Can't run this command in readonly mode; drop --readonly");
 }
 
@@ -148,13 +148,13 @@ static bool allows(const string_vector *names, const char *name)
     return !names->count || (name && strings_contain(names, name));
 }
 
-bool sacctmgr_chooses(const struct sacctmgr *asked, const struct association_usage *association_usage)
+bool sacctmgr_chooses(const struct sacctmgr *asked, const struct association_usage *assoc)
 {
-    const struct association *record = &association_usage->association;
+    const struct association *record = &assoc->association;
     bool has_user =
         !asked->uids.count || (record->uid.set && u32s_contain(&asked->uids, (uint32_t)record->uid.value));
-    bool is_defined = !association_usage->implied ||
-                      (!maybe_or(record->uid, 0) && text_equal(record->account, ROOT_ACCOUNT));
+    bool is_defined =
+        !assoc->implied || (!maybe_or(record->uid, 0) && text_equal(record->account, ROOT_ACCOUNT));
     return is_defined && has_user && allows(&asked->accounts, record->account) &&
            allows(&asked->parents, record->parent);
 }
@@ -187,7 +187,7 @@ static bool change(struct draft *draft, struct client *client, struct error *err
 {
     const struct sacctmgr *asked = draft->asked;
     draft->command.revision = draft->listing->revision;
-    if (!asked->verb->draw_up(draft, err))
+    if (!asked->verb->build_command(draft, err))
         return false;
     if (is_empty(&draft->command)) {
         puts(asked->verb->nothing);
@@ -216,8 +216,8 @@ static bool act(const struct sacctmgr *asked, struct client *client, struct view
         struct draft draft = { asked, sacct_style_fetch_accounts(client, view, err), view };
         if (!draft.listing || !listing_check_cluster(&asked->shared, view, err))
             return false;
-        done = asked->verb->draw_up ? change(&draft, client, err)
-                                    : sacctmgr_show(asked, draft.listing, view, err);
+        done = asked->verb->build_command ? change(&draft, client, err)
+                                          : sacctmgr_show(asked, draft.listing, view, err);
         buffer_free(&draft.text);
         if (!done && (err->code != ERR_BUSY || !asked->immediate))
             break;

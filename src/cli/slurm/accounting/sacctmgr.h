@@ -37,7 +37,7 @@ struct draft {
 
 /* sacctmgr.c */
 
-bool sacctmgr_chooses(const struct sacctmgr *asked, const struct association_usage *association_usage);
+bool sacctmgr_chooses(const struct sacctmgr *asked, const struct association_usage *assoc);
 bool sacctmgr_chooses_qos(const struct sacctmgr *asked, const struct qos *qos);
 
 /* sacctmgr_show.c */
@@ -45,8 +45,7 @@ bool sacctmgr_chooses_qos(const struct sacctmgr *asked, const struct qos *qos);
 bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *listing, struct view *view,
                    struct error *err);
 /* The association's own list, or else that of the nearest account above it. May be NULL. */
-const char *sacctmgr_qos_of(const struct account_listing *listing,
-                            const struct association_usage *association_usage);
+const char *sacctmgr_qos_of(const struct account_listing *listing, const struct association_usage *assoc);
 
 /* sacctmgr_change.c */
 

@@ -106,25 +106,24 @@ static bool add_accounts(struct draft *draft, struct error *err)
 
 static const struct association *default_of(const struct draft *draft, uint32_t uid)
 {
-    vector_each (association_usage, &draft->listing->associations) {
-        if (association_usage->association.is_default && association_usage->association.uid.value == uid)
-            return &association_usage->association;
+    vector_each (assoc, &draft->listing->associations) {
+        if (assoc->association.is_default && assoc->association.uid.value == uid)
+            return &assoc->association;
     }
     return NULL;
 }
 
 /* The command's record for the user in that account, added as it stands if need be. NULL if there is none. */
-static struct association *member_in_order(struct draft *draft, const char *account, uint32_t uid)
+static struct association *member_in_command(struct draft *draft, const char *account, uint32_t uid)
 {
     vector_each (put, &draft->command.put) {
         if (maybe_or(put->uid, -1) == uid && text_equal(put->account, account))
             return put;
     }
-    const struct association_usage *association_usage =
-        association_usage_find(draft->listing, account, maybe_of(uid));
-    if (!association_usage || (association_usage->implied && uid != 0))
+    const struct association_usage *assoc = association_usage_find(draft->listing, account, maybe_of(uid));
+    if (!assoc || (assoc->implied && uid != 0))
         return NULL;
-    arena_push(draft->view->arena, &draft->command.put, association_usage->association);
+    arena_push(draft->view->arena, &draft->command.put, assoc->association);
     return &draft->command.put.items[draft->command.put.count - 1];
 }
 
@@ -132,8 +131,8 @@ static bool set_default(struct draft *draft, uint32_t uid, const char *account, 
 {
     const struct association *earlier = default_of(draft, uid);
     if (earlier && !text_equal(earlier->account, account))
-        member_in_order(draft, earlier->account, uid)->is_default = false;
-    struct association *member = member_in_order(draft, account, uid);
+        member_in_command(draft, earlier->account, uid)->is_default = false;
+    struct association *member = member_in_command(draft, account, uid);
     if (!member)
         return error_set(err, ERR_ACCOUNT, "user %s is not in account %.60s; add the user there first",
                          view_user_name(draft->view, uid), account);
@@ -221,10 +220,10 @@ bool sacctmgr_add(struct draft *draft, struct error *err)
                                                     : add_accounts)(draft, err);
 }
 
-static bool is_meant(const struct draft *draft, const struct association_usage *association_usage)
+static bool is_selected(const struct draft *draft, const struct association_usage *assoc)
 {
-    return association_usage->association.uid.set == (draft->asked->subject == SUBJECT_USER) &&
-           sacctmgr_chooses(draft->asked, association_usage);
+    return assoc->association.uid.set == (draft->asked->subject == SUBJECT_USER) &&
+           sacctmgr_chooses(draft->asked, assoc);
 }
 
 /* On a cluster with no set-up, users have only had jobs; setting a limit for one defines them in the root. */
@@ -232,9 +231,8 @@ static bool modify_undefined_users(struct draft *draft, struct error *err)
 {
     vector_each (uid, &draft->asked->uids) {
         bool defined = *uid == 0 || draft->asked->accounts.count;
-        vector_each (association_usage, &draft->listing->associations)
-            defined |=
-                !association_usage->implied && maybe_or(association_usage->association.uid, -1) == *uid;
+        vector_each (assoc, &draft->listing->associations)
+            defined |= !assoc->implied && maybe_or(assoc->association.uid, -1) == *uid;
         struct association member = { ROOT_ACCOUNT, maybe_of(*uid), .shares = 1 };
         if (defined)
             continue;
@@ -249,11 +247,11 @@ static bool modify_associations(struct draft *draft, struct error *err)
 {
     bool of_users = draft->asked->subject == SUBJECT_USER;
     buffer_printf(&draft->text, " Modified %s associations...\n", of_users ? "user" : "account");
-    vector_each (association_usage, &draft->listing->associations) {
-        const struct association *record = &association_usage->association;
-        if (!is_meant(draft, association_usage))
+    vector_each (assoc, &draft->listing->associations) {
+        const struct association *record = &assoc->association;
+        if (!is_selected(draft, assoc))
             continue;
-        if (!put_association(draft, *record, association_usage, err))
+        if (!put_association(draft, *record, assoc, err))
             return false;
         if (of_users)
             describe_member(draft, record);
@@ -287,19 +285,19 @@ bool sacctmgr_modify(struct draft *draft, struct error *err)
 }
 
 /* Whether it is meant, or lies under an account that is. */
-static bool goes(const struct draft *draft, const struct association_usage *association_usage)
+static bool is_deleted(const struct draft *draft, const struct association_usage *assoc)
 {
-    while (association_usage && !is_meant(draft, association_usage))
-        association_usage = association_usage_parent(draft->listing, association_usage);
-    return association_usage;
+    while (assoc && !is_selected(draft, assoc))
+        assoc = association_usage_parent(draft->listing, assoc);
+    return assoc;
 }
 
 /* A user who loses the default account falls back on another of theirs. */
 static void move_default(struct draft *draft, uint32_t uid)
 {
     vector_each (other, &draft->listing->associations) {
-        if (!other->implied && maybe_or(other->association.uid, -1) == uid && !goes(draft, other)) {
-            member_in_order(draft, other->association.account, uid)->is_default = true;
+        if (!other->implied && maybe_or(other->association.uid, -1) == uid && !is_deleted(draft, other)) {
+            member_in_command(draft, other->association.account, uid)->is_default = true;
             return;
         }
     }
@@ -312,9 +310,9 @@ static void delete_associations(struct draft *draft)
     buffer_add(&draft->text, !of_users               ? " Deleting accounts...\n"
                              : asked->accounts.count ? " Deleting user associations...\n"
                                                      : " Deleting users...\n");
-    vector_each (association_usage, &draft->listing->associations) {
-        const struct association *record = &association_usage->association;
-        if ((association_usage->implied && record->uid.set) || !goes(draft, association_usage))
+    vector_each (assoc, &draft->listing->associations) {
+        const struct association *record = &assoc->association;
+        if ((assoc->implied && record->uid.set) || !is_deleted(draft, assoc))
             continue;
         arena_push(draft->view->arena, &draft->command.drop, *record);
         if (record->is_default)
@@ -329,13 +327,13 @@ static void delete_associations(struct draft *draft)
 }
 
 /* A QOS that goes is struck from every list that names it. */
-static bool strike(struct draft *draft, struct error *err)
+static bool remove_qos_from_lists(struct draft *draft, struct error *err)
 {
     struct arena *arena = draft->view->arena;
     const string_vector *gone = &draft->command.drop_qos;
     const char *names = text_join(arena, gone, ",");
-    vector_each (association_usage, &draft->listing->associations) {
-        struct association record = association_usage->association;
+    vector_each (assoc, &draft->listing->associations) {
+        struct association record = assoc->association;
         if (!record.qos && !record.default_qos)
             continue;
         if (record.default_qos && strings_contain(gone, record.default_qos))
@@ -370,5 +368,5 @@ bool sacctmgr_delete(struct draft *draft, struct error *err)
         arena_push(draft->view->arena, &draft->command.drop_qos, qos->name);
         buffer_printf(&draft->text, "  %s\n", qos->name);
     }
-    return !draft->command.drop_qos.count || strike(draft, err);
+    return !draft->command.drop_qos.count || remove_qos_from_lists(draft, err);
 }

@@ -9,7 +9,7 @@ struct entry_row {
     struct row row;
     const struct sacctmgr *asked;
     const struct account_listing *listing;
-    const struct association_usage *association_usage;
+    const struct association_usage *assoc;
     const struct qos *qos;
 };
 
@@ -21,29 +21,26 @@ static const struct entry_row *entry(const struct row *row)
 static const struct association *record(const struct row *row)
 {
     static const struct association blank;
-    return entry(row)->association_usage ? &entry(row)->association_usage->association : &blank;
+    return entry(row)->assoc ? &entry(row)->assoc->association : &blank;
 }
 
-static const struct association_usage *above(const struct row *row,
-                                             const struct association_usage *association_usage)
+static const struct association_usage *above(const struct row *row, const struct association_usage *assoc)
 {
-    return entry(row)->asked->own_limits ? NULL
-                                         : association_usage_parent(entry(row)->listing, association_usage);
+    return entry(row)->asked->own_limits ? NULL : association_usage_parent(entry(row)->listing, assoc);
 }
 
-const char *sacctmgr_qos_of(const struct account_listing *listing,
-                            const struct association_usage *association_usage)
+const char *sacctmgr_qos_of(const struct account_listing *listing, const struct association_usage *assoc)
 {
-    while (association_usage && !association_usage->association.qos)
-        association_usage = association_usage_parent(listing, association_usage);
-    return association_usage ? association_usage->association.qos : NULL;
+    while (assoc && !assoc->association.qos)
+        assoc = association_usage_parent(listing, assoc);
+    return assoc ? assoc->association.qos : NULL;
 }
 
 static struct maybe quota_of(const struct row *row, enum quota_scope scope, enum measure measure)
 {
     struct maybe most =
         entry(row)->qos ? quota_find(&entry(row)->qos->quotas, scope, measure) : (struct maybe){ 0 };
-    for (const struct association_usage *at = entry(row)->association_usage; at && !most.set;
+    for (const struct association_usage *at = entry(row)->assoc; at && !most.set;
          at = scope == SCOPE_GROUP ? NULL : above(row, at))
         most = quota_find(&at->association.quotas, scope, measure);
     return most;
@@ -97,7 +94,7 @@ static struct value wall(const struct row *row)
 
 static struct value default_qos(const struct row *row)
 {
-    const struct association_usage *at = entry(row)->association_usage;
+    const struct association_usage *at = entry(row)->assoc;
     while (at && !at->association.default_qos)
         at = above(row, at);
     return at ? value_text(at->association.default_qos) : NO_VALUE;
@@ -116,7 +113,7 @@ static struct value default_account(const struct row *row)
 static const struct association *account_record(const struct row *row)
 {
     return record(row)->uid.set
-               ? &association_usage_parent(entry(row)->listing, entry(row)->association_usage)->association
+               ? &association_usage_parent(entry(row)->listing, entry(row)->assoc)->association
                : record(row);
 }
 
@@ -130,8 +127,8 @@ static struct value preempt_mode(const struct row *row)
 
 #define OF_QOS(value) (entry(row)->qos ? (value) : NO_VALUE)
 static FACT(cluster, value_text(row->view->cluster_name));
-static FACT(account, entry(row)->asked->tree &&entry(row)->association_usage
-                         ? association_usage_indented(row, entry(row)->listing, entry(row)->association_usage)
+static FACT(account, entry(row)->asked->tree &&entry(row)->assoc
+                         ? association_usage_indented(row, entry(row)->listing, entry(row)->assoc)
                          : value_text(record(row)->account));
 static FACT(user, record(row)->uid.set
                       ? value_text(view_user_name(row->view, (uint32_t)record(row)->uid.value))
@@ -142,8 +139,8 @@ static FACT(description,
 static FACT(organization, value_text(account_record(row)->organization));
 static FACT(parent, value_text(record(row)->parent));
 static FACT(share, value_number(record(row)->shares));
-static FACT(qos_list, value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->association_usage),
-                                         DEFAULT_QOS)));
+static FACT(qos_list,
+            value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->assoc), DEFAULT_QOS)));
 static FACT(name, entry(row)->qos        ? value_text(entry(row)->qos->name)
                   : record(row)->uid.set ? user(row)
                                          : account(row));
@@ -216,7 +213,7 @@ static const struct field fields[] = {
 };
 /* clang-format on */
 
-static const char *usual_format(const struct sacctmgr *asked)
+static const char *default_format(const struct sacctmgr *asked)
 {
     switch (asked->subject) {
     case SUBJECT_ACCOUNT:
@@ -246,18 +243,18 @@ static const char *usual_format(const struct sacctmgr *asked)
 
 typedef VECTOR(struct entry_row) entry_vector;
 
-static bool is_listed(const struct sacctmgr *asked, const struct association_usage *association_usage,
+static bool is_listed(const struct sacctmgr *asked, const struct association_usage *assoc,
                       const entry_vector *earlier)
 {
-    struct maybe uid = association_usage->association.uid;
-    if (!sacctmgr_chooses(asked, association_usage) || asked->subject == SUBJECT_QOS)
+    struct maybe uid = assoc->association.uid;
+    if (!sacctmgr_chooses(asked, assoc) || asked->subject == SUBJECT_QOS)
         return false;
     if (asked->subject == SUBJECT_CLUSTER)
         return !earlier->count;
     if (asked->subject != SUBJECT_USER)
         return asked->subject == SUBJECT_ASSOCIATION || asked->with_associations || !uid.set;
     for (size_t i = 0; !asked->with_associations && i < earlier->count; i++)
-        uid.set &= earlier->items[i].association_usage->association.uid.value != uid.value;
+        uid.set &= earlier->items[i].assoc->association.uid.value != uid.value;
     return uid.set;
 }
 
@@ -266,7 +263,7 @@ static int compare_entries(const void *a, const void *b)
     const struct entry_row *left = a, *right = b;
     fact *key = left->asked->subject == SUBJECT_USER ? user : account;
     int order = strcmp(text_or(key(&left->row).text, ""), text_or(key(&right->row).text, ""));
-    return order ? order : COMPARE(left->association_usage, right->association_usage);
+    return order ? order : COMPARE(left->assoc, right->assoc);
 }
 
 struct tres_row {
@@ -307,9 +304,9 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
     if (asked->subject == SUBJECT_TRES)
         return show_tres(asked, view, err);
     entry_vector rows = { 0 };
-    vector_each (association_usage, &listing->associations) {
-        if (is_listed(asked, association_usage, &rows))
-            arena_push(view->arena, &rows, (struct entry_row){ { view }, asked, listing, association_usage });
+    vector_each (assoc, &listing->associations) {
+        if (is_listed(asked, assoc, &rows))
+            arena_push(view->arena, &rows, (struct entry_row){ { view }, asked, listing, assoc });
     }
     if (asked->subject != SUBJECT_ASSOCIATION && !asked->tree)
         vector_sort(&rows, compare_entries);
@@ -320,7 +317,8 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
 
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
-    const char *format = text_or(asked->format, usual_format(asked)), *name = strcasestr(format, "Account,");
+    const char *format = text_or(asked->format, default_format(asked)),
+               *name = strcasestr(format, "Account,");
     /* A tree's indentation needs its names on the left. */
     if (asked->tree && name && (name == format || name[-1] == ','))
         format =

@@ -92,7 +92,7 @@ static bool describe(const void *target)
     return listing_describe(target, &table);
 }
 
-static const char *usual_format(const struct sprio *sprio)
+static const char *default_format(const struct sprio *sprio)
 {
     if (sprio->normalised && !sprio->weights)
         return sprio->shared.long_form ? "%.15i %9r %.8u %10y %10a %10b %10f %10j %10p %10q %20t"
@@ -115,7 +115,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
     }
     return listing_refuse_operands(operands, err) &&
            listing_parse_users(arena, sprio->users, &filter->uids, err) &&
-           format_parse_letters(arena, &table, text_or(sprio->shared.letters, usual_format(sprio)),
+           format_parse_letters(arena, &table, text_or(sprio->shared.letters, default_format(sprio)),
                                 &sprio->layout, err) &&
            format_parse_order(arena, &table, text_or(sprio->shared.sort, "i"), &sprio->order, err);
 }

@@ -11,7 +11,7 @@
 struct sum {
     const char *account;
     struct maybe uid;
-    const struct association_usage *association_usage; /* Of the account. NULL for a mere label. */
+    const struct association_usage *assoc; /* Of the account. NULL for a mere label. */
     double seconds[RESOURCE_COUNT];
     double *by_size;
 };
@@ -77,10 +77,9 @@ static string_vector lineage_of(const struct report *report, const struct job *j
     const string_vector *wanted = &report->asked->filter.accounts;
     string_vector names = { 0 };
     for (const char *name = text_or(job->spec->account, ROOT_ACCOUNT); name;) {
-        const struct association_usage *association_usage =
-            association_usage_find(accounts, name, (struct maybe){ 0 });
+        const struct association_usage *assoc = association_usage_find(accounts, name, (struct maybe){ 0 });
         arena_push(arena, &names, name);
-        name = association_usage ? association_usage->association.parent : ROOT_ACCOUNT;
+        name = assoc ? assoc->association.parent : ROOT_ACCOUNT;
     }
     while (wanted->count && names.count && !strings_contain(wanted, names.items[names.count - 1]))
         names.count--;
@@ -128,8 +127,7 @@ static void add_capacity(struct report *report)
 static int compare_in_tree(const void *a, const void *b)
 {
     const struct sum *left = *(struct sum *const *)a, *right = *(struct sum *const *)b;
-    int order = COMPARE((uintptr_t)left->association_usage - 1,
-                        (uintptr_t)right->association_usage - 1); /* Labels come last. */
+    int order = COMPARE((uintptr_t)left->assoc - 1, (uintptr_t)right->assoc - 1); /* Labels come last. */
     order = order ? order : strcmp(left->account, right->account);
     return order ? order : COMPARE(maybe_or(left->uid, -1), maybe_or(right->uid, -1));
 }
@@ -168,11 +166,10 @@ static struct value proper_name(const struct row *row)
 static struct value account(const struct row *row)
 {
     const struct sum *sum = of(row)->sum;
-    if (!of(row)->report->asked->tree || !sum->association_usage)
+    if (!of(row)->report->asked->tree || !sum->assoc)
         return value_text(sum->account);
     const char *indented = arena_strdup(
-        row->view->arena,
-        association_usage_indented(row, of(row)->report->data->accounts, sum->association_usage).text);
+        row->view->arena, association_usage_indented(row, of(row)->report->data->accounts, sum->assoc).text);
     return value_printf(row, "%s%s", sum->uid.set ? " " : "", indented);
 }
 
@@ -218,12 +215,12 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
     const char *what = asked->kind == REPORT_UTILIZATION ? "Allocated,Down,PlannedDown,Idle,Planned,Reported"
                        : asked->tres                     ? "Used"
                                                          : "Used,Energy";
-    const char *usual =
+    const char *default_columns =
         arena_printf(report->view->arena, "Cluster,%s,%s,%s", who, asked->tres ? "TresName" : "", what);
     struct layout layout;
     if (!sacct_style_begin(&asked->shared, report->view->arena,
                            &(struct field_table){ "report", fields, COUNT_OF(fields) },
-                           text_or(asked->format, usual), &layout, out, err))
+                           text_or(asked->format, default_columns), &layout, out, err))
         return false;
     vector_each (sum, &report->sums) {
         vector_each (resource, &asked->resources)

@@ -29,7 +29,7 @@ static const struct option_def options[] = {
 struct share_row {
     struct row row;
     const struct account_listing *listing;
-    const struct association_usage *association_usage, *parent;
+    const struct association_usage *assoc, *parent;
     double shares, usage; /* Its parts of what it and its siblings have. */
 };
 
@@ -53,25 +53,24 @@ static struct value minutes(const struct row *row, struct maybe cpu, struct mayb
     return value_buffer(out);
 }
 
-#define RECORD (of(row)->association_usage->association)
+#define RECORD (of(row)->assoc->association)
 #define BUDGET(measure) quota_find(&RECORD.quotas, SCOPE_GROUP, measure)
-#define SPENT(member) maybe_of((int64_t)(of(row)->association_usage->spent.member / 60000))
-static FACT(account, association_usage_indented(row, of(row)->listing, of(row)->association_usage));
+#define SPENT(member) maybe_of((int64_t)(of(row)->assoc->spent.member / 60000))
+static FACT(account, association_usage_indented(row, of(row)->listing, of(row)->assoc));
 static FACT(plain_account, value_text(RECORD.account));
 static FACT(cluster, value_text(row->view->cluster_name));
 static FACT(user,
             RECORD.uid.set ? value_text(view_user_name(row->view, (uint32_t)RECORD.uid.value)) : NO_VALUE);
 static FACT(raw_shares, of(row)->parent ? value_number(RECORD.shares) : NO_VALUE);
 static FACT(shares, fraction(row, of(row)->shares));
-static FACT(raw_usage, value_number((int64_t)of(row)->association_usage->usage_s));
+static FACT(raw_usage, value_number((int64_t)of(row)->assoc->usage_s));
 static FACT(whole_usage,
-            of(row)->parent ? fraction(row, (double)of(row)->association_usage->usage_s /
+            of(row)->parent ? fraction(row, (double)of(row)->assoc->usage_s /
                                                 (double)MAX(of(row)->listing->associations.items->usage_s, 1))
                             : NO_VALUE);
 static FACT(usage, fraction(row, of(row)->usage));
-static FACT(fair_share, RECORD.uid.set
-                            ? fraction(row, of(row)->association_usage->fair_share_millionths / 1e6)
-                            : NO_VALUE);
+static FACT(fair_share,
+            RECORD.uid.set ? fraction(row, of(row)->assoc->fair_share_millionths / 1e6) : NO_VALUE);
 static FACT(level, !of(row)->parent     ? NO_VALUE
                    : of(row)->usage > 0 ? fraction(row, of(row)->shares / of(row)->usage)
                                         : value_text("inf"));
@@ -122,15 +121,16 @@ static bool list(const void *target, struct client *client, struct view *view, s
 {
     const struct sshare *sshare = target;
     const struct account_listing *listing = sacct_style_fetch_accounts(client, view, err);
-    const char *usual = sshare->shared.long_form
-                            ? "Account,User,RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,"
-                              "LevelFS,GrpTRESMins,TRESRunMins"
-                            : "Account,User,RawShares,NormShares,RawUsage,EffectvUsage,FairShare";
+    const char *default_columns =
+        sshare->shared.long_form
+            ? "Account,User,RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,"
+              "LevelFS,GrpTRESMins,TRESRunMins"
+            : "Account,User,RawShares,NormShares,RawUsage,EffectvUsage,FairShare";
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
     if (!listing || !listing_check_cluster(&sshare->shared, view, err) ||
-        !sacct_style_begin(&sshare->shared, view->arena, &table, text_or(sshare->format, usual), &layout,
-                           &out, err))
+        !sacct_style_begin(&sshare->shared, view->arena, &table, text_or(sshare->format, default_columns),
+                           &layout, &out, err))
         return false;
     static const struct field unindented = { "Account", .get = plain_account };
     vector_each (column, &layout.columns)
@@ -140,16 +140,13 @@ static bool list(const void *target, struct client *client, struct view *view, s
     uint64_t *shares_below = arena_alloc(view->arena, listing->associations.count * sizeof *shares_below);
     for (size_t i = 1; i < listing->associations.count; i++)
         shares_below[association_usage_parent(listing, &first[i]) - first] += first[i].association.shares;
-    vector_each (association_usage, &listing->associations) {
-        struct share_row row = {
-            { view }, listing, association_usage, association_usage_parent(listing, association_usage), 0, 1
-        };
+    vector_each (assoc, &listing->associations) {
+        struct share_row row = { { view }, listing, assoc, association_usage_parent(listing, assoc), 0, 1 };
         if (row.parent) {
-            row.shares =
-                association_usage->association.shares / (double)MAX(shares_below[row.parent - first], 1);
-            row.usage = (double)association_usage->usage_s / (double)MAX(row.parent->usage_s, 1);
+            row.shares = assoc->association.shares / (double)MAX(shares_below[row.parent - first], 1);
+            row.usage = (double)assoc->usage_s / (double)MAX(row.parent->usage_s, 1);
         }
-        if (is_wanted(sshare, &association_usage->association))
+        if (is_wanted(sshare, &assoc->association))
             table_add_row(&layout, &row.row, &out);
     }
     table_flush(&out);

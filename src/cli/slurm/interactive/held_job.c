@@ -119,12 +119,12 @@ static void *await_reply(struct held_job *held_job, enum message_kind kind, int6
 }
 
 /* A job that is to outlive its command is tied to no connection, so nothing else would cancel it. */
-static void withdraw(const struct held_job *held_job, uint64_t id)
+static void cancel_job(const struct held_job *held_job, uint64_t id)
 {
     struct error ignored;
     AUTO_CLIENT struct client *client = client_open_beside(held_job->attachment.client);
-    struct job_command order = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
-    client_call(client, MSG_JOB_COMMAND, &order, MSG_JOB_COMMAND_RESULT, held_job->cmd->arena, &ignored);
+    struct job_command command = { VERB_CANCEL, .filter.jobs = { &(struct job_ref){ id }, 1, 0 } };
+    client_call(client, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, held_job->cmd->arena, &ignored);
 }
 
 static bool read_ticket(struct arena *arena, struct granted_step *granted, struct error *err)
@@ -179,9 +179,9 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
     if (held_job->start)
         return 0;
     int status = warnings_error_status();
-    interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
+    interrupts_set_deadline(INTERRUPTS_CLEANUP_S, status);
     if (err.code != ERR_NO_CLUSTER)
-        withdraw(held_job, id);
+        cancel_job(held_job, id);
     if (err.code != ERR_JOB_ENDED)
         return fail(held_job, failure, &err);
     NOTE(held_job, "Job allocation %" PRIu64 " has been revoked%s", id, is_salloc ? "." : "");

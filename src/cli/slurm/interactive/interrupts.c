@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    UNTAKEN_TIMEOUT_S = 2,
+    UNREAD_TIMEOUT_S = 2,
     SIGNAL_STATUS = 128,
 };
 
@@ -22,7 +22,7 @@ static const int wanted[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
 /* The handler writes each signal to the pipe as a byte. */
 static int pipe_fds[2] = { -1, -1 };
 static sigset_t caught, reported, ignored_at_start;
-static volatile sig_atomic_t untaken_signal, deadline_status, was_typed;
+static volatile sig_atomic_t unread_signal, deadline_status, was_typed;
 static const struct terminal *volatile raw_terminal;
 static struct maybe deadline_ms;
 
@@ -40,7 +40,7 @@ static _Noreturn void end_command(void)
                             { (char *)text, sizeof text - 1 } };
     if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, 0) > 0)
         (void)!writev(STDERR_FILENO, line, COUNT_OF(line));
-    _exit(untaken_signal ? SIGNAL_STATUS + untaken_signal : deadline_status);
+    _exit(unread_signal ? SIGNAL_STATUS + unread_signal : deadline_status);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)
@@ -53,10 +53,10 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         was_typed = info->si_code == SI_KERNEL;
     if (sigismember(&reported, signal)) {
         (void)!write(pipe_fds[1], &(unsigned char){ (unsigned char)signal }, 1);
-        if (asks_to_end(signal) && !untaken_signal) {
+        if (asks_to_end(signal) && !unread_signal) {
             unsigned left_s = alarm(0);
-            untaken_signal = signal;
-            alarm(left_s ? MIN(left_s, UNTAKEN_TIMEOUT_S) : UNTAKEN_TIMEOUT_S);
+            unread_signal = signal;
+            alarm(left_s ? MIN(left_s, UNREAD_TIMEOUT_S) : UNREAD_TIMEOUT_S);
         }
     }
     errno = saved_errno;
@@ -115,7 +115,7 @@ void interrupts_set_deadline(uint32_t seconds, int status)
     deadline_status = status;
     sigset_t earlier;
     sigprocmask(SIG_BLOCK, &caught, &earlier);
-    if (!untaken_signal)
+    if (!unread_signal)
         arm_deadline();
     sigprocmask(SIG_SETMASK, &earlier, NULL);
 }
@@ -132,8 +132,8 @@ int interrupts_next(int fd)
     unsigned char signal;
     if (read(fd, &signal, 1) != 1)
         signal = 0;
-    if (untaken_signal && (!signal || asks_to_end(signal))) {
-        untaken_signal = 0;
+    if (unread_signal && (!signal || asks_to_end(signal))) {
+        unread_signal = 0;
         arm_deadline();
     }
     sigprocmask(SIG_SETMASK, &earlier, NULL);

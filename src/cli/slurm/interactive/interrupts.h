@@ -11,7 +11,7 @@
 #include <signal.h>
 
 /* How long to spend on tidying up, such as telling the controller, once the command has been told to end. */
-#define INTERRUPTS_FAREWELL_S 3
+#define INTERRUPTS_CLEANUP_S 3
 
 /* Catches the signals that a user or a terminal sends, for good. Those in `ignored`, which may be NULL, are
  * never reported. Nor is SIGHUP under nohup. A later call gives another descriptor for the same signals.

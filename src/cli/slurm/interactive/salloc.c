@@ -121,7 +121,7 @@ static void ask_child_to_end(struct child *child, int signal, uint32_t kill_wait
     kill(child->pid, is_interactive_shell(child->pid) ? SIGHUP : signal);
     kill(child->pid, SIGCONT);
     /* Even SIGKILL does not end a command that is stuck in the kernel. */
-    interrupts_set_deadline(kill_wait_s + INTERRUPTS_FAREWELL_S, EXIT_FAILURE);
+    interrupts_set_deadline(kill_wait_s + INTERRUPTS_CLEANUP_S, EXIT_FAILURE);
 }
 
 /* Acts on the signals that are waiting. Returns true once the command has ended, or the terminal has gone. */
@@ -138,7 +138,7 @@ static bool take_signals(const struct held_job *held_job, struct child *child)
     if (clock_steady_ms() >= maybe_or(child->kill_due_ms, INT64_MAX)) {
         kill(child->pid, SIGKILL);
         child->kill_due_ms.set = false;
-        interrupts_set_deadline(INTERRUPTS_FAREWELL_S, EXIT_FAILURE);
+        interrupts_set_deadline(INTERRUPTS_CLEANUP_S, EXIT_FAILURE);
     }
     return spawn_await(child->pid, 0, &child->wait_status);
 }
@@ -186,7 +186,7 @@ static int run_command(const struct salloc *salloc, struct held_job *held_job, s
     int status = exited ? WEXITSTATUS(child.wait_status) : 1;
     /* A terminal's Ctrl-C shows only in how the command ended. */
     if (child.signalled_ms.set || (!exited && WTERMSIG(child.wait_status) == SIGINT))
-        interrupts_set_deadline(INTERRUPTS_FAREWELL_S, status);
+        interrupts_set_deadline(INTERRUPTS_CLEANUP_S, status);
     if (!child.is_revoked) {
         NOTE(salloc, cmd, "Relinquishing job allocation %" PRIu64, job->id);
         held_job_release(held_job, exited ? (uint32_t)WEXITSTATUS(child.wait_status) : 0,

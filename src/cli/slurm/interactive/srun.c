@@ -126,7 +126,7 @@ static bool is_in_a_step_of(uint64_t job)
     return text_after(text_or(getenv("ROTA_RUN_STEP"), ""), short_text_printf("%" PRIu64 ".", job).text);
 }
 
-static int carry_out(const struct invocation *cmd, struct srun_plan *plan)
+static int run_plan(const struct invocation *cmd, struct srun_plan *plan)
 {
     AUTO_HELD_JOB struct held_job held_job = { cmd, &plan->request.shared, .interrupts = -1 };
     int status = held_job_connect(&held_job, &plan->request.ignored_signals);
@@ -173,6 +173,6 @@ int srun_main(struct invocation *cmd)
         return warnings_bad_request(cmd, &err);
     warnings_print(cmd, &plan.request.shared.job, &plan.request.shared.job.submission.spec.warnings);
     if (plan.in_job)
-        become_user_for_good();
-    return carry_out(cmd, &plan);
+        become_user_permanently();
+    return run_plan(cmd, &plan);
 }

@@ -140,13 +140,13 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
     warn_of_job_options(arena, &asked.submission, &spec->warnings);
 
     /* The variables describe the job that srun runs in, which --jobid may have left for another. */
-    bool at_home = text_equal(text_or(request->job_id, own_job), own_job);
+    bool is_own_job = text_equal(text_or(request->job_id, own_job), own_job);
     struct resources *typed_resources = &asked.submission.spec.resources;
     const char *program = basename(plan->launch.words.items[0]);
     bool is_launcher = request->external_launcher || text_list_has(LAUNCHER_DAEMONS, program);
-    if (!typed_resources->tasks && request->multi_prog && !(at_home && spec->resources.tasks))
+    if (!typed_resources->tasks && request->multi_prog && !(is_own_job && spec->resources.tasks))
         spec->resources.tasks = typed_resources->tasks = plan->programs.tasks;
-    step_shape_inherit(typed_resources, at_home || !own_job ? &spec->resources : typed_resources,
+    step_shape_inherit(typed_resources, is_own_job || !own_job ? &spec->resources : typed_resources,
                        &plan->step);
     plan->step.name =
         text_or(asked.submission.spec.name, command_line_job_name(arena, plan->launch.words.items[0]));

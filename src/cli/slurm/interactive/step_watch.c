@@ -18,7 +18,7 @@ enum {
     BACKGROUND_RETRY_MS = 250,
     INPUT_CHUNK_BYTES = 64 * 1024,
     /* A flood of output must not keep signals and input waiting. */
-    EVENTS_IN_A_TURN = 64,
+    MAX_EVENTS_PER_PASS = 64,
     /* A node that has not reacted to an order within this time is taken to hang. */
     REACTION_TIMEOUT_S = 5,
     /* After the controller has seen the step end, only its last output can still be on the way. */
@@ -91,16 +91,16 @@ static uint32_t grace_s(const struct watching *watching)
 }
 
 /* The loop gives up by itself. This is for a write that blocks although poll allowed it. */
-static void set_backstop(const struct watching *watching)
+static void set_exit_deadline(const struct watching *watching)
 {
     if (watching->was_signalled)
-        interrupts_set_deadline(watching->silence_limit_s + INTERRUPTS_FAREWELL_S, EXIT_FAILURE);
+        interrupts_set_deadline(watching->silence_limit_s + INTERRUPTS_CLEANUP_S, EXIT_FAILURE);
 }
 
 static void restart_silence(struct watching *watching)
 {
     watching->silent_since_ms = clock_steady_ms();
-    set_backstop(watching);
+    set_exit_deadline(watching);
 }
 
 static int64_t silence_left_ms(const struct watching *watching)
@@ -126,7 +126,7 @@ static void expect_reading(struct watching *watching, uint32_t timeout_s)
 }
 
 /* A step's first node answers a stop with a line of output, so it is known to live, and gets KillWait. */
-static void note_news(struct watching *watching)
+static void note_activity(struct watching *watching)
 {
     watching->read_due_ms.set = false;
     if (watching->awaits_reaction)
@@ -139,7 +139,7 @@ static void note_news(struct watching *watching)
 static void take_event(struct watching *watching, const struct step_event *event)
 {
     struct step_watch *watch = watching->watch;
-    note_news(watching);
+    note_activity(watching);
     switch (event->kind) {
     case STEP_EVENT_OUTPUT:
         task_output_add(event->stream == STREAM_ERR ? &watch->errors : &watch->out, event->rank, event->data);
@@ -229,7 +229,7 @@ static bool write_outputs(struct watching *watching)
 static bool take_events(struct watching *watching)
 {
     struct step_event event;
-    for (int taken = 0; taken < EVENTS_IN_A_TURN; taken++) {
+    for (int taken = 0; taken < MAX_EVENTS_PER_PASS; taken++) {
         if (!write_outputs(watching) || watching->done || !step_session_next(watching->session, &event))
             return false;
         take_event(watching, &event);
@@ -241,7 +241,7 @@ static void force_end(struct watching *watching)
 {
     watching->was_signalled = true;
     stop(watching, watching->stopping);
-    set_backstop(watching);
+    set_exit_deadline(watching);
     if (!watching->watch->ticket->attach_only)
         say(watching, false, "forcing job termination");
 }
@@ -251,7 +251,7 @@ static void take_interrupt(struct watching *watching)
     int64_t now_ms = clock_steady_ms();
     bool repeated =
         watching->interrupted_ms.set && now_ms - watching->interrupted_ms.value < DOUBLE_INTERRUPT_MS;
-    enum interrupt_manner manner = watching->watch->on_interrupt;
+    enum interrupt_action manner = watching->watch->on_interrupt;
     watching->interrupted_ms = maybe_of(now_ms);
     expect_reading(watching, REACTION_TIMEOUT_S);
     if (manner == INTERRUPT_STOPS || watching->stopping) {
@@ -310,7 +310,7 @@ static void take_input(struct watching *watching)
 }
 
 /* The nodes hear of a stop from the controller too. Only a lost one would leave the rest waiting. */
-static void take_controllers_word(struct watching *watching)
+static void take_controller_reply(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
@@ -376,7 +376,7 @@ static struct task_output *stalled_output(struct step_watch *watch)
                                                     : NULL;
 }
 
-static void await_news(struct watching *watching, bool hurry)
+static void await_events(struct watching *watching, bool has_more_events)
 {
     struct step_watch *watch = watching->watch;
     struct held_job *held_job = watch->held_job;
@@ -404,7 +404,7 @@ static void await_news(struct watching *watching, bool hurry)
         [INPUT] = { wants_input ? watch->input_fd : -1, POLLIN, 0 },
         [CONTROLLER] = { watching->attending ? attachment_fd(&held_job->attachment) : -1, POLLIN, 0 },
     };
-    poll(fds, COUNT_OF(fds), hurry ? 0 : wait_ms);
+    poll(fds, COUNT_OF(fds), has_more_events ? 0 : wait_ms);
     if (fds[STEP].revents)
         step_session_flush(watching->session);
     /* Nothing is read from the step while its output is stalled, so that time is no silence. */
@@ -415,20 +415,20 @@ static void await_news(struct watching *watching, bool hurry)
     for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(held_job->interrupts));)
         take_signal(watching, signal);
     if (fds[CONTROLLER].revents || controller_ms >= 0)
-        take_controllers_word(watching);
+        take_controller_reply(watching);
 }
 
 /* Closing the session then kills the tasks, as soon as their node can hear of it. */
 static void give_up_if_hung(struct watching *watching)
 {
     int64_t now_ms = clock_steady_ms();
-    bool is_deaf = false;
+    bool is_not_reading = false;
     if (now_ms >= maybe_or(watching->read_due_ms, INT64_MAX)) {
         watching->read_due_ms.set = false;
-        is_deaf = step_session_has_unread(watching->session);
+        is_not_reading = step_session_has_unread(watching->session);
     }
     bool is_silent = watching->silence_limit_s && silence_left_ms(watching) <= 0;
-    if (watching->done || !(is_deaf || is_silent))
+    if (watching->done || !(is_not_reading || is_silent))
         return;
     watching->done = watching->stopping = true;
     watching->was_signalled |= watching->interrupted_ms.set;
@@ -456,10 +456,11 @@ static struct task_end follow(struct watching *watching, const struct error *sta
 
     interrupts_set_terminal(watch->terminal);
     terminal_make_raw(watch->terminal);
-    for (bool hurry; hurry = take_events(watching), !watching->done || stalled_output(watch);) {
+    for (bool has_more_events;
+         has_more_events = take_events(watching), !watching->done || stalled_output(watch);) {
         give_up_if_hung(watching);
         if (!watching->done || stalled_output(watch))
-            await_news(watching, hurry);
+            await_events(watching, has_more_events);
     }
     report_failures(watching);
     terminal_restore(watch->terminal);
@@ -471,7 +472,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
         end.exit_code = EXIT_FAILURE;
     watch->was_stopped |= watching->stopping || watching->announced_stop;
     if (watching->was_signalled || (watching->interrupted_ms.set && end.signal == SIGINT))
-        interrupts_set_deadline(INTERRUPTS_FAREWELL_S, task_end_status(end));
+        interrupts_set_deadline(INTERRUPTS_CLEANUP_S, task_end_status(end));
     step_session_close(watching->session);
     task_states_free(&watching->task_states);
     task_output_give_up(&watch->out);

@@ -8,7 +8,7 @@
 #include "client/step_session.h"
 
 /* What SIGINT does. */
-enum interrupt_manner {
+enum interrupt_action {
     INTERRUPT_REPORTS, /* Says how the tasks are. A second within a second is passed on. */
     INTERRUPT_PASSES,
     INTERRUPT_STOPS,
@@ -21,7 +21,7 @@ struct step_watch {
     int input_fd; /* Negative: none. */
     struct task_output out, errors;
     const struct terminal *terminal; /* Is made raw meanwhile. May be NULL. */
-    enum interrupt_manner on_interrupt;
+    enum interrupt_action on_interrupt;
     bool tasks_speak; /* They explain their own failures. */
     bool was_stopped; /* Is set if the tasks were not left to end by themselves. */
 };

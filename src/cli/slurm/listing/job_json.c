@@ -17,13 +17,13 @@ static FACT(sharing, value_text(row->job->spec->resources.exclusive ? "none" : N
 
 json_t *json_exit_code(const struct row *row)
 {
-    static const struct json_field members[] = {
+    static const struct json_field fields[] = {
         { "status", AS_LIST, { exit_kind } },
         { "return_code", AS_OPTIONAL, { fact_exit_code } },
         { "signal.id", AS_OPTIONAL, { fact_exit_signal } },
         { "signal.name", AS_TEXT, { signal_name } },
     };
-    return json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(members), row);
+    return json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(fields), row);
 }
 
 static json_t *gres_detail(const struct row *row)
@@ -53,13 +53,13 @@ static json_t *allocation(const struct row *row)
 
 static json_t *resources(const struct row *row)
 {
-    static const struct json_field members[] = {
+    static const struct json_field fields[] = {
         { "cpus", AS_INTEGER, { fact_cpus } },
         { "nodes.count", AS_INTEGER, { fact_node_count } },
         { "nodes.list", AS_TEXT, { fact_nodes } },
         { "nodes.allocation", AS_BUILT, .build = allocation },
     };
-    return row->job->run ? json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(members), row)
+    return row->job->run ? json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(fields), row)
                          : json_object();
 }
 

@@ -21,10 +21,10 @@ static json_t *optional(struct value value, bool set, int64_t unit)
                      (json_int_t)(infinite ? 0 : value.number / unit));
 }
 
-static json_t *json_field_value(const struct json_field *member, const struct row *row)
+static json_t *json_field_value(const struct json_field *field, const struct row *row)
 {
-    struct value value = member->shape == AS_BUILT || !member->get ? NO_VALUE : member->get(row);
-    switch (member->shape) {
+    struct value value = field->shape == AS_BUILT || !field->get ? NO_VALUE : field->get(row);
+    switch (field->shape) {
     case AS_TEXT:
         return json_from_text(value.text);
     case AS_INTEGER:
@@ -42,14 +42,14 @@ static json_t *json_field_value(const struct json_field *member, const struct ro
     case AS_BUILT:
         break;
     }
-    return member->build(row);
+    return field->build(row);
 }
 
 json_t *json_from_row(const struct json_field_table *table, const struct row *row)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < table->count; i++)
-        json_set_path(object, table->members[i].path, json_field_value(&table->members[i], row));
+        json_set_path(object, table->fields[i].path, json_field_value(&table->fields[i], row));
     return object;
 }
 

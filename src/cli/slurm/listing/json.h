@@ -25,7 +25,7 @@ struct json_field {
 };
 
 struct json_field_table {
-    const struct json_field *members;
+    const struct json_field *fields;
     size_t count;
 };
 

@@ -83,19 +83,19 @@ static const char *variable(const char *prefix, const char *name)
 }
 
 bool listing_choose_layout(struct arena *arena, const struct listing_options *options,
-                           const struct field_table *table, const char *prefix, const char *usual,
-                           bool insist, struct layout *layout, struct error *err)
+                           const struct field_table *table, const char *prefix, const char *default_columns,
+                           bool ignores_variables, struct layout *layout, struct error *err)
 {
     const char *letters = options->letters, *names = options->names;
     if (letters && names)
         return error_set(err, ERR_INVALID,
                          "-o (--format) and -O (--Format) are mutually exclusive; give one");
-    if (!letters && !names && !insist) {
+    if (!letters && !names && !ignores_variables) {
         letters = variable(prefix, "FORMAT");
         names = letters ? NULL : variable(prefix, "FORMAT2");
     }
     return names ? format_parse_names(arena, table, names, layout, err)
-                 : format_parse_letters(arena, table, text_or(letters, usual), layout, err);
+                 : format_parse_letters(arena, table, text_or(letters, default_columns), layout, err);
 }
 
 bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_options *options,

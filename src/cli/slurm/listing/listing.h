@@ -38,8 +38,8 @@ int listing_run(struct invocation *cmd, struct listing_command *command);
 /* From -o, -O, the variables PREFIX_FORMAT and PREFIX_FORMAT2, or else `usual`, which with `insist` goes
  * before the variables. */
 bool listing_choose_layout(struct arena *arena, const struct listing_options *options,
-                           const struct field_table *table, const char *prefix, const char *usual,
-                           bool insist, struct layout *layout, struct error *err);
+                           const struct field_table *table, const char *prefix, const char *default_columns,
+                           bool ignores_variables, struct layout *layout, struct error *err);
 /* In sacct's manner, from a list of fields, and with -p or -P if they were given. */
 bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_options *options,
                                      const struct field_table *table, const char *fields,

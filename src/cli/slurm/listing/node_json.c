@@ -95,7 +95,7 @@ static json_t *group_cpus(const struct row *row)
     return node_counts_json(node_group_count_cpus(row->group));
 }
 
-static json_t *member_nodes(const struct row *row)
+static json_t *nodes_of_group(const struct row *row)
 {
     json_t *object = node_counts_json(node_group_count_nodes(row->group)), *names = json_array();
     vector_each (node, &row->group->nodes)
@@ -113,7 +113,7 @@ static json_t *whole_partition(const struct row *row)
 /* For JSON, sinfo merges only nodes that are alike in all of these. */
 static const struct json_field group_json_fields[] = {
     { "node.state", AS_LIST, { conditions } },
-    { "nodes", AS_BUILT, .build = member_nodes },
+    { "nodes", AS_BUILT, .build = nodes_of_group },
     { "cpus", AS_BUILT, .build = group_cpus },
     { "cpus.minimum", AS_INTEGER, { node_cpus } },
     { "cpus.maximum", AS_INTEGER, { node_cpus } },

@@ -106,7 +106,7 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
                     struct error *err)
 {
     struct view *view = printout->view;
-    struct arena *lasting = view->arena;
+    struct arena *view_arena = view->arena;
     /* Otherwise each page's memory would go back to the kernel, and be faulted in again for the next. */
     mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
     mallopt(M_MMAP_THRESHOLD, SPARE_HEAP_BYTES);
@@ -118,14 +118,14 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
         if (!page)
             return false;
         if (first)
-            view->cluster_name = arena_strdup(lasting, page->cluster_name);
+            view->cluster_name = arena_strdup(view_arena, page->cluster_name);
         view->now_ms = page->now_ms;
         printout->jobs_seen += page->jobs.count;
         view->arena = &arena;
         good = !printout->complete_page || printout->complete_page(client, &arena, &page->jobs, err);
         if (good)
             printout->take_page(printout, &page->jobs);
-        view->arena = lasting;
+        view->arena = view_arena;
     }
     return good;
 }

@@ -108,7 +108,7 @@ static bool print_payloads(const struct sacct *sacct, struct client *client, con
 static bool needs_steps(const struct sacct *sacct)
 {
     vector_each (column, &sacct->layout.columns) {
-        if (column->field->get == account_worst_step_status)
+        if (column->field->get == sacct_worst_step_status)
             return true;
     }
     return !sacct->no_steps || sacct->shared.json;

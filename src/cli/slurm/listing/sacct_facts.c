@@ -3,13 +3,13 @@
 #include "base/duration.h"
 #include "cli/slurm/listing/tres.h"
 
-bool account_has_exit_status(const struct row *row)
+bool sacct_has_exit_status(const struct row *row)
 {
     const struct allocation *run = row->job->run;
     return row->step || !run || run->stop_cause == STOP_NONE || run->stop_cause == STOP_FINISHED;
 }
 
-struct value account_state(const struct row *row)
+struct value sacct_state(const struct row *row)
 {
     const struct job *job = row->job;
     if (job->state == JOB_CANCELLED && job->cancelled_by.set)
@@ -17,7 +17,7 @@ struct value account_state(const struct row *row)
     return fact_state(row);
 }
 
-struct value account_worst_step_status(const struct row *row)
+struct value sacct_worst_step_status(const struct row *row)
 {
     const struct allocation *run = row->job->run;
     uint32_t worst = 0;
@@ -26,20 +26,20 @@ struct value account_worst_step_status(const struct row *row)
     return value_printf(row, "%u:%u", worst >> 8, worst & UINT8_MAX);
 }
 
-struct value account_wait(const struct row *row)
+struct value sacct_wait(const struct row *row)
 {
     const struct job *job = row->job;
     int64_t until_ms = job->run ? job->run->start_ms : maybe_or(job->end_ms, row->view->now_ms);
     return value_of(VALUE_DURATION, MAX(until_ms / 1000 - maybe_or(job->eligible_ms, until_ms) / 1000, 0));
 }
 
-struct value account_requested_tres(const struct row *row)
+struct value sacct_requested_tres(const struct row *row)
 {
     struct tres tres = tres_requested(row->view->arena, row->job);
     return tres_value(row->view, &tres, true);
 }
 
-struct value account_allocated_tres(const struct row *row)
+struct value sacct_allocated_tres(const struct row *row)
 {
     struct tres tres = tres_allocated(row->view->arena, row->job);
     if (row->step) {
@@ -49,28 +49,28 @@ struct value account_allocated_tres(const struct row *row)
     return tres_value(row->view, &tres, true);
 }
 
-struct value account_requested_cpus(const struct row *row)
+struct value sacct_requested_cpus(const struct row *row)
 {
     return row->step ? fact_cpus(row)
                      : value_number(resources_cpu_count(&row->job->spec->resources, row->job->node_count));
 }
 
-FACT(account_raw_id, row->step ? value_printf(row, "%" PRIu64 ".%s", row->job->id, row->step->id)
-                               : value_printf(row, "%" PRIu64, row->job->id));
-FACT(account_exit_status, account_has_exit_status(row) ? fact_exit_status(row) : value_text("0:0"));
-FACT(account_start, row->job->run ? fact_start_time(row) : account_end(row));
-FACT(account_end, value_maybe_time(row->job->end_ms));
-FACT(account_limit_minutes,
+FACT(sacct_raw_id, row->step ? value_printf(row, "%" PRIu64 ".%s", row->job->id, row->step->id)
+                             : value_printf(row, "%" PRIu64, row->job->id));
+FACT(sacct_exit_status, sacct_has_exit_status(row) ? fact_exit_status(row) : value_text("0:0"));
+FACT(sacct_start, row->job->run ? fact_start_time(row) : sacct_end(row));
+FACT(sacct_end, value_maybe_time(row->job->end_ms));
+FACT(sacct_limit_minutes,
      row->job->time_limit_s < DURATION_UNLIMITED ? value_number(row->job->time_limit_s / 60) : NO_VALUE);
-FACT(account_elapsed_s, value_number(fact_elapsed(row).number));
-FACT(account_cpu_time_s,
+FACT(sacct_elapsed_s, value_number(fact_elapsed(row).number));
+FACT(sacct_cpu_time_s,
      value_number(row->job->run && row->job->run->before_resize
                       ? (int64_t)job_resource_time(row->job, row->view->now_ms).cpu_ms / 1000
                       : fact_elapsed(row).number * job_cpu_count(row->job)));
-FACT(account_cpu_time, value_of(VALUE_DURATION, account_cpu_time_s(row).number));
-FACT(account_cpu_wait_s, value_number(account_wait(row).number *account_requested_cpus(row).number));
-FACT(account_cpu_wait, value_of(VALUE_DURATION, account_cpu_wait_s(row).number));
-FACT(account_nodes, row->job->run ? fact_nodes(row) : value_text("None assigned"));
-FACT(account_allocated_nodes, row->job->run ? fact_node_count(row) : value_number(0));
-FACT(account_requested_nodes, row->step ? fact_node_count(row) : value_number(row->job->node_count));
-FACT(account_requested_memory, value_bytes(tres_requested(row->view->arena, row->job).memory_bytes));
+FACT(sacct_cpu_time, value_of(VALUE_DURATION, sacct_cpu_time_s(row).number));
+FACT(sacct_cpu_wait_s, value_number(sacct_wait(row).number *sacct_requested_cpus(row).number));
+FACT(sacct_cpu_wait, value_of(VALUE_DURATION, sacct_cpu_wait_s(row).number));
+FACT(sacct_nodes, row->job->run ? fact_nodes(row) : value_text("None assigned"));
+FACT(sacct_allocated_nodes, row->job->run ? fact_node_count(row) : value_number(0));
+FACT(sacct_requested_nodes, row->step ? fact_node_count(row) : value_number(row->job->node_count));
+FACT(sacct_requested_memory, value_bytes(tres_requested(row->view->arena, row->job).memory_bytes));

@@ -91,7 +91,7 @@ static json_t *total_time(const struct row *row)
 static json_t *exit_code(const struct row *row)
 {
     static const struct job no_status;
-    return json_exit_code(account_has_exit_status(row) ? row : &(struct row){ row->view, .job = &no_status });
+    return json_exit_code(sacct_has_exit_status(row) ? row : &(struct row){ row->view, .job = &no_status });
 }
 
 static FACT(canceller, row->job->cancelled_by.set
@@ -100,7 +100,7 @@ static FACT(canceller, row->job->cancelled_by.set
 
 static const struct json_field job_json_fields[] = {
     { "account", AS_TEXT, { fact_account } },
-    { "allocation_nodes", AS_INTEGER, { account_allocated_nodes } },
+    { "allocation_nodes", AS_INTEGER, { sacct_allocated_nodes } },
     { "array.job_id", AS_INTEGER, { fact_array_id } },
     { "array.task_id", AS_OPTIONAL, { fact_task } },
     { "array.task", AS_TEXT, { fact_task_list } },
@@ -116,12 +116,12 @@ static const struct json_field job_json_fields[] = {
     { "kill_request_user", AS_TEXT, { canceller } },
     { "licenses", AS_TEXT, { fact_licenses } },
     { "name", AS_TEXT, { fact_name } },
-    { "nodes", AS_TEXT, { account_nodes } },
+    { "nodes", AS_TEXT, { sacct_nodes } },
     { "partition", AS_TEXT, { fact_partition } },
     { "priority", AS_OPTIONAL, { fact_priority } },
     { "qos", AS_TEXT, { fact_qos } },
     { "reservation.name", AS_TEXT, { fact_reservation } },
-    { "required.CPUs", AS_INTEGER, { account_requested_cpus } },
+    { "required.CPUs", AS_INTEGER, { sacct_requested_cpus } },
     { "required.memory_per_cpu", AS_OPTIONAL, { fact_memory_per_cpu } },
     { "required.memory_per_node", AS_OPTIONAL, { fact_memory_per_node } },
     { "restart_cnt", AS_INTEGER, { fact_restarts } },
@@ -133,10 +133,10 @@ static const struct json_field job_json_fields[] = {
     { "submit_line", AS_TEXT, { fact_submit_line } },
     { "time.elapsed", AS_INTEGER, { fact_elapsed } },
     { "time.eligible", AS_INTEGER, { fact_eligible_time } },
-    { "time.end", AS_INTEGER, { account_end } },
+    { "time.end", AS_INTEGER, { sacct_end } },
     { "time.limit", AS_MINUTES, { fact_time_limit } },
-    { "time.planned", AS_OPTIONAL, { account_wait } },
-    { "time.start", AS_INTEGER, { account_start } },
+    { "time.planned", AS_OPTIONAL, { sacct_wait } },
+    { "time.start", AS_INTEGER, { sacct_start } },
     { "time.submission", AS_INTEGER, { fact_submit_time } },
     { "time.suspended", AS_INTEGER, { fact_suspended } },
     { "time.system", AS_BUILT, .build = system_time },
@@ -150,7 +150,7 @@ static const struct json_field job_json_fields[] = {
 };
 
 static const struct json_field step_json_fields[] = {
-    { "step.id", AS_TEXT, { account_raw_id } },
+    { "step.id", AS_TEXT, { sacct_raw_id } },
     { "step.name", AS_TEXT, { fact_name } },
     { "state", AS_LIST, { fact_state } },
     { "exit_code", AS_BUILT, .build = exit_code },
@@ -158,8 +158,8 @@ static const struct json_field step_json_fields[] = {
     { "nodes.range", AS_TEXT, { fact_nodes } },
     { "tasks.count", AS_INTEGER, { fact_tasks } },
     { "time.elapsed", AS_INTEGER, { fact_elapsed } },
-    { "time.end", AS_TIME, { account_end } },
-    { "time.start", AS_TIME, { account_start } },
+    { "time.end", AS_TIME, { sacct_end } },
+    { "time.start", AS_TIME, { sacct_start } },
     { "time.suspended", AS_INTEGER, { fact_suspended } },
     { "time.system", AS_BUILT, .build = system_time },
     { "time.total", AS_BUILT, .build = total_time },

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char usual_fields[] = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
+static const char default_fields[] = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
 static const char brief_fields[] = "JobID,State,ExitCode";
 static const char long_fields[] =
     "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,"
@@ -186,8 +186,9 @@ static bool prepare_window(struct sacct *sacct, struct error *err)
 
 static bool prepare_layout(struct sacct *sacct, struct arena *arena, struct error *err)
 {
-    const char *variable = getenv("SACCT_FORMAT"), *usual = variable && *variable ? variable : usual_fields;
-    const char *fields = sacct->fields.count ? text_join(arena, &sacct->fields, ",") : usual;
+    const char *variable = getenv("SACCT_FORMAT"),
+               *default_columns = variable && *variable ? variable : default_fields;
+    const char *fields = sacct->fields.count ? text_join(arena, &sacct->fields, ",") : default_columns;
     return listing_make_sacct_style_layout(arena, &sacct->shared, &sacct_fields, fields, &sacct->layout, err);
 }
 

@@ -118,7 +118,7 @@ static bool parse_states(struct sinfo *sinfo, struct arena *arena, struct error 
     return true;
 }
 
-static const char *usual_format(const struct sinfo *sinfo)
+static const char *default_format(const struct sinfo *sinfo)
 {
     bool long_form = sinfo->shared.long_form;
     if (sinfo->summary)
@@ -139,11 +139,11 @@ static bool prepare_layout(struct sinfo *sinfo, struct arena *arena, struct erro
                                   "Features,Gres,GresUsed,Comment,Reason,TimeStamp,User",
                                   &sinfo->layout, err);
     }
-    bool insist = sinfo->summary || sinfo->by_node || sinfo->reasons || sinfo->shared.long_form;
+    bool ignores_variables = sinfo->summary || sinfo->by_node || sinfo->reasons || sinfo->shared.long_form;
     sinfo->own_format = !sinfo->shared.letters && !sinfo->shared.names &&
-                        (insist || (!getenv("SINFO_FORMAT") && !getenv("SINFO_FORMAT2")));
-    return listing_choose_layout(arena, &sinfo->shared, &sinfo_fields, "SINFO", usual_format(sinfo), insist,
-                                 &sinfo->layout, err);
+                        (ignores_variables || (!getenv("SINFO_FORMAT") && !getenv("SINFO_FORMAT2")));
+    return listing_choose_layout(arena, &sinfo->shared, &sinfo_fields, "SINFO", default_format(sinfo),
+                                 ignores_variables, &sinfo->layout, err);
 }
 
 static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)

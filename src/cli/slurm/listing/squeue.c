@@ -117,7 +117,7 @@ static bool prepare_query(struct squeue *squeue, struct arena *arena, struct err
     return prepare_states(squeue, err);
 }
 
-static const char *usual_format(const struct squeue *squeue)
+static const char *default_format(const struct squeue *squeue)
 {
     if (squeue->steps)
         return "%.15i %.8j %.9P %.8u %.9M %N";
@@ -129,7 +129,7 @@ static const char *usual_format(const struct squeue *squeue)
                                     : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
 }
 
-static const char *usual_order(const struct squeue *squeue)
+static const char *default_order(const struct squeue *squeue)
 {
     if (squeue->start && !squeue->steps)
         return "S";
@@ -143,11 +143,11 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
         squeue->jobs = text_join(arena, operands, ",");
     else if (!listing_refuse_operands(operands, err))
         return false;
-    bool insist = squeue->shared.long_form || squeue->start || squeue->steps || squeue->only_state;
+    bool ignores_variables = squeue->shared.long_form || squeue->start || squeue->steps || squeue->only_state;
     return prepare_query(squeue, arena, err) &&
-           listing_choose_layout(arena, &squeue->shared, fields_of(squeue), "SQUEUE", usual_format(squeue),
-                                 insist, &squeue->layout, err) &&
-           format_parse_order(arena, fields_of(squeue), text_or(squeue->shared.sort, usual_order(squeue)),
+           listing_choose_layout(arena, &squeue->shared, fields_of(squeue), "SQUEUE", default_format(squeue),
+                                 ignores_variables, &squeue->layout, err) &&
+           format_parse_order(arena, fields_of(squeue), text_or(squeue->shared.sort, default_order(squeue)),
                               &squeue->order, err);
 }
 

@@ -17,7 +17,7 @@ struct sstat {
     bool shows_pids;
 };
 
-static const char usual_fields[] =
+static const char default_fields[] =
     "JobID,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS,MaxPages,"
     "MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,MinCPUTask,AveCPU,NTasks,AveCPUFreq,ReqCPUFreqMin,"
     "ReqCPUFreqMax,ReqCPUFreqGov,ConsumedEnergy,MaxDiskRead,MaxDiskReadNode,MaxDiskReadTask,AveDiskRead,"
@@ -89,7 +89,7 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
         return false;
     if (!sstat->refs.count)
         return error_set(err, ERR_INVALID, "You didn't give me any jobs to stat; name them with -j");
-    const char *fields = sstat->fields.count ? text_join(arena, &sstat->fields, ",") : usual_fields;
+    const char *fields = sstat->fields.count ? text_join(arena, &sstat->fields, ",") : default_fields;
     if (!listing_make_sacct_style_layout(arena, &sstat->shared, &sstat->table, fields, &sstat->layout, err))
         return false;
     vector_each (column, &sstat->layout.columns)
@@ -111,7 +111,7 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
     AUTO_BUFFER struct buffer pid_list = { 0 };
     struct outcome so_far = { 0 };
     struct step step = *row->step;
-    step.extent.run = &step.run;
+    step.as_job.run = &step.run;
     step.run.outcome = NULL;
     vector_each (live, &report->live) {
         if (!is_part_of(live, &step))
@@ -124,7 +124,7 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
         }
     }
     step.pids = buffer_text(&pid_list);
-    table_add_row(&sstat->layout, &(struct row){ row->view, &step.extent, .step = &step }, out);
+    table_add_row(&sstat->layout, &(struct row){ row->view, &step.as_job, .step = &step }, out);
 }
 
 /* For a bare job Slurm shows the first numbered step, or nothing. Here the script takes the place of nothing.

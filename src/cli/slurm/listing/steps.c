@@ -29,15 +29,15 @@ static const struct outcome *script_outcome(struct arena *arena, const struct al
 }
 
 /* The job as it would be if it were the step. */
-static struct step *narrow(struct arena *arena, const struct job *job, int64_t start_ms)
+static struct step *step_from_job(struct arena *arena, const struct job *job, int64_t start_ms)
 {
     struct step *step = arena_new(arena, struct step);
-    *step = (struct step){ .extent = *job, .run = *job->run };
+    *step = (struct step){ .as_job = *job, .run = *job->run };
     step->run.steps = (step_vector){ 0 };
-    step->run.start_ms = step->extent.submit_ms = start_ms;
-    step->extent.run = &step->run;
-    step->extent.eligible_ms = maybe_of(start_ms);
-    step->extent.reason = REASON_NONE;
+    step->run.start_ms = step->as_job.submit_ms = start_ms;
+    step->as_job.run = &step->run;
+    step->as_job.eligible_ms = maybe_of(start_ms);
+    step->as_job.reason = REASON_NONE;
     return step;
 }
 
@@ -45,21 +45,21 @@ static const struct step *batch_step(struct arena *arena, const struct job *job)
 {
     struct node_alloc *alloc = arena_copy(arena, job->run->node_allocs.items, sizeof *alloc);
     alloc->tasks = 1;
-    struct step *step = narrow(arena, job, job->run->start_ms);
+    struct step *step = step_from_job(arena, job, job->run->start_ms);
     step->id = step->name = "batch";
     step->run.node_allocs.items = alloc;
     step->run.node_allocs.count = 1;
     step->run.outcome = script_outcome(arena, job->run);
-    step->extent.state = script_state(job, step->run.outcome);
-    step->extent.cancelled_by.set = false;
-    step->extent.time_limit_s = DURATION_UNLIMITED;
+    step->as_job.state = script_state(job, step->run.outcome);
+    step->as_job.cancelled_by.set = false;
+    step->as_job.time_limit_s = DURATION_UNLIMITED;
     return step;
 }
 
 static const struct step *numbered_step(struct arena *arena, const struct job *job,
                                         const struct job_step *record)
 {
-    struct step *step = narrow(arena, job, record->start_ms);
+    struct step *step = step_from_job(arena, job, record->start_ms);
     bool ended = job_state_is_final(record->state);
     step->id = arena_printf(arena, "%u", record->id);
     step->name = text_or(record->name, "");
@@ -69,16 +69,16 @@ static const struct step *numbered_step(struct arena *arena, const struct job *j
     step->run.outcome = ended ? &record->outcome : NULL;
     step->run.suspended_ms = 0;
     step->run.suspended_since_ms.set &= !ended;
-    step->extent.state = ended ? record->state : job->state == JOB_SUSPENDED ? JOB_SUSPENDED : JOB_RUNNING;
-    step->extent.end_ms = ended ? record->end_ms : (struct maybe){ 0 };
-    step->extent.cancelled_by = record->cancelled_by;
-    step->extent.time_limit_s = maybe_or(record->time_limit_s, DURATION_UNLIMITED);
+    step->as_job.state = ended ? record->state : job->state == JOB_SUSPENDED ? JOB_SUSPENDED : JOB_RUNNING;
+    step->as_job.end_ms = ended ? record->end_ms : (struct maybe){ 0 };
+    step->as_job.cancelled_by = record->cancelled_by;
+    step->as_job.time_limit_s = maybe_or(record->time_limit_s, DURATION_UNLIMITED);
     return step;
 }
 
 static void add_row(struct arena *arena, const struct row *job, const struct step *step, row_vector *rows)
 {
-    arena_push(arena, rows, { job->view, &step->extent, .step = step });
+    arena_push(arena, rows, { job->view, &step->as_job, .step = step });
 }
 
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs, row_vector *rows)
@@ -102,7 +102,7 @@ static int compare_steps(const void *left, const void *right)
     return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(b->end_ms.set, a->end_ms.set);
 }
 
-static void settle(step_vector *steps)
+static void sort_and_drop_repeats(step_vector *steps)
 {
     vector_sort(steps, compare_steps);
     size_t kept = 0;
@@ -156,7 +156,7 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
         fetched = fetch_pages(client, arena, (struct step_query){ .jobs = some }, &runs, err);
     }
     map_each (entry, &runs)
-        settle(&((struct allocation *)entry->value)->steps);
+        sort_and_drop_repeats(&((struct allocation *)entry->value)->steps);
     map_free(&runs, NULL);
     return fetched;
 }

@@ -11,7 +11,7 @@ struct step {
     const struct job_step *record; /* NULL for the batch script. */
     /* The job, narrowed to the step's own state, times, shares and outcome. A step's row points to this as
      * its job, so the facts of jobs serve for steps. */
-    struct job extent;
+    struct job as_job;
     struct allocation run;
     const char *pids; /* With commas. Only sstat finds them out. */
 };

@@ -29,7 +29,7 @@ static uint64_t tasks_of(const struct row *row)
     return MAX(job_task_count(row->job), 1);
 }
 
-static struct value if_lone(const struct row *row, struct value value)
+static struct value if_single_task(const struct row *row, struct value value)
 {
     return tasks_of(row) == 1 ? if_measured(row, value) : NO_VALUE;
 }
@@ -65,7 +65,7 @@ static struct value disk(const struct row *row, uint64_t bytes)
     return if_measured(row, value_printf(row, "%.2fM", (double)bytes / MIB));
 }
 
-struct value usage_most_memory_node(const struct row *row)
+struct value usage_max_memory_node(const struct row *row)
 {
     const struct job_step *step = row->step ? row->step->record : NULL;
     if (!is_measured(row) || !step || step->node_allocs.count == 1)
@@ -99,7 +99,7 @@ static struct value taken_in(const struct row *row, uint64_t parts)
     return if_measured(row, value_buffer(out));
 }
 
-struct value usage_tres_in_most(const struct row *row)
+struct value usage_tres_in_max(const struct row *row)
 {
     if (tasks_of(row) == 1)
         return taken_in(row, 1);
@@ -126,21 +126,21 @@ FACT(usage_mean_written, disk(row, usage_of(row).write_bytes / tasks_of(row)));
 FACT(usage_mean_faults,
      if_measured(row, value_number((int64_t)(usage_of(row).major_faults / tasks_of(row)))));
 
-FACT(usage_most_memory, memory(row, usage_of(row).max_rss_bytes));
-FACT(usage_most_memory_task, if_measured(row, value_number(usage_of(row).max_rss_task)));
-FACT(usage_most_virtual_memory, memory(row, usage_of(row).max_vm_bytes));
+FACT(usage_max_memory, memory(row, usage_of(row).max_rss_bytes));
+FACT(usage_max_memory_task, if_measured(row, value_number(usage_of(row).max_rss_task)));
+FACT(usage_max_virtual_memory, memory(row, usage_of(row).max_vm_bytes));
 
 FACT(usage_tres_in_total, taken_in(row, 1));
 FACT(usage_tres_in_mean, taken_in(row, tasks_of(row)));
 FACT(usage_tres_out_total, given_out(row, 1));
 FACT(usage_tres_out_mean, given_out(row, tasks_of(row)));
 
-FACT(usage_lone_cpu, if_lone(row, usage_mean_cpu(row)));
-FACT(usage_lone_read, if_lone(row, usage_mean_read(row)));
-FACT(usage_lone_written, if_lone(row, usage_mean_written(row)));
-FACT(usage_lone_faults, if_lone(row, usage_mean_faults(row)));
-FACT(usage_lone_virtual_memory, if_lone(row, usage_most_virtual_memory(row)));
-FACT(usage_lone_tres_in, if_lone(row, taken_in(row, 1)));
-FACT(usage_lone_tres_out, if_lone(row, given_out(row, 1)));
-FACT(usage_lone_node, if_lone(row, fact_batch_host(row)));
-FACT(usage_lone_task, if_lone(row, value_number(0)));
+FACT(usage_single_task_cpu, if_single_task(row, usage_mean_cpu(row)));
+FACT(usage_single_task_read, if_single_task(row, usage_mean_read(row)));
+FACT(usage_single_task_written, if_single_task(row, usage_mean_written(row)));
+FACT(usage_single_task_faults, if_single_task(row, usage_mean_faults(row)));
+FACT(usage_single_task_virtual_memory, if_single_task(row, usage_max_virtual_memory(row)));
+FACT(usage_single_task_tres_in, if_single_task(row, taken_in(row, 1)));
+FACT(usage_single_task_tres_out, if_single_task(row, given_out(row, 1)));
+FACT(usage_single_task_node, if_single_task(row, fact_batch_host(row)));
+FACT(usage_single_task_task, if_single_task(row, value_number(0)));

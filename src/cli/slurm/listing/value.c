@@ -90,12 +90,12 @@ struct value value_ranked(int64_t rank, struct value text)
 struct value value_printf(const struct row *row, const char *format, ...)
 {
     enum {
-        ROOM = 2048
+        MAX_TEXT_BYTES = 2048
     };
     struct buffer *out = view_scratch(row->view);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(buffer_reserve(out, ROOM), ROOM, format, arguments);
+    vsnprintf(buffer_reserve(out, MAX_TEXT_BYTES), MAX_TEXT_BYTES, format, arguments);
     va_end(arguments);
     buffer_resize(out, strlen(out->data));
     return value_text(out->data);

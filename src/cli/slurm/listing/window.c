@@ -15,11 +15,11 @@ static int64_t midnight_before(int64_t now_ms)
 struct window window_make(struct maybe since_ms, struct maybe until_ms, bool by_id, bool by_state,
                           int64_t now_ms)
 {
-    int64_t usual_since_ms = by_state ? MIN(now_ms, maybe_or(until_ms, now_ms)) : midnight_before(now_ms);
+    int64_t default_since_ms = by_state ? MIN(now_ms, maybe_or(until_ms, now_ms)) : midnight_before(now_ms);
     /* An open end, rather than now, because the controller's clock may be ahead of this one. */
-    int64_t usual_until_ms = by_state && since_ms.set ? since_ms.value + 999 : INT64_MAX;
-    return (struct window){ maybe_or(since_ms, by_id ? 0 : usual_since_ms),
-                            maybe_or(until_ms, usual_until_ms) };
+    int64_t default_until_ms = by_state && since_ms.set ? since_ms.value + 999 : INT64_MAX;
+    return (struct window){ maybe_or(since_ms, by_id ? 0 : default_since_ms),
+                            maybe_or(until_ms, default_until_ms) };
 }
 
 static bool overlaps(struct window window, int64_t from_ms, int64_t to_ms)

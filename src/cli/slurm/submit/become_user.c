@@ -70,7 +70,7 @@ bool become_user_return_to_root(struct submit_request *message, struct error *er
     return seteuid(0) == 0 || error_errno(err, "cannot submit as root");
 }
 
-void become_user_for_good(void)
+void become_user_permanently(void)
 {
     uid_t uid = owner.submission.spec.uid;
     /* A process may always take on the uid that is its real one. */
@@ -88,7 +88,7 @@ struct submit_reply *become_user_submit(struct client *client, struct submit_req
     blocking_link_close(client_blocking_link(client));
     bool is_root = become_user_return_to_root(message, err);
     struct submit_reply *reply = is_root ? client_submit(client, message, arena, err) : NULL;
-    become_user_for_good();
+    become_user_permanently();
     return reply;
 }
 

@@ -11,7 +11,7 @@ bool become_user(struct arena *arena, struct job_request *request, struct error 
 struct submit_reply *become_user_submit(struct client *client, struct submit_request *message,
                                         struct arena *arena, struct error *err);
 /* For a command that will submit nothing. */
-void become_user_for_good(void);
+void become_user_permanently(void);
 
 /* For sbatch, which runs nothing and touches no file once it has read its input. It then submits as root,
  * which can reach a cluster that the user cannot. */
