@@ -1,22 +1,23 @@
-/* command.h: what every command of the multi-call program shares. */
+/* command.h: every command is a function of one program. This file describes a call of a command, and prints
+ * the command's errors, warnings and help. */
 #pragma once
 
 #include "cli/common/options.h"
 
-/* One run of a command. Its function returns the exit status. */
+/* One call of a command. The command's function takes this struct and returns the exit status. */
 struct invocation {
-    const char *name; /* "sbatch", or "rota up". */
+    const char *name; /* The name, such as "sbatch" or "rota up". */
     string_vector words;
-    struct arena *arena; /* Lasts until the program ends. */
+    struct arena *arena; /* The arena lasts until the program ends. */
 };
 
 /* Prints "NAME: error: TEXT" on stderr with control characters masked, and returns `status`. */
 int command_fail(const struct invocation *cmd, int status, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Prints "NAME: TEXT" in the same way. */
+/* Prints "NAME: TEXT" on stderr, with control characters masked. */
 void command_note(const struct invocation *cmd, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Prints "NAME: warning: TEXT" in the same way. */
+/* Prints "NAME: warning: TEXT" on stderr, with control characters masked. */
 void command_warn(const struct invocation *cmd, const char *text);
-/* The same, but only to a terminal, since tools parse stderr too. */
+/* Prints a warning only if stderr is a terminal, because tools parse stderr too. */
 void command_advise(const struct invocation *cmd, const char *text);
 void command_advise_all(const struct invocation *cmd, const string_vector *texts);
 /* Prints "Usage: NAME SYNOPSIS", the summary and the options, and returns 0. */

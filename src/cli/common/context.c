@@ -11,7 +11,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* How the entries start that describe a job or step. Settings such as SLURM_CONF are the user's, and stay. */
+/* The prefixes of the variables that describe a job or a step. Settings such as SLURM_CONF belong to the
+ * user, so they are not listed and are passed on. */
 /* clang-format off */
 static const char *const job_variables[] = {
     "SLURM_JOB", "SLURM_ARRAY_", "SLURM_STEP", "SLURM_TASK", "SLURM_NTASKS", "SLURM_NPROCS=", "SLURM_NNODES=",
@@ -72,7 +73,6 @@ void environment_inherit_all(struct arena *arena, string_vector *environment, co
     }
 }
 
-/* Sets a bit of *chosen for each row of `limit_names` that the word stands for. */
 bool context_capture_process(struct arena *arena, const char *limits, struct job_context *context,
                              struct error *err)
 {
@@ -142,7 +142,8 @@ bool context_check_size(const struct submit_request *request, struct error *err)
         return error_set(err, ERR_TOO_LARGE, "the job's name has %zu bytes and the limit is %d; shorten it",
                          strlen(spec->name), LIMIT_NAME_BYTES);
     AUTO_BUFFER struct buffer whole = { 0 };
-    record_fingerprint(&job_spec_type, spec, &whole); /* A list of dependencies may well be longer. */
+    /* Only the spec is measured, because a list of dependencies may well be longer than the limit. */
+    record_fingerprint(&job_spec_type, spec, &whole);
     return whole.size <= LIMIT_SPEC_BYTES ||
            error_set(
                err, ERR_TOO_LARGE,

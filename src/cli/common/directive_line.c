@@ -8,7 +8,7 @@
 
 struct word {
     const char *text;
-    const char *written; /* With its quotes and backslashes. */
+    const char *written; /* The word with its quotes and backslashes. */
 };
 
 typedef VECTOR(struct word) word_vector;
@@ -53,12 +53,13 @@ string_vector directive_words(struct arena *arena, const char *text)
                                                                   : (string_vector){ 0 };
 }
 
-/* Each of these takes three bytes. */
+/* Each typographic character that plain_form knows takes three bytes in UTF-8. */
 enum {
     TYPOGRAPHIC_BYTES = 3
 };
 
-/* The plain character that a word processor replaced with the one at `text`, or 0. */
+/* If `text` starts with a typographic dash or quote, returns the plain character that a word processor
+ * replaced. Otherwise returns 0. */
 static char plain_form(const char *text)
 {
     static const struct {
@@ -76,7 +77,8 @@ static char plain_form(const char *text)
     return 0;
 }
 
-/* Whether one stands where it was surely meant as syntax. Further inside a value it may be just text. */
+/* Whether a typographic character starts a word or a value, where it was surely meant as syntax. Further
+ * inside a value, such a character may be ordinary text. */
 static bool has_typographic_syntax(const word_vector *words)
 {
     vector_each (word, words) {
@@ -89,7 +91,7 @@ static bool has_typographic_syntax(const word_vector *words)
 
 static void append_retyped(const char *word, bool one_dash, struct buffer *out)
 {
-    /* One long dash has often replaced two short ones. */
+    /* A word processor often replaces the two dashes of a long option with one long dash. */
     const char *name = word + TYPOGRAPHIC_BYTES;
     if (!one_dash && plain_form(word) == '-' && islower((unsigned char)name[0]) &&
         islower((unsigned char)name[1]))
@@ -101,7 +103,8 @@ static void append_retyped(const char *word, bool one_dash, struct buffer *out)
     }
 }
 
-/* Replaces the error if a word has a typographic character before any plain quote. */
+/* If a word has a typographic character before any plain quote, replaces the error with a message that shows
+ * the corrected line. */
 static void report_typography(const char *marker, bool one_dash, const word_vector *words, struct error *err)
 {
     AUTO_BUFFER struct buffer retyped = { 0 };
@@ -118,7 +121,8 @@ static void report_typography(const char *marker, bool one_dash, const word_vect
                    first == '-' ? "dash" : "quote", marker, retyped.data);
 }
 
-/* Joins a stray word to the one before it, in the way that was most likely meant. */
+/* Joins a stray word, which is neither an option nor a value, to the word before it. The separator is the one
+ * that the user most likely meant. */
 static const char *rejoin(struct arena *arena, const char *before, const char *stray)
 {
     bool lacks_value = *before == '-' && !strchr(before, '=') && *stray != '=';

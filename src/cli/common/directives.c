@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* The length of the no-break space at `text`, or 0. */
+/* Returns the length in bytes of the no-break space at `text`, or 0 if there is none. */
 static size_t no_break_space_at(const char *text)
 {
     if (text_after(text, "\u00a0"))
@@ -32,7 +32,7 @@ static bool is_command(const char *line)
     return *line && *line != '#';
 }
 
-/* The word that ends the here-document that this command opens, or NULL. */
+/* If the command opens a here-document, returns the word that ends the document. Otherwise returns NULL. */
 static const char *here_document_end(struct arena *arena, const char *command)
 {
     const char *word = strstr(command, "<<");
@@ -45,7 +45,8 @@ static const char *here_document_end(struct arena *arena, const char *command)
     return arena_copy(arena, word, strcspn(word, DIRECTIVE_BLANKS "'\";|&<>)"));
 }
 
-/* "#$HOME/bin/tool" is a command that was commented out, and "#PBS_NODEFILE is..." a remark. */
+/* Not every line that starts with the marker is a directive. "#$HOME/bin/tool" is a command that was
+ * commented out, and "#PBS_NODEFILE is..." is a remark. */
 static bool is_directive(const char *line, const char *marker)
 {
     const char *rest = text_after(line, marker);
@@ -77,7 +78,8 @@ directive_vector directives_find(struct arena *arena, const struct script *scrip
     return found;
 }
 
-/* The variable or home folder that the word seems to mean, if the scheduler will not expand it. */
+/* Returns the variable or the ~ in the word that the user probably expects to be expanded, and that the
+ * scheduler will not expand. Returns NULL if there is none. */
 static const char *unexpanded_in(struct arena *arena, const char *word, const char *expanded)
 {
     const char *value = *word == '-' && strchr(word, '=') ? strchr(word, '=') + 1 : word;
@@ -115,8 +117,8 @@ static void warn_of_expansions(const struct directive_rules *rules, const char *
     }
 }
 
-/* Outside directives such a space stays, since it may be meant, but before any quote or comment it hardly is.
- */
+/* Outside directives, a no-break space is left in the script, because the user may want it. A no-break space
+ * that comes before any quote or comment on its line is almost surely a mistake, so it gets a warning. */
 static void warn_of_no_break_space(const struct script *script, struct option_parser *parser)
 {
     uint32_t number = 1;

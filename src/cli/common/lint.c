@@ -2,7 +2,7 @@
 
 #include "base/size.h"
 
-/* Hardly any real program runs in this, so the unit was forgotten. */
+/* Hardly any real program runs in this much memory, so such a request has probably lost its unit. */
 #define TINY_MEMORY_BYTES (32 * MIB)
 
 static const char *check_memory_unit(struct arena *arena, const struct job_spec *spec)

@@ -1,7 +1,8 @@
-/* lint.h: requests that are valid, and were probably not meant. */
+/* lint.h: warns of requests that are valid, but are probably not what the user meant. */
 #pragma once
 
 #include "model/job_spec.h"
 
-/* Adds the parser's warnings to the spec's, each once, and then any about the request as a whole. */
+/* Adds the parser's warnings to the spec without repeats, and then adds any warnings about the request as a
+ * whole. */
 void lint_request(struct arena *arena, const string_vector *warnings, struct job_spec *spec);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* The options of all the parser's tables, by one index. NULL beyond the last. */
+/* Returns an option by its index among the rows of all the parser's tables, or NULL beyond the last row. */
 static const struct option_def *option_at(const struct option_parser *parser, size_t index)
 {
     for (size_t i = 0; i < parser->table_count; index -= parser->tables[i++].count) {
@@ -179,7 +179,8 @@ static bool parse_letters(struct option_parser *parser, const string_vector *wor
     return true;
 }
 
-/* In Grid Engine's words. What is no name may still be bundled letters, where the tables have any. */
+/* Parses an option that has a single dash, and reports errors in Grid Engine's words. A word that matches no
+ * option's name is read as bundled letters, if the tables have options with letters. */
 static bool parse_one_dash(struct option_parser *parser, const string_vector *words, size_t *index,
                            struct error *err)
 {

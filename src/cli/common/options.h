@@ -1,4 +1,5 @@
-/* options.h: one table row for each option feeds the command line, directives, variables and --help. */
+/* options.h: parses options from tables. One row describes an option for the command line, for directives,
+ * for environment variables and for --help. */
 #pragma once
 
 #include "base/error.h"
@@ -6,14 +7,16 @@
 
 #include <stdio.h>
 
-/* Nothing is dropped in silence: an option that is not honoured says so. */
+/* No option is dropped in silence. An option that is not honoured causes a warning or an error. */
 enum option_support {
     OPTION_HONOURED,
-    OPTION_IGNORED, /* Harmless to ignore. `help` says why, and becomes a warning. */
-    OPTION_REFUSED, /* `help` says what to do instead, and becomes the error. */
+    /* Ignoring the option is harmless. The row's `help` says why, and is the text of the warning. */
+    OPTION_IGNORED,
+    OPTION_REFUSED, /* The row's `help` says what to do instead, and is the text of the error. */
 };
 
-/* Each use of an option runs `apply` if it has one, and otherwise sets the member that `store` names. */
+/* Each use of an option calls the row's `apply` function. If the row has none, the value is stored in the
+ * target at the row's `offset`, as one of these types. */
 enum option_store {
     STORE_NOTHING,
     STORE_FLAG,  /* bool */
@@ -26,23 +29,26 @@ struct option_call {
     void *target;
     struct arena *arena;
     const struct option_def *option;
-    const char *value; /* NULL if none was given. */
+    const char *value; /* NULL if the option was given no value. */
     const char *second_value;
 };
 
-/* Ordered to waste little space: every command relocates all the tables as it starts. */
+/* The members are ordered to waste little space, because every command relocates all the tables when it
+ * starts. */
 struct option_def {
-    const char *name; /* NULL if it has only a letter, or only a variable. */
+    const char *name; /* NULL if the option has only a letter, or only a variable. */
     char letter;
-    const char *arg; /* Its value's name in --help. NULL if it takes none. */
+    const char *arg; /* The value's name in --help, or NULL if the option takes no value. */
     const char *env;
     bool (*apply)(const struct option_call *call, struct error *err);
-    const char *help; /* NULL keeps another spelling of an option out of --help. */
+    /* NULL keeps the row out of --help, as suits a second spelling of an option. */
+    const char *help;
     enum option_support support;
     enum option_store store;
     uint32_t offset;
     bool arg_optional;
-    bool two_values; /* As Grid Engine's "-pe smp 4". Only for a parser with `one_dash`. */
+    /* The option takes two values, as Grid Engine's "-pe smp 4" does. The parser must have `one_dash`. */
+    bool two_values;
 };
 
 /* clang-format off */
@@ -52,7 +58,7 @@ struct option_def {
         bool: STORE_FLAG, const char *: STORE_TEXT, uint32_t: STORE_COUNT, string_vector: STORE_LIST)
 /* clang-format on */
 
-/* The end of a row, for an option that is not honoured. */
+/* These macros end the row of an option that is not honoured. */
 #define IGNORED(why) .support = OPTION_IGNORED, .help = (why)
 #define REFUSED(instead) .support = OPTION_REFUSED, .help = (instead)
 
@@ -72,9 +78,9 @@ struct option_parser {
     void *target;
     struct arena *arena;
     bool stop_at_operand; /* Everything from the first operand on is an operand. */
-    bool scan_only;       /* Apply nothing. */
+    bool scan_only;       /* The options are checked, but are not applied. */
     string_vector operands;
-    string_vector warnings; /* From ignored options. */
+    string_vector warnings; /* Each use of an ignored option adds a warning. */
     /* Names are written whole after a single dash, as in "-cwd", and each value is a word of its own. */
     bool one_dash;
     /* The named options that have been applied, in order, and the value of each. A value may be NULL. */
@@ -84,12 +90,15 @@ struct option_parser {
 /* Puts a table in front of the parser's own. Its rows replace the parser's rows that have the same spelling,
  * so a command can ignore or refuse some options of a table that it shares. */
 void options_override(struct option_parser *parser, struct option_table table);
-/* As getopt_long does, and in its words: bundled letters, unambiguous prefixes, "--". */
+/* Applies the options among the words, and collects the operands. The syntax and the error messages are those
+ * of getopt_long: letters may be bundled, a long name may be cut to an unambiguous prefix, and "--" ends the
+ * options. */
 bool options_parse(struct option_parser *parser, const string_vector *words, struct error *err);
 /* Checks the spelling and finds the operands, leaving the parser and its target as they are. */
 bool options_scan(const struct option_parser *parser, const string_vector *words, string_vector *operands,
                   struct error *err);
-const struct option_def *options_find(const struct option_parser *parser, const char *name); /* Or NULL. */
+/* Returns NULL if no option has that name. */
+const struct option_def *options_find(const struct option_parser *parser, const char *name);
 const struct option_def *options_find_letter(const struct option_parser *parser, char letter);
 /* Applies each option whose variable is set. */
 bool options_read_environment(struct option_parser *parser, struct error *err);

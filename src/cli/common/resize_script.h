@@ -9,5 +9,5 @@ const struct job *resize_find_running(struct client *client, const struct job_re
                                       struct error *err);
 /* Appends an `export` line for each variable that depends on the job's size. */
 void resize_format_variables(const struct job *listed, struct arena *arena, struct buffer *out);
-/* Writes those lines to slurm_job_ID_resize.sh, as Slurm's scontrol does after it has shrunk a job. */
+/* Writes the `export` lines to slurm_job_ID_resize.sh, as Slurm's scontrol does after it has shrunk a job. */
 void resize_write_script(const struct invocation *cmd, const struct job_ref *ref);

@@ -13,7 +13,8 @@ static bool is_binary(unsigned char byte)
     return byte < '\a' || (byte > '\r' && byte < ' ' && byte != '\033');
 }
 
-/* Only a script with a NUL has a payload. That starts on the first line with a byte that text never has. */
+/* A script has a binary payload only if it contains a NUL. The payload starts on the first line that has a
+ * byte which text never has. */
 static size_t size_before_payload(struct bytes raw)
 {
     if (!memchr(raw.data, '\0', raw.size))
@@ -60,7 +61,8 @@ bool script_read(struct arena *arena, int fd, const char *name, struct script *s
     }
     if (text_after(buffer_text(&raw), "\xff\xfe") || text_after(buffer_text(&raw), "\xfe\xff"))
         return error_set(err, ERR_INVALID, "%s is in UTF-16, which no shell reads; save it as UTF-8", name);
-    /* The whole script would be one comment, and the job would succeed without doing anything. */
+    /* If lines ended in carriage returns alone, the whole script would be one comment, and the job would
+     * succeed without doing anything. */
     const char *first_end = strpbrk(buffer_text(&raw), "\r\n");
     if (first_end && *raw.data == '#' && *first_end == '\r' && first_end[strspn(first_end, "\r")] &&
         !strchr(first_end, '\n'))

@@ -1,4 +1,5 @@
-/* script.h: a job's script in any dialect, with the marks of other systems' editors taken out. */
+/* script.h: reads a job's script, and removes the byte order mark and carriage returns that editors on other
+ * systems add. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,12 +7,14 @@
 #include "base/error.h"
 
 struct script {
-    const char *name;  /* For messages. */
-    struct bytes text; /* Followed by a NUL. It may also hold some, in a payload after the commands. */
+    const char *name; /* The name that messages use for the script. */
+    /* A NUL follows the text. A binary payload after the commands may contain more NULs. */
+    struct bytes text;
 };
 
-/* Drops a byte order mark, and carriage returns if the first line ends in one, and ends the last line.
- * A binary payload stays as it is. */
+/* Removes a byte order mark. If the first line ends in a carriage return, removes the carriage return from
+ * the end of every line. Adds a newline to an unfinished last line. A binary payload is left unchanged. */
 struct bytes script_mend(struct arena *arena, struct bytes raw);
-/* Reads to the end and mends. `name` is for messages. */
+/* Reads the descriptor to its end, and cleans the text up as the function above does. Messages call the
+ * script `name`. */
 bool script_read(struct arena *arena, int fd, const char *name, struct script *script, struct error *err);

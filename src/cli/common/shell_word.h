@@ -1,7 +1,7 @@
-/* shell_word.h: quoting for sh. */
+/* shell_word.h: quotes text for a POSIX shell. */
 #pragma once
 
 #include "base/arena.h"
 
-/* A word that a shell reads back as the text. */
+/* Returns a word that a shell reads back as exactly `text`. */
 const char *shell_word(struct arena *arena, const char *text);

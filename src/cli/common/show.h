@@ -1,4 +1,4 @@
-/* show.h: small pieces of plain listings, such as those of Grid Engine and PBS. */
+/* show.h: prints and formats the small pieces of plain listings, such as those of Grid Engine and PBS. */
 #pragma once
 
 #include "model/job.h"
@@ -7,18 +7,20 @@
 
 #define SHOW_LONG_DATE "%a %b %e %H:%M:%S %Y"
 
-/* Prints a line, with every control character of it masked but tabs at its start. */
+/* Prints a line with its control characters masked. Tabs at the start of the line are kept. */
 void show_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The same, and returns `status`. It goes to stderr, after whatever has been printed. */
+/* Flushes stdout, prints a line on stderr as show_line does, and returns `status`. */
 int show_failure(int status, const char *format, ...) PRINTF_LIKE(2, 3);
 void show_rule(char byte, size_t length);
-/* In the local time zone, as strftime has it. */
+/* Formats a time with strftime, in the local time zone. */
 struct short_text show_date(const char *format, int64_t when_ms);
-struct short_text show_clock(int64_t seconds);       /* "100:05:00" */
-struct short_text show_mail_events(uint32_t events); /* As -m takes them: "abe", or "". */
-/* For a table that tools split at spaces: one word of at most `width` bytes, with no part of a character. */
+struct short_text show_clock(int64_t seconds); /* Formats a duration as "100:05:00". */
+/* Returns the letters that qsub -m takes, such as "abe", or "" for no events. */
+struct short_text show_mail_events(uint32_t events);
+/* Makes the text into one word, for a table that tools split at spaces. The word has at most `width` bytes,
+ * and never ends in the middle of a character. */
 const char *show_word(struct arena *arena, const char *text, size_t width);
-/* The record of what qsub asked, or an empty one for a job from sbatch. */
+/* Returns the record of what qsub was asked for. A job from sbatch gets an empty record. */
 const struct qsub_spec *show_qsub(const struct job *job);
-/* user_name, with the last answer kept. */
+/* Returns the user's name as user_name does, and caches the last answer. */
 const char *show_user(struct arena *arena, uint32_t uid);

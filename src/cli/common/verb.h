@@ -1,4 +1,4 @@
-/* verb.h: what rota's own verbs share: their usage, exit statuses and JSON. */
+/* verb.h: parses the options of rota's own verbs, such as `rota up`, and defines their exit statuses. */
 #pragma once
 
 #include "cli/common/command.h"
@@ -8,7 +8,7 @@ enum {
     VERB_MISUSED = 2,
 };
 
-/* The row for --dir, where the options go into a `struct request`. */
+/* The row of the --dir option, for a verb that stores its options in a `struct request`. */
 #define ROTA_DIR_OPTION(member)                                             \
     {                                                                       \
         .name = "dir", .arg = "FOLDER", OPTION_SETS(request, member),       \
@@ -18,9 +18,10 @@ enum {
 struct verb_usage {
     const char *summary;
     struct option_table options;
-    const char *operands; /* As --help shows them: "JOB...". NULL if it takes none. */
+    /* The operands as --help shows them, such as "JOB...", or NULL if the verb takes none. */
+    const char *operands;
 };
 
-/* Reads a verb's options into `target`, leaves its operands as the run's words, and answers --help. False if
- * the verb should return *status. */
+/* Reads a verb's options into `target`, replaces the command's words with the operands, and answers --help.
+ * Returns false if the verb should do no more than return *status. */
 bool rota_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status);
