@@ -1,4 +1,4 @@
-/* commands.h: Slurm's commands for accounts, shares, priorities and reports. */
+/* commands.h: declares Slurm's commands for accounts, fair share, priorities and usage reports. */
 #pragma once
 
 #include "cli/common/command.h"

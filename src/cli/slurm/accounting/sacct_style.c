@@ -71,7 +71,8 @@ const struct association_usage *association_usage_find(const struct account_list
     return NULL;
 }
 
-/* The tree is listed from the root, so a parent is seldom far back. */
+/* Associations are listed depth first from the root, so the search backwards for a parent is usually
+ * short. */
 const struct association_usage *association_usage_parent(const struct account_listing *listing,
                                                          const struct association_usage *assoc)
 {

@@ -1,4 +1,4 @@
-/* sacctmgr: its options, its words, and the sending of a change. */
+/* This file reads sacctmgr's options and operands, and sends a change to the controller. */
 #include "cli/slurm/accounting/sacctmgr.h"
 
 #include "cli/slurm/accounting/commands.h"
@@ -19,7 +19,8 @@ static const struct option_def options[] = {
 struct verb {
     const char *name;
     size_t shortest;
-    bool (*build_command)(struct draft *draft, struct error *err); /* NULL: it only shows. */
+    /* NULL for a verb that only shows things. */
+    bool (*build_command)(struct draft *draft, struct error *err);
     const char *nothing;
 };
 
@@ -207,7 +208,8 @@ static bool change(struct draft *draft, struct client *client, struct error *err
 
 static bool act(const struct sacctmgr *asked, struct client *client, struct view *view, struct error *err)
 {
-    /* Scripts run several at once, and then one may find that another came first. */
+    /* Scripts run several sacctmgr commands at once. A command whose listing has gone out of date is refused,
+     * and tries again. */
     enum {
         MAX_TRIES = 50
     };

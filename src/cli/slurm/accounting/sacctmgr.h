@@ -1,4 +1,5 @@
-/* sacctmgr.h: the parts of sacctmgr. A change is worked out here from a listing, and sent as one order. */
+/* sacctmgr.h: connects the parts of sacctmgr. sacctmgr fetches a listing of the accounts, works out a change
+ * from the listing, and sends the change to the controller as one command. */
 #pragma once
 
 #include "cli/slurm/accounting/sacct_style.h"
@@ -18,7 +19,7 @@ struct sacctmgr {
 
     const struct verb *verb;
     enum subject subject;
-    /* What to act on. An empty list does not narrow the choice. */
+    /* These lists choose what to act on. An empty list does not narrow the choice. */
     string_vector accounts, qos, parents;
     u32_vector uids;
     bool tree, own_limits;
@@ -26,7 +27,7 @@ struct sacctmgr {
     VECTOR(struct term) settings;
 };
 
-/* A change in the making, and the lines that describe it. */
+/* A change that is being built, and the lines of output that describe the change. */
 struct draft {
     const struct sacctmgr *asked;
     const struct account_listing *listing;
@@ -44,7 +45,8 @@ bool sacctmgr_chooses_qos(const struct sacctmgr *asked, const struct qos *qos);
 
 bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *listing, struct view *view,
                    struct error *err);
-/* The association's own list, or else that of the nearest account above it. May be NULL. */
+/* Returns the association's own list of QOS names, or else the list of the nearest account above it. Returns
+ * NULL if none of them has a list. */
 const char *sacctmgr_qos_of(const struct account_listing *listing, const struct association_usage *assoc);
 
 /* sacctmgr_change.c */
@@ -53,9 +55,9 @@ bool sacctmgr_add(struct draft *draft, struct error *err);
 bool sacctmgr_modify(struct draft *draft, struct error *err);
 bool sacctmgr_delete(struct draft *draft, struct error *err);
 
-/* sacctmgr_settings.c: each applies one setting, or refuses it by name. */
+/* sacctmgr_settings.c. Each function applies one setting, or refuses the setting by name. */
 
-/* `inherited_qos` is what QOS+= and QOS-= start from, if the association has no list. */
+/* If the association has no list of its own, QOS+= and QOS-= start from `inherited_qos`. */
 bool setting_apply(struct arena *arena, const struct term *term, const char *inherited_qos,
                    struct association *association, struct error *err);
 bool setting_apply_to_qos(struct arena *arena, const struct term *term, struct qos *qos, struct error *err);

@@ -1,4 +1,4 @@
-/* Working out the command for `sacctmgr add`, `modify` and `delete`. */
+/* This file builds the command that `sacctmgr add`, `modify` or `delete` sends to the controller. */
 #include "cli/slurm/accounting/sacctmgr.h"
 
 static const struct maybe no_user;
@@ -16,8 +16,8 @@ static const char *default_account(const struct draft *draft)
     return name;
 }
 
-/* Sets *reset for RawUsage=0. True if the term was about usage; then `err` says whether it was well formed.
- */
+/* Returns whether the term's key is RawUsage. If so, *reset becomes true for the value 0. For any other
+ * value, *reset becomes false and `err` is filled. */
 static bool read_reset(const struct term *term, bool *reset, struct error *err)
 {
     if (!text_equal_nocase(term->key, "RawUsage"))
@@ -113,7 +113,8 @@ static const struct association *default_of(const struct draft *draft, uint32_t 
     return NULL;
 }
 
-/* The command's record for the user in that account, added as it stands if need be. NULL if there is none. */
+/* Returns the command's record for the user in the account. If the command has no such record yet, the user's
+ * present association is copied into the command. Returns NULL if the user is not in the account. */
 static struct association *member_in_command(struct draft *draft, const char *account, uint32_t uid)
 {
     vector_each (put, &draft->command.put) {
@@ -197,7 +198,7 @@ static bool add_qos(struct draft *draft, struct error *err)
     return true;
 }
 
-/* A change must name what it is for, lest a slip change everything. */
+/* A change must name what it applies to, so that a slip cannot change everything. */
 static bool check_named(const struct sacctmgr *asked, struct error *err)
 {
     if (asked->subject != SUBJECT_ACCOUNT && asked->subject != SUBJECT_USER && asked->subject != SUBJECT_QOS)
@@ -226,7 +227,8 @@ static bool is_selected(const struct draft *draft, const struct association_usag
            sacctmgr_chooses(draft->asked, assoc);
 }
 
-/* On a cluster with no set-up, users have only had jobs; setting a limit for one defines them in the root. */
+/* On a cluster where no accounts were set up, a user has no association of their own. Setting a limit for
+ * such a user creates an association in the root account. */
 static bool modify_undefined_users(struct draft *draft, struct error *err)
 {
     vector_each (uid, &draft->asked->uids) {
@@ -284,7 +286,7 @@ bool sacctmgr_modify(struct draft *draft, struct error *err)
     return true;
 }
 
-/* Whether it is meant, or lies under an account that is. */
+/* Whether the association is selected, or lies under an account that is selected. */
 static bool is_deleted(const struct draft *draft, const struct association_usage *assoc)
 {
     while (assoc && !is_selected(draft, assoc))
@@ -292,7 +294,7 @@ static bool is_deleted(const struct draft *draft, const struct association_usage
     return assoc;
 }
 
-/* A user who loses the default account falls back on another of theirs. */
+/* When a user's default account is deleted, another of the user's accounts becomes the default. */
 static void move_default(struct draft *draft, uint32_t uid)
 {
     vector_each (other, &draft->listing->associations) {
@@ -326,7 +328,7 @@ static void delete_associations(struct draft *draft)
         buffer_printf(&draft->text, "  %s\n", view_user_name(draft->view, asked->uids.items[i]));
 }
 
-/* A QOS that goes is struck from every list that names it. */
+/* Removes each deleted QOS from every association and every other QOS that names it. */
 static bool remove_qos_from_lists(struct draft *draft, struct error *err)
 {
     struct arena *arena = draft->view->arena;

@@ -1,4 +1,4 @@
-/* The keys that `sacctmgr add` and `modify` take. -1 removes a limit. */
+/* This file reads the KEY=VALUE settings of `sacctmgr add` and `modify`. A value of -1 removes a limit. */
 #include "cli/slurm/accounting/sacctmgr.h"
 
 #include "base/duration.h"
@@ -47,7 +47,8 @@ static bool read_amount(const char *key, const char *text, enum measure measure,
                              "Invalid value for %s: \"%.40s\"; give an amount, or -1 to clear it", key, text);
 }
 
-/* A key gives one measure, or with `last`, a list of resources from among those up to that one. */
+/* Most keys limit the one measure `first`. A key that also has `last` takes a list such as cpu=4,mem=8G,
+ * which may name any measure from `first` to `last`. */
 static const struct quota_key {
     const char *names;
     enum quota_scope scope;

@@ -1,10 +1,10 @@
-/* `sacctmgr show`: one table of fields serves accounts, users, associations and QOS. */
+/* This file implements `sacctmgr show`. One table of fields serves accounts, users, associations and QOS. */
 #include "cli/slurm/accounting/sacctmgr.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* A row is about a standing or a QOS. The other is blank. */
+/* A row describes either an association or a QOS. The member for the other kind is NULL. */
 struct entry_row {
     struct row row;
     const struct sacctmgr *asked;
@@ -148,7 +148,7 @@ static FACT(priority, OF_QOS(value_number(entry(row)->qos->priority)));
 static FACT(grace, OF_QOS(value_of(VALUE_DURATION, entry(row)->qos->grace_s)));
 static FACT(preempts, OF_QOS(value_text(entry(row)->qos->preempts)));
 
-/* A shortened name means the first that it fits. */
+/* A shortened name means the first field that starts with it, so the order of the rows matters. */
 /* clang-format off */
 static const struct field fields[] = {
     { "Account", .get = account, .width = 10 },
@@ -319,7 +319,7 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
     struct layout layout;
     const char *format = text_or(asked->format, default_format(asked)),
                *name = strcasestr(format, "Account,");
-    /* A tree's indentation needs its names on the left. */
+    /* The indentation of a tree shows only if the account names are aligned to the left. */
     if (asked->tree && name && (name == format || name[-1] == ','))
         format =
             arena_printf(view->arena, "%.*sAccount%%-20%s", (int)(name - format), format, strchr(name, ','));

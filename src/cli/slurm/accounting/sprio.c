@@ -1,4 +1,5 @@
-/* sprio: what each waiting job's priority is made of. A point is a minute of waiting. */
+/* sprio shows what each waiting job's priority is made of. One point of priority equals one minute of
+ * waiting. */
 #include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
@@ -33,7 +34,8 @@ static const struct option_def options[] = {
     { "verbose", 'v', IGNORED("there is nothing more to report") },
 };
 
-/* A fraction is taken of the largest among the jobs listed. */
+/* With --norm, each part of a priority is shown as a fraction of the largest such part among the listed
+ * jobs. */
 struct scaled_view {
     struct view view;
     struct start_estimate most;
@@ -165,7 +167,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     vector_each (row, &rows)
         table_add_row(&sprio->layout, row, &out);
     table_flush(&out);
-    *view = scaled.view; /* With the names that it has looked up, for the caller to free. */
+    *view = scaled.view; /* The copy has cached names, which the caller must free. */
     return true;
 }
 

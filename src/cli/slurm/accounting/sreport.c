@@ -1,4 +1,4 @@
-/* sreport: its options and words. */
+/* This file reads sreport's options and operands, and fetches the data for a report. */
 #include "cli/slurm/accounting/sreport.h"
 
 #include "cli/common/when.h"
@@ -149,7 +149,8 @@ static bool prepare(void *target, struct arena *arena, const string_vector *word
         if (!read_term(asked, arena, &term, err))
             return false;
     }
-    /* Yesterday is the default, so a later start alone can only mean "until now". */
+    /* The default period is yesterday. If the user gave only a later start, the period can only be meant to
+     * last until now. */
     if (asked->window.until_ms <= asked->window.since_ms)
         asked->window.until_ms = MAX(clock_wall_ms(), asked->window.since_ms) / 1000 * 1000 + 1000;
     return true;
@@ -161,7 +162,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
     struct job_query query = { asked->filter, REACH_HISTORY, maybe_of(asked->window.since_ms),
                                maybe_of(asked->window.until_ms) };
     struct report_data data = { sacct_style_fetch_accounts(client, view, err) };
-    query.filter.accounts.count = 0; /* Those below a named account count too. */
+    /* The controller must not filter by account, because accounts below a named account count too. */
+    query.filter.accounts.count = 0;
     return data.accounts && listing_check_cluster(&asked->shared, view, err) &&
            (data.cluster = listing_fetch_cluster(client, view, err)) &&
            listing_fetch_jobs(client, &query, view, &data.jobs, err) &&

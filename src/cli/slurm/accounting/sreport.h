@@ -1,4 +1,5 @@
-/* sreport.h: the parts of sreport. Every report is a sum over the jobs' history, up to this moment. */
+/* sreport.h: connects the parts of sreport. Every report is a sum over the history of jobs, up to the present
+ * moment. */
 #pragma once
 
 #include "cli/slurm/accounting/sacct_style.h"
@@ -24,7 +25,7 @@ extern const char *const resource_names[RESOURCE_COUNT];
 
 struct time_unit {
     const char *name, *title;
-    int64_t seconds; /* 0: only the percentage. */
+    int64_t seconds; /* 0 if only the percentage is shown. */
     bool with_percentage;
 };
 

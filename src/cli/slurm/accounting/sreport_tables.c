@@ -1,4 +1,4 @@
-/* Adding jobs up into sreport's rows. */
+/* This file adds up the use of jobs, and prints the sums as sreport's tables. */
 #include "cli/slurm/accounting/sreport.h"
 
 #include "base/size.h"
@@ -11,7 +11,8 @@
 struct sum {
     const char *account;
     struct maybe uid;
-    const struct association_usage *assoc; /* Of the account. NULL for a mere label. */
+    /* The account's association, or NULL if the account is only a label on jobs. */
+    const struct association_usage *assoc;
     double seconds[RESOURCE_COUNT];
     double *by_size;
 };
@@ -70,7 +71,8 @@ static void add(struct report *report, struct sum *sum, const struct job *job, d
     report->total_by_size += amount;
 }
 
-/* The job's account and those above it, up to the root, or up to the highest one that was asked for. */
+/* Returns the job's account and the accounts above it. The list ends at the root, or at the highest account
+ * that the report was asked for. */
 static string_vector lineage_of(const struct report *report, const struct job *job, struct arena *arena)
 {
     const struct account_listing *accounts = report->data->accounts;
@@ -98,7 +100,7 @@ static void add_job(struct report *report, const struct job *job)
     string_vector lineage = lineage_of(report, job, &scratch);
     if (inside_ms < 0 || !lineage.count)
         return;
-    /* Suspensions are spread evenly over the run. */
+    /* The time that a job was suspended is treated as spread evenly between its start and its end. */
     double seconds = (double)inside_ms / 1000 * (double)job_elapsed_ms(job, now_ms) /
                      (double)MAX(end_ms - job->run->start_ms, 1);
     bool by_account =
@@ -127,7 +129,8 @@ static void add_capacity(struct report *report)
 static int compare_in_tree(const void *a, const void *b)
 {
     const struct sum *left = *(struct sum *const *)a, *right = *(struct sum *const *)b;
-    int order = COMPARE((uintptr_t)left->assoc - 1, (uintptr_t)right->assoc - 1); /* Labels come last. */
+    /* Subtracting 1 makes NULL the largest value, so accounts that are only labels come last. */
+    int order = COMPARE((uintptr_t)left->assoc - 1, (uintptr_t)right->assoc - 1);
     order = order ? order : strcmp(left->account, right->account);
     return order ? order : COMPARE(maybe_or(left->uid, -1), maybe_or(right->uid, -1));
 }
@@ -185,7 +188,7 @@ static FACT(idle, amount(row, MAX(CAPACITY - USED, 0)));
 static FACT(reported, amount(row, CAPACITY));
 static FACT(none, amount(row, 0));
 
-/* A column of amounts is as wide as the largest could be. */
+/* Each column of amounts is made wide enough for the largest amount that the cluster could have. */
 static bool print_sums(const struct report *report, struct buffer *out, struct error *err)
 {
     const struct sreport *asked = report->asked;
@@ -245,7 +248,7 @@ static void add_cell(const struct listing_options *options, const char *text, in
                   last ? "\n" : "");
 }
 
-/* Its columns follow Grouping=, so they are no table's fields. */
+/* The columns of this report depend on Grouping=, so they cannot come from a table of fields. */
 static void print_sizes(const struct report *report, struct buffer *out)
 {
     const struct sreport *asked = report->asked;

@@ -1,4 +1,4 @@
-/* sshare: the tree of accounts, with each one's shares and use. */
+/* sshare shows the tree of accounts and users, with the shares and the recent use of each. */
 #include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/accounting/sacct_style.h"
 
@@ -30,7 +30,8 @@ struct share_row {
     struct row row;
     const struct account_listing *listing;
     const struct association_usage *assoc, *parent;
-    double shares, usage; /* Its parts of what it and its siblings have. */
+    /* The association's fractions of the totals over itself and its siblings. */
+    double shares, usage;
 };
 
 static const struct share_row *of(const struct row *row)
