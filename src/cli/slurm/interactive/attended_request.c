@@ -42,7 +42,8 @@ static void add_if_set(struct arena *arena, option_vector *rows, struct option_d
     arena_push(arena, rows, row);
 }
 
-/* A copy of each option whose variable is set, under that variable's name. */
+/* Returns a copy of each option whose environment variable is set. The copy's `env` is the name that the
+ * variable has for this command. */
 static option_vector options_in_environment(const struct option_parser *parser,
                                             const struct attended_options *options)
 {

@@ -1,4 +1,5 @@
-/* attended_request.h: the options of salloc and srun, which wait for their job and then stay with it. */
+/* attended_request.h: reads the options that salloc and srun share. Their jobs are called attended, because
+ * the command waits for its job to start and stays connected until the job ends. */
 #pragma once
 
 #include "cli/common/command.h"
@@ -6,25 +7,26 @@
 
 struct attended_request {
     struct job_request job;
-    uint32_t timeout_s; /* --immediate. 0: wait for ever. */
+    uint32_t timeout_s; /* The timeout of --immediate, or 0 to wait for ever. */
 };
 
-/* A variable that stands for an option of the shared tables. */
+/* An extra environment variable that stands for one of the shared options. */
 struct option_variable {
     const char *variable, *option;
 };
 
 struct attended_options {
     struct option_table own;
-    const char *prefix; /* Takes the place of SBATCH_ in the names of the shared options' variables. */
+    /* This prefix replaces SBATCH_ in the names of the shared options' variables. */
+    const char *prefix;
     const struct option_variable *variables;
     size_t variable_count;
 };
 
-/* `target` starts with a struct attended_request. */
+/* `target` must start with a struct attended_request. */
 struct option_parser attended_request_parser(struct arena *arena, const struct attended_options *options,
                                              void *target);
-/* Applies the variables and then the command line. The parser's warnings are moved to the spec.
- * With --uid, the process is that user's from then on. */
+/* Applies the environment variables and then the command line, and copies the parser's warnings to the spec.
+ * If --uid was given, the process runs as that user from then on. */
 bool attended_request_read(const struct invocation *cmd, const struct attended_options *options,
                            struct option_parser *parser, struct error *err);

@@ -11,11 +11,13 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Both scripts get the destination, the size, the mode, and the two times or nothing. */
+/* The arguments of both scripts are the destination, the size, the mode, the access time and the modification
+ * time. The access time is empty unless the times are to be kept. */
 #define FAIL_FUNCTION \
     "fail() { printf '%s: error: %s: %s\\n' \"$0\" \"$SLURMD_NODENAME\" \"$2\" >&2; exit \"$1\"; }\n"
 
-/* A step of its own, so that where nodes share a disk none mistakes another's copy for an older file. */
+/* This check runs as a separate step before the copy. Otherwise, on nodes that share a disk, one node could
+ * mistake another node's new copy for a file that was already there. */
 static const char check_script[] =
     FAIL_FUNCTION "[ ! -e \"$1\" ] || fail 17 \"$1: File exists; add --force to replace it\"\n";
 
@@ -29,7 +31,7 @@ static const char copy_script[] = FAIL_FUNCTION
     "mv -f \"$part\" \"$1\" || fail 1 \"$1 was not written; check that there is room, and leave the source "
     "alone meanwhile\"\n";
 
-/* As `touch -t` takes it, in UTC. */
+/* Formats a time in UTC, as `touch -t` takes it. */
 static const char *touch_time(struct arena *arena, time_t when)
 {
     char text[32] = "";
@@ -43,7 +45,8 @@ static int run_script(const struct held_job *outer, const struct broadcast *broa
                       const struct stat *source, int input_fd)
 {
     struct arena *arena = outer->cmd->arena;
-    /* A connection has one request out at a time, and the step's last one may never be answered. */
+    /* Each script gets a new connection. A connection carries one request at a time, and a step's last
+     * request may never be answered. */
     AUTO_HELD_JOB struct held_job held_job = { outer->cmd, outer->request, .interrupts = -1 };
     struct step_request request = { broadcast->job, "sbcast",
                                     .resources = { .tasks_per_node = 1, .nodelist = broadcast->nodes },

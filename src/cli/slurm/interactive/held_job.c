@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    /* The step before this one may have ended moments ago, with its report still on the way. */
+    /* A wait for a step is not announced for this long. The previous step may have ended moments ago, with
+     * its report still on the way to the controller. */
     SILENT_WAIT_MS = 1000
 };
 
@@ -29,7 +30,8 @@ static int fail(const struct held_job *held_job, const char *what, const struct 
                         "%s: %s", what, slurm_error_text(cmd->arena, err->code, err->text));
 }
 
-/* Otherwise a socket could take a closed stream's number, and be given the tasks' output. */
+/* Opens /dev/null on any standard stream that is closed. Otherwise a socket could take that stream's
+ * descriptor, and would be sent the tasks' output. */
 static void fill_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -48,7 +50,8 @@ int held_job_connect(struct held_job *held_job, const sigset_t *ignored)
     return held_job->interrupts < 0 ? fail(held_job, "Unable to allocate resources", &err) : 0;
 }
 
-/* An allocation asks for one step, however often and in whichever request. */
+/* A held job asks for at most one step. Every request for that step carries the same retry key, so the
+ * controller makes the step only once. */
 static struct step_request keyed_step(struct held_job *held_job, const struct step_request *step)
 {
     struct step_request keyed = *step;
@@ -63,7 +66,7 @@ static const struct submit_reply *submit(struct held_job *held_job, const struct
 {
     const struct invocation *cmd = held_job->cmd;
     const struct job_request *request = &held_job->request->job;
-    /* The job has no script, so it needs no environment: each step brings its own. */
+    /* The job has no script, so it needs no environment. Each step brings its own. */
     struct submit_request message = { .submission = *submission,
                                       .test_only = request->test_only,
                                       .first_step = first_step };
@@ -93,13 +96,15 @@ static int64_t deadline_of(const struct held_job *held_job)
     return timeout_s ? clock_steady_ms() + timeout_s * INT64_C(1000) : INT64_MAX;
 }
 
-/* ERR_BUSY at the deadline, and ERR_JOB_ENDED if a signal asks to give up. */
+/* Waits for the controller's reply. Fails with ERR_BUSY at the deadline, and with ERR_JOB_ENDED if a signal
+ * tells the command to end. */
 static void *await_reply(struct held_job *held_job, enum message_kind kind, int64_t deadline_ms,
                          struct error *err)
 {
     for (;;) {
         int64_t left_ms = deadline_ms == INT64_MAX ? -1 : MAX(deadline_ms - clock_steady_ms(), 0);
-        /* Only a terminal is told of an outage, so only that is worth waking for. */
+        /* An outage is announced only on a terminal, so only a command on a terminal wakes up to check for
+         * one. */
         int64_t wait_ms =
             isatty(STDERR_FILENO) && (left_ms < 0 || left_ms > SILENT_WAIT_MS) ? SILENT_WAIT_MS : left_ms;
         void *reply = attachment_await(&held_job->attachment, kind, wait_ms, held_job->interrupts,
@@ -118,7 +123,8 @@ static void *await_reply(struct held_job *held_job, enum message_kind kind, int6
     }
 }
 
-/* A job that is to outlive its command is tied to no connection, so nothing else would cancel it. */
+/* Cancels a job that the command has stopped waiting for. A job that is meant to outlive its command, as with
+ * --no-shell, is tied to no connection, so nothing else would cancel it. */
 static void cancel_job(const struct held_job *held_job, uint64_t id)
 {
     struct error ignored;
@@ -163,7 +169,7 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
         return take_first_step(held_job, reply, &err) ? 0 : fail(held_job, failure, &err);
     attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
     held_job->start = await_reply(held_job, MSG_STARTED, INT64_MAX, &err);
-    /* As in Slurm, a timeout of one second means none. */
+    /* As in Slurm, --immediate=1 means that the command does not wait at all. */
     if (!held_job->start && err.code == ERR_BUSY && held_job->request->timeout_s != 1) {
         held_job->waited = true;
         if (is_salloc)
@@ -214,8 +220,8 @@ static const struct step_grant *await_step(struct held_job *held_job, const stru
                                            struct error *err)
 {
     int64_t deadline_ms = deadline_of(held_job);
-    /* The nodes are called busy only on the controller's word, so an outage leaves no trace in a job's
-     * output. */
+    /* The first request is immediate, so the command says that the nodes are busy only after the controller
+     * has said so. A wait for an outage then leaves no message in a job's output. */
     struct step_ask ask = { keyed_step(held_job, step), .immediate = true };
     attachment_ask(&held_job->attachment, MSG_MAKE_STEP, &ask);
     const struct step_grant *grant = await_reply(held_job, MSG_STEP_GRANT, deadline_ms, err);

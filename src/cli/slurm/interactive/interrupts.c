@@ -31,7 +31,8 @@ static bool asks_to_end(int signal)
     return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
 
-/* Its connections close with it, which cancels whatever they held. */
+/* Exits at once, from the signal handler. The command's connections then close, and that cancels any job or
+ * step that they held. */
 static _Noreturn void end_command(void)
 {
     static const char text[] = ": error: gave up waiting, and left what remains for the cluster to end\n";
@@ -76,14 +77,15 @@ static void catch_all(const sigset_t *ignored)
 {
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         sigaddset(&caught, wanted[i]);
-    /* So that a closed pipe and a terminal that is another's show as errors from write and read. */
+    /* With these two signals blocked, writing to a closed pipe and reading a terminal from the background
+     * fail with errors, and do not end or stop the process. */
     sigset_t blocked = caught;
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGTTIN);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         int signal = wanted[i];
-        /* With SIGCHLD ignored, the kernel would throw a program's status away. */
+        /* SIGCHLD is never left ignored, because the kernel would then throw a child's exit status away. */
         bool was_ignored = catch_signal(signal) && signal != SIGCHLD;
         if (was_ignored)
             sigaddset(&ignored_at_start, signal);

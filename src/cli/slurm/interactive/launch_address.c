@@ -5,7 +5,8 @@
 #include "wire/step_address.h"
 #include "wire/tcp_socket.h"
 
-/* Connecting a datagram socket sends nothing, and has the kernel choose the route. NULL if there is none. */
+/* Returns the local address from which this host would reach the node, or NULL if there is no route.
+ * Connecting a datagram socket makes the kernel choose the route, and sends nothing. */
 static const char *own_end_towards(struct arena *arena, const struct step_address *node)
 {
     endpoint_vector ends = { 0 };

@@ -1,7 +1,9 @@
-/* launch_address.h: SLURM_LAUNCH_NODE_IPADDR, at which programs often tell their ranks to meet. */
+/* launch_address.h: finds the value of SLURM_LAUNCH_NODE_IPADDR. Programs often tell their ranks to meet at
+ * that address. */
 #pragma once
 
 #include "wire/step_requests.h"
 
-/* The numeric address by which the step's nodes would reach this host. Loopback if they are on no network. */
+/* Returns the numeric address at which the step's nodes would reach this host. Returns the loopback address
+ * if the nodes are not on a network. */
 const char *launch_address_find(struct arena *arena, const struct step_ticket *ticket);

@@ -39,7 +39,7 @@ static bool scan_word(struct scanner *scanner, struct buffer *word, struct error
     return !quote || error_set(err, ERR_INVALID, "a %c is never closed; add the other one", quote);
 }
 
-/* Stops at the line's end. */
+/* Reads the words of one line, and leaves the scanner at the line's end. */
 static bool scan_line(struct arena *arena, struct scanner *scanner, string_vector *words, struct error *err)
 {
     for (;;) {
@@ -57,7 +57,8 @@ static bool scan_line(struct arena *arena, struct scanner *scanner, string_vecto
     }
 }
 
-/* In the order written, which %o counts by. */
+/* The ranks are kept in the order in which they were written, because %o is a task's position in that
+ * order. */
 static bool read_ranks(struct arena *arena, const char *text, struct ranges *taken, u32_vector *ranks,
                        struct error *err)
 {

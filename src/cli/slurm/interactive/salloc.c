@@ -1,4 +1,4 @@
-/* salloc: holds a job's nodes for as long as a command runs here. */
+/* salloc holds a job's nodes for as long as a command runs on this host. */
 #include "base/signal_name.h"
 #include "base/text.h"
 #include "cli/common/context.h"
@@ -19,7 +19,8 @@
 struct salloc {
     struct attended_request shared;
     bool no_shell, bell, no_bell;
-    uint32_t kill_signal; /* For the command, if the job is taken away. 0: it runs on. */
+    /* The signal for the command if the job ends first, or 0 to let the command run on. */
+    uint32_t kill_signal;
 };
 
 static bool set_kill_command(const struct option_call *call, struct error *err)
@@ -184,7 +185,8 @@ static int run_command(const struct salloc *salloc, struct held_job *held_job, s
 
     bool exited = WIFEXITED(child.wait_status);
     int status = exited ? WEXITSTATUS(child.wait_status) : 1;
-    /* A terminal's Ctrl-C shows only in how the command ended. */
+    /* salloc leaves a terminal's Ctrl-C to the command, so only the command's status shows that the user
+     * wants to stop. */
     if (child.signalled_ms.set || (!exited && WTERMSIG(child.wait_status) == SIGINT))
         interrupts_set_deadline(INTERRUPTS_CLEANUP_S, status);
     if (!child.is_revoked) {
@@ -235,7 +237,8 @@ int salloc_main(struct invocation *cmd)
 
     struct submission submission = request->submission;
     submission.spec.kind = salloc.no_shell ? JOB_UNATTENDED : JOB_ATTENDED;
-    /* Lightning takes this name to mean that a person, and not srun, starts the tasks. */
+    /* PyTorch Lightning takes the name "interactive" to mean that a person, and not srun, starts the
+     * tasks. */
     submission.spec.name = text_or(submission.spec.name, salloc.no_shell ? "no-shell" : "interactive");
     AUTO_HELD_JOB struct held_job held_job = { cmd, &salloc.shared, .interrupts = -1 };
     int status = held_job_connect(&held_job, NULL);

@@ -1,4 +1,4 @@
-/* sattach: joins the streams of a step that runs. Leaving does not end it. */
+/* sattach joins the input and output of a running step. The step goes on when sattach leaves. */
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/slurm/interactive/step_watch.h"

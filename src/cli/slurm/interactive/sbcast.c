@@ -1,4 +1,4 @@
-/* sbcast: copies a file to each of a job's nodes. */
+/* sbcast copies a file to each of a job's nodes. */
 #include "base/text.h"
 #include "cli/common/context.h"
 #include "cli/slurm/interactive/broadcast.h"

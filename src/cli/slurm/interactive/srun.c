@@ -1,4 +1,5 @@
-/* srun: runs tasks as a step, in the job that it finds itself in or in one that it makes. */
+/* srun runs tasks as a step. Inside a job, the step belongs to that job. Outside a job, srun first makes a
+ * job for the step. */
 #include "base/text.h"
 #include "cli/common/context.h"
 #include "cli/slurm/interactive/broadcast.h"
@@ -21,7 +22,8 @@ static struct task_end failure(int status)
     return (struct task_end){ (uint32_t)status };
 }
 
-/* As in Slurm, it gets the step's command as its arguments, and its status changes nothing. */
+/* Runs the program of --prolog or --epilog on this host. As in Slurm, the program gets the step's command as
+ * its arguments, and its exit status is ignored. */
 static void run_hook(const struct invocation *cmd, const char *program, const string_vector *command)
 {
     if (!program || !*program || text_equal_nocase(program, "none"))
@@ -38,7 +40,7 @@ static void run_hook(const struct invocation *cmd, const char *program, const st
         spawn_await(pid, SPAWN_NO_TIMEOUT, NULL);
 }
 
-/* Leaves the launch running the copy. */
+/* Copies the program to the step's nodes for --bcast, and changes the launch to run the copy. */
 static int broadcast_program(struct srun_plan *plan, const struct held_job *held_job,
                              const struct job_step *step)
 {
@@ -82,8 +84,8 @@ static int make_step(struct srun_plan *plan, struct held_job *held_job, struct g
         shape->tasks = (uint32_t)plan->task_hosts.count;
         shape->nodelist = text_join(held_job->cmd->arena, &plan->task_hosts, ",");
     }
-    /* Slurm has passed a job's --cpus-per-task on to its steps in some releases and not in others, and
-     * scripts rely on either. */
+    /* Some releases of Slurm pass a job's --cpus-per-task on to its steps and others do not, and scripts rely
+     * on either behaviour. So a step that does not fit with the inherited value is tried again without it. */
     struct step_request smaller = *step;
     smaller.resources.cpus_per_task = 0;
     return held_job_make_step(held_job, step, plan->inherits_cpus ? &smaller : NULL, granted);
@@ -120,7 +122,8 @@ static struct task_end run_step(struct srun_plan *plan, struct held_job *held_jo
     return end;
 }
 
-/* By rota's own mark, since tools often unset Slurm's variables. */
+/* Whether srun runs inside a step of the job. The test uses rota's own variable, because tools often unset
+ * Slurm's. */
 static bool is_in_a_step_of(uint64_t job)
 {
     return text_after(text_or(getenv("ROTA_RUN_STEP"), ""), short_text_printf("%" PRIu64 ".", job).text);
@@ -139,12 +142,14 @@ static int run_plan(const struct invocation *cmd, struct srun_plan *plan)
                  : held_job_obtain(&held_job, &plan->submission, plan->task_hosts.count ? NULL : &plan->step);
     if (status)
         return status;
-    /* A step that waited for the step that started it would wait for ever. */
+    /* An srun inside a step must overlap, because otherwise it would wait for ever for the step that started
+     * it. */
     plan->step.overlap |= plan->in_job && is_in_a_step_of(plan->step.job);
     bool has_succeeded = false;
     struct task_end end = run_step(plan, &held_job, &has_succeeded);
-    /* The nodes report a success, so hanging up is enough, unless a controller has come that may not know the
-     * step. */
+    /* The nodes report a step's success, so closing the connection is enough to end the job. srun must
+     * release the job itself after a failure, or if it has lost its controller, because the next controller
+     * may not know the step. */
     if (!has_succeeded || held_job.attachment.was_away)
         held_job_release(&held_job, end.exit_code, end.signal);
     return task_end_status(end);
@@ -152,7 +157,8 @@ static int run_plan(const struct invocation *cmd, struct srun_plan *plan)
 
 int srun_main(struct invocation *cmd)
 {
-    /* The command line is read alone first, because in a job it matters what was typed and what inherited. */
+    /* The command line is first read without the environment. Inside a job, an option that was typed is
+     * treated differently from an option that was inherited. */
     struct srun_request typed = { 0 };
     struct option_parser parser = attended_request_parser(cmd->arena, &srun_options, &typed);
     struct error err;

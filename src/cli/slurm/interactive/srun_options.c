@@ -154,7 +154,7 @@ static const struct option_def own_options[] = {
     { "wait-for-children", REFUSED("end the task's script with `wait`") },
 };
 
-/* Of two for one option, the later wins. */
+/* If two variables stand for one option, the variable that is listed later wins. */
 static const struct option_variable variables[] = {
     { "SLURM_NNODES", "nodes" }, { "SLURM_JOB_NUM_NODES", "nodes" },
     { "SLURM_NPROCS", "ntasks" }, { "SLURM_NTASKS", "ntasks" },

@@ -1,4 +1,4 @@
-/* srun_options.h: what srun's options and variables ask for. */
+/* srun_options.h: defines srun's options and environment variables, and the struct that they fill. */
 #pragma once
 
 #include "cli/slurm/interactive/attended_request.h"
@@ -8,7 +8,7 @@
 
 struct srun_request {
     struct attended_request shared;
-    struct step_launch launch; /* What the options say of it. */
+    struct step_launch launch; /* Only the members that options set are filled. */
     const char *job_id;
     struct maybe relative;
     bool exact, overlap, external_launcher;
@@ -16,10 +16,10 @@ struct srun_request {
     const char *input, *output, *error;
     enum open_mode open_mode;
     bool label;
-    struct maybe terminal_fd; /* --pty */
+    struct maybe terminal_fd; /* The descriptor of --pty. */
 
     bool multi_prog, preserve_env, list_mpi;
-    const char *broadcast_path; /* --bcast. Empty: wherever suits. */
+    const char *broadcast_path; /* The path of --bcast. An empty path lets srun choose the name. */
     const char *prolog, *epilog;
     bool disable_status, quit_on_interrupt;
     sigset_t ignored_signals;

@@ -16,7 +16,8 @@
 
 #include <string.h>
 
-/* The daemons of MPI's own launchers, whose older releases do not say --external-launcher. */
+/* These programs are the daemons of MPI's own launchers. Older releases of the launchers start them without
+ * --external-launcher. */
 #define LAUNCHER_DAEMONS "orted,prted,hydra_pmi_proxy,hydra_bstrap_proxy,pmi_proxy,smpd"
 
 static const char *variable(const char *name)
@@ -71,7 +72,8 @@ static bool read_task_hosts(struct arena *arena, const struct srun_request *type
     return true;
 }
 
-/* A job has the same number of tasks on each node, so it makes room for the busiest. */
+/* A job has the same number of tasks on each node, so the job asks on every node for as many tasks as the
+ * busiest host has. */
 static void cover_task_hosts(struct arena *arena, const string_vector *hosts, struct resources *resources)
 {
     string_vector sorted = { arena_copy(arena, hosts->items, hosts->count * sizeof *hosts->items),
@@ -139,7 +141,8 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
         arena_push(arena, &spec->warnings, *warning);
     warn_of_job_options(arena, &asked.submission, &spec->warnings);
 
-    /* The variables describe the job that srun runs in, which --jobid may have left for another. */
+    /* The environment describes the job that srun runs in. If --jobid names a different job, the step must
+     * not inherit from the environment. */
     bool is_own_job = text_equal(text_or(request->job_id, own_job), own_job);
     struct resources *typed_resources = &asked.submission.spec.resources;
     const char *program = basename(plan->launch.words.items[0]);

@@ -1,4 +1,4 @@
-/* srun_plan.h: all that srun settles before it asks the controller anything. */
+/* srun_plan.h: works out everything that srun can decide before it contacts the controller. */
 #pragma once
 
 #include "cli/slurm/interactive/multi_prog.h"
@@ -9,16 +9,19 @@
 struct srun_plan {
     struct srun_request request;
     bool in_job;
-    struct job_ref job;           /* If `in_job`. */
-    struct submission submission; /* If not. */
-    /* Without the job's id, and with no resources if they are to be those of a job yet to start. */
+    struct job_ref job;           /* The job to run the step in, if `in_job` is true. */
+    struct submission submission; /* The job to submit, if `in_job` is false. */
+    /* The step has no job id yet. If srun submits its own job, the step has no resources either, because it
+     * takes those of the job. */
     struct step_request step;
-    bool inherits_cpus;        /* Its CPUs for each task are only what the job's variables say. */
-    string_vector task_hosts;  /* The node of each rank, for an arbitrary distribution. */
-    struct step_launch launch; /* Without streams, or anything else that depends on the grant. */
+    /* The step's CPUs for each task come only from the job's variables. */
+    bool inherits_cpus;
+    string_vector task_hosts; /* The node of each rank, for an arbitrary distribution. */
+    /* The launch lacks its streams, and anything else that depends on the controller's grant. */
+    struct step_launch launch;
     struct multi_prog programs;
 };
 
-/* `typed` is what the command line alone gives. */
+/* `typed` holds the options of the command line alone, without those from the environment. */
 bool srun_plan_make(const struct invocation *cmd, const struct srun_request *typed, struct srun_plan *plan,
                     struct error *err);

@@ -3,7 +3,8 @@
 static void inherit_counts(const struct resources *merged, bool has_relative, struct resources *shape)
 {
     const struct resources typed = *shape;
-    /* As in Slurm, --nodelist only says which nodes must be among the job's number of them. */
+    /* As in Slurm, --nodelist does not change the number of nodes. It only names nodes that must be among
+     * them. */
     bool picks_nodes = typed.min_nodes || typed.exclude || has_relative;
     if (!picks_nodes) {
         shape->min_nodes = merged->min_nodes;
@@ -31,19 +32,21 @@ void step_shape_inherit(const struct resources *typed, const struct resources *m
     inherit_counts(merged, step->relative.set, shape);
     shape->overcommit = merged->overcommit;
     shape->cpus_per_task = merged->cpus_per_task;
-    /* With no count of tasks, only a --cpus-per-task of the step's own fills the nodes with them. */
+    /* When there is no count of tasks, a typed --cpus-per-task fills each node with tasks. An inherited
+     * --cpus-per-task does not, so the step gets one task on each node. */
     if (!typed->cpus_per_task && merged->cpus_per_task && !shape->tasks && !shape->tasks_per_node &&
         !shape->tasks_per_gpu)
         shape->tasks_per_node = 1;
-    /* What goes with each task or CPU is inherited. A node's worth of memory or GPUs is not: the step may use
-     * those anyway, and taking them would keep every other step waiting. */
+    /* The step inherits memory for each CPU and GPUs for each task. It does not inherit memory or GPUs for
+     * each node: the step may use those anyway, and taking them would keep every other step waiting. */
     if (merged->memory.basis == MEMORY_PER_CPU)
         shape->memory = merged->memory;
     if (!typed->gpus && !typed->gpus_per_node && !typed->gpus_per_task) {
         shape->gpus_per_task = merged->gpus_per_task;
         shape->gpu_type = merged->gpus_per_task ? merged->gpu_type : NULL;
     }
-    /* Launchers ask for one task a node, and it starts the real ones there. */
+    /* An inherited --cpus-per-task does not limit a step that asks for one task on each node. Launchers make
+     * such steps, and their one task starts the real tasks on the node. */
     step->exact |=
         merged->exclusive || typed->cpus_per_task || (merged->cpus_per_task && typed->tasks_per_node != 1);
 }

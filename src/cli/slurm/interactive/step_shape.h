@@ -1,9 +1,11 @@
-/* step_shape.h: how many tasks a step has and on what, from srun's options and its job. No I/O. */
+/* step_shape.h: decides how many tasks a step has and what resources they get, from srun's options and from
+ * the job. This file does no I/O. */
 #pragma once
 
 #include "model/step_request.h"
 
-/* For a step in a job that was there before. `typed` is what the command line asks, and `merged` that over
- * what the job's variables say, which gives way wherever the two are at odds. */
+/* Shapes a step in a job that already exists. `typed` is what the command line asks for. `merged` is the
+ * job's variables with the command line applied on top. An inherited value is dropped wherever it conflicts
+ * with a typed value. */
 void step_shape_inherit(const struct resources *typed, const struct resources *merged,
                         struct step_request *step);

@@ -16,7 +16,7 @@ enum route_kind {
     ROUTE_NONE,
     ROUTE_RANK,
     ROUTE_SHARED_FILE,
-    ROUTE_OWN_FILES, /* One for each task or node. */
+    ROUTE_OWN_FILES, /* Each task or each node has its own file. */
 };
 
 struct route {
@@ -88,7 +88,7 @@ static bool connect_input(const struct connecting *connecting, struct route rout
 static bool open_shared(const struct connecting *connecting, const char *pattern, int *fd, struct error *err)
 {
     char *path = shared_path(connecting, pattern);
-    /* Appending in any case lets both streams, and the batch script, share a file. */
+    /* The file is always opened for appending, so that both streams and the batch script can share it. */
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY;
     *fd = open(path, flags, 0666);
     if (*fd < 0 && errno == ENOENT) {

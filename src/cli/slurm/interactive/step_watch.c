@@ -14,14 +14,14 @@ enum {
     DOUBLE_INTERRUPT_MS = 1000,
     /* Tasks that fail together are reported on one line. */
     GATHER_FAILURES_MS = 100,
-    /* How often a command in the background looks whether the terminal has become its own. */
+    /* How often a command in the background checks whether it may read the terminal again. */
     BACKGROUND_RETRY_MS = 250,
     INPUT_CHUNK_BYTES = 64 * 1024,
     /* A flood of output must not keep signals and input waiting. */
     MAX_EVENTS_PER_PASS = 64,
-    /* A node that has not reacted to an order within this time is taken to hang. */
+    /* A node that has not reacted to a message within this time is assumed to be hung. */
     REACTION_TIMEOUT_S = 5,
-    /* After the controller has seen the step end, only its last output can still be on the way. */
+    /* After the controller has seen the step end, only the step's last output can still be on the way. */
     LAST_OUTPUT_TIMEOUT_S = 30,
 };
 
@@ -29,25 +29,30 @@ struct watching {
     struct step_watch *watch;
     const struct invocation *cmd;
     struct step_session *session;
-    struct short_text id; /* "12.0" */
+    struct short_text id; /* The step's id, such as "12.0". */
     uint32_t wait_s;
     struct task_states task_states;
-    struct task_end failure; /* Not a task's. It decides the status if there is one. */
+    /* A failure of the step or of this command, and not of a task. If there is such a failure, it decides the
+     * exit status. */
+    struct task_end failure;
     struct maybe report_due_ms, input_due_ms, interrupted_ms;
-    struct maybe read_due_ms; /* By when what has been sent must have been read. */
-    /* Once the step is due to end: how long its nodes may be silent before they are given up, and since when
-     * they have been. */
+    /* The time by which the step's first node must have read what was sent to it. */
+    struct maybe read_due_ms;
+    /* These two members apply once the step is due to end. The command gives up on the nodes if they are
+     * silent for `silence_limit_s`, counted from `silent_since_ms`. */
     uint32_t silence_limit_s;
     int64_t silent_since_ms;
-    bool awaits_reaction; /* To a stop that leaves the tasks their time. */
+    /* The step is being stopped with KillWait, and its first node has not reacted yet. */
+    bool awaits_reaction;
     bool was_signalled, has_lost_node;
     bool attending, attends_job, announced_stop, passed_interrupt, stopping, done;
 };
 
-/* A raw terminal would not return to its first column. */
+/* Prints a message with the terminal in its normal mode, because a raw terminal would not return to the first
+ * column after the line. */
 static void say(const struct watching *watching, bool is_error, const char *text)
 {
-    /* A stalled reader is not to keep a step from being stopped. */
+    /* A stalled reader of stderr must not keep the step from being stopped. */
     if (watching->stopping && poll(&(struct pollfd){ STDERR_FILENO, POLLOUT, 0 }, 1, GATHER_FAILURES_MS) == 0)
         return;
     terminal_restore(watching->watch->terminal);
@@ -90,7 +95,8 @@ static uint32_t grace_s(const struct watching *watching)
     return watching->watch->ticket->kill_wait_s + REACTION_TIMEOUT_S;
 }
 
-/* The loop gives up by itself. This is for a write that blocks although poll allowed it. */
+/* The main loop normally gives up on hung nodes by itself. This deadline ends the process if a write blocks
+ * even though poll allowed the write. */
 static void set_exit_deadline(const struct watching *watching)
 {
     if (watching->was_signalled)
@@ -108,7 +114,8 @@ static int64_t silence_left_ms(const struct watching *watching)
     return watching->silent_since_ms + watching->silence_limit_s * INT64_C(1000) - clock_steady_ms();
 }
 
-/* It only ever shortens the wait, so that a stream of signals cannot prolong it. */
+/* Sets how long the nodes may stay silent. A call can only shorten the wait, so that a stream of signals
+ * cannot prolong it. */
 static void expect_end(struct watching *watching, uint32_t silence_limit_s)
 {
     if (watching->silence_limit_s && silence_left_ms(watching) <= silence_limit_s * INT64_C(1000))
@@ -117,7 +124,8 @@ static void expect_end(struct watching *watching, uint32_t silence_limit_s)
     restart_silence(watching);
 }
 
-/* The null signal does nothing, but shows whether anyone is there to read it. */
+/* Sends the null signal, which has no effect on the tasks. If the message is still unread after the timeout,
+ * the step's first node is hung. */
 static void expect_reading(struct watching *watching, uint32_t timeout_s)
 {
     int64_t due_ms = clock_steady_ms() + timeout_s * INT64_C(1000);
@@ -125,7 +133,8 @@ static void expect_reading(struct watching *watching, uint32_t timeout_s)
     watching->read_due_ms = maybe_of(MIN(due_ms, maybe_or(watching->read_due_ms, due_ms)));
 }
 
-/* A step's first node answers a stop with a line of output, so it is known to live, and gets KillWait. */
+/* Notes that an event has arrived. A step's first node answers a stop with a line of output, so after that
+ * event the node is known to be alive, and is given KillWait. */
 static void note_activity(struct watching *watching)
 {
     watching->read_due_ms.set = false;
@@ -185,14 +194,14 @@ static void stop(struct watching *watching, bool at_once)
         watching->done = true;
     else
         step_session_stop(watching->session, at_once);
-    /* A node that has announced a stop of its own says no more until the tasks have had their time. */
+    /* A node that has already announced a stop says nothing more until the tasks have had their KillWait. */
     bool is_under_way = !at_once && (watching->announced_stop || watching->watch->was_stopped);
     watching->awaits_reaction = !at_once && !is_under_way;
     expect_end(watching, is_under_way ? grace_s(watching) : REACTION_TIMEOUT_S);
     watching->stopping = true;
 }
 
-/* True if nothing is left waiting. */
+/* Writes what it can of the output. Returns true if no output is left waiting. */
 static bool write_output(struct watching *watching, struct task_output *output)
 {
     if (!task_output_is_waiting(output))
@@ -200,13 +209,14 @@ static bool write_output(struct watching *watching, struct task_output *output)
     if (task_output_write(output)) {
         if (!task_output_is_waiting(output))
             return true;
-        /* Someone who wants the command ended is not to wait for a reader that has stalled. */
+        /* A user who has told the command to end must not wait for a reader that has stalled. */
         if (!watching->stopping)
             return false;
         if (poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, DOUBLE_INTERRUPT_MS) > 0)
             return false;
     } else if (errno == EPIPE) {
-        /* As in `srun yes | head`: the tasks end as they would have had the pipe been their own. */
+        /* The reader has gone, as in `srun yes | head`. The step ends as if the tasks had written to the
+         * closed pipe themselves. */
         watching->failure.signal = SIGPIPE;
         watching->watch->tasks_speak = true;
         stop(watching, true);
@@ -225,7 +235,7 @@ static bool write_outputs(struct watching *watching)
     return write_output(watching, &watching->watch->out) && write_output(watching, &watching->watch->errors);
 }
 
-/* True if more events may be ready. */
+/* Handles the step's events. Returns true if more events may be ready. */
 static bool take_events(struct watching *watching)
 {
     struct step_event event;
@@ -277,12 +287,14 @@ static void take_signal(struct watching *watching, int signal)
     if (signal == SIGINT) {
         take_interrupt(watching);
     } else if (signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
-        /* The tasks are losing their terminal, and a shell heeds no gentler word. */
+        /* The tasks are losing their terminal. An interactive shell ignores SIGTERM, so the tasks also get
+         * SIGHUP. */
         if (terminal && !watching->watch->ticket->attach_only)
             step_session_signal(watching->session, SIGHUP);
         force_end(watching);
     } else if (signal == SIGWINCH || signal == SIGCONT) {
-        /* While this process was stopped, the shell had the terminal. */
+        /* While this process was stopped, the user's shell had the terminal and may have changed its modes
+         * and size. */
         terminal_make_raw(terminal);
         if (terminal)
             step_session_resize(watching->session, terminal_size(terminal));
@@ -302,14 +314,15 @@ static void take_input(struct watching *watching)
         watching->input_due_ms = maybe_of(clock_steady_ms() + BACKGROUND_RETRY_MS);
         return;
     }
-    /* An onlooker's input may end while the step's goes on. */
+    /* The end of sattach's input is not passed on, because srun may still have input for the step. */
     if (got > 0 || !watch->ticket->attach_only)
         step_session_input(watching->session, (struct bytes){ chunk, (size_t)MAX(got, 0) });
     if (got <= 0)
         watch->input_fd = -1;
 }
 
-/* The nodes hear of a stop from the controller too. Only a lost one would leave the rest waiting. */
+/* Handles the controller's word that the step or the job has stopped. The controller tells the nodes directly
+ * too, so this command mostly just limits how long it waits for them. */
 static void take_controller_reply(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -325,7 +338,8 @@ static void take_controller_reply(struct watching *watching)
             expect_reading(watching, LAST_OUTPUT_TIMEOUT_S);
         else
             expect_end(watching, grace_s(watching));
-        /* The step's last output may wait long for its reader, and goes with the job. */
+        /* The step's last output may wait a long time for its reader, and is lost when the job ends. So a
+         * command that made the job now waits for news of the job. */
         watching->attending = watching->attends_job = attachment->job;
         if (attachment->job)
             attachment_ask(attachment, MSG_ATTEND, &(struct run_id){ attachment->job });
@@ -363,7 +377,7 @@ static int timeout_ms(struct watching *watching, bool writing)
         shorten(&timeout_ms, silence_left_ms(watching));
     if (watching->read_due_ms.set)
         shorten(&timeout_ms, watching->read_due_ms.value - now_ms);
-    /* The last of a stopped step's output does not wait for its reader either. */
+    /* When a step is being stopped, its last output does not wait for a stalled reader either. */
     if (writing && watching->stopping)
         shorten(&timeout_ms, 0);
     return timeout_ms;
@@ -407,7 +421,8 @@ static void await_events(struct watching *watching, bool has_more_events)
     poll(fds, COUNT_OF(fds), has_more_events ? 0 : wait_ms);
     if (fds[STEP].revents)
         step_session_flush(watching->session);
-    /* Nothing is read from the step while its output is stalled, so that time is no silence. */
+    /* Nothing is read from the step while its output is stalled, so that time does not count as the nodes'
+     * silence. */
     if (stalled)
         watching->silent_since_ms = clock_steady_ms();
     if (fds[INPUT].revents)
@@ -418,7 +433,8 @@ static void await_events(struct watching *watching, bool has_more_events)
         take_controller_reply(watching);
 }
 
-/* Closing the session then kills the tasks, as soon as their node can hear of it. */
+/* Stops waiting for nodes that do not answer. The session is then closed, which kills the tasks as soon as
+ * their node notices. */
 static void give_up_if_hung(struct watching *watching)
 {
     int64_t now_ms = clock_steady_ms();

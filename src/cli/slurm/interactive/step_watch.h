@@ -1,4 +1,5 @@
-/* step_watch.h: staying with a step to its end: its streams, the user's signals, and news of its tasks. */
+/* step_watch.h: follows a step until it ends. It copies the step's streams, passes on the user's signals, and
+ * reports how the tasks end. */
 #pragma once
 
 #include "cli/slurm/interactive/held_job.h"
@@ -7,26 +8,30 @@
 #include "cli/slurm/interactive/terminal.h"
 #include "client/step_session.h"
 
-/* What SIGINT does. */
+/* What the command does when it gets SIGINT. */
 enum interrupt_action {
-    INTERRUPT_REPORTS, /* Says how the tasks are. A second within a second is passed on. */
+    /* Prints the tasks' states. A second SIGINT within a second is passed on to the tasks. */
+    INTERRUPT_REPORTS,
     INTERRUPT_PASSES,
     INTERRUPT_STOPS,
 };
 
 struct step_watch {
     struct held_job *held_job;
-    const struct step_ticket
-        *ticket;  /* One that only attaches leaves the step running when it is signalled. */
-    int input_fd; /* Negative: none. */
+    /* If the ticket only attaches to the step, a signal ends this command and leaves the step running. */
+    const struct step_ticket *ticket;
+    int input_fd; /* Negative if the step gets no input. */
     struct task_output out, errors;
-    const struct terminal *terminal; /* Is made raw meanwhile. May be NULL. */
+    /* The terminal is in raw mode while the step runs. It may be NULL. */
+    const struct terminal *terminal;
     enum interrupt_action on_interrupt;
-    bool tasks_speak; /* They explain their own failures. */
-    bool was_stopped; /* Is set if the tasks were not left to end by themselves. */
+    /* The tasks print their own errors, so their failures are not reported again. */
+    bool tasks_speak;
+    bool was_stopped; /* Becomes true if the tasks were stopped, and did not end by themselves. */
 };
 
-/* Each returns how the worst task ended, or what stands for that after a failure, which it has reported. */
+/* Each function returns the end of the task that had the highest status. If the step itself fails, the
+ * function reports the failure and returns an end that stands for it. */
 struct task_end step_watch_launch(struct step_watch *watch, const struct step_grant *grant,
                                   const struct step_launch *launch);
 struct task_end step_watch_attach(struct step_watch *watch, const struct step_grant *grant);

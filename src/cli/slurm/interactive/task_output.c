@@ -52,9 +52,9 @@ bool task_output_is_waiting(const struct task_output *output)
     return output->written < output->waiting.size;
 }
 
-/* The descriptor is shared with other processes, so it cannot be made non-blocking. But one that poll calls
- * writable takes PIPE_BUF bytes at once, and a file takes anything. Pieces end with a line where they can, so
- * that the lines of several commands that share a pipe stay whole. */
+/* The descriptor is shared with other processes, so it cannot be made non-blocking. But a descriptor that
+ * poll calls writable takes PIPE_BUF bytes without blocking, and a file takes any amount. A piece ends at the
+ * end of a line where possible, so that lines stay whole when several commands share a pipe. */
 static size_t piece_size(const char *data, size_t size, bool is_file)
 {
     if (is_file || size <= PIPE_BUF)

@@ -16,7 +16,7 @@ int task_end_status(struct task_end end)
 static struct task_failure *failure_like(struct task_states *task_states, const char *node,
                                          struct task_end end)
 {
-    /* A node's exits come together, so the match is near the end. */
+    /* The exits from one node arrive together, so a matching failure is usually near the end of the list. */
     for (size_t i = task_states->unreported.count; i-- > 0;) {
         struct task_failure *failure = &task_states->unreported.items[i];
         if (failure->end.exit_code == end.exit_code && failure->end.signal == end.signal &&
@@ -40,7 +40,8 @@ static const char *say_of_tasks(struct arena *arena, const struct ranges *ranks,
 {
     AUTO_BUFFER struct buffer list = { 0 };
     vector_each (run, &ranks->runs) {
-        /* Slurm has no notation for a stride. */
+        /* Slurm has no notation for a range with a stride, so the ranks of such a range are listed one by
+         * one. */
         for (uint32_t first = run->first; first <= run->last; first += run->step) {
             buffer_separate(&list, ",");
             buffer_printf(&list, "%u", first);

@@ -1,4 +1,5 @@
-/* task_states.h: which of a step's tasks have ended and how, in srun's words. No I/O. */
+/* task_states.h: records which of a step's tasks have ended and how, and describes them in srun's words. This
+ * file does no I/O. */
 #pragma once
 
 #include "base/ranges.h"
@@ -14,20 +15,22 @@ struct task_failure {
     struct ranges ranks;
 };
 
-/* A zeroed roll is empty. */
+/* A zeroed struct means that no task has ended. */
 struct task_states {
     struct ranges exited, failed;
     struct task_end worst;
     VECTOR(struct task_failure) unreported;
 };
 
-/* As a shell has it: the exit code, or 128 and the signal. */
+/* Returns the status as a shell would: the exit code, or 128 plus the signal's number. */
 int task_end_status(struct task_end end);
 
 void task_states_add(struct task_states *task_states, uint32_t rank, const char *node, struct task_end end);
-/* The failures since the last call, with those that are alike on one line: "n1: tasks 0-2: Killed". */
+/* Returns lines that describe the failures since the last call. Tasks that failed alike on one node share a
+ * line, as in "n1: tasks 0-2: Killed". */
 string_vector task_states_take_failures(struct task_states *task_states, struct arena *arena);
-/* A line for each state that some of that many tasks are in: "tasks 1-3: running". */
+/* Returns a line for each state that has any tasks, as in "tasks 1-3: running". `tasks` is the number of
+ * tasks in the step. */
 string_vector task_states_describe(const struct task_states *task_states, uint32_t tasks,
                                    struct arena *arena);
 void task_states_free(struct task_states *task_states);
