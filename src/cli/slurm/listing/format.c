@@ -46,7 +46,8 @@ static void add_all_letters(struct arena *arena, const struct field_table *table
         arena_push(arena, &layout->columns, { find_letter(table, *at), .suffix = at[1] ? "|" : "" });
 }
 
-/* Reads up to the next field. "%%" is a percent sign, and so is one that ends the format. */
+/* Reads the literal text up to the next field. "%%" stands for a percent sign, and so does a "%" at the end
+ * of the format. */
 static const char *scan_literal(struct arena *arena, const char **cursor)
 {
     char *text = arena_alloc(arena, strlen(*cursor) + 1), *to = text;
@@ -120,7 +121,7 @@ static const struct field *find_shortened(const struct field_table *table, const
     return found;
 }
 
-/* A width of 0 is the field's own. */
+/* A width of 0 selects the field's default width. */
 static struct column accounting_column(const struct field *field, int64_t width)
 {
     width = width ? width : field->width;

@@ -1,21 +1,23 @@
-/* format.h: the ways in which users choose columns and an order. Each appends to what it is given. */
+/* format.h: parses the formats with which users choose a listing's columns and order. Each parser appends to
+ * the layout or the order that it is given. */
 #pragma once
 
 #include "base/error.h"
 #include "cli/slurm/listing/table.h"
 
-/* -o of squeue and sinfo: "%.18i %j", or "%all". */
+/* Parses -o of squeue and sinfo, such as "%.18i %j" or "%all". */
 bool format_parse_letters(struct arena *arena, const struct field_table *table, const char *text,
                           struct layout *layout, struct error *err);
-/* -O of squeue and sinfo: "JobID:.18 ,Name". */
+/* Parses -O of squeue and sinfo, such as "JobID:.18 ,Name". */
 bool format_parse_names(struct arena *arena, const struct field_table *table, const char *text,
                         struct layout *layout, struct error *err);
-/* -o of sacct: "JobID,State%-20", or "ALL". A name may be shortened. */
+/* Parses -o of sacct, such as "JobID,State%-20" or "ALL". A field's name may be shortened. */
 bool format_parse_accounting(struct arena *arena, const struct field_table *table, const char *text,
                              struct layout *layout, struct error *err);
-/* -p and -P of sacct: no padding and no cutting, but a delimiter between fields. */
+/* Applies sacct's -p or -P. Values are then neither padded nor cut, and a delimiter separates the fields. */
 void format_make_parsable(struct layout *layout, const char *delimiter, bool after_last);
-/* --sort: "P,t,-p". Names serve as well as letters, and "#P" is the field whose name is "#P". */
+/* Parses --sort, such as "P,t,-p". A field may be given by its letter or by its name. sinfo's "#P" works
+ * because a field has that name. */
 bool format_parse_order(struct arena *arena, const struct field_table *table, const char *text,
                         sort_order *order, struct error *err);
 

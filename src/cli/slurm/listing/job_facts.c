@@ -22,7 +22,7 @@ static void add_task_list(const struct row *row, struct buffer *out)
         buffer_printf(out, "%%%u", row->job->throttle);
 }
 
-/* An array's tasks sort together and by index, with those that still share a line last. */
+/* An array's tasks sort together, by index. The record for the tasks that have not started yet comes last. */
 static int64_t id_rank(const struct job *job)
 {
     return (int64_t)(job_family(job) * (RANGES_MAX_ID + 2)) + maybe_or(job->task, RANGES_MAX_ID + 1);
@@ -139,7 +139,8 @@ struct value fact_end_time(const struct row *row)
     return value_of(VALUE_TIME, start.number + job->time_limit_s + fact_suspended(row).number);
 }
 
-/* Reckoned from whole seconds, so that it is the difference of the times that are shown beside it. */
+/* The start and the end are cut to whole seconds first, so that the elapsed time equals the difference
+ * between the times that are shown beside it. */
 struct value fact_elapsed(const struct row *row)
 {
     const struct job *job = row->job;
@@ -176,7 +177,7 @@ static const struct resources *asked(const struct row *row)
     return &row->job->spec->resources;
 }
 
-/* A job that is completing has only the nodes that it has not given back. */
+/* For a job that is completing, only the nodes that it has not yet given back are shown. */
 struct value fact_nodes(const struct row *row)
 {
     const struct job *job = row->job;

@@ -1,9 +1,10 @@
-/* job_json.h: jobs and steps as JSON. */
+/* job_json.h: lists the JSON fields of jobs and steps. */
 #pragma once
 
 #include "cli/slurm/listing/json.h"
 
-extern const struct json_field_table json_job, json_step; /* For squeue and scontrol. */
+/* squeue and scontrol use these tables. */
+extern const struct json_field_table json_job, json_step;
 
-/* {"status", "return_code", "signal"} */
+/* Returns an object with the keys "status", "return_code" and "signal". */
 json_t *json_exit_code(const struct row *row);

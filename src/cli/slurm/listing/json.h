@@ -1,22 +1,22 @@
-/* json.h: rows as JSON, in the shapes of Slurm 24.11. */
+/* json.h: prints the rows of a listing as JSON, in the shapes that Slurm 24.11 uses. */
 #pragma once
 
 #include "cli/slurm/listing/value.h"
 #include "client/json_text.h"
 
 enum json_shape {
-    AS_TEXT,    /* "" when absent. */
-    AS_INTEGER, /* 0 when absent. */
+    AS_TEXT,    /* A string, which is "" if the value is absent. */
+    AS_INTEGER, /* An integer, which is 0 if the value is absent. */
     AS_BOOLEAN,
-    AS_LIST,     /* The items of comma-separated text. */
-    AS_OPTIONAL, /* {"set", "infinite", "number"} */
-    AS_TIME,     /* The same, but an absent one is set, and 0. */
-    AS_MINUTES,  /* The same, for a duration. */
+    AS_LIST,     /* An array of the items in comma-separated text. */
+    AS_OPTIONAL, /* An object with the keys "set", "infinite" and "number". */
+    AS_TIME,     /* Like AS_OPTIONAL, but an absent time is shown as set, with the number 0. */
+    AS_MINUTES,  /* Like AS_OPTIONAL, for a duration that is shown in minutes. */
     AS_BUILT,    /* Whatever `build` returns. */
 };
 
 struct json_field {
-    const char *path; /* Dots nest objects: "time.start". */
+    const char *path; /* A dot nests objects, as in "time.start". */
     enum json_shape shape;
     union {
         fact *get;
@@ -36,7 +36,8 @@ struct json_field_table {
 
 json_t *json_from_row(const struct json_field_table *table, const struct row *row);
 
-/* A document is {"KEY": [ITEM, ...], "meta", "errors", "warnings"}. It goes to stdout an item at a time. */
+/* A document has the form {"KEY": [ITEM, ...], "meta", "errors", "warnings"}. It is printed on stdout one
+ * item at a time. */
 struct json_document {
     const struct view *view;
     size_t item_count;

@@ -38,7 +38,8 @@ static const struct option_def live_options[] = {
 const struct option_table listing_common_options = OPTION_TABLE(common_options);
 const struct option_table listing_live_options = OPTION_TABLE(live_options);
 
-/* Each round connects anew, so that a loop outlasts a restart of the controller between two rounds. */
+/* With --iterate, each round makes a new connection, so that the loop survives a restart of the controller
+ * between two rounds. */
 static bool list_once(const struct listing_command *command, struct error *err)
 {
     const struct listing_options *options = command->parser.target;

@@ -36,7 +36,7 @@ void node_format_conditions(const struct node *node, const char *separator, stru
 
 static struct value state_word(const struct row *row, bool compact)
 {
-    /* The first that fits. */
+    /* The first row that matches the node's condition gives the word. */
     static const struct {
         uint32_t all_of, any_of;
         const char *name, *code;
@@ -65,7 +65,7 @@ static struct value state_word(const struct row *row, bool compact)
 FACT(node_state, state_word(row, false));
 FACT(node_state_code, state_word(row, true));
 
-/* Nodes. A partition's row in sinfo may have none. */
+/* Nodes. In sinfo, a partition's row may have no node. */
 
 static const struct node *node_of(const struct row *row)
 {
@@ -152,7 +152,7 @@ FACT(node_used_cpus, value_number(node_of(row)->used_cpus));
 FACT(node_used_memory, mib(node_of(row)->used_memory_bytes));
 FACT(node_used_gres, gres_list(row, &node_of(row)->used_gres));
 
-/* Groups */
+/* Groups of nodes */
 
 static void count(struct node_counts *counts, const struct node *node, uint64_t allocated, uint64_t total)
 {

@@ -1,17 +1,21 @@
-/* node_facts.h: what sinfo, scontrol and their JSON say about nodes and partitions. */
+/* node_facts.h: declares the facts about nodes and partitions that are shared by sinfo, scontrol and their
+ * JSON. value.h explains what a fact is. */
 #pragma once
 
 #include "cli/slurm/listing/value.h"
 #include "model/node.h"
 #include "model/partition.h"
 
-/* Appends "IDLE+DRAIN", with any separator. */
+/* Appends the names of the node's condition flags with `separator` between them, as in "IDLE+DRAIN". */
 void node_format_conditions(const struct node *node, const char *separator, struct buffer *out);
 
-/* Nodes that share a line of sinfo, or a partition. A row's own node is the first of them. */
+/* A group is the nodes that share one line of sinfo, or the nodes of a partition. The `node` of a row is the
+ * first node of the row's group. */
 struct node_group {
-    VECTOR(const struct node *) nodes; /* In hostlist_compare's order, each once. */
-    const struct node_group *whole;    /* In sinfo: all nodes of the row's partition. */
+    /* The nodes are sorted by hostlist_compare, and have no repeats. */
+    VECTOR(const struct node *) nodes;
+    /* In sinfo, this is the group of all nodes in the row's partition. */
+    const struct node_group *whole;
 };
 
 struct node_counts {
@@ -22,7 +26,7 @@ struct node_counts node_group_count_nodes(const struct node_group *group);
 struct node_counts node_group_count_cpus(const struct node_group *group);
 struct node_group node_group_of_partition(struct arena *arena, const node_vector *nodes,
                                           const char *partition);
-/* The least and the greatest of a fact about each node of the row's group. */
+/* Finds the least and the greatest value of a fact over the nodes of the row's group. */
 void node_group_span(const struct row *row, fact *get, struct value *least, struct value *most);
 
 fact node_name, node_version, node_architecture, node_system, node_boot_time, node_agent_time;
@@ -33,7 +37,7 @@ fact node_used_cpus, node_used_memory, node_used_gres, node_used_tres;
 
 fact group_nodes, group_node_count, group_cpu_count, group_tres;
 
-/* Whether this process's user sees it without asking for all. */
+/* Whether the current user sees the partition without giving --all. */
 bool partition_is_visible(const struct partition *partition);
 
 fact partition_name, partition_nodes, partition_state, partition_tier, partition_oversubscribe;

@@ -110,7 +110,7 @@ static json_t *whole_partition(const struct row *row)
                          &(struct row){ row->view, .partition = row->partition, .group = row->group->whole });
 }
 
-/* For JSON, sinfo merges only nodes that are alike in all of these. */
+/* For JSON, sinfo merges only nodes that are alike in all of these fields. */
 static const struct json_field group_json_fields[] = {
     { "node.state", AS_LIST, { conditions } },
     { "nodes", AS_BUILT, .build = nodes_of_group },

@@ -1,4 +1,4 @@
-/* node_json.h: nodes, partitions and sinfo's groups of nodes as JSON. */
+/* node_json.h: lists the JSON fields of nodes, of partitions, and of sinfo's groups of nodes. */
 #pragma once
 
 #include "cli/slurm/listing/json.h"

@@ -10,14 +10,16 @@ enum {
     SPARE_HEAP_BYTES = 16 << 20
 };
 
-/* One row. Those of one job are next to each other. */
+/* An entry holds one row. The entries of one job are next to each other. */
 struct printout_entry {
     uint64_t id;
-    const struct value *keys; /* Shared with the entry before, if they are equal. NULL: it prints nothing. */
+    /* The sort keys, which are shared with the previous entry if they are equal. NULL marks an entry that
+     * prints nothing. */
+    const struct value *keys;
     uint32_t attempt, place;
     uint32_t size;
     bool ended, starts_job;
-    bool is_row; /* The data is a struct row, since its text would be larger. */
+    bool is_row; /* `data` holds a struct row and not text, because the text would be larger. */
     char data[];
 };
 
@@ -107,7 +109,8 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
 {
     struct view *view = printout->view;
     struct arena *view_arena = view->arena;
-    /* Otherwise each page's memory would go back to the kernel, and be faulted in again for the next. */
+    /* Without these settings, each page's memory would go back to the kernel, and be faulted in again for the
+     * next page. */
     mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
     mallopt(M_MMAP_THRESHOLD, SPARE_HEAP_BYTES);
     bool good = true, first = true;
@@ -130,7 +133,8 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
     return good;
 }
 
-/* Of two records of one attempt, the ended or else the later is the newer. */
+/* Orders entries from oldest to newest. If one attempt has two records, the newer record is the one that has
+ * ended, or else the one that arrived later. */
 static int compare_ages(const void *left, const void *right, void *unused)
 {
     (void)unused;
@@ -190,8 +194,8 @@ static void write_row(struct writing *writing, const struct row *row)
     table_flush_if_large(writing->out);
 }
 
-/* Unfolds a block if that was asked for. Tasks are made one at a time, so a million need no more memory than
- * one. */
+/* Writes a row that was kept as a struct. With `unfold`, a block of array tasks gets a row for each task. The
+ * tasks are made one at a time, so a million tasks need no more memory than one. */
 static void write_kept_row(struct writing *writing, const struct row *row)
 {
     AUTO_RANGES struct ranges tasks = { 0 };

@@ -1,5 +1,5 @@
-/* printout.h: a listing of jobs that may be too many to hold. Each page is turned into text as it arrives,
- * and only that text and the keys to sort it by are kept. */
+/* printout.h: prints a listing of jobs that may be too many to hold in memory. Each page of jobs is turned
+ * into text as it arrives, and only the text and its sort keys are kept. */
 #pragma once
 
 #include "cli/slurm/listing/json.h"
@@ -8,20 +8,23 @@
 
 struct printout {
     struct view *view;
-    sort_order order;     /* Rows that are equal in it go by id. */
-    bool every_attempt;   /* Otherwise a job's latest row displaces those of its earlier attempts. */
-    bool unfold;          /* Each task of a block is printed by itself. */
-    const char *json_key; /* NULL for a table. */
+    sort_order order; /* Rows with equal keys are sorted by job id. */
+    /* If false, the rows of a job's latest attempt replace the rows of its earlier attempts. */
+    bool every_attempt;
+    bool unfold;          /* Each task in a block of array tasks gets its own row. */
+    const char *json_key; /* The key of the JSON array, or NULL to print a table. */
     const void *context;
-    /* Calls printout_add for the rows that it makes of these jobs. The view's arena ends with the page. */
+    /* Makes rows from one page of jobs, and calls printout_add for each job. The view's arena is freed after
+     * each page. */
     void (*take_page)(struct printout *printout, job_vector *jobs);
-    /* Asks for whatever else the jobs of a page need, before that. May be NULL. */
+    /* Fetches anything else that the jobs of a page need, before take_page is called. This function may be
+     * NULL. */
     bool (*complete_page)(struct client *client, struct arena *arena, job_vector *jobs, struct error *err);
-    /* One of these two is used. */
+    /* A table is printed with add_lines, and JSON with make_json. */
     void (*add_lines)(const void *context, const struct row *row, struct buffer *out);
     json_t *(*make_json)(const void *context, const struct row *row);
 
-    /* The rest starts as zero. */
+    /* The remaining members start as zero. */
     size_t jobs_seen;
     struct arena arena;
     VECTOR(struct printout_entry *) entries;
@@ -30,10 +33,10 @@ struct printout {
 
 #define AUTO_PRINTOUT CLEANUP(printout_free)
 
-/* Also tells the view the time and the cluster's name. */
+/* Fetches the jobs a page at a time. Also stores the time and the cluster's name in the view. */
 bool printout_fetch(struct printout *printout, struct client *client, const struct job_query *query,
                     struct error *err);
-/* The rows of one job. Even with none, it displaces the job's earlier attempts. */
+/* Adds the rows of one job. Even if there are no rows, the job replaces its earlier attempts. */
 void printout_add(struct printout *printout, const struct job *job, const row_vector *rows);
 /* Writes the rows to stdout, after whatever `out` holds. */
 void printout_write(struct printout *printout, struct buffer *out);

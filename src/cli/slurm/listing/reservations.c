@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* The times and the state, as Slurm writes them. It gives an endless reservation a year. */
+/* A reservation's times and state, as Slurm writes them. Slurm shows an endless reservation as lasting a
+ * year. */
 struct dates {
     const char *start, *end, *state;
     struct short_text duration;

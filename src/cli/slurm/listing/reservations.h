@@ -1,12 +1,12 @@
-/* reservations.h: reservations as scontrol and sinfo show them. */
+/* reservations.h: prints reservations for scontrol and sinfo. */
 #pragma once
 
 #include "cli/slurm/listing/value.h"
 #include "cli/slurm/scontrol/show.h"
 #include "client/client.h"
 
-/* `name` may be NULL. */
+/* Prints the records of `scontrol show reservation`. A NULL `name` selects every reservation. */
 bool reservations_show(struct client *client, struct view *view, const struct scontrol_view *how,
                        const char *name, struct error *err);
-/* sinfo -T */
+/* Prints the table of `sinfo -T`. */
 bool reservations_list(struct client *client, struct view *view, bool header, struct error *err);

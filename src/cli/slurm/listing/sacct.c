@@ -1,4 +1,4 @@
-/* sacct: past and present jobs, and their steps, from the history. */
+/* sacct lists past and present jobs, and their steps, from the history. */
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/printout.h"
 #include "cli/slurm/listing/sacct_facts.h"
@@ -32,7 +32,7 @@ static bool has_reason(const struct sacct *sacct, const struct job *job)
     return !sacct->reasons.count;
 }
 
-/* What the controller's filter does not cover. */
+/* Applies the filters that the controller's own filter does not cover. */
 static bool admits(const struct sacct *sacct, const struct row *row)
 {
     const struct job *job = row->job;
@@ -45,7 +45,7 @@ static bool admits(const struct sacct *sacct, const struct row *row)
            within(sacct->cpus, job_cpu_count(job)) && has_constraints(sacct, job) && has_reason(sacct, job);
 }
 
-/* False if the job is left out. */
+/* Adjusts the job to what sacct shows. Returns false if the job is to be left out. */
 static bool shape_job(const struct sacct *sacct, struct view *view, struct job *job)
 {
     if (job->state == JOB_COMPLETING) {
@@ -104,7 +104,7 @@ static bool print_payloads(const struct sacct *sacct, struct client *client, con
     return true;
 }
 
-/* Tools poll with -X, which is spared a request unless a column is made up from the steps. */
+/* Tools poll with -X, so with -X the steps are not fetched unless a column or the JSON is made from them. */
 static bool needs_steps(const struct sacct *sacct)
 {
     vector_each (column, &sacct->layout.columns) {

@@ -5,7 +5,7 @@
 
 static FACT(frequency, value_text(row->step ? "0" : "Unknown"));
 
-/* A shortened name means the first that starts with it. */
+/* A shortened name means the first field that starts with it, so the order of the rows matters. */
 static const struct field fields[] = {
     { "Account", .width = 10, .get = fact_account },
     { "AdminComment", .width = 15 },

@@ -1,4 +1,4 @@
-/* sacct_fields.h: the columns that sacct offers. */
+/* sacct_fields.h: lists the columns that sacct offers. */
 #pragma once
 
 #include "cli/slurm/listing/table.h"

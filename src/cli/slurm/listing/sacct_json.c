@@ -36,7 +36,7 @@ static json_t *requested(const struct row *row)
     return tres_list(tres_requested(row->view->arena, row->job));
 }
 
-/* Slurm files what a step took in under "requested", and what it wrote under "consumed". */
+/* Slurm's JSON puts what a step used or read under "requested", and what the step wrote under "consumed". */
 static json_t *taken_in(const struct row *row)
 {
     json_t *list = json_array();

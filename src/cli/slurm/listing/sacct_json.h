@@ -1,4 +1,4 @@
-/* sacct_json.h: a job's record, with its steps, as JSON. */
+/* sacct_json.h: turns a job and its steps into sacct's JSON. */
 #pragma once
 
 #include "cli/slurm/listing/json.h"

@@ -178,7 +178,7 @@ static bool prepare_window(struct sacct *sacct, struct error *err)
     if ((since_ms.set && !when_parse(sacct->since, true, &since_ms.value, err)) ||
         (until_ms.set && !when_parse(sacct->until, true, &until_ms.value, err)))
         return error_wrap(err, "Invalid time specification");
-    until_ms.value += 999; /* The whole of that second. */
+    until_ms.value += 999; /* The window includes the whole of its last second. */
     sacct->window = window_make(since_ms, until_ms, sacct->refs.count, sacct->states, clock_wall_ms());
     return sacct->window.since_ms <= sacct->window.until_ms ||
            error_set(err, ERR_INVALID, "Start time requested is after end time; give an earlier --starttime");
@@ -199,7 +199,8 @@ bool sacct_prepare(void *target, struct arena *arena, const string_vector *opera
         return error_set(err, ERR_INVALID,
                          "give one of --batch-script and --env-vars, and name the jobs with -j");
     step_refs_narrow(arena, &sacct->refs, &sacct->filter);
-    /* A job that has ended was pending and running once, so those states cannot narrow the query. */
+    /* A job that has ended was once pending and running, so a filter on those states cannot be left to the
+     * controller. */
     sacct->filter.states = sacct->states & JOB_STATES_LIVE ? 0 : sacct->states;
     return listing_refuse_operands(operands, err) && prepare_owners(sacct, arena, err) &&
            prepare_window(sacct, err) && prepare_layout(sacct, arena, err);

@@ -1,4 +1,4 @@
-/* sacct_options.h: what sacct's options ask for. */
+/* sacct_options.h: defines sacct's options, and the struct that they fill. */
 #pragma once
 
 #include "cli/slurm/listing/listing.h"
@@ -28,6 +28,7 @@ struct sacct {
 
 extern const struct option_table sacct_options;
 
-/* As struct listing_command has them. The target is a struct sacct. */
+/* These are the `describe` and `prepare` functions of sacct's listing_command. The target is a struct
+ * sacct. */
 bool sacct_describe(const void *target);
 bool sacct_prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err);

@@ -5,7 +5,8 @@
 #include <ctype.h>
 #include <unistd.h>
 
-/* A file gets the bytes as they are, so that a script can be run again. A terminal is kept safe. */
+/* A file or a pipe gets the bytes unchanged, so that a script can be run again. On a terminal, control
+ * characters are masked. */
 static void print_users_text(struct bytes text)
 {
     bool mask = isatty(STDOUT_FILENO);

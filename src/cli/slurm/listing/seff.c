@@ -1,4 +1,4 @@
-/* seff: how much of its CPUs and memory a job has used. */
+/* seff shows how much of its CPUs and memory a job has used. */
 #include "base/duration.h"
 #include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
@@ -62,7 +62,7 @@ static void print_identity(const struct row *row)
         printf("\nNodes: %" PRId64 "\nCores per node: %" PRId64 "\n", nodes, cpus / nodes);
 }
 
-/* The share is worked out from milliseconds, so that it is right for a short job too. */
+/* The efficiency is worked out from milliseconds, so that it is right for a short job too. */
 static void print_cpu_use(const struct usage_report *report)
 {
     int64_t elapsed_ms = job_elapsed_ms(&report->job, report->now_ms),

@@ -1,4 +1,4 @@
-/* sinfo: partitions and nodes. Nodes that would print the same line share it. */
+/* sinfo lists partitions and nodes. Nodes that would print the same line are merged into one line. */
 #include "base/hostlist.h"
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/listing/node_facts.h"
@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* One word of --states. */
+/* The test that one word of --states stands for. */
 struct state_test {
     const char *name;
     uint32_t all_of, any_of, none_of; /* These hold NODE_IS_ flags. */
@@ -21,11 +21,11 @@ struct sinfo {
     const char *nodes, *partitions, *states;
     bool dead, responding, exact, reasons, by_node, reservations, summary, hide;
 
-    string_vector node_names; /* Sorted. */
+    string_vector node_names; /* The names are sorted. */
     VECTOR(struct state_test) state_tests;
     bool every_test; /* The states were joined with '&'. */
     struct layout layout;
-    bool own_format; /* The columns of names grow to fit. */
+    bool own_format; /* The format is sinfo's default, so the columns of names grow to fit. */
     sort_order order;
 };
 
@@ -74,7 +74,7 @@ static const struct state_test known_states[] = {
     { "unknown", .any_of = NODE_IS_UNKNOWN },
 };
 
-/* Slurm's other states, which no node of rota's is in. */
+/* Slurm also has these states, and a rota node is never in any of them. */
 static const char *const unused_states[] = {
     "blocked",     "cloud",         "dynamic_future",   "dynamic_norm", "fail",
     "failg",       "failing",       "future",           "futr",         "inval",
@@ -211,7 +211,8 @@ static bool has_column_of_partitions(const struct layout *layout)
 
 struct grouping {
     const struct sinfo *sinfo;
-    struct map groups; /* By what their lines have in common. */
+    /* Each key is the text that the lines of the group's nodes have in common. */
+    struct map groups;
     struct buffer key;
     row_vector rows;
 };
@@ -268,13 +269,14 @@ static void add_partition(struct grouping *grouping, struct view *view, const st
         add_line(grouping, (struct row){ view, .partition = partition }, whole);
 }
 
-/* The nodes are one array, in the order of their names. */
+/* The nodes lie in one array that is sorted by name, so comparing addresses compares names. */
 static int compare_nodes(const void *left, const void *right)
 {
     return COMPARE(*(const struct node *const *)left, *(const struct node *const *)right);
 }
 
-/* A line that spans partitions has met some nodes more than once. */
+/* A node can be in several partitions, so a line that covers several partitions may list a node more than
+ * once. */
 static void drop_repeats(struct node_group *group)
 {
     vector_sort(&group->nodes, compare_nodes);

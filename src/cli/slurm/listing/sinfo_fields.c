@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-/* "4", or "4+" if some of the nodes have more. */
+/* Shows the least value in the group, as "4", or as "4+" if some nodes have more. */
 static struct value at_least(const struct row *row, fact *get)
 {
     struct value least, most;
@@ -99,7 +99,8 @@ static FACT(starred_name,
 static FACT(root_only, value_text(row->partition->root_only ? "yes" : "no"));
 static FACT(max_time, limit(partition_max_time(row)));
 static FACT(default_time, limit(partition_default_time(row)));
-/* The partitions are one array, in the configuration's order. */
+/* The partitions lie in one array in the order of the configuration, so a partition's address gives its
+ * place. */
 static FACT(place_in_configuration, value_number((intptr_t)row->partition));
 
 static const struct field fields[] = {

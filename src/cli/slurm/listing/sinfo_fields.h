@@ -1,4 +1,4 @@
-/* sinfo_fields.h: the columns that sinfo offers. */
+/* sinfo_fields.h: lists the columns that sinfo offers. */
 #pragma once
 
 #include "cli/slurm/listing/table.h"

@@ -1,4 +1,4 @@
-/* squeue: the jobs that wait or run, and those that have just ended. */
+/* squeue lists the jobs that wait or run, and the jobs that have just ended. */
 #include "base/hostlist.h"
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/job_facts.h"
@@ -18,7 +18,7 @@ struct squeue {
     bool ids_may_follow; /* -j or -s came without a list. */
 
     step_ref_vector refs;
-    uint32_t wanted_states; /* 0: those of the query. */
+    uint32_t wanted_states; /* 0 accepts every state that the query returns. */
     struct job_query query;
     struct layout layout;
     sort_order order;
@@ -86,8 +86,8 @@ static bool prepare_states(struct squeue *squeue, struct error *err)
     const char *states = squeue->steps ? "R,S" : text_or(squeue->states, squeue->start ? "PD" : NULL);
     if (states && !job_states_parse(states, &squeue->wanted_states, err))
         return false;
-    /* A job is in the state of its latest attempt, which is never REQUEUED. If the controller chose among
-     * ended attempts by their states, an earlier one could pass for the latest. */
+    /* A job's state is the state of its latest attempt, which is never REQUEUED. The controller must not
+     * filter ended attempts by state, because an earlier attempt could then pass for the latest. */
     bool wants_ended =
         squeue->wanted_states & JOB_STATES_ALL & ~JOB_STATES_LIVE & ~JOB_STATE_BIT(JOB_REQUEUED);
     squeue->query.reach = wants_ended ? REACH_RECENT : REACH_LIVE;
@@ -151,8 +151,8 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
                               &squeue->order, err);
 }
 
-/* Tools take a failure to mean that the job is gone, so one that has only just ended is no error. Nor, as in
- * Slurm, is any list of several ids. */
+/* Fails if the one job that was named is unknown. Tools take that failure to mean that the job is gone, so a
+ * job that has only just ended is not an error. As in Slurm, a list of several ids is never an error. */
 static bool check_job_known(const struct squeue *squeue, struct client *client, struct view *view,
                             struct error *err)
 {
@@ -160,7 +160,7 @@ static bool check_job_known(const struct squeue *squeue, struct client *client, 
         return true;
     struct job_ref whole = { .id = squeue->refs.items[0].job.id };
     struct job_query query = { .filter.jobs = { &whole, 1, 0 }, .reach = REACH_RECENT };
-    /* One record is proof enough, and an array may have a million. */
+    /* The search stops at the first record, because an array may have a million. */
     for (const struct job_page *page;; query.cursor = *page->next) {
         if (!(page = client_call(client, MSG_LIST_JOBS, &query, MSG_JOB_PAGE, view->arena, err)))
             return false;
@@ -263,7 +263,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
     if (!printout_fetch(&printout, client, &squeue->query, err) ||
         !listing_check_cluster(&squeue->shared, view, err))
         return false;
-    /* A mistaken name is worth a second request only when it may be why nothing was found. */
+    /* Checking for a mistaken job id or node name costs another request, so the check is made only when no
+     * job was found. */
     if (!printout.jobs_seen && (!check_job_known(squeue, client, view, err) ||
                                 !check_nodes_known(&squeue->query.filter.nodes, client, view, err)))
         return false;

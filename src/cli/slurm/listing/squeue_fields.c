@@ -48,7 +48,8 @@ static struct value sockets_cores_threads(const struct row *row)
     return value_buffer(out);
 }
 
-/* Never a fraction, so that the text can be given to any --mem again: 1536M, where Slurm has 1.50G. */
+/* The size is never shown as a fraction, so that the text can be given to --mem again. rota shows 1536M where
+ * Slurm shows 1.50G. */
 static struct value min_memory(const struct row *row)
 {
     struct value memory = fact_min_memory(row);

@@ -1,4 +1,4 @@
-/* squeue_fields.h: the columns that squeue offers. */
+/* squeue_fields.h: lists the columns that squeue offers. */
 #pragma once
 
 #include "cli/slurm/listing/table.h"

@@ -1,4 +1,4 @@
-/* sstat: what running steps have used so far. Each call asks the nodes afresh. */
+/* sstat shows what running steps have used so far. Every call gets fresh figures from the nodes. */
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/listing/sacct_fields.h"
@@ -60,7 +60,7 @@ static const struct option_def options[] = {
 
 static FACT(pids, value_text(row->step->pids));
 
-/* All of sacct's, after those that differ from them. */
+/* sstat has two fields of its own, followed by all of sacct's fields that apply to steps. */
 static struct field_table make_table(struct arena *arena)
 {
     VECTOR(struct field) fields = { 0 };
@@ -104,7 +104,8 @@ static bool is_part_of(const struct live_run *live, const struct step *step)
     return !live->snapshot.step.set && text_equal(live->node, step->run.node_allocs.items[0].node);
 }
 
-/* Gives the step, in place of an outcome, the sum of what its nodes have seen. */
+/* A running step has no outcome yet, so the row is given an outcome that sums what the step's nodes have
+ * measured so far. */
 static void add_row(const struct sstat *sstat, const struct usage_report *report, const struct row *row,
                     struct buffer *out)
 {
@@ -127,8 +128,8 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
     table_add_row(&sstat->layout, &(struct row){ row->view, &step.as_job, .step = &step }, out);
 }
 
-/* For a bare job Slurm shows the first numbered step, or nothing. Here the script takes the place of nothing.
- */
+/* For a job id without a step, Slurm shows the first numbered step, or nothing if there is none. rota shows
+ * the batch script in the second case. */
 static row_vector choose_steps(const struct sstat *sstat, struct step_ref ref, const struct row *job)
 {
     row_vector rows = { 0 };
@@ -162,7 +163,7 @@ static void report_absence(const struct sstat *sstat, struct arena *arena, const
     command_fail(sstat->cmd, 0, "%s; sacct shows those that have ended", what);
 }
 
-/* As in Slurm, a job that does not run is reported, and is no failure. */
+/* As in Slurm, a job that is not running is reported, but does not make the command fail. */
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sstat *sstat = target;

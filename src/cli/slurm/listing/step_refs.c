@@ -41,7 +41,7 @@ void step_refs_cut_block(struct arena *arena, const step_ref_vector *refs, struc
     if (!job->tasks || !refs->count)
         return;
     AUTO_RANGES struct ranges wanted = { 0 }, block = { 0 };
-    struct error unused; /* Both lists have been read before. */
+    struct error unused; /* Both lists were parsed before, so parsing them again cannot fail. */
     vector_each (ref, refs) {
         if (!ref->job.tasks && job_ref_names(&ref->job, job))
             return;

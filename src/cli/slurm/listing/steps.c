@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-/* Slurm judges a step by how its process ended, whatever became of the job. */
+/* Slurm gives a step its state by how the step's process ended, whatever became of the job. */
 static enum job_state script_state(const struct job *job, const struct outcome *outcome)
 {
     if (!job_state_is_final(job->state))
@@ -17,7 +17,8 @@ static enum job_state script_state(const struct job *job, const struct outcome *
     return outcome->exit_code || outcome->failure ? JOB_FAILED : JOB_COMPLETED;
 }
 
-/* When a job is stopped, its shell may see a child die of SIGTERM, and exit, before its own signal lands. */
+/* When a job is stopped, its shell may see a child die of SIGTERM and exit with 143 before the shell's own
+ * signal arrives. Such an exit is shown as the signal. */
 static const struct outcome *script_outcome(struct arena *arena, const struct allocation *run)
 {
     bool stopped = run->stop_cause != STOP_NONE && run->stop_cause != STOP_FINISHED;
@@ -28,7 +29,7 @@ static const struct outcome *script_outcome(struct arena *arena, const struct al
     return outcome;
 }
 
-/* The job as it would be if it were the step. */
+/* Starts a step as a copy of its job. The caller then fills in what differs for the step. */
 static struct step *step_from_job(struct arena *arena, const struct job *job, int64_t start_ms)
 {
     struct step *step = arena_new(arena, struct step);
@@ -95,7 +96,8 @@ void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_v
     }
 }
 
-/* One that ended between the two requests comes twice, and its ended record goes first. */
+/* A step that ended between the two requests appears twice. Its ended record is sorted first, so that the
+ * ended record is kept. */
 static int compare_steps(const void *left, const void *right)
 {
     const struct job_step *a = left, *b = right;

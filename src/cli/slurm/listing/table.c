@@ -22,7 +22,7 @@ void table_flush_if_large(struct buffer *out)
         table_flush(out);
 }
 
-/* Widths count bytes, as Slurm's do, but a character is never split: tools decode the output strictly. */
+/* Widths count bytes, as Slurm's do. A character is never split, because tools decode the output strictly. */
 static void cut_cell(struct buffer *out, size_t start, size_t width, const char *mark)
 {
     if (!width || out->size - start <= width)
@@ -105,8 +105,9 @@ static bool is_users_text(const struct field *field)
     return false;
 }
 
-/* rota's own values have commas and colons but never a bar, so only a bar is masked in every field. In a
- * format of the caller's own, a comma, colon or semicolon after a field is taken to be a separator too. */
+/* Masks separators inside a value. rota's own values contain commas and colons but never a bar, so a bar is
+ * masked in every field, and other separators only in users' text. In a format that the user wrote, a comma,
+ * colon or semicolon after a field counts as a separator too. */
 static void mask_cell(const struct layout *layout, const struct column *column, size_t start,
                       struct buffer *out)
 {
@@ -159,7 +160,7 @@ int table_compare_keys(const sort_order *order, const struct value *a, const str
 
 struct sorting {
     const sort_order *order;
-    const struct value *keys; /* Row after row. */
+    const struct value *keys; /* The keys of all rows, one row after another. */
 };
 
 static int compare_places(const void *left, const void *right, void *context)

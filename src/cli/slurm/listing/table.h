@@ -1,4 +1,4 @@
-/* table.h: the fields that a command offers, and rows laid out in columns of them. */
+/* table.h: describes the fields that a command offers, and lays rows out in columns of those fields. */
 #pragma once
 
 #include "cli/slurm/listing/value.h"
@@ -9,26 +9,28 @@ enum field_scope {
     FOR_STEPS,
 };
 
-/* When sinfo puts two nodes on one line. */
+/* Says when a field lets sinfo put two nodes on one line. */
 enum field_merging {
     MERGE_IF_EQUAL,
-    MERGE_UNLESS_EXACT, /* The column shows the least value, and '+' if there are others. */
-    MERGE_ALWAYS,       /* The column sums the nodes up. */
+    /* Nodes merge unless --exact is given. The column shows the least value, and '+' if some nodes have
+     * more. */
+    MERGE_UNLESS_EXACT,
+    MERGE_ALWAYS, /* The column is a sum or a list over the nodes. */
 };
 
 struct field {
     const char *name;
-    const char *title;  /* NULL: the name. */
-    fact *get;          /* NULL: rota lacks the feature, so there is never a value. */
-    const char *absent; /* What stands for no value. NULL: nothing. */
-    char letter;        /* For -o and --sort. */
-    int width;          /* In sacct. A negative one aligns left. */
+    const char *title;  /* NULL if the title is the same as the name. */
+    fact *get;          /* NULL if rota lacks the feature, so that the field never has a value. */
+    const char *absent; /* The text that is shown when there is no value. NULL shows nothing. */
+    char letter;        /* The field's letter in -o and --sort. */
+    int width;          /* The default width in sacct. A negative width aligns the column left. */
     enum field_scope scope;
     enum field_merging merging;
 };
 
 struct field_table {
-    const char *noun; /* "job", for errors. */
+    const char *noun; /* What a row describes, such as "job". Errors use this word. */
     const struct field *fields;
     size_t count;
     const char *all; /* The letters that %all stands for. */
@@ -36,7 +38,7 @@ struct field_table {
 
 struct column {
     const struct field *field;
-    uint32_t width; /* 0: whatever the value needs. */
+    uint32_t width; /* 0 makes the column as wide as each value needs. */
     bool right;
     const char *suffix;
 };
@@ -44,9 +46,11 @@ struct column {
 struct layout {
     const char *prefix;
     VECTOR(struct column) columns;
-    /* sacct's manner: a rule under the titles, '+' at the end of text that is cut, and numbers never cut. */
+    /* The table looks like sacct's: the titles are underlined, text that is cut ends in '+', and numbers are
+     * never cut. */
     bool sacct_style;
-    const char *delimiter; /* What tools split its lines at, or NULL. No cell may hold it. */
+    /* The separator at which tools split the lines, or NULL. It is masked inside cells. */
+    const char *delimiter;
 };
 
 struct sort_key {
@@ -56,17 +60,18 @@ struct sort_key {
 
 typedef VECTOR(struct sort_key) sort_order;
 
-/* These two append to `out`. */
+/* These two functions append to `out`. */
 void table_add_header(const struct layout *layout, struct buffer *out);
 void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out);
-/* Masks `separator` in what follows `start`, also where only the next separator would complete it. */
+/* Masks every `separator` in `out` from offset `start` on. The start of a separator at the very end is masked
+ * too, if the real separator that follows would complete it. */
 void table_mask_separator(struct buffer *out, size_t start, const char *separator);
 /* Writes the buffer to stdout, and empties it. */
 void table_flush(struct buffer *out);
 void table_flush_if_large(struct buffer *out);
 /* Widens the column until it holds every row's value. */
 void table_fit_column(struct column *column, const row_vector *rows);
-/* `a` and `b` each have a value for every key of the order. */
+/* Compares two rows by their keys. `a` and `b` each have one value for every key of the order. */
 int table_compare_keys(const sort_order *order, const struct value *a, const struct value *b);
-/* Rows that are equal keep their order. */
+/* The sort is stable: equal rows keep their order. */
 void table_sort(row_vector *rows, const sort_order *order);

@@ -1,4 +1,5 @@
-/* tres.h: amounts of "trackable resources", as in "cpu=2,mem=1G,node=1,billing=2,gres/gpu=1". */
+/* tres.h: counts and formats amounts of what Slurm calls trackable resources (TRES), as in
+ * "cpu=2,mem=1G,node=1,billing=2,gres/gpu=1". */
 #pragma once
 
 #include "cli/slurm/listing/value.h"
@@ -6,12 +7,13 @@
 
 struct tres {
     uint64_t cpus, memory_bytes, nodes, billing;
-    gres_vector gres, licenses; /* One entry for each name, whatever the type. */
+    gres_vector gres, licenses; /* Each name has one entry, which sums all of its types. */
 };
 
 void tres_add_gres(struct arena *arena, struct tres *tres, const char *name, uint64_t count);
 struct tres tres_requested(struct arena *arena, const struct job *job);
-struct tres tres_allocated(struct arena *arena, const struct job *job); /* Empty until it starts. */
+/* The result is empty until the job starts. */
+struct tres tres_allocated(struct arena *arena, const struct job *job);
 
-/* Amounts of 0 are left out. sacct writes the rest in alphabetical order. */
+/* Formats the amounts that are not 0. sacct asks for alphabetical order. */
 struct value tres_value(struct view *view, const struct tres *tres, bool alphabetical);

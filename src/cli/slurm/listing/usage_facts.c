@@ -39,7 +39,7 @@ static uint64_t cpu_us(const struct row *row)
     return usage_of(row).user_us + usage_of(row).system_us;
 }
 
-/* Under an hour, it has milliseconds. */
+/* A time of less than an hour is shown with milliseconds. */
 static struct value cpu_time(const struct row *row, uint64_t time_us)
 {
     uint64_t seconds = time_us / MICROSECONDS, milliseconds = time_us % MICROSECONDS / 1000;

@@ -65,7 +65,7 @@ void view_add_size(const struct view *view, uint64_t amount, char unit, struct b
         for (; at > wanted; at--)
             size *= 1024;
     } else if (!view->original_units) {
-        /* Slurm counts a half as exact. */
+        /* Slurm also moves to the larger unit when the result ends in .50. */
         for (; size >= 1024 && (uint64_t)size % 512 == 0 && at[1]; at++)
             size /= 1024;
     }

@@ -1,4 +1,6 @@
-/* value.h: one fact about a row, typed, so that the same function feeds tables, sorting and JSON. */
+/* value.h: defines rows, facts and values, from which Slurm's listings are built. A row is what one line
+ * describes. A fact is a function that gives one typed value for a row, so the same function serves tables,
+ * sorting and JSON. */
 #pragma once
 
 #include "base/map.h"
@@ -8,31 +10,33 @@
 enum value_kind {
     VALUE_ABSENT,
     VALUE_TEXT,
-    VALUE_HOSTS, /* Text in which numbers sort by value. */
+    VALUE_HOSTS, /* Text that sorts like host names, so n2 comes before n10. */
     VALUE_NUMBER,
     VALUE_TIME,     /* Seconds since 1970. */
     VALUE_DURATION, /* Seconds. */
     VALUE_MIB,
-    VALUE_FRACTION, /* Of UINT32_MAX. */
+    VALUE_FRACTION, /* The number is a fraction of UINT32_MAX. */
 };
 
 struct value {
     enum value_kind kind;
-    int64_t number; /* Text is sorted by this first. */
+    int64_t number; /* A text value is sorted by this number first, and then by its text. */
     const char *text;
 };
 
-/* What all rows of one listing share: when and where it was made, how values are written, and caches. */
+/* A view holds what all rows of one listing share: the time and the cluster of the listing, the settings for
+ * formatting values, and caches. */
 struct view {
     struct arena *arena;
     int64_t now_ms;
     const char *cluster_name;
 
     bool padded_durations;
-    char unit;                /* Of sizes, such as 'G'. 0: the largest that is exact. */
-    bool original_units;      /* --noconvert */
-    const char *time_format;  /* As SLURM_TIME_FORMAT. */
-    uint32_t task_list_limit; /* The longest list of an array's tasks, in bytes. 0: any. */
+    /* The unit for sizes, such as 'G'. With 0, each size uses the largest unit that is exact. */
+    char unit;
+    bool original_units;      /* Set by --noconvert. */
+    const char *time_format;  /* The value of SLURM_TIME_FORMAT. */
+    uint32_t task_list_limit; /* The most bytes in a list of an array's tasks, or 0 for no limit. */
 
     struct buffer scratch;
     struct arena names;
@@ -41,18 +45,18 @@ struct view {
 
 #define AUTO_VIEW CLEANUP(view_free)
 
-/* Takes the user's preferences from the environment. */
+/* Makes a view with the user's preferences from the environment. */
 struct view view_make(struct arena *arena, uint32_t task_list_limit);
 void view_free(struct view *view);
-/* An empty buffer in which to compose a value. Its text lasts until the next call. */
+/* Returns an empty buffer in which to compose a value. The buffer's text lasts until the next call. */
 struct buffer *view_scratch(struct view *view);
-/* Each id is looked up once. */
+/* These two functions look each id up only once. */
 const char *view_user_name(struct view *view, uint32_t uid);
 const char *view_group_name(struct view *view, uint32_t gid);
-/* Appends an amount that is counted in `unit`, which is 'K' or 'M': "500M", "2G", "1.50G". */
+/* Appends a size such as "500M", "2G" or "1.50G". `amount` is counted in `unit`, which is 'K' or 'M'. */
 void view_add_size(const struct view *view, uint64_t amount, char unit, struct buffer *out);
 
-/* What one line of a listing is about. Whatever does not apply is NULL. */
+/* A row holds what one line of a listing describes. The members that do not apply are NULL. */
 struct row {
     struct view *view;
     const struct job *job;
@@ -65,7 +69,7 @@ struct row {
 typedef VECTOR(struct row) row_vector;
 typedef struct value fact(const struct row *row);
 
-/* Defines a fact that is one expression of `row`. */
+/* Defines a fact whose body is one expression. The expression may use `row`. */
 #define FACT(name, ...)                      \
     struct value name(const struct row *row) \
     {                                        \
@@ -97,7 +101,7 @@ static inline struct value value_number(int64_t number)
     return value_of(VALUE_NUMBER, number);
 }
 
-/* For counts in which 0 means "not asked". */
+/* Gives no value for 0. This suits counts in which 0 means that the job did not ask. */
 static inline struct value value_nonzero(int64_t number)
 {
     return number ? value_number(number) : NO_VALUE;
@@ -119,7 +123,7 @@ static inline struct value value_maybe_time(struct maybe time_ms)
 }
 
 struct value value_bytes(uint64_t bytes);
-/* Text that sorts by `rank`. */
+/* Makes a text value sort by `rank`. */
 struct value value_ranked(int64_t rank, struct value text);
 /* Composes the text in the view's scratch buffer. */
 struct value value_printf(const struct row *row, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -127,5 +131,5 @@ struct value value_printf(const struct row *row, const char *format, ...) PRINTF
 void value_add_number(int64_t number, struct buffer *out);
 /* Appends the value, with control characters masked. */
 void value_format(const struct view *view, struct value value, struct buffer *out);
-/* Absent values come last. */
+/* Absent values sort last. */
 int value_compare(const struct value *a, const struct value *b);

@@ -16,7 +16,8 @@ struct window window_make(struct maybe since_ms, struct maybe until_ms, bool by_
                           int64_t now_ms)
 {
     int64_t default_since_ms = by_state ? MIN(now_ms, maybe_or(until_ms, now_ms)) : midnight_before(now_ms);
-    /* An open end, rather than now, because the controller's clock may be ahead of this one. */
+    /* The window has an open end and does not end now, because the controller's clock may be ahead of this
+     * host's clock. */
     int64_t default_until_ms = by_state && since_ms.set ? since_ms.value + 999 : INT64_MAX;
     return (struct window){ maybe_or(since_ms, by_id ? 0 : default_since_ms),
                             maybe_or(until_ms, default_until_ms) };
@@ -27,7 +28,8 @@ static bool overlaps(struct window window, int64_t from_ms, int64_t to_ms)
     return from_ms <= window.until_ms && to_ms >= window.since_ms;
 }
 
-/* When it was first free to start. Unset if it never has been. */
+/* Returns when the job was first free to start. The result is unset if the job has never been free to
+ * start. */
 static struct maybe eligible_since(const struct job *job)
 {
     if (job->run)
