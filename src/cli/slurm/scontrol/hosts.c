@@ -1,4 +1,4 @@
-/* scontrol show hostnames, hostlist and hostlistsorted. */
+/* This file implements `scontrol show hostnames`, `hostlist` and `hostlistsorted`. */
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/common/show.h"

@@ -1,4 +1,5 @@
-/* scontrol hold, release, requeue and their like, and write batch_script. */
+/* This file implements scontrol's verbs for jobs, such as hold, release and requeue, and `scontrol write
+ * batch_script`. */
 #include "base/text.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/scontrol/verbs.h"

@@ -1,4 +1,4 @@
-/* scontrol create, update and delete, for reservations. */
+/* This file implements `scontrol create`, `update` and `delete` for reservations. */
 #include "base/duration.h"
 #include "cli/common/when.h"
 #include "cli/slurm/listing/listing.h"

@@ -1,4 +1,4 @@
-/* scontrol: its options, and the choice of verb. */
+/* This file reads scontrol's options, and chooses the verb to run. */
 #include "base/text.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/scontrol/verbs.h"
@@ -118,10 +118,11 @@ static int help(const struct scontrol *control, const string_vector *words);
 struct verb {
     const char *name;
     size_t shortest;
-    const char *operands; /* For the help. NULL if it takes none. */
-    const char *help;     /* NULL keeps another spelling out of the help. */
+    const char *operands; /* The operands as --help shows them, or NULL if the verb takes none. */
+    /* NULL keeps the row out of --help, as suits a second spelling of a verb. */
+    const char *help;
     int (*run)(const struct scontrol *control, const string_vector *words);
-    enum job_verb job_verb; /* Where there is no `run`. */
+    enum job_verb job_verb; /* The command to send for jobs, if `run` is NULL. */
 };
 
 /* clang-format off */

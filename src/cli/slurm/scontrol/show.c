@@ -17,20 +17,20 @@
 
 struct showing {
     const struct scontrol_view *how;
-    const char *names; /* Which to show, with commas. NULL: all. */
+    const char *names; /* A comma-separated list of what to show, or NULL to show all. */
     struct client *client;
     struct view *view;
     row_vector rows;
 };
 
 struct entity {
-    const char *name; /* Also its key in JSON. */
-    size_t shortest;  /* How much of the name must be typed. */
-    /* Either finds the rows, or if there is no form, prints everything itself. */
+    const char *name; /* The name is also the entity's key in JSON. */
+    size_t shortest;  /* The fewest letters of the name that the user must type. */
+    /* Finds the rows to print. If the entity has no `form`, this function prints everything itself. */
     bool (*find)(struct showing *showing, struct error *err);
     const struct record_form *form;
     const struct json_field_table *json;
-    const char *none; /* What to say if there are no rows. */
+    const char *none; /* The message to print if there are no rows. */
 };
 
 static bool fetch_jobs(struct showing *showing, step_ref_vector *refs, job_vector *jobs, struct error *err)
@@ -208,7 +208,7 @@ static const struct entity entities[] = {
 
 static const struct entity *find_entity(const char *word)
 {
-    /* The keys of records serve too, as in "show NodeName=n1". */
+    /* A record's first key may stand for its entity, as in "show NodeName=n1". */
     static const char *const synonyms[][2] = {
         { "jobid", "jobs" },
         { "stepid", "steps" },

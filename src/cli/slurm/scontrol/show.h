@@ -1,4 +1,5 @@
-/* show.h: `scontrol show` for jobs, steps, nodes, partitions, licences and the configuration. */
+/* show.h: implements `scontrol show` for jobs, steps, nodes, partitions, licences, reservations and the
+ * configuration. */
 #pragma once
 
 #include "cli/common/command.h"
@@ -7,5 +8,5 @@ struct scontrol_view {
     bool one_line, details, all, json;
 };
 
-/* `words` are those after "show". Returns the exit status. */
+/* `words` are the words after "show". Returns the exit status. */
 int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, const string_vector *words);

@@ -1,4 +1,4 @@
-/* The records of `scontrol show job` and `scontrol show step`. */
+/* This file holds the templates for the records of `scontrol show job` and `scontrol show step`. */
 #include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/tres.h"
@@ -68,7 +68,8 @@ static const struct record_line job_lines[] = {
     { "NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}",
       .facts = { node_range, fact_cpus, fact_tasks, fact_cpus_per_task } },
     { " ReqB:S:C:T=0:{0}:{*}:{*}", .facts = { fact_min_sockets, fact_min_cores, fact_min_threads } },
-    /* Slurm replaced the first of these by the other two in 23.02, and tools read either. */
+    /* Slurm 23.02 replaced TRES with ReqTRES and AllocTRES. Tools read either form, so all three are
+     * printed. */
     { "TRES={}", .facts = { fact_tres } },
     { "ReqTRES={}", .facts = { fact_tres_requested } },
     { "AllocTRES={(null)}", .facts = { fact_tres_allocated } },

@@ -1,4 +1,4 @@
-/* The records of `scontrol show node` and `scontrol show partition`. */
+/* This file holds the templates for the records of `scontrol show node` and `scontrol show partition`. */
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/scontrol/show_record.h"
 
@@ -40,7 +40,8 @@ static struct value yes_or_no(bool flag)
     return value_text(flag ? "YES" : "NO");
 }
 
-/* For a line that stands in where another is left out. */
+/* Has a value only if `value` has none. A template uses this for a line that replaces another line which was
+ * left out. */
 static struct value unless(struct value value)
 {
     return value.kind == VALUE_ABSENT ? value_number(1) : NO_VALUE;

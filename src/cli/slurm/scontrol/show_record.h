@@ -1,17 +1,18 @@
-/* show_record.h: scontrol's KEY=VALUE records, written from templates. */
+/* show_record.h: writes scontrol's KEY=VALUE records from templates. */
 #pragma once
 
 #include "cli/slurm/listing/value.h"
 #include "cli/slurm/scontrol/show.h"
 
 struct record_line {
-    /* Each "{TEXT}" takes the next fact, or TEXT where that has no value. A line that starts with a space
-     * continues the one before. */
+    /* Each "{TEXT}" in the template is replaced by the value of the next fact, or by TEXT if that fact has no
+     * value. A template that starts with a space continues the previous line. */
     const char *text;
     fact *facts[4];
-    fact *when;  /* If given, the line is left out where this has no value. */
-    bool detail; /* Only with --details. */
-    /* Instead of `text`: appends any number of lines, each after `line_break`. */
+    fact *when;  /* If this fact is given and has no value, the line is left out. */
+    bool detail; /* The line is printed only with --details. */
+    /* If given, this function replaces `text`. It appends any number of lines, and starts each with
+     * `line_break`. */
     void (*write)(const struct row *row, const char *line_break, struct buffer *out);
 };
 

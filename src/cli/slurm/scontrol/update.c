@@ -1,4 +1,4 @@
-/* scontrol update: finding what is to change, and the changes to nodes and partitions. */
+/* This file finds out what `scontrol update` is to change, and makes the changes to nodes and partitions. */
 #include "base/text.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "model/node.h"
@@ -107,7 +107,7 @@ static int update_partition(const struct scontrol *control, const assignment_vec
                : scontrol_fail(control, &err);
 }
 
-/* ReservationName= is also a setting of a job that is chosen by its name. */
+/* ReservationName= usually chooses a reservation. Together with a job's name, it is a setting of that job. */
 static int update_reservation(const struct scontrol *control, const assignment_vector *assignments)
 {
     vector_each (item, assignments) {
@@ -125,7 +125,7 @@ static int refuse_step(const struct scontrol *control, const assignment_vector *
 
 int scontrol_update(const struct scontrol *control, const string_vector *words)
 {
-    /* A job also has a Partition= and a partition has Nodes=, so the command counts. */
+    /* The order of the rows matters, because a job also has a Partition= and a partition also has Nodes=. */
     static const struct {
         const char *key;
         size_t shortest;

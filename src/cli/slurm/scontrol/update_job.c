@@ -1,4 +1,5 @@
-/* scontrol update JobId=. Most keys are sbatch's options under other names, and are read by its tables. */
+/* This file implements `scontrol update JobId=`. Most keys are sbatch's options under other names, so
+ * sbatch's option tables read their values. */
 #include "base/duration.h"
 #include "cli/common/context.h"
 #include "cli/common/resize_script.h"
@@ -22,9 +23,9 @@ struct job_update {
 struct job_key {
     const char *name;
     const char *option;
-    const char *fields; /* Those that the option sets, with commas. */
+    const char *fields; /* A comma-separated list of the fields that the option sets. */
     bool (*read)(struct job_update *update, const char *value,
-                 struct error *err); /* In place of those two. */
+                 struct error *err); /* If given, this function replaces `option` and `fields`. */
 };
 
 static void mark_changed(struct job_update *update, const char *fields)
@@ -48,7 +49,7 @@ static bool read_ids(struct job_update *update, const char *value, struct error 
                                  &update->filter, err);
 }
 
-/* With no id, the name picks the jobs. */
+/* With a job id, Name= renames the job. Without an id, the name chooses the jobs to update. */
 static bool read_name(struct job_update *update, const char *value, struct error *err)
 {
     if (!*value)
@@ -210,7 +211,7 @@ static const struct job_key keys[] = {
 };
 /* clang-format on */
 
-/* A key may be cut short while it stays clear which is meant. */
+/* A key may be shortened, as long as only one key matches. */
 static const struct job_key *find_key(const char *word, struct error *err)
 {
     const struct job_key *found = NULL, *rival = NULL;

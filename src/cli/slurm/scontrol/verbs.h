@@ -1,4 +1,5 @@
-/* verbs.h: the parts of scontrol. Each takes the words after its verb, and returns the exit status. */
+/* verbs.h: connects the parts of scontrol. The function for a verb takes the words after the verb, and
+ * returns the exit status. */
 #pragma once
 
 #include "cli/common/command.h"
@@ -14,7 +15,7 @@ struct scontrol {
     bool quiet, help, version;
 };
 
-/* KEY=VALUE, from one word or, as in "job 12", from two. */
+/* A key and its value, which come from one word, as in "JobId=12", or from two, as in "job 12". */
 struct assignment {
     const char *key, *value;
 };
@@ -23,11 +24,11 @@ typedef VECTOR(struct assignment) assignment_vector;
 
 /* Prints the error with Slurm's phrase for it, and returns 1. */
 int scontrol_fail(const struct scontrol *control, const struct error *err);
-/* One request, as client_call, on a connection of its own. */
+/* Makes one request as client_call does, on a new connection. */
 void *scontrol_call(const struct scontrol *control, enum message_kind kind, const void *request,
                     enum message_kind reply_kind, struct error *err);
 
-/* Adds each id of the words to the filter. There must be at least one. */
+/* Adds each job id among the words to the filter. Fails if there is no id. */
 bool scontrol_read_job_ids(struct arena *arena, const string_vector *words, struct job_filter *filter,
                            struct error *err);
 /* Sends the command and reports each job that it could not be applied to. */
@@ -38,7 +39,7 @@ int scontrol_write(const struct scontrol *control, const string_vector *words);
 int scontrol_update(const struct scontrol *control, const string_vector *words);
 int scontrol_update_jobs(const struct scontrol *control, const assignment_vector *assignments);
 
-/* Whether `show` with this entity works on host lists, which needs no cluster. */
+/* Whether `scontrol show` with this entity only transforms host lists, and so needs no cluster. */
 bool scontrol_is_host_entity(const char *entity);
 int scontrol_show_hosts(const struct scontrol *control, const string_vector *words);
 
