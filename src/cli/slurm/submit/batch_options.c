@@ -16,7 +16,7 @@ static bool set_array(const struct option_call *call, struct error *err)
 {
     struct submission *submission = submission_of(call);
     char *throttle = arena_strdup(call->arena, call->value), *to = throttle;
-    /* MATLAB writes the brackets that squeue shows. */
+    /* Brackets are dropped, because MATLAB writes the indices in brackets as squeue shows them. */
     for (const char *from = call->value; *from; from++) {
         if (*from != '[' && *from != ']')
             *to++ = *from;
@@ -62,7 +62,7 @@ static bool set_propagate(const struct option_call *call, struct error *err)
 static bool allow_requeue(const struct option_call *call, struct error *err)
 {
     submission_of(call)->spec.requeue = maybe_of(!text_list_has("0,no", text_or(call->value, "1")));
-    /* A requeued job never waits out a delay here, so every requeue is expedited. */
+    /* In rota a requeued job never waits out a delay, so every requeue already counts as expedited. */
     return !call->value || text_list_has("expedite,0,1,no,yes", call->value) ||
            job_option_expected(call, "expedite, or no value", err);
 }
@@ -125,7 +125,8 @@ struct option_parser batch_options_parser(struct arena *arena, struct batch_requ
                                    .stop_at_operand = true };
 }
 
-/* Unlike other variables, this one gives way to the script, which may know that it must not run twice. */
+/* Unlike the other variables, SBATCH_RETRY gives way to the script's directives, because the script may know
+ * that it must not run twice. */
 static bool read_default_retries(struct arena *arena, struct batch_request *request, struct error *err)
 {
     static const struct option_def row = { "retry", .arg = "N", .env = "SBATCH_RETRY", .apply = set_retries };

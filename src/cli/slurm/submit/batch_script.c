@@ -32,7 +32,8 @@ static int open_script(struct arena *arena, const char **path)
 
 static bool read_script(struct arena *arena, struct batch_script *loaded, struct error *err)
 {
-    /* Where stdin is a socket, or another user's pipe, it cannot be opened again. */
+    /* stdin is read directly, because /dev/stdin cannot be opened again when stdin is a socket or another
+     * user's pipe. */
     if (!loaded->path || text_equal(loaded->path, "/dev/stdin"))
         return script_read(arena, STDIN_FILENO, "stdin", &loaded->script, err);
     AUTO_CLOSE int fd = open_script(arena, &loaded->path);

@@ -1,4 +1,4 @@
-/* batch_script.h: the script that sbatch submits, and its #SBATCH lines. */
+/* batch_script.h: loads the script that sbatch submits, and applies its #SBATCH lines. */
 #pragma once
 
 #include "cli/common/script.h"
@@ -6,15 +6,16 @@
 
 struct batch_script {
     struct script script;
-    const char *path; /* NULL if it came from stdin or --wrap. */
+    const char *path; /* NULL if the script came from stdin or --wrap. */
     const char *default_job_name;
 };
 
-/* From `wrap` if that is not NULL, else from the file that the first operand names, else from stdin. */
+/* Makes the script from `wrap` if `wrap` is not NULL. Otherwise reads the file that the first operand names,
+ * or stdin if there is no operand. */
 bool batch_script_load(struct arena *arena, const char *wrap, const string_vector *operands,
                        struct batch_script *loaded, struct error *err);
-/* Refuses one that is empty or names no interpreter. batch_script_load has done so. */
+/* Refuses a script that is empty or names no interpreter. batch_script_load makes this check itself. */
 bool batch_script_check(const struct script *script, struct error *err);
-/* Applies the #SBATCH lines before the first command and then, as Slurm does, any #PBS lines. Errors name
- * file and line. */
+/* Applies the #SBATCH lines that come before the first command. Then applies any #PBS lines, as Slurm does.
+ * An error names the file and the line. */
 bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err);

@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Who the process has become. `for_other_user` stays set only while root can be regained. */
+/* The user and the groups that the process has become. `for_other_user` stays set only while the process can
+ * still become root again. */
 static struct submit_request owner;
 
 static void describe_user(uint32_t uid)
@@ -30,7 +31,7 @@ static bool become(struct arena *arena, struct job_request *request, bool keeps_
     if (!job_context_name_owner(arena, request, &owner, err))
         return false;
     const struct job_spec *spec = &owner.submission.spec;
-    /* The user may have a cluster of their own, but root's is the one that is meant. */
+    /* The user may have a cluster of their own, but the job is meant for root's cluster. */
     setenv("ROTA_DIR", arena_strdup(arena, cluster_dir_default(arena)), 1);
     if (request->user)
         describe_user(spec->uid);
@@ -73,7 +74,7 @@ bool become_user_return_to_root(struct submit_request *message, struct error *er
 void become_user_permanently(void)
 {
     uid_t uid = owner.submission.spec.uid;
-    /* A process may always take on the uid that is its real one. */
+    /* This call cannot fail, because a process may always take on its real uid. */
     if (owner.for_other_user && setresuid(uid, uid, uid) < 0)
         abort();
     owner.for_other_user = false;
@@ -84,7 +85,8 @@ struct submit_reply *become_user_submit(struct client *client, struct submit_req
 {
     if (!owner.for_other_user)
         return client_submit(client, message, arena, err);
-    /* The controller knows a caller by who made the connection, so the request gets a new one. */
+    /* The controller identifies a caller by the user who made the connection, so the request needs a new
+     * connection that root makes. */
     blocking_link_close(client_blocking_link(client));
     bool is_root = become_user_return_to_root(message, err);
     struct submit_reply *reply = is_root ? client_submit(client, message, arena, err) : NULL;

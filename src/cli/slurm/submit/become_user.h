@@ -1,22 +1,27 @@
-/* become_user.h: --uid and --gid. Root gives up its rights before it touches anything of the user's. */
+/* become_user.h: implements --uid and --gid. Root gives up its privileges before it touches anything that
+ * belongs to the user. */
 #pragma once
 
 #include "cli/slurm/submit/job_request.h"
 #include "client/client.h"
 
-/* Becomes the user and group that the request names, if any, and takes them out of the request. Only root can
- * give a job a group that its user is not in, so for such a group one of the next two must follow. */
+/* Switches to the user and the group that the request names, if any, and removes them from the request. Only
+ * root can give a job a group that its user is not in. For such a group the process can still become root
+ * again, so the caller must then call become_user_submit or become_user_permanently. */
 bool become_user(struct arena *arena, struct job_request *request, struct error *err);
-/* As client_submit, with root's word for the group if that is needed. Afterwards root cannot be regained. */
+/* Submits the job as client_submit does. The request is sent as root if the job's group requires that.
+ * Afterwards the process cannot become root again. */
 struct submit_reply *become_user_submit(struct client *client, struct submit_request *message,
                                         struct arena *arena, struct error *err);
-/* For a command that will submit nothing. */
+/* Gives up root for good, for a command that will submit no job. */
 void become_user_permanently(void);
 
-/* For sbatch, which runs nothing and touches no file once it has read its input. It then submits as root,
- * which can reach a cluster that the user cannot. */
+/* These two functions are for sbatch, which runs no program and touches no file after it has read its input.
+ * sbatch reads as the user and then submits as root, because root can reach a cluster that the user
+ * cannot. */
 bool become_user_for_reading(struct arena *arena, struct job_request *request, struct error *err);
 bool become_user_return_to_root(struct submit_request *message, struct error *err);
 
-/* Whether root alone decides which file this path leads to, so that root may read it for a user. */
+/* Whether only root can change which file the path leads to. If so, root may safely read the file on a user's
+ * behalf. */
 bool become_user_path_is_roots(struct arena *arena, const char *path);

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Splits at commas, but not at those within quotes. The quotes stay, as they do in Slurm. */
+/* Splits the text at commas that are outside quotes. The quotes are kept, as they are in Slurm. */
 static string_vector split_export(struct arena *arena, const char *text)
 {
     string_vector items = { 0 };
@@ -28,7 +28,7 @@ static string_vector split_export(struct arena *arena, const char *text)
     return items;
 }
 
-/* `source` is a path or a descriptor's number, and holds entries that end in NULs. */
+/* `source` is a path or the number of a descriptor. Each entry in the file ends in a NUL. */
 static bool import_file(struct arena *arena, const char *source, string_vector *environment,
                         struct error *err)
 {
@@ -104,7 +104,8 @@ static bool read_umask_setting(struct job_context *context, struct error *err)
     return true;
 }
 
-/* A --gid that the user is not in is root's own grant, which no node should take back. */
+/* If the user is not in the group of --gid, root has granted the group. It is recorded as unlisted, so that
+ * no node takes it away from the job. */
 static void name_groups(struct arena *arena, struct job_spec *spec, u32_vector *groups)
 {
     CLEANUP(user_groups_free) struct user_groups listed = user_groups_look_up(spec->uid);

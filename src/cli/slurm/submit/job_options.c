@@ -1,4 +1,4 @@
-/* The options that say what a job is called, when it may run and who hears of it. */
+/* This file defines the options that say what a job is called, when it may run, and who is told about it. */
 #include "base/duration.h"
 #include "base/signal_name.h"
 #include "cli/common/context.h"
@@ -55,7 +55,8 @@ static bool set_dependency(const struct option_call *call, struct error *err)
 {
     struct job_request *request = call->target;
     request->submission.dependency = (struct dependency){ 0 };
-    /* Linux starts no program that has a longer variable, so the job then gets an empty one. */
+    /* Linux refuses to start a program that has a longer variable than this, so a longer dependency leaves
+     * the variable empty. */
     const size_t max_variable_bytes = 128 * 1024 - sizeof "SLURM_JOB_DEPENDENCY=";
     environment_put(call->arena, &request->variables,
                     arena_printf(call->arena, "SLURM_JOB_DEPENDENCY=%s",
@@ -63,7 +64,7 @@ static bool set_dependency(const struct option_call *call, struct error *err)
     return dependency_parse(call->arena, call->value, &request->submission.dependency, err);
 }
 
-/* Unset if the text is neither a yes nor a no. */
+/* Returns 1 for a yes and 0 for a no. The result is unset for any other text. */
 static struct maybe read_switch(const char *text)
 {
     static const char *const words[] = { "no", "yes", "off", "on", "0", "1", "false", "true" };
@@ -115,7 +116,8 @@ static bool set_signal(const struct option_call *call, struct error *err)
     char *seconds = arena_strdup(call->arena, call->value);
     const char *name = strsep(&seconds, "@"), *colon = strchr(name, ':');
     if (colon) {
-        /* R lets a job overlap the end of its reservation, and none ever does here. */
+        /* R is accepted and ignored. In Slurm it lets a job overlap the end of its reservation, which never
+         * happens in rota. */
         if (name + strspn(name, "BbRr") != colon)
             return job_option_expected(call, form, err);
         warning.to_batch_shell = name + strspn(name, "Rr") != colon;
@@ -158,7 +160,7 @@ static bool add_mail_event(const char *name, uint32_t *events)
     return false;
 }
 
-/* Scripts often give one kind to a line, so within a level they add up. */
+/* Scripts often give one event on each line, so the events of one level of options add up. */
 static bool set_mail_type(const struct option_call *call, struct error *err)
 {
     struct job_request *request = call->target;

@@ -87,7 +87,7 @@ bool job_request_read_hosts(struct arena *arena, const char **hosts, struct erro
     return !*hosts || !strchr(*hosts, '/') || read_host_file(arena, *hosts, hosts, err);
 }
 
-/* Templates leave values empty to mean the default. */
+/* Script templates often leave a value empty to mean the default. */
 static void forget_empty_texts(struct job_spec *spec)
 {
     const char **texts[] = {

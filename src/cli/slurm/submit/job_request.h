@@ -1,12 +1,14 @@
-/* job_request.h: a job as Slurm's options describe it, while they are being read.
+/* job_request.h: holds a job as Slurm's options describe it, while the options are being read.
  *
- * Options come in levels: directives, then variables, then the command line. Each overrides the last. */
+ * The options come in three levels: directives, then environment variables, then the command line. Each level
+ * overrides the levels before it. */
 #pragma once
 
 #include "cli/common/options.h"
 #include "model/job.h"
 
-/* What the options of one level have said, where that affects how the next one of that level is read. */
+/* What the options of the current level have said so far, where that affects how a later option of the same
+ * level is read. */
 struct option_level {
     const char *memory_option;
     uint32_t mail_events;
@@ -14,8 +16,8 @@ struct option_level {
 
 struct job_request {
     struct submission submission;
-    struct option_level level; /* Zero it before each level. */
-    string_vector variables;   /* NAME=VALUE, for the job's steps to read. */
+    struct option_level level; /* The caller zeroes this member before each level. */
+    string_vector variables;   /* NAME=VALUE entries for the job's steps to read. */
 
     const char *clusters, *user, *group;
     const char *export, *export_file, *propagate;
@@ -24,33 +26,37 @@ struct job_request {
     enum distribution distribution;
     uint32_t plane_size;
 
-    /* These take effect in job_request_finish. */
+    /* These members take effect in job_request_finish. */
     const char *node_file;
     uint32_t gpus_per_socket;
     bool use_min_nodes;
-    bool gpus_from_gres; /* A later --gres replaces them, even if it names no GPUs. */
+    /* The GPUs came from --gres, so a later --gres replaces them even if it names no GPUs. */
+    bool gpus_from_gres;
 
     bool test_only, quiet, verbose, help, version;
 };
 
-/* The tables that sbatch, salloc and srun share. Their target starts with a struct job_request. */
+/* sbatch, salloc and srun share these tables. The target of each must start with a struct job_request. */
 extern const struct option_table job_options, resource_options, unsupported_job_options;
 
-/* Settles what depends on several options, once all are read. */
+/* Works out whatever depends on several options. Call this function after all the options have been read. */
 bool job_request_finish(struct arena *arena, struct job_request *request, struct error *err);
-/* Appends the file's names in order, with repeats. NAME*3 stands for three. */
+/* Appends the host names in the file, in order and with their repeats. NAME*3 stands for the name three
+ * times. */
 bool job_request_read_host_file(struct arena *arena, const char *path, string_vector *names,
                                 struct error *err);
-/* A host list as it is, or if it has a slash, the names in that file. */
+/* If *hosts contains a slash, it is a path, and is replaced by the host list in that file. Otherwise *hosts
+ * is left unchanged. */
 bool job_request_read_hosts(struct arena *arena, const char **hosts, struct error *err);
 
-/* For the tables' own functions. */
+/* The remaining functions are for the `apply` functions of option tables. */
 
-/* Puts Slurm's words for a bad value before the error's sentence, and gives false. */
+/* Puts Slurm's words for a bad value in front of the error's text, and returns false. */
 bool job_option_invalid(const struct option_call *call, struct error *err);
-/* The same, where all there is to say is what the value should have been. */
+/* Fills the error with Slurm's words for a bad value and with what the value should have been. Returns
+ * false. */
 bool job_option_expected(const struct option_call *call, const char *expected, struct error *err);
 bool job_option_read_open_mode(const struct option_call *call, enum open_mode *mode, struct error *err);
-/* Gives the value to the job's steps, in the variable named after the option: --gpu-bind in SLURM_GPU_BIND.
- */
+/* Passes the option's value to the job's steps, in a variable that is named after the option. For example,
+ * --gpu-bind sets SLURM_GPU_BIND. */
 bool job_option_pass_on(const struct option_call *call, struct error *err);

@@ -1,4 +1,5 @@
-/* The options that say what a job needs, on which nodes, and how its steps should use it. */
+/* This file defines the options that say what resources a job needs, on which nodes, and how its steps should
+ * use them. */
 #include "base/size.h"
 #include "cli/common/context.h"
 #include "cli/slurm/submit/job_request.h"
@@ -174,7 +175,8 @@ static bool set_licenses(const struct option_call *call, struct error *err)
                      call->value);
 }
 
-/* Keeping every other job off the nodes also keeps off other users' and other groups'. */
+/* The values user, mcs and topo are treated as plain --exclusive. Keeping every other job off the nodes also
+ * keeps off the jobs of other users and groups. */
 static bool set_exclusive(const struct option_call *call, struct error *err)
 {
     const char *kind = text_or(call->value, "exclusive");
@@ -261,7 +263,8 @@ static bool set_tres_binding(const struct option_call *call, struct error *err)
     return job_option_pass_on(call, err);
 }
 
-/* "plane" with no size has it from the variable that --distribution=plane=SIZE sets for a job's steps. */
+/* "plane" without a size takes the size from SLURM_DIST_PLANESIZE, which a job's --distribution=plane=SIZE
+ * sets for its steps. */
 static bool read_node_distribution(struct job_request *request, const char *word)
 {
     const char *size =

@@ -1,4 +1,5 @@
-/* sbatch. It runs once for every job, so its usual path looks up no user and loads no time zone. */
+/* sbatch submits a script. It runs once for every job, so its common path avoids slow work such as looking up
+ * a user or loading a time zone. */
 #include "base/text.h"
 #include "cli/common/context.h"
 #include "cli/common/lint.h"
@@ -16,7 +17,8 @@ static int fail_to_submit(const struct invocation *cmd, const struct error *err)
                         slurm_error_text(cmd->arena, err->code, err->text));
 }
 
-/* Root may pass on a script of its own that the user cannot read. Any other is opened as the user. */
+/* With --uid, root may submit a script of its own that the user cannot read. Any other script is opened as
+ * the user. */
 static bool load_script(struct arena *arena, const struct batch_request *typed, const string_vector *operands,
                         struct batch_script *source, bool *is_user, struct error *err)
 {
@@ -27,7 +29,8 @@ static bool load_script(struct arena *arena, const struct batch_request *typed, 
            batch_script_load(arena, typed->wrap, operands, source, err);
 }
 
-/* `owner` has the --uid and --gid that the process has taken on, if it has. */
+/* If the process has already switched to the user of --uid, `owner` holds the --uid and --gid that it used.
+ * Otherwise `owner` is NULL. */
 static bool read_options(const struct invocation *cmd, const struct script *script,
                          const struct job_request *owner, struct batch_request *request, struct error *err)
 {
@@ -40,7 +43,8 @@ static bool read_options(const struct invocation *cmd, const struct script *scri
     request->job.level = (struct option_level){ 0 };
     if (!options_parse(&parser, &cmd->words, err))
         return false;
-    /* The command line's choice is in force already. A group that the user's script adds is refused. */
+    /* The command line's --uid and --gid are already in force, so they are not applied again. A --gid from
+     * the user's own script is left in the request, and is refused below. */
     if (owner)
         request->job.user = NULL;
     if (owner && owner->group)
@@ -82,7 +86,7 @@ static void print_id(const struct batch_request *request, const struct submit_re
 
 static int await_end(const struct invocation *cmd, struct client *client, uint64_t id)
 {
-    /* Whoever started this may want the id while the job runs. */
+    /* The id is flushed now, because whoever started sbatch may want it while the job runs. */
     fflush(stdout);
     struct error err;
     uint32_t status;

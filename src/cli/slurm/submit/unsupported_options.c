@@ -1,5 +1,5 @@
-/* Slurm's job options that rota knows and does not act on. One is ignored only if the job does the same
- * work without it. */
+/* This file lists Slurm's job options that rota knows but does not act on. An option is ignored only if the
+ * job does the same work without it. The others are refused. */
 #include "cli/slurm/submit/job_request.h"
 
 #define NO_TOPOLOGY "nodes are chosen without regard to the network"

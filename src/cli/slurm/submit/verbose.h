@@ -1,5 +1,5 @@
-/* verbose.h: what --verbose makes sbatch, salloc, srun and sattach print on stderr, in Slurm's words. Each
- * function prints nothing unless the request has --verbose. */
+/* verbose.h: prints what --verbose adds to the stderr of sbatch, salloc, srun and sattach, in Slurm's words.
+ * Each function prints nothing unless the request has --verbose. */
 #pragma once
 
 #include "cli/common/command.h"
