@@ -1,4 +1,4 @@
-"""What a build's commands say of themselves in --help, which is printed from the option tables."""
+"""Reads each command's options, verbs and summary from its --help, which is printed from the option tables."""
 from __future__ import annotations
 
 import re
@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-HELP_COLUMN = 34  # As in cli/common/options.c.
+HELP_COLUMN = 34  # This must match HELP_COLUMN in src/cli/common/options.c.
 SUPPORT = {"Options:": "honoured", "Accepted, with no effect:": "ignored", "Refused:": "refused"}
 OPTION = re.compile(r"(?P<spellings>-[^ =,\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
 VARIABLE = re.compile(r" \[env (\w+)\]$")
@@ -15,7 +15,7 @@ VARIABLE = re.compile(r" \[env (\w+)\]$")
 @dataclass
 class Option:
     spellings: list[str]
-    argument: str  # As it follows the last spelling: "=LIMIT", " NAME", "[=MODE]" or "".
+    argument: str  # The text after the last spelling: "=LIMIT", " NAME", "[=MODE]" or "".
     help: str
     variable: str
     support: str
@@ -27,13 +27,13 @@ class Command:
     synopsis: str
     summary: str
     options: list[Option] = field(default_factory=list)
-    verbs: list[tuple[str, str]] = field(default_factory=list)  # How each is written, and what it does.
-    notes: list[str] = field(default_factory=list)  # The lines that are none of the above.
+    verbs: list[tuple[str, str]] = field(default_factory=list)  # Each verb's syntax and its help.
+    notes: list[str] = field(default_factory=list)  # The other lines of the help.
     dialect: str = ""  # "pbs" for the second form of a command that Grid Engine has too.
 
     @property
     def word(self) -> str:
-        """What follows `rota` to run it."""
+        """The word that follows `rota` to run this command."""
         return self.name.split()[-1]
 
     @property
@@ -79,14 +79,14 @@ def parse_help(name: str, text: str) -> Command:
 
 def read_command(folder: Path, name: str, env: dict[str, str] | None = None) -> Command:
     program, *words = name.split()
-    # With no other variables, so that the builder's SBATCH_ settings and locale play no part.
+    # The environment is emptied, so that the builder's SBATCH_ settings and locale play no part.
     shown = subprocess.run([str(folder / program), *words, "--help"], env=env or {},
                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, encoding="utf-8", check=True)
     return parse_help(name, shown.stdout)
 
 
 def read_commands(folder: Path) -> list[Command]:
-    """rota itself, then its verbs, then the other commands in that folder."""
+    """Returns rota itself, then rota's verbs, then the other commands in the folder."""
     rota = read_command(folder, "rota")
     links = sorted(path.name for path in folder.iterdir() if path.is_symlink())
     verbs = [f"rota {word}" for word in rota.verb_words if word not in links]
@@ -94,6 +94,6 @@ def read_commands(folder: Path) -> list[Command]:
 
 
 def read_pbs_forms(folder: Path, commands: list[Command]) -> list[Command]:
-    """Those of the commands that have other options for PBS."""
+    """Returns the PBS form of each command whose options differ under PBS."""
     forms = [read_command(folder, command.name, {"ROTA_QSUB_DIALECT": "pbs"}) for command in commands]
     return [replace(form, dialect="pbs") for form in forms if form not in commands]

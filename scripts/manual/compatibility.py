@@ -9,12 +9,13 @@ from commands import Command, Option, read_commands, read_pbs_forms
 PREFACE = """\
 # Compatibility
 
-Every option of the Slurm, Grid Engine and PBS commands is one of three kinds. Any other is an error.
+Use this page to check whether rota supports an option in your scripts. Each option of the Slurm, Grid Engine and
+PBS commands is one of three kinds. An option that is not listed is an error.
 
 | Kind | What happens |
 |---|---|
-| Honoured | It does what it does in the original. `COMMAND --help` describes it |
-| Ignored | It is accepted, and leaves a warning with the job, or on a terminal |
+| Honoured | The option works as it does in the original command. `COMMAND --help` describes it |
+| Ignored | The option is accepted and has no effect. A warning is kept with the job, or is printed on a terminal |
 | Refused | The command fails, and says what to do instead |
 
 Where behaviour differs, see the pages on [Slurm](from-slurm.md), [Grid Engine](from-grid-engine.md) and
@@ -35,7 +36,7 @@ def spelled(option: Option) -> str:
 def section(command: Command) -> Iterator[str]:
     yield f"### {command.name}"
     honoured = [spelled(option) for option in command.options if option.support == "honoured"]
-    yield f"Honoured: {', '.join(honoured)}." if honoured else "It has no options."
+    yield f"Honoured: {', '.join(honoured)}." if honoured else "This command has no options."
     rows = [f"| {spelled(option)} | {option.support.title()} | {option.help.replace('|', '&#124;')} |"
             for option in command.options if option.support != "honoured"]
     if rows:

@@ -1,4 +1,4 @@
-"""Completion for bash and zsh. One function serves both `rota sbatch` and `sbatch`."""
+"""Generates completion for bash and zsh. One function serves both `rota sbatch` and `sbatch`."""
 import re
 import shlex
 
@@ -74,7 +74,7 @@ def bash_for(name: str) -> str:
 
 
 def zsh_spec(spelling: str, option: Option) -> str:
-    """In the syntax of _arguments, where a mark after the spelling says how a value is joined to it."""
+    """Describes an option for zsh's _arguments. A mark after the spelling says how the option takes its value."""
     text = re.sub(r"[\[\]\\]", r"\\\g<0>", option.help)
     if not option.argument:
         return f"*{spelling}[{text}]"

@@ -1,4 +1,4 @@
-"""Man pages. Each is named for the way to run it through rota, so that none clashes with Slurm's."""
+"""Generates man pages. Each page has a name such as rota-sbatch, so that no page clashes with Slurm's."""
 import re
 
 from commands import Command, Option

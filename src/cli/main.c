@@ -1,4 +1,4 @@
-/* The one program behind every command. It goes by the name that it was called under. */
+/* This one program is every command. The name that it is called under chooses the command. */
 #include "base/text.h"
 #include "cli/desktop/desktop.h"
 #include "cli/qsub/commands.h"

@@ -1,7 +1,9 @@
-/* cluster_choice.h: Slurm's --clusters, for commands that must not act on a cluster that was not meant. */
+/* cluster_choice.h: implements Slurm's --clusters option, which keeps a command from acting on a cluster that
+ * the user did not mean. */
 #pragma once
 
 #include "client/client.h"
 
-/* Opens the usual cluster, provided that `names` is NULL, "all", or a list that has its name. */
+/* Connects to the default cluster. Fails unless `names` is NULL, is "all", or is a list that includes the
+ * cluster's name. */
 struct client *cluster_choice_open(const char *names, struct error *err);

@@ -11,7 +11,7 @@ static const struct {
     { "STOPPED", "ST" },     { "RECONFIG_FAIL", "RC" }, { "UPDATE_DB", "UD" },
 };
 
-/* 0 if the word names no state. */
+/* Returns the set of states that the word names, or 0 if it names none. */
 static uint32_t states_named(const char *word)
 {
     if (text_equal_nocase(word, "all"))

@@ -1,4 +1,5 @@
-/* scancel. The controller does the selecting, so one request serves any number of jobs. */
+/* scancel cancels or signals jobs. The controller selects the jobs, so one request serves any number of
+ * them. */
 #include "base/hostlist.h"
 #include "base/signal_name.h"
 #include "base/text.h"
@@ -19,7 +20,7 @@ struct scancel {
         *clusters;
     bool me, batch, full, interactive, quiet, verbose, help, version;
     bool filtered;
-    VECTOR(struct job_ref) scripts; /* Named as JOB.batch. */
+    VECTOR(struct job_ref) scripts; /* The jobs that were named as JOB.batch. */
 };
 
 #define SETS(member) OPTION_SETS(scancel, member)
@@ -86,7 +87,8 @@ static bool read_users(struct arena *arena, struct scancel *asked, struct error 
 static bool read_filter(struct arena *arena, struct scancel *asked, struct error *err)
 {
     struct job_filter *filter = &asked->command.filter;
-    /* An empty filter, as from an unset shell variable, must not widen the choice. */
+    /* An empty value, as from an unset shell variable, is refused, because it would otherwise select every
+     * job. */
     const char *lists[] = { asked->account, asked->nodes, asked->partition,   asked->qos, asked->state,
                             asked->user,    asked->wckey, asked->reservation, asked->name };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -161,7 +163,8 @@ static bool confirm(const struct scancel *asked, const struct job *job, const ch
     }
 }
 
-/* What names this job, or the part of this block that `wanted` names. A NULL `wanted` takes all of it. */
+/* Returns a reference to the job. For a block of array tasks, the reference covers only the tasks that
+ * `wanted` names, or the whole block if `wanted` is NULL. */
 static struct job_ref part_of(struct arena *arena, const struct job *job, const struct job_ref *wanted)
 {
     if (job->task.set)
@@ -186,7 +189,7 @@ static void offer(struct arena *arena, struct scancel *asked, const struct job *
         arena_push(arena, &asked->command.filter.jobs, part);
 }
 
-/* Leaves in the command just the jobs that the user agrees to. */
+/* Asks the user about each job, and leaves in the command only the jobs that the user agrees to. */
 static bool ask_about_each(struct arena *arena, struct client *client, struct scancel *asked,
                            struct error *err)
 {
@@ -218,7 +221,8 @@ static void announce(const struct invocation *cmd, const struct job_command *com
     }
 }
 
-/* Tools cancel jobs that may have ended, and take any complaint for a failure. */
+/* Tools cancel jobs that may already have ended, and take any message for a failure. So a plain cancellation
+ * of a job that has gone succeeds in silence. */
 static int report_refusal(const struct invocation *cmd, const struct scancel *asked,
                           const struct job_refusal *refusal)
 {
@@ -270,7 +274,8 @@ static int send_commands(const struct invocation *cmd, struct scancel *asked)
         return fail(cmd, &err);
     if (!asked->scripts.count)
         return send_command(cmd, client, asked);
-    /* A command with no ids would take every job that the filter admits. */
+    /* The first command is skipped if it has no ids, because it would then select every job that the filter
+     * admits. */
     int status = asked->command.filter.jobs.count ? send_command(cmd, client, asked) : 0;
     asked->command.scope = asked->full ? SIGNAL_EVERYTHING : SIGNAL_BATCH_SHELL;
     asked->command.filter.jobs.items = asked->scripts.items;

@@ -1,4 +1,5 @@
-/* sdiag: the lines of Slurm's that monitoring tools read, and then what matters in rota. */
+/* sdiag shows the controller's statistics. It first prints the lines of Slurm's sdiag that monitoring tools
+ * read, and then rota's own figures. */
 #include "cli/common/show.h"
 #include "cli/slurm/slurm.h"
 #include "client/client.h"

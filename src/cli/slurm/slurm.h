@@ -1,4 +1,4 @@
-/* slurm.h: Slurm's commands, and the words that they share. */
+/* slurm.h: declares Slurm's commands, and provides the version line and the error phrases that they share. */
 #pragma once
 
 #include "cli/common/command.h"
@@ -19,7 +19,8 @@ int sstat_main(struct invocation *cmd);
 
 /* Prints the --version line, and returns 0. */
 int slurm_print_version(void);
-/* Slurm's words for the error, which tools look for. NULL if it has none. */
+/* Returns Slurm's phrase for the error, which tools look for. Returns NULL if Slurm has no such phrase. */
 const char *slurm_error_phrase(enum error_code code);
-/* That phrase where there is one, then ": " and rota's sentence. */
+/* Returns Slurm's phrase for the error, followed by ": " and rota's own sentence. If Slurm has no phrase,
+ * returns the sentence alone. */
 const char *slurm_error_text(struct arena *arena, enum error_code code, const char *sentence);

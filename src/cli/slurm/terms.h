@@ -1,16 +1,17 @@
-/* terms.h: the words that scontrol, sacctmgr and sreport take after their options. */
+/* terms.h: parses the KEY=VALUE words that scontrol, sacctmgr and sreport take after their options. */
 #pragma once
 
 #include "base/text.h"
 
-/* KEY, KEY=VALUE, KEY+=VALUE or KEY-=VALUE. */
+/* A term has the form KEY, KEY=VALUE, KEY+=VALUE or KEY-=VALUE. */
 struct term {
     const char *key, *value; /* The value may be NULL. */
     char sign;               /* '+', '-' or 0. */
 };
 
 struct term term_read(struct arena *arena, const char *word);
-/* The comma-separated list as the term leaves it, sorted. NULL if no name is left. */
+/* Applies the term to the comma-separated list `present`, and returns the new list, sorted. Returns NULL if
+ * no name is left. */
 const char *term_change_list(struct arena *arena, const char *present, const struct term *term);
-/* Whether `word`, in any case, is `name` or at least `shortest` letters of it. */
+/* Whether `word` is `name`, or a prefix of `name` with at least `shortest` letters. Case is ignored. */
 bool term_abbreviates(const char *word, const char *name, size_t shortest);

@@ -18,7 +18,7 @@ static void reading_free(struct reading *reading)
 
 #define AUTO_READING CLEANUP(reading_free)
 
-/* Reads one level of options over the earlier ones. */
+/* Reads one level of options on top of the earlier levels. */
 static bool read_level(struct reading *reading, const char *line)
 {
     struct option_parser parser = batch_options_parser(&reading->arena, &reading->request);

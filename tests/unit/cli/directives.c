@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The job's name after the directive, or the error. */
+/* Returns the job's name after the directive has been applied, or else the text of the error. */
 static const char *outcome(struct arena *arena, const char *text)
 {
     struct batch_request request = { 0 };

@@ -146,7 +146,8 @@ TEST(ids_sort_by_value_and_equal_rows_keep_their_order)
 
 TEST(json_replaces_bytes_that_are_not_utf8)
 {
-    /* A stray byte, an overlong form, a surrogate, a good character and one that is cut short. */
+    /* The text has a stray byte, an overlong form, a surrogate, a valid character, and a character that is
+     * cut short. */
     json_t *text = json_from_text("\xff|\xc0\x80|\xed\xa0\x80|\xe2\x82\xac|\xe2\x82");
     assert_string_equal(json_string_value(text),
                         "\ufffd|\ufffd\ufffd|\ufffd\ufffd\ufffd|\u20ac|\ufffd\ufffd");

@@ -10,7 +10,7 @@ static uint32_t states_of(const char *list)
     return states;
 }
 
-/* It waits from 100, runs from 200 and fails at 300. */
+/* This job waits from 100 ms, runs from 200 ms and fails at 300 ms. */
 static const struct job failed = {
     .state = JOB_FAILED,
     .submit_ms = 100,
