@@ -1,3 +1,4 @@
+/* This target fuzzes the parsers of network addresses, step addresses and join tokens. */
 #include "fuzz.h"
 #include "tls/token.h"
 #include "wire/step_address.h"

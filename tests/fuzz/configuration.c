@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of the configuration file. */
 #include "fuzz.h"
 #include "model/config/config.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of constraints on features. */
 #include "fuzz.h"
 #include "model/feature.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of dependencies. */
 #include "fuzz.h"
 #include "model/dependency.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parsers of the listings' formats and sort orders. */
 #include "cli/slurm/listing/format.h"
 #include "cli/slurm/listing/sacct_fields.h"
 #include "cli/slurm/listing/sinfo_fields.h"

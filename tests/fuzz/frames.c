@@ -1,3 +1,4 @@
+/* This target fuzzes the decoding of messages. */
 #include "fuzz.h"
 #include "wire/message.h"
 
@@ -10,7 +11,7 @@ static struct buffer fingerprint(const struct message *message)
     return print;
 }
 
-/* The first two bytes choose the kind, so that no run is spent on guessing a header. */
+/* The first two bytes choose the kind, so that the fuzzer spends no time on guessing a header. */
 FUZZ(frames, "\x01\x02\x08\x01", "\x99\x01\x08\x01\x2a\x02\x01\x02\x3a\x01x",
      "\x0a\x02\x0a\x04\x0a\x02\x08\x01")
 {

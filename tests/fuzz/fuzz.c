@@ -1,5 +1,6 @@
-/* All targets are one program, since linking takes longer than a short run. FUZZ_TARGET chooses among them,
- * and without it the program lists them. The seeds are written into the folder FUZZ_CORPUS. */
+/* All targets are in one program, since linking takes longer than a short session of fuzzing. FUZZ_TARGET
+ * chooses a target, and without that variable the program lists the targets. The seeds are written into the
+ * folder FUZZ_CORPUS. */
 #include "fuzz.h"
 
 #include <stdio.h>
@@ -48,7 +49,7 @@ int LLVMFuzzerInitialize(UNUSED int *argc, UNUSED char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* A block of its own, so that ASan sees a read beyond the NUL. */
+    /* The text gets a block of its own, so that ASan sees any read beyond the NUL. */
     AUTO_FREE char *text = memcpy(xcalloc(size + 1, 1), data, size);
     AUTO_ARENA struct arena arena = { 0 };
     chosen->run(text, size, &arena, &(struct error){ 0 });

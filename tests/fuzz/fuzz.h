@@ -15,7 +15,7 @@
 struct fuzz_target {
     const char *name;
     void (*run)(const char *text, size_t size, struct arena *arena, struct error *err);
-    const char *const *seeds; /* Up to a NULL. */
+    const char *const *seeds; /* The list ends with NULL. */
 };
 
 void fuzz_register(struct fuzz_target target);

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of host lists. */
 #include "base/hostlist.h"
 #include "fuzz.h"
 

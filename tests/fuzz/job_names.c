@@ -1,3 +1,4 @@
+/* This target fuzzes the parsers of job ids and job states. */
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/steps.h"

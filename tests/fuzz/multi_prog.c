@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of the file that srun --multi-prog reads. */
 #include "cli/slurm/interactive/multi_prog.h"
 #include "fuzz.h"
 

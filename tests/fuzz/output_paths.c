@@ -1,3 +1,4 @@
+/* This target fuzzes the expansion of patterns for output files. */
 #include "fuzz.h"
 #include "model/output_path.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of wildcard patterns. */
 #include "base/pattern.h"
 #include "fuzz.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of #PBS lines. */
 #include "cli/pbs/request.h"
 #include "fuzz.h"
 

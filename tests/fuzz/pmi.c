@@ -1,3 +1,4 @@
+/* This target fuzzes the PMI-1 and PMI-2 server. */
 #include "fuzz.h"
 #include "node/pmi/server.h"
 
@@ -19,7 +20,7 @@ static void abort_world(UNUSED void *fenced, UNUSED size_t local, UNUSED int cod
 {
 }
 
-/* Two ranks say the same, a few bytes at a time. */
+/* Two ranks send the same input, a few bytes at a time. */
 FUZZ(pmi,
      "cmd=init pmi_version=1 pmi_subversion=1\ncmd=get_maxes\ncmd=put kvsname=w key=a "
      "value=b\ncmd=barrier_in\n"

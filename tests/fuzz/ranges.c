@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of array indices. */
 #include "base/ranges.h"
 #include "fuzz.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parsers of resource lists, CPU bindings and parallel environments. */
 #include "fuzz.h"
 #include "model/binding.h"
 #include "model/gres.h"

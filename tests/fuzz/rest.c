@@ -1,3 +1,4 @@
+/* These targets fuzz the REST API's parsers of request bodies, addresses and headers. */
 #include "fuzz.h"
 #include "web/api/submission.h"
 #include "web/http/guard.h"
@@ -10,7 +11,7 @@ FUZZ(rest_bodies,
      "{\"script\": \"#!sh\\r\\n#SBATCH -c2 --mem=1G\\n\", \"arguments\": [\"a\"], \"environment\": {\"A\": "
      "\"\\u00e9\"}}")
 {
-    /* A list of hosts may name a file, and no input is to open one. */
+    /* A host list may name a file, and no input may be allowed to open a file. */
     if (memchr(text, '/', size) || strcasestr(text, "\\u002f"))
         return;
     struct submit_request message;

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of Grid Engine's #$ lines. */
 #include "cli/common/directives.h"
 #include "cli/sge/request.h"
 #include "fuzz.h"
@@ -8,7 +9,7 @@ FUZZ(sge_directives, "#!/bin/sh\n#$ -N a -cwd -pe smp 2-4 -l h_rt=1:30:0,h_vmem=
     struct script script = { "job.sh", script_mend(arena, (struct bytes){ text, size }) };
     struct sge_request request = { 0 };
     struct option_parser parser = sge_request_parser(arena, &request, false);
-    /* Not sge_request_read, which would open the files that -@ names. */
+    /* This avoids sge_request_read, which would open the files that -@ names. */
     struct directive_rules rules = { SGE_MARKER, true, "-o", "HOME,JOB_ID" };
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = arena, .offline = true };
     if (directives_apply(&script, &rules, &parser, err))

@@ -1,3 +1,4 @@
+/* This target fuzzes the parsers of sizes. */
 #include "base/size.h"
 #include "fuzz.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of #SBATCH lines. */
 #include "cli/common/lint.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "fuzz.h"
@@ -14,7 +15,7 @@ FUZZ(slurm_directives,
     struct option_parser parser = batch_options_parser(arena, &request);
     if (!batch_script_apply(&script, &parser, err))
         return;
-    /* A list of hosts may name a file, and no input is to open one. */
+    /* A host list may name a file, and no input may be allowed to open a file. */
     if (!request.job.node_file && !memchr(text, '/', size) && job_request_finish(arena, &request.job, err))
         lint_request(arena, &parser.warnings, &request.job.submission.spec);
 }

@@ -1,3 +1,4 @@
+/* This target fuzzes the parser of traces in the Standard Workload Format. */
 #include "fuzz.h"
 #include "sim/workload.h"
 

@@ -1,3 +1,4 @@
+/* This target fuzzes the parsers of durations and of points in time. */
 #include "base/duration.h"
 #include "base/timestamp.h"
 #include "fuzz.h"
@@ -9,7 +10,7 @@ FUZZ(times, "2-03:04:05", "UNLIMITED", "now+3hours", "2031-02-28T23:59:59", "12/
     if (duration_parse(text, &seconds, err))
         assert(duration_parse(duration_text(seconds).text, &again, err) && again == seconds);
     duration_parse_limit(text, &seconds, err);
-    /* Callers keep it in milliseconds. */
+    /* Callers convert the result to milliseconds. */
     if (timestamp_parse(text, now_s, size % 2, &seconds, err))
         assert(!__builtin_mul_overflow(seconds, 1000, &again));
 }

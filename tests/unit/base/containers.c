@@ -1,3 +1,4 @@
+/* These tests cover the heap, the map, the list, vectors, arenas and buffers. */
 #include "base/buffer.h"
 #include "base/heap.h"
 #include "base/list.h"

@@ -1,3 +1,4 @@
+/* These tests cover expanding, folding and sorting lists of hosts. */
 #include "base/hostlist.h"
 
 #include "base/text.h"

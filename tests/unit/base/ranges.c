@@ -1,3 +1,4 @@
+/* These tests cover sets of array task ids. */
 #include "base/ranges.h"
 
 #include "seeded.h"
@@ -51,7 +52,7 @@ TEST(ranges_that_repeat_millions_of_ids_are_refused)
     assert_int_equal(err.code, ERR_TOO_LARGE);
 }
 
-TEST(a_million_ids_stay_one_run_as_they_are_taken_in_order)
+TEST(a_million_ids_stay_one_range_as_they_are_taken_in_order)
 {
     AUTO_RANGES struct ranges waiting = { 0 }, done = { 0 };
     struct error err;
@@ -148,7 +149,7 @@ TEST(ranges_behave_as_a_bitmap)
     }
 }
 
-TEST(ids_added_in_any_order_end_as_one_run)
+TEST(ids_added_in_any_order_end_as_one_range)
 {
     for (uint64_t round = 0; round < 200; round++) {
         AUTO_RANGES struct ranges set = { 0 };

@@ -1,4 +1,4 @@
-/* The wire tests take every real record through cloning and fingerprints. These are the edges. */
+/* These tests cover the edge cases of records. The tests of wire/ clone and fingerprint every real record. */
 #include "base/record.h"
 
 #include "unit.h"

@@ -1,3 +1,4 @@
+/* These tests cover parsing the names of signals. */
 #include "base/signal_name.h"
 
 #include "unit.h"
@@ -18,7 +19,7 @@ TEST(a_signal_is_named_with_or_without_sig_or_by_number)
     assert_int_equal(number_of("9"), SIGKILL);
 }
 
-TEST(what_is_no_signal_is_refused)
+TEST(text_that_names_no_signal_is_refused)
 {
     const char *texts[] = { "", "SIG", "0", "-9", "1000", "USR3" };
     for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -1,3 +1,4 @@
+/* These tests cover parsing points in time. */
 #include "base/timestamp.h"
 
 #include "base/text.h"
@@ -5,7 +6,7 @@
 
 #include <time.h>
 
-/* 2030-06-15T13:30:00 in UTC. */
+/* The tests take the time to be 2030-06-15T13:30:00 in UTC. */
 #define NOW_S INT64_C(1907760600)
 
 static struct short_text read_in(const char *zone, const char *text, bool prefer_past)

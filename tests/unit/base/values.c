@@ -1,4 +1,4 @@
-/* Numbers, sizes, durations, text and errors. */
+/* These tests cover numbers, sizes, durations, text and errors. */
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/size.h"

@@ -1,3 +1,4 @@
+/* These tests cover which lines of a flood the log leaves out. */
 #include "os/log_folding.h"
 
 #include "base/text.h"
@@ -11,7 +12,7 @@ static void add_up(const char *line, uint64_t left_out)
     reported += left_out;
 }
 
-/* How many of 5,000 lines are written, where `example` makes each from its number. */
+/* Counts how many of 5,000 lines would be written. `example` makes each line from the line's number. */
 #define count_written(format, example)                                                           \
     ({                                                                                           \
         struct log_folding folding = { 0 };                                                      \
@@ -47,7 +48,7 @@ TEST(a_flood_hides_neither_another_reason_nor_the_next_period)
     struct log_folding folding = { 0 };
     for (int i = 0; i < 5000; i++)
         log_folding_count(&folding, "refused: %s", "refused: it is mute");
-    assert_int_equal(log_folding_count(&folding, "refused: %s", "refused: it is a stranger"), 0);
+    assert_int_equal(log_folding_count(&folding, "refused: %s", "refused: it has no certificate"), 0);
     log_folding_reset(&folding, add_up);
     assert_int_equal(log_folding_count(&folding, "refused: %s", "refused: it is mute"), 0);
     log_folding_reset(&folding, add_up);

@@ -1,4 +1,4 @@
-/* Tests of starting programs, waiting for them and searching PATH, with real processes. */
+/* These tests cover starting programs, waiting for them and searching PATH, with real processes. */
 #include "unit.h"
 
 #include "os/captured.h"

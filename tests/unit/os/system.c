@@ -1,3 +1,4 @@
+/* These tests cover files, pid files, the names of users, and the clock. */
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/daemon.h"
@@ -14,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A test with one of these works in a new folder, which goes when it ends. */
+/* A test that starts with this macro works in a new folder, which is removed when the test ends. */
 #define IN_SCRATCH_FOLDER CLEANUP(leave_scratch) __attribute__((unused)) char *scratch = enter_scratch()
 
 static char *enter_scratch(void)
@@ -74,7 +75,7 @@ TEST(a_folder_is_made_with_its_parents_unless_a_file_is_in_the_way)
     assert_string_equal(err.text, "cannot make the folder a/b/c/f: Not a directory");
 }
 
-/* A child that claims the file, reports, and stays until *lifeline is closed. */
+/* Starts a child that claims the pid file, reports the result, and stays until *lifeline is closed. */
 static pid_t start_daemon(int *lifeline, bool *started, struct error *err)
 {
     int report[2] = { -1, -1 }, life[2] = { -1, -1 };

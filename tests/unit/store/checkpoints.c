@@ -1,3 +1,4 @@
+/* These tests cover the copying of SQLite's write-ahead log in the background. */
 #include "store/fixture.h"
 
 #include "base/size.h"

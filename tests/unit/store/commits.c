@@ -1,3 +1,4 @@
+/* These tests cover commits, epochs, damaged records and copies of a store. */
 #include "store/fixture.h"
 
 #include "wire/entries.h"
@@ -21,7 +22,7 @@ TEST(what_was_committed_is_there_for_the_next_leader)
     struct store_place place = fresh_place();
     struct store *store = lead_at(place);
     put_jobs(store, 1, 3);
-    struct batch batch = { .next_id = 2 }; /* An id never goes back. */
+    struct batch batch = { .next_id = 2 }; /* The stored next id never decreases. */
     batch_drop_live_job(&batch, 2);
     commit(store, &batch);
     uint64_t epoch = store->epoch;
@@ -113,7 +114,7 @@ TEST(a_damaged_record_is_set_aside_and_the_rest_loads)
 {
     AUTO_STORE struct store *store = lead_at(fresh_place());
     put_jobs(store, 1, 3);
-    /* One changed letter, which would still decode. */
+    /* This changes one letter, so the record would still decode. */
     AUTO_ARENA struct arena arena = { 0 };
     struct rows rows = rows_open(store, NULL, PLAIN_STATEMENT("SELECT record FROM live_jobs WHERE id = 2"));
     assert_true(rows_next(&rows));

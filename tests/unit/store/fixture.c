@@ -50,7 +50,7 @@ struct store_place fresh_place(void)
     return place;
 }
 
-/* The server takes a moment to notice that the last leader has closed its connection. */
+/* PostgreSQL takes a moment to notice that the last leader has closed its connection. */
 struct store *lead_at(struct store_place place)
 {
     struct store *store;

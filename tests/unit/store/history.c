@@ -1,11 +1,12 @@
+/* These tests cover reading history and events by pages, and purging them. */
 #include "store/fixture.h"
 
 #include "os/clock.h"
 
 static const struct job_spec of_seven = { .uid = 7 }, of_eight = { .uid = 8 };
 
-/* Tasks 0 to 9,999 of array 1, where the last keeps the array's id. They end in pairs, and each hundredth
- * fails. */
+/* Returns a store that holds tasks 0 to 9,999 of array 1, of which the last has the array's own id. The array
+ * tasks end in pairs, and every hundredth one fails. */
 static struct store *with_big_array(void)
 {
     struct store *store = lead_at(fresh_place());

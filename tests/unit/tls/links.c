@@ -1,3 +1,4 @@
+/* These tests cover certificates and join tokens, with real TLS handshakes. */
 #include "base/text.h"
 #include "tls/tls_link.h"
 #include "tls/token.h"
@@ -35,7 +36,8 @@ static void on_close(void *context, const struct error *cause)
     ((struct end *)context)->failure = cause ? cause->code : ERR_DISCONNECTED;
 }
 
-/* Takes both. Gives what became of the dialler's first message: "n1 compute", "a stranger" or "refused". */
+/* Connects the two ends, and frees both. Returns what became of the dialler's first message: "n1 compute",
+ * "unauthenticated" or "refused". */
 static const char *meet(struct arena *arena, struct tls *accepter, struct tls *dialler)
 {
     static const struct link_handlers handlers = { on_message, on_close };
@@ -53,7 +55,7 @@ static const char *meet(struct arena *arena, struct tls *accepter, struct tls *d
     const char *result = !server.heard ? "refused"
                          : tls_link_peer(server.link, arena, &peer)
                              ? arena_printf(arena, "%s %s", peer.name, role_name(peer.role))
-                             : "a stranger";
+                             : "unauthenticated";
     link_free(server.link);
     link_free(client.link);
     event_base_loop(base, EVLOOP_NONBLOCK);
@@ -94,7 +96,7 @@ TEST(showing_the_right_authority_is_not_enough_to_be_told_a_token)
     struct tls_credentials real = issue(&arena, &ours, ROLE_CONTROLLER, 0),
                            impostor = issue(&arena, &theirs, ROLE_CONTROLLER, 0);
     impostor.authority = ours.certificate;
-    assert_string_equal(meet(&arena, tls_for_controller(&real), tls_for_joining(digest)), "a stranger");
+    assert_string_equal(meet(&arena, tls_for_controller(&real), tls_for_joining(digest)), "unauthenticated");
     assert_string_equal(meet(&arena, tls_for_controller(&impostor), tls_for_joining(digest)), "refused");
 }
 

@@ -1,4 +1,4 @@
-/* Frames over real sockets, through both a blocking blocking link and a link in an event loop. */
+/* These tests send frames over real sockets, through a blocking link and through a link in an event loop. */
 #include "model/limits.h"
 #include "os/files.h"
 #include "wire/blocking_link.h"
@@ -37,7 +37,7 @@ static uint64_t id_in(const struct message *message)
     return ((const struct wait_request *)message->body)->id;
 }
 
-TEST(a_link_loses_nothing_when_a_frame_comes_byte_by_byte)
+TEST(a_blocking_link_loses_nothing_when_a_frame_comes_byte_by_byte)
 {
     AUTO_CLOSE int peer = -1;
     AUTO_BLOCKING_LINK struct blocking_link link = { .fd = connect_pair(&peer) };
@@ -68,7 +68,7 @@ static enum error_code blocking_link_verdict(const char *bytes, size_t size)
     return err.code;
 }
 
-TEST(a_link_refuses_truncated_oversized_and_malformed_frames)
+TEST(a_blocking_link_refuses_truncated_oversized_and_malformed_frames)
 {
     AUTO_BUFFER struct buffer frame = { 0 };
     add_frame(&frame, 300);
@@ -87,7 +87,7 @@ TEST(an_oversized_message_is_not_sent)
     assert_int_equal(err.code, ERR_TOO_LARGE);
 }
 
-TEST(kinds_and_fields_from_a_newer_release_are_passed_over)
+TEST(kinds_and_fields_from_a_newer_release_are_skipped)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct bytes with_field_100 = { "\x08\x07\xa0\x06\x01", 5 };
@@ -115,12 +115,12 @@ TEST(a_refusal_becomes_the_receivers_error)
     assert_string_equal(err.text, "100%s gone");
 }
 
-/* A link whose handlers write down what they are told. */
+/* This is a link whose handlers record the calls that they get. */
 struct listener {
     struct event_base *base;
     struct link *link;
     int peer;
-    uint64_t pause_at, free_at; /* The ids on which to do so. */
+    uint64_t pause_at, free_at; /* The handler pauses or frees the link at these ids. */
     struct buffer heard;
 };
 

@@ -1,11 +1,11 @@
-/* sampler.h: records with a value in every field, for the schema's tests and the fixtures in tests/formats.
- */
+/* sampler.h: making records that have a value in every field, for the tests of the schema and for the
+ * fixtures in tests/formats. */
 #pragma once
 
 #include "base/text.h"
 #include "wire/codec.h"
 
-/* Those that are neither a message nor an entry. */
+/* These are the codecs of the records that are neither messages nor entries. */
 static const struct codec *const stored_codecs[] = {
     &job_codec,      &array_codec,        &node_codec,       &partition_command_codec, &job_context_codec,
     &job_step_codec, &usage_series_codec, &event_list_codec, &step_ticket_codec,
@@ -13,7 +13,7 @@ static const struct codec *const stored_codecs[] = {
 
 struct sampler {
     struct arena *arena;
-    uint32_t list_length; /* Of each vector of records. */
+    uint32_t list_length; /* Each vector of records gets this many items. */
     bool hollow;          /* Texts, bytes and optional numbers are present, but empty or 0. */
     bool abridges;        /* A nested record of a type that was filled before gets only its first field. */
     string_vector filled;
@@ -93,7 +93,7 @@ static void sample_fill(struct sampler *sampler, const struct record_type *type,
         sample_fill_field(sampler, &type->fields[i], base, i + 1, record + type->fields[i].offset);
 }
 
-/* A record in the sampler's arena, whose numbers count up from `base`. */
+/* Returns a record in the sampler's arena, whose numbers count up from `base`. */
 static void *sample_make(struct sampler *sampler, const struct record_type *type, uint32_t base)
 {
     char *record = arena_alloc(sampler->arena, type->size);

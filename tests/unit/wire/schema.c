@@ -1,4 +1,5 @@
-/* Records pair with their messages by position alone, so only these tests keep the two in step. */
+/* A record's fields are paired with its protobuf message's fields by position alone, so only these tests keep
+ * the two in agreement. scripts/check-records compares each record's table with its struct. */
 #include "wire/entries.h"
 #include "wire/message.h"
 
@@ -66,7 +67,7 @@ TEST(every_record_agrees_with_its_message)
     for_each_codec(check_agreement);
 }
 
-/* Its numbers are large, so that one which loses its high bits shows. */
+/* The record's numbers are large, so that a test notices if a number loses its high bits. */
 static void *full_record(struct arena *arena, const struct record_type *type)
 {
     return sample_make(&(struct sampler){ arena, .list_length = 2 }, type, 2000000000);
@@ -110,7 +111,7 @@ TEST(empty_and_full_records_survive_encoding_and_cloning)
     for_each_codec(check_round_trips);
 }
 
-/* This is also what entitles the test above to compare by fingerprint. */
+/* This check also justifies the test above in comparing records by their fingerprints. */
 static void check_fingerprints(const struct codec *codec)
 {
     const struct record_type *type = codec->type;

@@ -1,4 +1,5 @@
-/* Tests of timers, on a real event loop. The loop returns when no timer is set, so no test sleeps blindly. */
+/* These tests run timers on a real event loop. The loop returns when no timer is set, so no test depends on
+ * speed. */
 #include "unit.h"
 
 #include "wire/timer.h"
