@@ -11,7 +11,8 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g") # Assertions stay on.
 add_compile_definitions(_GNU_SOURCE ROTA_VERSION="${PROJECT_VERSION}")
-# Each program then loads only the libraries that it calls, which is most of a command's start-up time.
+# With these options, each program loads only the libraries that it calls. Loading libraries takes most of a
+# command's start-up time.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(-Wl,--as-needed,--gc-sections)
 # Libraries from a module or a home folder are still found once the programs are installed.
@@ -21,14 +22,15 @@ include(packaging/hardening.cmake)
 set(ROTA_WARNINGS -Wall -Wextra -Wno-missing-field-initializers -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
     -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough $<$<BOOL:${ROTA_WERROR}>:-Werror>)
 if(ROTA_SANITIZE)
-  add_compile_options(-O0 -g1) # Half the time of -O1 to build, and the tests mostly wait.
+  add_compile_options(-O0 -g1) # This builds in half the time of -O1, and the tests mostly wait.
 endif()
 if(ROTA_SANITIZE OR ROTA_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(ROTA_FUZZ)
-  # clang alone objects to NULL + 0, the end of an empty table, and to a variable that only its cleanup uses.
+  # Unlike gcc, clang objects to NULL + 0, which is the end of an empty table, and to a variable that is used only
+  # by its cleanup.
   add_compile_options(-gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
   list(APPEND ROTA_WARNINGS -Wno-unused-variable)
 endif()

@@ -20,6 +20,10 @@ def check_layers(tree, path, line):
     ("wire/codec.c", '#include "model.pb-c.h"'),
     ("store/store.c", "#include <unistd.h>"),
     ("core/planner/fit.c", "#include <string.h>"),
+    ("controller/main.c", '#include "controller/requests/explain/logs.h"'),
+    ("controller/requests/explain/logs.c", '#include "controller/requests/submit.h"'),
+    ("node/agent/agent.c", '#include "node/common/spool.h"'),
+    ("cli/slurm/submit/batch_script.c", '#include "cli/pbs/for_sbatch.h"'),
 ])
 def test_a_downward_include_passes(tmp_path, path, line):
     result = check_layers(tmp_path, path, line)
@@ -36,6 +40,12 @@ def test_a_downward_include_passes(tmp_path, path, line):
     ("core/core.c", "#include <time.h>", "no clock"),
     ("model/job.c", "#include <stdio.h>", "no I/O"),
     ("client/client.c", '#include "model.pb-c.h"', "only wire/"),
+    ("controller/loop/peer.c", '#include "controller/nodes/agents.h"', "only these subfolders"),
+    ("controller/requests/submit.c", '#include "controller/controller.h"', "only these subfolders"),
+    ("node/confine/cgroup.c", '#include "node/agent/logind.h"', "only these subfolders"),
+    ("node/agent/agent.c", '#include "node/relay/relay.h"', "only these subfolders"),
+    ("cli/pbs/qstat.c", '#include "cli/sge/request.h"', "only these subfolders"),
+    ("cli/slurm/submit/sbatch.c", '#include "cli/pbs/for_sbatch.h"', "only these subfolders"),
 ])
 def test_any_other_include_is_named_with_its_line(tmp_path, path, line, reason):
     result = check_layers(tmp_path, path, line)
@@ -45,6 +55,7 @@ def test_any_other_include_is_named_with_its_line(tmp_path, path, line, reason):
 
 def test_a_new_folder_needs_a_place_among_the_layers(tmp_path):
     assert "extras is not a layer" in check_layers(tmp_path, "extras/new.c", "").stderr
+    assert "extras is a new subfolder" in check_layers(tmp_path, "node/extras/new.c", "").stderr
 
 
 def check_records(tree, members, fields):
