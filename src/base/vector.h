@@ -19,7 +19,6 @@ typedef VECTOR(uint32_t) u32_vector;
 typedef VECTOR(uint64_t) u64_vector;
 
 bool u32s_contain(const u32_vector *numbers, uint32_t number);
-#define ids_contain u32s_contain
 
 /* Returns `items`, which is reallocated if it has no space for one more item. A NULL arena means the heap. */
 void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)

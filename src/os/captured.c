@@ -4,10 +4,7 @@
 #include "os/clock.h"
 #include "os/spawn.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -58,28 +55,4 @@ bool captured_await(pid_t pid, int64_t timeout_ms, const int fds[2], size_t max_
             return false;
     }
     return true;
-}
-
-bool captured_spawn(const char *const *words, const char *const *environment, const int streams[3],
-                    pid_t *pid)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all, none;
-    memset(&all, 0xff, sizeof all); /* sigfillset would leave out the C library's own. */
-    sigemptyset(&none);
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < 3; i++)
-        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    int failure =
-        posix_spawn(pid, words[0], &actions, &attributes, (char *const *)words, (char *const *)environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = failure;
-    return !failure;
 }

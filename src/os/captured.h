@@ -15,7 +15,3 @@ void captured_limit(int fd, size_t max_bytes);
 const char *captured_read(struct arena *arena, int fd, size_t max_bytes);
 /* As spawn_await, and meanwhile applies captured_limit to the program's two files, which may be the same. */
 bool captured_await(pid_t pid, int64_t timeout_ms, const int fds[2], size_t max_bytes, int *status);
-/* The program gets a session of its own, default signals, and those as its standard streams. `words` starts
- * with its path, and both lists end with NULL. Sets errno if it fails. */
-bool captured_spawn(const char *const *words, const char *const *environment, const int streams[3],
-                    pid_t *pid);

@@ -49,11 +49,6 @@ struct connections {
     size_t max_descriptors;
 };
 
-bool request_waits(enum message_kind kind)
-{
-    return request_traits_of(kind)->wait != WAIT_NONE;
-}
-
 struct connections *connections_new(void)
 {
     return xcalloc(1, sizeof(struct connections));

@@ -30,6 +30,3 @@ void connection_keep(struct connection *connection);
  * its user has left far too many bytes unread. */
 bool connection_end_request(struct connection *connection);
 void connection_remove(struct connection *connection); /* Call this before freeing the link. Accepts NULL. */
-
-/* Whether such a request may go unanswered for as long as a job takes, and is safe to repeat until then. */
-bool request_waits(enum message_kind kind);
