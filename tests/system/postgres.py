@@ -61,6 +61,15 @@ class Postgres:
         wait_until(lambda: self.sql(url, "SHOW synchronous_standby_names") == name)
 
     @contextlib.contextmanager
+    def locked(self, url, table):
+        """Holds a lock that makes every query of the table wait."""
+        with subprocess.Popen([*self.prefix, f"{BIN}/psql", "-XAtq", url], cwd=self.root, text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as session:
+            print(f"BEGIN; LOCK {table}; SELECT 'locked';", file=session.stdin, flush=True)
+            assert session.stdout.readline() == "locked\n"
+            yield
+
+    @contextlib.contextmanager
     def pooler(self, mode):
         """Gives the address of a PgBouncer in front of the server."""
         (host, port), address = self.address.split(":"), free_address()

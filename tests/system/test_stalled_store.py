@@ -90,14 +90,20 @@ def stalled_backends(server, url):
         yield
 
 
-def test_a_lone_controller_whose_backends_stall_blames_the_database_and_keeps_jobs_going(server, cluster):
+def stalled_queries(server, url):
+    """Locks the table of the lead, so that the controller's new connections hang too."""
+    return server.locked(url, "leader")
+
+
+@pytest.mark.parametrize("stall", [stalled_backends, stalled_queries])
+def test_a_lone_controller_blames_a_database_that_stalls_and_keeps_jobs_going(server, cluster, stall):
     cluster.up()
     url = re.search("StateDatabase=(.*)", Path(cluster.config).read_text())[1]
     job = cluster.submit("--wrap", "until [ -e gate ]; do echo >> ticks; sleep 0.1; done")
     cluster.wait_text("ticks")
     ticks = cluster.work / "ticks"
-    with stalled_backends(server, url):
-        wait_until(lambda: "neither answers nor ends" in cluster.log())
+    with stall(server, url):
+        wait_until(lambda: " hangs: " in cluster.log())
         after_two_leases = ticks.stat().st_size + 120
         assert "hangs" in cluster.refusal("rota", "status")
         assert "hangs" in cluster.refusal("sinfo")
