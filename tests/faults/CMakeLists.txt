@@ -1,26 +1,32 @@
-# The fault simulator. See world.h.
+# The fault simulator. world.h describes it.
 set(src ${PROJECT_SOURCE_DIR}/src)
-add_library(faults_settings INTERFACE)
-target_compile_options(faults_settings INTERFACE -include ${CMAKE_CURRENT_SOURCE_DIR}/seams.h ${ROTA_WARNINGS})
-target_include_directories(faults_settings INTERFACE ${PROJECT_SOURCE_DIR}/tests/unit)
-target_link_libraries(faults_settings INTERFACE rota_controller rota_node)
+set(seams ${CMAKE_CURRENT_SOURCE_DIR}/seams.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${seams})
+file(STRINGS ${seams} wraps REGEX "^#define ")
+list(TRANSFORM wraps REPLACE "^#define ([a-z_]+) .*" "LINKER:--wrap=\\1")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(faults_world OBJECT ${sources})
-# These are the product's own, compiled again against the seams.
-add_library(faults_agent STATIC ${src}/node/agent/runs.c ${src}/uplink/uplink.c ${src}/wire/timer.c)
-target_link_libraries(faults_world PUBLIC faults_agent faults_settings)
-target_link_libraries(faults_agent PUBLIC faults_settings)
+target_compile_options(faults_world PRIVATE -include ${seams} PUBLIC ${ROTA_WARNINGS})
+target_include_directories(faults_world PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
+target_link_libraries(faults_world PUBLIC rota_controller rota_node)
+target_link_options(faults_world INTERFACE ${wraps})
 
 add_executable(rota-faults)
 target_link_libraries(rota-faults PRIVATE faults_world)
 add_test(NAME faults COMMAND rota-faults 1 $<IF:$<BOOL:${ROTA_SANITIZE}>,20,300>)
 add_test(NAME faults-replay-exactly COMMAND sh -c "[ \"$($0 7 | cksum)\" = \"$($0 7 | cksum)\" ]" $<TARGET_FILE:rota-faults>)
 
-# A simulator that cannot fail proves nothing. Each of these is built with one bug planted in the product.
+# A simulator that cannot fail proves nothing. So plant_bug builds the simulator with one file of the product in
+# which the text `right` has become `wrong`, and expects it to print `complaint`.
 function(plant_bug name file right wrong complaint)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${src}/${file})
   file(READ ${src}/${file} text)
+  string(FIND "${text}" "${right}" position)
+  if(position EQUAL -1)
+    message(FATAL_ERROR "cannot plant the bug ${name}: src/${file} no longer has the text \"${right}\"; "
+                        "update its plant_bug line in tests/faults/CMakeLists.txt")
+  endif()
   string(REPLACE "${right}" "${wrong}" text "${text}")
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${name}.new "${text}")
   configure_file(${CMAKE_CURRENT_BINARY_DIR}/${name}.new ${name}.c COPYONLY)
@@ -36,3 +42,6 @@ plant_bug(stale-exit core/lifecycle/runs.c " || job->record.attempt != report->r
 plant_bug(clone-takes-name controller/nodes/node_claims.c "CLAIM_GRANTED : CLAIM_TOO_EARLY" "CLAIM_GRANTED : CLAIM_GRANTED" "broke a rule")
 plant_bug(restore-reruns controller/copies/restore.c "marked.hold = HOLD_USER;" "" "started twice|in two places")
 plant_bug(restore-reuses-ids controller/copies/restore.c "batch->next_id = point.first_new_id" "batch->next_id = point.first_lost_id" "broke a rule")
+plant_bug(early-reply controller/loop/reply.c "if (stall_lets_pass(" "if (kind == MSG_SUBMITTED || stall_lets_pass(" "acknowledged, and is lost|given out again")
+plant_bug(failed-commit-answered controller/loop/commits.c "refuse_outboxes(controller, later, &failed->err);" "deliver_outboxes(controller, later);" "broke a rule")
+plant_bug(failed-commit-kept controller/loop/commits.c "!controller->commits->hooks->lost(controller, &err)" "!error_set(&err, ERR_NONE, \"kept\") && err.code" "broke a rule")

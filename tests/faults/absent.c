@@ -1,6 +1,11 @@
-/* Parts of an agent that play no part here: cores, cgroups and steps. */
+/* Stand-ins for what plays no part in the simulation: cores, cgroups, steps, encryption and flow control. */
 #include "node/agent/allocator.h"
 #include "node/agent/step_port.h"
+#include "tls/tls_link.h"
+#include "wire/listener.h"
+#include "wire/tcp_socket.h"
+
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -23,5 +28,18 @@ struct step_port *step_port_new(struct event_base *base, const struct spool *spo
 const char *step_port_listen(struct step_port *port, const char *host, struct error *err) { return NULL; }
 void step_port_retry(struct step_port *port) {}
 void step_port_free(struct step_port *port) {}
+
+size_t link_unsent_bytes(const struct link *link) { return 0; }
+bool link_has_hung_up(const struct link *link) { return false; }
+void link_pause(struct link *link, bool paused) {}
+void link_set_limit(struct link *link, size_t max_bytes) {}
+void link_set_meter(struct link *link, const struct link_meter *meter, void *context) {}
+void link_on_open(struct link *link, void (*on_open)(void *context)) {}
+void listener_pause(struct listener *listener, bool paused) {}
+void listener_free(struct listener *listener) {}
+struct tls *tls_for_controller(const struct tls_credentials *own) { return NULL; }
+void tcp_tune(int fd) {}
+/* The cluster is root's, so that a seed goes the same way whoever runs it. */
+uid_t geteuid(void) { return 0; }
 /* clang-format on */
 /* NOLINTEND(misc-unused-parameters) */

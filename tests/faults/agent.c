@@ -1,4 +1,4 @@
-/* What node/agent/agent.c does to tie an uplink to its runs. */
+/* A stand-in for node/agent/agent.c, which ties the real uplink to the real table of runs. */
 #include "world.h"
 
 #include "node/agent/local_messages.h"
@@ -15,7 +15,7 @@ static void on_dialled(void *context, const char *own_host)
     struct agent_hello hello = { OUR_CAPABILITIES, node->name, machine,
                                  .describes_runs = node->describes_runs };
     runs_describe(node->runs, &hello, &arena);
-    node->settled = false;
+    node->is_welcomed = false;
     if (!node->is_leaving)
         uplink_send(node->uplink, MSG_HELLO, &hello);
 }
@@ -28,12 +28,12 @@ static void on_message(void *context, const struct message *message)
         node->describes_runs = true;
         uplink_redial(node->uplink);
     }
-    if (node->settled || message->kind == MSG_WELCOME)
+    if (node->is_welcomed || message->kind == MSG_WELCOME)
         runs_handle(node->runs, message);
-    if (node->settled || message->kind != MSG_WELCOME)
+    if (node->is_welcomed || message->kind != MSG_WELCOME)
         return;
     node->saved_lease = *uplink_lease(node->uplink);
-    node->settled = true;
+    node->is_welcomed = true;
     node->describes_runs = false;
     runs_repeat_exits(node->runs);
 }
@@ -41,7 +41,7 @@ static void on_message(void *context, const struct message *message)
 static void on_failure(void *context, const struct error *why)
 {
     (void)why;
-    ((struct sim_node *)context)->settled = false;
+    ((struct sim_node *)context)->is_welcomed = false;
 }
 
 static void on_lease(void *context)
@@ -54,14 +54,14 @@ static void on_lease(void *context)
 static void on_run_exit(void *context, const struct run_exit *exit)
 {
     const struct sim_node *node = context;
-    if (node->settled)
+    if (node->is_welcomed)
         uplink_send(node->uplink, MSG_RUN_EXIT, exit);
 }
 
 static void on_run_dropped(void *context)
 {
     struct sim_node *node = context;
-    node->settled = false;
+    node->is_welcomed = false;
     if (node->uplink)
         uplink_redial(node->uplink);
 }
@@ -85,12 +85,12 @@ void agent_kill(struct sim_node *node)
     runs_close(node->runs);
     node->uplink = NULL;
     node->runs = NULL;
-    node->settled = node->describes_runs = false;
+    node->is_welcomed = node->describes_runs = false;
     node->lease_until_ms = 0;
 }
 
-/* A copy of the folder on the same host has that host's boot. An image of the disk has the same folder. Of
- * the records, either keeps only those of runs that have ended. */
+/* A clone is either a copy of the folder on the same host, which has that host's boot id, or an image of the
+ * disk, which has the same folder id. In both cases it keeps only the records of runs that have ended. */
 void agent_clone(struct sim_node *node)
 {
     struct sim_node *twin = node->twin;
@@ -111,7 +111,8 @@ void agent_clone(struct sim_node *node)
     agent_start(twin);
 }
 
-/* One that is turned away ends its jobs and goes. If no other machine has its name by then, it joins again.
+/* An agent that is turned away ends its jobs and exits. If no other machine has its name by then, it joins
+ * again.
  */
 void agent_advance(struct sim_node *node)
 {

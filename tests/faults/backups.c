@@ -1,9 +1,10 @@
-/* Backups, restores from them, and the operator who then releases what was held. */
+/* Backups, restores from them, and the operator who then releases the jobs that the restore has held. */
 #include "world.h"
 
 #include "controller/copies/restore.h"
 #include "core/node_events.h"
 #include "core/restore.h"
+#include "os/clock.h"
 
 static struct store *copy_of(struct store *store)
 {
@@ -35,24 +36,26 @@ static void restore(void)
     AUTO_ARENA struct arena arena = { 0 };
     job_vector lost = known_jobs(&arena);
     trace("the store is lost, and restored");
-    /* Whoever still awaits an answer is told that the job may or may not be queued. */
+    /* A user who still awaits an answer is told that the job may or may not be queued, and does not try
+     * again. */
     for (struct user_request *request = world.requests; request < world.requests + SUBMISSION_COUNT;
          request++)
-        request->is_lost |= request->id && !request->is_backed_up;
+        request->is_lost |= request->was_sent && !request->is_backed_up;
     controller_kill();
     store_close(world.store);
     world.store = world.backup;
     world.backup = NULL;
     world.was_restored = true;
+    world.host = CONTROLLER_HOST;
     struct batch batch = { 0 };
     struct error err;
     if (!store_lead(world.store, &(uint64_t){ 0 }, &err) ||
-        !restore_plan(world.store, world.now_ms + world.controller_skew_ms, &batch,
-                      &(struct restore_summary){ 0 }, &err) ||
+        !restore_plan(world.store, clock_wall_ms(), &batch, &(struct restore_summary){ 0 }, &err) ||
         !store_commit(world.store, &batch, &err))
         rules_fail("%s", err.text);
     batch_free(&batch);
     controller_start(NULL);
+    users_confirm_restore();
     job_vector kept = known_jobs(&arena);
     vector_each (job, &lost) {
         if (job->attempt > last_attempt(&kept, task_key(job)))
@@ -60,8 +63,8 @@ static void restore(void)
     }
 }
 
-/* There is one restore, of a backup that is some seconds old. */
-void backups_strike(void)
+/* A seed has at most one restore, from a backup that is some seconds old. */
+void backups_inject_fault(void)
 {
     if (world.was_restored || draw(2))
         return;
@@ -71,23 +74,28 @@ void backups_strike(void)
         back_up();
 }
 
-/* The operator first waits to hear from every node. */
+/* The operator releases the held jobs only after every node has connected. */
 void backups_release_jobs(void)
 {
     AUTO_ARENA struct arena arena = { 0 };
     for (size_t i = 0; i < MACHINE_COUNT; i++) {
         const struct sim_node *node = &world.nodes[i];
-        if (core_node_may_have_newer_jobs(world.core, node->name) || !(node->settled || node->is_unused))
+        if (core_node_may_have_newer_jobs(world.controller->core, node->name) ||
+            !(node->is_welcomed || node->is_unused))
             return;
     }
     job_vector jobs = { 0 };
-    for (uint64_t after = 0;
-         core_list_jobs(world.core, &(struct job_filter){ 0 }, &after, SIZE_MAX / 2, &arena, &jobs);)
+    for (uint64_t after = 0; core_list_jobs(world.controller->core, &(struct job_filter){ 0 }, &after,
+                                            SIZE_MAX / 2, &arena, &jobs);)
         ;
     vector_each (job, &jobs) {
         if (job->state == JOB_PENDING && job->hold)
             rules_allow_rerun(job);
     }
-    core_release_restored_jobs(world.core, world.now_ms + world.controller_skew_ms);
-    controller_command(VERB_RELEASE, 0);
+    /* The core is called directly, so that no job can be held or started between the check above and the
+     * release. */
+    world.host = CONTROLLER_HOST;
+    core_release_restored_jobs(world.controller->core, clock_wall_ms());
+    core_change_jobs(world.controller->core, clock_wall_ms(), &(struct caller){ .is_operator = true },
+                     &(struct job_command){ VERB_RELEASE }, &(struct ended_jobs){ 0 }, &arena);
 }

@@ -1,23 +1,24 @@
-/* rota-faults FIRST LAST tries those seeds. rota-faults SEED replays one, and prints all that happens. */
+/* The fault simulator's main loop, and its choice of faults. `rota-faults FIRST LAST` tries those seeds, and
+ * `rota-faults SEED` replays one seed and prints everything that happens. */
 #include "world.h"
 
 #include <stdio.h>
 
 enum {
-    STORM_MS = 90 * 1000,
+    FAULTS_END_MS = 90 * 1000,
     TIMEOUT_MS = 1800 * 1000,
     TICK_MS = 100,
 };
 
 struct world world;
 
-static void strike_node(struct sim_node *node, enum fault fault)
+static void inject_node_fault(struct sim_node *node, enum fault fault)
 {
     if (fault == FAULT_PARTITION && node->cut_off_until_ms <= world.now_ms) {
         node->cut_off_until_ms = world.now_ms + draw(INT64_C(3000) * LEASE_S);
         trace("%s is cut off until %" PRId64, node->name, node->cut_off_until_ms);
-    } else if (fault == FAULT_BREAK && node->at_controller) {
-        network_break(node->at_controller);
+    } else if (fault == FAULT_BREAK && node->last_link) {
+        links_break(node->last_link);
     } else if (fault == FAULT_CLONE && !node->is_unused && node->twin->is_unused) {
         agent_clone(node);
     } else if (fault == FAULT_AGENT && node->runs) {
@@ -33,76 +34,51 @@ static void strike_node(struct sim_node *node, enum fault fault)
     }
 }
 
-static void strike(void *unused)
+static void inject_fault(void *unused)
 {
     static const enum job_verb verbs[] = { VERB_CANCEL, VERB_REQUEUE, VERB_REQUEUE, VERB_HOLD, VERB_RELEASE };
     enum fault fault = (enum fault)draw(FAULT_COUNT);
-    if (world.stormy)
-        after_ms(draw(1500), strike, unused);
+    if (world.injects_faults)
+        after_ms(draw(1500), inject_fault, unused);
     if (!has_fault(fault))
         return;
-    if (fault == FAULT_CONTROLLER && world.core) {
+    if (fault == FAULT_CONTROLLER && world.controller) {
         controller_kill();
         after_ms(draw(4) ? draw(1000) : draw(INT64_C(3000) * LEASE_S), controller_start, NULL);
     } else if (fault == FAULT_CLOCK) {
         *(draw(2) ? &world.controller_skew_ms : &world.node_skew_ms) += draw(7200000) - 3600000;
-    } else if (fault == FAULT_COMMAND && world.core) {
+    } else if (fault == FAULT_COMMAND && world.controller) {
         enum job_verb verb = verbs[draw(COUNT_OF(verbs))];
-        /* After a restore, whoever releases a job has first made sure that it is not running. */
+        /* After a restore, the operator releases a job only after making sure that it is not running. */
         if (verb != VERB_RELEASE || !world.was_restored)
-            controller_command(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
-    } else if (fault == FAULT_RESTORE && world.core) {
-        backups_strike();
+            users_command(verb, 1 + (uint64_t)draw(INT64_C(2) * SUBMISSION_COUNT));
+    } else if (fault == FAULT_RESTORE && world.controller) {
+        backups_inject_fault();
     } else {
         struct sim_node *node = &world.nodes[draw(NODE_COUNT)];
-        strike_node(node->is_unused || (!node->twin->is_unused && draw(2)) ? node->twin : node, fault);
+        inject_node_fault(node->is_unused || (!node->twin->is_unused && draw(2)) ? node->twin : node, fault);
     }
 }
 
-static void pursue(void *context)
-{
-    struct user_request *request = context;
-    if (request->is_lost)
-        return;
-    if (world.core && !request->sent)
-        controller_submit(request);
-    if (!request->acknowledged)
-        after_ms(50 + draw(500), pursue, request);
-}
-
-static void plan_request(struct user_request *request, size_t number)
-{
-    struct submission *submission = &request->submission;
-    struct job_spec *spec = &submission->spec;
-    spec->name = arena_printf(&world.arena, "errand%zu", number);
-    spec->work_dir = "/";
-    spec->resources.min_nodes = draw(4) ? 1 : 2;
-    spec->resources.cpus_per_task = 1 + (uint32_t)draw(3);
-    spec->requeue = maybe_of(draw(5) != 0);
-    spec->time_limit_s = (struct maybe){ !draw(3), 20 };
-    submission->array = draw(4) ? NULL : arena_printf(&world.arena, "1-%d", ARRAY_TASKS);
-    if (!draw(4))
-        arena_push(&world.arena, &submission->dependency.conditions,
-                   (struct condition){ CONDITION_AFTER_ANY, 1 + (uint64_t)draw(SUBMISSION_COUNT) });
-    after_ms(draw(STORM_MS * 2 / 3), pursue, request);
-}
-
+/* The tick also stands in for the alarm that wakes the real loop when the core has something due. */
 static void tick(void *unused)
 {
-    world.stormy = world.now_ms < STORM_MS;
-    if (!world.stormy && world.core && world.was_restored)
+    world.injects_faults = world.now_ms < FAULTS_END_MS;
+    bool may_release = !world.injects_faults && controller_is_settled();
+    if (may_release && world.was_restored)
         backups_release_jobs();
-    else if (!world.stormy && world.core && world.faults & COSTLY_FAULTS)
-        controller_command(VERB_RELEASE, 0);
+    else if (may_release && world.faults & COSTLY_FAULTS && world.now_ms % 1000 == 0)
+        users_command(VERB_RELEASE, 0);
     after_ms(TICK_MS, tick, unused);
 }
 
 static bool is_all_over(void)
 {
-    bool over = !world.stormy && world.core && !core_job_counts(world.core).pending &&
-                !core_job_counts(world.core).running;
+    bool over = !world.injects_faults && controller_is_settled() &&
+                !core_job_counts(world.controller->core).pending &&
+                !core_job_counts(world.controller->core).running;
     for (size_t i = 0; over && i < MACHINE_COUNT; i++)
-        over = !world.nodes[i].shepherds.first && (world.nodes[i].settled || world.nodes[i].is_unused);
+        over = !world.nodes[i].shepherds.first && (world.nodes[i].is_welcomed || world.nodes[i].is_unused);
     for (size_t i = 0; over && i < SUBMISSION_COUNT; i++)
         over = world.requests[i].acknowledged || world.requests[i].is_lost;
     return over;
@@ -111,8 +87,9 @@ static bool is_all_over(void)
 static void begin(uint64_t seed, bool verbose)
 {
     struct error err;
-    world = (struct world){ .seed = seed, .random = seed, .stormy = true, .verbose = verbose };
-    /* A few kinds at a time reach corners that all of them together would trample. */
+    world = (struct world){ .seed = seed, .random = seed, .injects_faults = true, .verbose = verbose };
+    /* Each seed has only some kinds of fault, since a rare state is seldom reached while every kind strikes.
+     */
     world.faults = (unsigned)draw(seed % 4 ? 1 << FAULT_COUNT : 1 << FAULT_DELAY);
     world.store = store_open(&(struct store_place){ .path = ":memory:" }, &err);
     if (!world.store)
@@ -129,10 +106,11 @@ static void begin(uint64_t seed, bool verbose)
             agent_start(&world.nodes[i]);
     }
     for (size_t i = 0; i < SUBMISSION_COUNT; i++)
-        plan_request(&world.requests[i], i);
+        users_plan_request(&world.requests[i], FAULTS_END_MS * 2 / 3);
+    network_enrol_nodes();
     controller_start(NULL);
     tick(NULL);
-    strike(NULL);
+    inject_fault(NULL);
 }
 
 static void try_seed(uint64_t seed, bool verbose)
@@ -142,10 +120,11 @@ static void try_seed(uint64_t seed, bool verbose)
             rules_fail("some jobs never finish");
         time_step();
         for (size_t i = 0; i < MACHINE_COUNT; i++) {
+            world.host = (struct event_base *)&world.nodes[i];
             shepherds_advance(&world.nodes[i]);
             agent_advance(&world.nodes[i]);
         }
-        if (world.core)
+        if (world.controller)
             controller_pass();
     }
     rules_check_end();

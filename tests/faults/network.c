@@ -1,162 +1,129 @@
-/* Connections as TCP makes them: in order, of any slowness, and losing messages only by ending. */
+/* Dialling, listening and accepting, and who the controller is told is at the other end of a connection. */
 #include "world.h"
 
-#include <errno.h>
-#include <event2/event.h>
+#include "wire/listener.h"
+#include "wire/unix_socket.h"
 
-enum {
-    RESEND_MS = 700
-};
+#include <errno.h>
+
+static const char node_key[TLS_KEY_BYTES] = "the key of every simulated node";
 
 struct tcp_dial {
     struct sim_node *node;
-    tcp_dial_handler *handler; /* NULL once it is cancelled. */
+    tcp_dial_handler *handler; /* NULL once the dial is cancelled. */
     void *context;
     int64_t deadline_ms;
 };
 
-/* Some frames, or with none, the end of the stream. */
-struct packet {
-    struct link *to;
-    struct bytes frames;
+struct listener {
+    listener_handler *handler;
+    void *context;
 };
 
-static bool is_cut_off(const struct sim_node *node)
+static struct listener listeners[2];           /* By descriptor. */
+static VECTOR(struct link *) controllers_ends; /* The last is the one that is being accepted. */
+
+struct listener *listener_new(struct event_base *base, int fd, listener_handler *handler, void *context)
 {
-    return world.now_ms < node->cut_off_until_ms;
+    (void)base;
+    listeners[fd] = (struct listener){ handler, context };
+    return &listeners[fd];
 }
 
-static int64_t latency_ms(void)
+int tcp_listen(const struct endpoint *endpoint, struct error *err)
 {
-    return has_fault(FAULT_DELAY) && !draw(40) ? draw(INT64_C(2000) * LEASE_S) : draw(20);
+    (void)endpoint, (void)err;
+    return TCP_LISTENER_FD;
 }
 
-void network_abandon(struct link *link)
+static struct link *take_end(struct link *link, const struct link_handlers *handlers, void *context)
 {
-    link->handlers = NULL;
-    event_del(link->timeout);
-}
-
-static void report_end(struct link *link, const struct error *cause)
-{
-    const struct link_handlers *handlers = link->handlers;
-    if (handlers)
-        handlers->on_close(link->context, cause);
-}
-
-static void on_silence(evutil_socket_t fd, short what, void *link)
-{
-    (void)fd, (void)what;
-    report_end(link, &(struct error){ ERR_TIMEOUT, "it is silent" });
-}
-
-void link_set_timeout(struct link *link, int seconds)
-{
-    link->timeout_s = seconds;
-    if (seconds)
-        event_add(link->timeout, &(struct timeval){ .tv_sec = seconds });
-}
-
-static void arrive(void *context)
-{
-    const struct packet *packet = context;
-    struct link *link = packet->to;
-    if (!link->handlers)
-        return;
-    if (is_cut_off(link->node)) {
-        /* All that follows is held up for the same time or longer, and so stays in order. */
-        after_ms(link->node->cut_off_until_ms - world.now_ms, arrive, context);
-        link->last_arrival_ms = MAX(link->last_arrival_ms, link->node->cut_off_until_ms + RESEND_MS);
-        return;
-    }
-    if (!packet->frames.size) {
-        report_end(link, NULL);
-        return;
-    }
-    AUTO_ARENA struct arena arena = { 0 };
-    struct frame_header header;
-    struct message message;
-    struct error err;
-    if (!message_read_header(packet->frames.data, &header, &err) ||
-        !message_decode(header.kind,
-                        (struct bytes){ packet->frames.data + FRAME_HEADER_BYTES, header.body_size }, &arena,
-                        &message, &err))
-        rules_fail("%s", err.text);
-    link_set_timeout(link, link->timeout_s);
-    trace("message %u %s %s", message.kind, link->context == link ? "from" : "to", link->node->name);
-    for (int copies = has_fault(FAULT_REPEAT) && !draw(4) ? 2 : 1; copies && link->handlers; copies--)
-        link->handlers->on_message(link->context, &message);
-}
-
-static void post(struct link *to, struct bytes frames)
-{
-    struct packet packet = {
-        to, { arena_copy(&world.arena, frames.size ? frames.data : "", frames.size), frames.size }
-    };
-    int64_t arrival_ms = MAX(world.now_ms, to->node->cut_off_until_ms + 1) + latency_ms();
-    to->last_arrival_ms = MAX(to->last_arrival_ms, arrival_ms);
-    after_ms(to->last_arrival_ms - world.now_ms, arrive, arena_copy(&world.arena, &packet, sizeof packet));
-}
-
-void network_send(struct link *link, struct bytes frames)
-{
-    struct frame_header header;
-    for (size_t done = 0; link->handlers && done < frames.size;
-         done += FRAME_HEADER_BYTES + header.body_size) {
-        message_read_header(frames.data + done, &header, &(struct error){ 0 });
-        post(link->other, (struct bytes){ frames.data + done, FRAME_HEADER_BYTES + header.body_size });
-    }
-}
-
-void link_send(struct link *link, enum message_kind kind, const void *body)
-{
-    AUTO_BUFFER struct buffer frame = { 0 };
-    message_encode(kind, body, &frame);
-    network_send(link, buffer_bytes(&frame));
-}
-
-void link_hang_up(struct link *link)
-{
-    if (!link || !link->handlers)
-        return;
-    network_abandon(link);
-    post(link->other, (struct bytes){ 0 });
-}
-
-void network_break(struct link *link)
-{
-    report_end(draw(2) ? link : link->other, &(struct error){ ERR_DISCONNECTED, "it was reset" });
-}
-
-static struct link *new_end(struct sim_node *node)
-{
-    struct link *link = arena_new(&world.arena, struct link);
-    link->node = node;
-    link->timeout = evtimer_new(NULL, on_silence, link);
+    link->handlers = handlers;
+    link->context = context;
     return link;
 }
 
-/* An agent's event loop is no more than its node. */
+/* The listener's handler gets the controller's end by calling link_new or tls_link_new. */
+static struct link *connect_to(const struct listener *listener, struct link *link)
+{
+    struct event_base *host = world.host;
+    struct endpoint from = tcp_own_end(-1);
+    vector_push(&controllers_ends, link->other);
+    world.host = CONTROLLER_HOST;
+    listener->handler(listener->context, -1, &from.any);
+    world.host = host;
+    return link;
+}
+
+struct link *link_new(struct event_base *base, int fd, const struct link_handlers *handlers, void *context)
+{
+    (void)base, (void)fd;
+    return take_end(controllers_ends.items[controllers_ends.count - 1], handlers, context);
+}
+
 struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd,
                           const struct link_handlers *handlers, void *context)
 {
-    (void)tls, (void)fd;
-    struct link *link = new_end((struct sim_node *)base);
-    link->handlers = handlers;
-    link->context = context;
-    link->other = new_end(link->node);
-    link->other->other = link;
-    controller_accept(link->other);
-    return link;
+    (void)tls;
+    if (base == CONTROLLER_HOST)
+        return link_new(base, fd, handlers, context);
+    struct sim_node *node = (struct sim_node *)base;
+    node->last_link = take_end(links_new_pair(base, node), handlers, context);
+    return connect_to(&listeners[TCP_LISTENER_FD], node->last_link);
+}
+
+struct link *network_connect_command(const struct link_handlers *handlers, void *context)
+{
+    return connect_to(&listeners[UNIX_LISTENER_FD], take_end(links_new_pair(NULL, NULL), handlers, context));
+}
+
+void network_close_controllers_ends(void)
+{
+    vector_each (link, &controllers_ends)
+        link_free(*link);
+    vector_free(&controllers_ends);
+}
+
+/* Every command is root's. */
+bool unix_socket_peer(int fd, struct arena *arena, struct credentials *peer, struct error *err)
+{
+    (void)fd, (void)arena, (void)err;
+    *peer = (struct credentials){ 0 };
+    return true;
+}
+
+/* A clone has a copy of its node's certificate. */
+bool tls_link_peer(const struct link *link, struct arena *arena, struct subject *subject)
+{
+    (void)arena;
+    *subject =
+        (struct subject){ link->node->name, ROLE_COMPUTE, { node_key, sizeof node_key }, INT64_MAX / 2 };
+    return true;
+}
+
+void network_enrol_nodes(void)
+{
+    struct batch batch = { 0 };
+    for (size_t i = 0; i < NODE_COUNT; i++) {
+        struct member member = { world.nodes[i].name,   ROLE_COMPUTE,
+                                 TRUST_USERS,           .key = { node_key, sizeof node_key },
+                                 .renew_ms = INT64_MAX, .joined_from = world.nodes[i].address };
+        batch_put_entry(&batch, &(struct entry){ &member_type, member.name, &member });
+    }
+    struct error err;
+    if (!store_lead(world.store, &(uint64_t){ 0 }, &err) || !store_commit(world.store, &batch, &err))
+        rules_fail("%s", err.text);
+    batch_free(&batch);
 }
 
 static void try_dial(void *context)
 {
     struct tcp_dial *dial = context;
+    world.host = (struct event_base *)dial->node;
     if (!dial->handler)
         return;
-    if (!is_cut_off(dial->node))
-        dial->handler(dial->context, world.core ? 0 : -1, ECONNREFUSED);
+    if (!links_node_is_cut_off(dial->node))
+        dial->handler(dial->context, world.controller ? 0 : -1, ECONNREFUSED);
     else if (world.now_ms >= dial->deadline_ms)
         dial->handler(dial->context, -1, ETIMEDOUT);
     else
@@ -180,10 +147,11 @@ void tcp_dial_cancel(struct tcp_dial *dial)
         dial->handler = NULL;
 }
 
+/* Every end has the address 10.0.0.100. A node is told apart by what its hello says. */
 struct endpoint tcp_own_end(int fd)
 {
     (void)fd;
-    return (struct endpoint){ .v4.sin_family = AF_INET };
+    return (struct endpoint){ .v4 = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(0x0a000064) } };
 }
 
 bool tcp_resolve(struct arena *arena, const char *address, endpoint_vector *endpoints, struct error *err)

@@ -1,4 +1,4 @@
-/* What must hold, whatever fails. */
+/* The rules that must hold whatever fails, and the checks that hold the cluster to them. */
 #include "world.h"
 
 #include "base/text.h"
@@ -39,8 +39,8 @@ uint64_t task_key(const struct job *job)
 job_vector known_jobs(struct arena *arena)
 {
     job_vector known = history_of(0, arena);
-    for (uint64_t after = 0;
-         core_list_jobs(world.core, &(struct job_filter){ 0 }, &after, SIZE_MAX / 2, arena, &known);)
+    for (uint64_t after = 0; core_list_jobs(world.controller->core, &(struct job_filter){ 0 }, &after,
+                                            SIZE_MAX / 2, arena, &known);)
         ;
     return known;
 }
@@ -69,7 +69,8 @@ void rules_check_start(struct shepherd *shepherd)
     const struct run_id *run = &shepherd->assignment->run;
     uint64_t key[] = { task_key(&shepherd->launch->job), run->attempt, shepherd->launch->alloc };
     trace("job %" PRIu64 " attempt %u starts on %s", run->job, run->attempt, shepherd->node->name);
-    /* Only the first node allocation has a script. A restore may have the others launched again. */
+    /* Only the first node allocation has a script. After a restore, the other node allocations may be
+     * launched again. */
     bool may_repeat = is_in_doubt(&shepherd->launch->job) || (world.was_restored && shepherd->launch->alloc);
     if (map_get(&world.starts, key, sizeof key) && !may_repeat)
         rules_fail("attempt %u of job %" PRIu64 " started twice", run->attempt, run->job);
@@ -102,7 +103,7 @@ void rules_check_moment(void)
             if (!shepherd->active)
                 continue;
             check_alone(shepherd);
-            /* One that was given up with its node has its time to end, while others start. */
+            /* A run that was given up with its node gets some time to end, while other runs start. */
             if (!shepherd->given_up)
                 cpus += shepherd->launch->job.run->node_allocs.items[shepherd->launch->alloc].cpus;
         }

@@ -1,4 +1,5 @@
-/* Shepherds, whose processes are only an amount of work. The real set of deadlines says when they may do it.
+/* Simulated shepherds, whose processes are only an amount of work. The real deadlines.c says when that work
+ * may go on.
  */
 #include "world.h"
 
@@ -49,7 +50,7 @@ static void advance(struct shepherd *shepherd)
     for (enum due_action action;
          shepherd->started && !shepherd->end && (action = deadlines_take_action(deadlines, world.now_ms));) {
         shepherd->active = action != DUE_FREEZE;
-        if (action == DUE_KILL || (action == DUE_TERMINATE && !shepherd->stubborn))
+        if (action == DUE_KILL || (action == DUE_TERMINATE && !shepherd->ignores_sigterm))
             end(shepherd);
     }
 }
@@ -116,7 +117,7 @@ struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_
                            .deadlines.kill_wait_s = node->welcome->kill_wait_s,
                            .lease_until_ms = node->lease_until_ms,
                            .work_left_ms = draw(3) ? draw(3000) : draw(40000),
-                           .stubborn = !draw(3) };
+                           .ignores_sigterm = !draw(3) };
     list_append(&node->shepherds, &shepherd->link);
     return shepherd;
 }

@@ -1,4 +1,4 @@
-/* Clocks, timers and chance. */
+/* The simulated clocks, timers and random numbers, and the trace that a replay prints. */
 #include "world.h"
 
 #include "os/clock.h"
@@ -14,7 +14,8 @@
 struct event {
     struct heap_link link;
     int64_t due_ms;
-    uint64_t command; /* Among those that are due together. */
+    uint64_t sequence; /* Orders the events that are due at the same time. */
+    struct event_base *host;
     event_callback_fn callback;
     void (*action)(void *context);
     void *context;
@@ -36,36 +37,41 @@ int64_t clock_steady_ms(void)
     return world.now_ms;
 }
 
+int64_t clock_steady_us(void)
+{
+    return 1000 * world.now_ms;
+}
+
 int64_t clock_wall_ms(void)
 {
-    return START_OF_TIME_MS + world.now_ms + world.node_skew_ms;
+    return START_OF_TIME_MS + world.now_ms +
+           (world.host == CONTROLLER_HOST ? world.controller_skew_ms : world.node_skew_ms);
 }
 
 static bool is_due_before(const struct heap_link *left, const struct heap_link *right)
 {
     const struct event *a = CONTAINER_OF(left, struct event, link),
                        *b = CONTAINER_OF(right, struct event, link);
-    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->command < b->command;
+    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->sequence < b->sequence;
 }
 
 void time_begin(void)
 {
     world.agenda.comes_before = is_due_before;
-    world.controller_skew_ms = START_OF_TIME_MS;
 }
 
 struct event *event_new(struct event_base *base, evutil_socket_t fd, short what, event_callback_fn callback,
                         void *context)
 {
-    (void)base, (void)fd, (void)what;
-    return arena_copy(&world.arena, &(struct event){ .callback = callback, .context = context },
+    (void)fd, (void)what;
+    return arena_copy(&world.arena, &(struct event){ .host = base, .callback = callback, .context = context },
                       sizeof(struct event));
 }
 
 int event_add(struct event *ev, const struct timeval *timeout)
 {
     ev->due_ms = world.now_ms + timeout->tv_sec * 1000 + timeout->tv_usec / 1000;
-    ev->command = world.event_count++;
+    ev->sequence = world.event_count++;
     heap_place(&world.agenda, &ev->link);
     return 0;
 }
@@ -99,30 +105,50 @@ void time_step(void)
     struct event *event = CONTAINER_OF(heap_first(&world.agenda), struct event, link);
     event_del(event);
     world.now_ms = event->due_ms;
+    world.host = event->host;
     if (event->action)
         event->action(event->context);
     else
         event->callback(-1, EV_TIMEOUT, event->context);
 }
 
-void trace(const char *format, ...)
+PRINTF_LIKE(2, 0) static void print_line(const char *prefix, const char *format, va_list arguments)
 {
     if (!world.verbose)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    printf("%8.3f ", (double)world.now_ms / 1000);
+    printf("%8.3f %s", (double)world.now_ms / 1000, prefix);
     vprintf(format, arguments);
     putchar('\n');
+}
+
+void trace(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", format, arguments);
     va_end(arguments);
 }
 
 void log_info(const char *format, ...)
 {
-    trace("log: %s", format);
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("log: ", format, arguments);
+    va_end(arguments);
 }
 
 void log_warning(const char *format, ...)
 {
-    trace("log: %s", format);
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void log_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("error: ", format, arguments);
+    va_end(arguments);
 }

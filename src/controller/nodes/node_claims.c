@@ -5,8 +5,17 @@
 #include "controller/nodes/welcome.h"
 #include "core/node_events.h"
 
-enum claim node_claim_judge(const struct core *core, const char *name, const struct machine *claimant,
-                            const struct machine *holder)
+enum claim {
+    CLAIM_GRANTED,
+    /* Another agent is connected under the name. Its machine may have rebooted since, so the controller asks
+     * it for a heartbeat. If the heartbeat comes, the claim is refused. */
+    CLAIM_CONTESTED,
+    CLAIM_TOO_EARLY, /* Another agent may still be running the node's jobs, or be about to come back. */
+};
+
+/* `holder` is the machine of the agent that is connected under the name, or NULL. */
+static enum claim judge(const struct core *core, const char *name, const struct machine *claimant,
+                        const struct machine *holder)
 {
     if (holder)
         return machine_is_same_life(holder, claimant) && machine_is_same_place(holder, claimant)
@@ -42,8 +51,8 @@ static bool settle_local_claim(struct peer *peer, const char *node)
 bool node_claims_settle(struct peer *peer, const struct agent_hello *hello)
 {
     struct peer *holder = peers_find_agent(peer->controller, hello->node);
-    enum claim claim = node_claim_judge(peer->controller->core, hello->node, &hello->machine,
-                                        holder ? holder->agent->machine : NULL);
+    enum claim claim =
+        judge(peer->controller->core, hello->node, &hello->machine, holder ? holder->agent->machine : NULL);
     if (claim == CLAIM_GRANTED)
         return true;
     if (!holder && !peer->remote)

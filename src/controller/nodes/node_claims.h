@@ -10,15 +10,3 @@
 bool node_claims_settle(struct peer *peer, const struct agent_hello *hello);
 /* Refuses the peers that want this agent's name. Call this when the agent has shown that it is alive. */
 void node_claims_refuse_claimants(struct peer *holder);
-
-enum claim {
-    CLAIM_GRANTED,
-    /* Another agent is connected under the name. Its machine may have rebooted since, so the controller asks
-     * it for a heartbeat. If the heartbeat comes, the claim is refused. */
-    CLAIM_CONTESTED,
-    CLAIM_TOO_EARLY, /* Another agent may still be running the node's jobs, or be about to come back. */
-};
-
-/* `holder` is the machine of the agent that is connected under the name, or NULL. */
-enum claim node_claim_judge(const struct core *core, const char *name, const struct machine *claimant,
-                            const struct machine *holder);
