@@ -10,7 +10,8 @@ from harness import ROOT, free_address
 CASES = ROOT / "tests/conformance"
 FOLDERS = sorted({case.parent.relative_to(CASES) for case in CASES.glob("*/**/*.sh")})
 # The cases add users and groups, so they get a copy of /etc that nothing else sees.
-WITH_PRIVATE_ETC = ["unshare", "--mount", "sh", "-c", 'cp -a /etc "$0" && mount --bind "$0" /etc && exec "$@"']
+WITH_PRIVATE_ETC = ["unshare", "--mount", "sh", "-c",
+                    'cp -a /etc "$0" && mount --bind "$0" /etc && exec "$@"']
 # The daemons must see the same users as the cases.
 START_AND_RUN = 'rota up --config "$0" --local-nodes >/dev/null && exec "$@"'
 
@@ -24,7 +25,8 @@ def test_conformance(make_cluster, folder):
         cluster.env = cluster.as_user(pwd.getpwnam("nobody")).env
         prefix = [*WITH_PRIVATE_ETC, cluster.root / "etc"]
     settings = {"PATH": cluster.env["PATH"] + ":/usr/sbin:/sbin", "CASE_PORT": free_address().split(":")[1]}
-    with cluster.start(*prefix, "sh", "-c", START_AND_RUN, CASES / "lab.conf", CASES / "run", "-j3", CASES / folder,
-                       env=settings, stderr=subprocess.STDOUT) as runner:
+    with cluster.start(*prefix, "sh", "-c", START_AND_RUN, CASES / "lab.conf", CASES / "run", "-j3",
+                       CASES / folder, env=settings, stderr=subprocess.STDOUT) as runner:
         report = runner.communicate()[0]
-    assert runner.returncode == 0, "\n".join(line for line in report.splitlines() if not line.startswith("ok "))
+    faults = [line for line in report.splitlines() if not line.startswith("ok ")]
+    assert runner.returncode == 0, "\n".join(faults)

@@ -160,12 +160,13 @@ def test_a_database_that_is_loaded_from_an_older_dump_is_a_backup(database, make
 
 
 def test_a_database_that_outlasts_the_folder_runs_no_job_twice_at_once(database, make_cluster):
-    cluster = make_cluster(f"{ONE_NODE}SlurmdTimeout=4\nKillWait=1\nStateDatabase={database.new_database()}\n").up()
+    url = database.new_database()
+    cluster = make_cluster(f"{ONE_NODE}SlurmdTimeout=4\nKillWait=1\nStateDatabase={url}\n").up()
     job = cluster.submit("--wrap", f"exec 9>lock; flock -n 9 || echo >twice; echo $$ >>pids; {cluster.gate}")
     first, controller = int(cluster.wait_text("pids")), cluster.pid("controller")
     shutil.rmtree(cluster.dir)
     wait_until(lambda: not process_state(controller))
-    wait_until(lambda: cluster.attempt("rota", "up", "--config", cluster.config, "--local-nodes").returncode == 0)
+    wait_until(lambda: not cluster.attempt("rota", "up", "--config", cluster.config, "--local-nodes").returncode)
     cluster.open_gate()
     cluster.wait_state(job, "COMPLETED")
     assert not process_state(first) and not (cluster.work / "twice").exists()

@@ -36,7 +36,8 @@ def test_a_job_whose_prolog_fails_drains_one_node_and_is_held(make_cluster, shap
 
 
 def test_a_prolog_that_drains_its_node_and_fails_costs_one_node(make_cluster):
-    cluster = with_prolog(make_cluster, "scontrol update NodeName=$SLURMD_NODENAME State=DRAIN Reason=own; exit 1")
+    cluster = with_prolog(make_cluster,
+                          "scontrol update NodeName=$SLURMD_NODENAME State=DRAIN Reason=own; exit 1")
     job = cluster.submit("--wrap", "true")
     wait_until(lambda: cluster.queued(job, "%r") == "launch failed requeued held")
     assert cluster.run("sinfo", "-hN", "-t", "drain", "-o", "%E") == "own"
@@ -45,7 +46,8 @@ def test_a_prolog_that_drains_its_node_and_fails_costs_one_node(make_cluster):
 def test_one_bad_node_does_not_stop_an_array(make_cluster):
     cluster = with_prolog(make_cluster, '[ "$SLURMD_NODENAME" != n1 ]')
     job = cluster.submit("--array=1-20", "--wrap", "true")
-    wait_until(lambda: set(cluster.run("squeue", "-h", "-o", "%r").split("\n")) == {"launch failed requeued held"})
+    wait_until(lambda: set(cluster.run("squeue", "-h", "-o", "%r").split("\n"))
+               == {"launch failed requeued held"})
     assert drained(cluster) == ["n1"] and len(cluster.run("squeue", "-hr", "-o", "%i").split()) <= 2
     cluster.run("scontrol", "release", job)
     cluster.wait_done(job)

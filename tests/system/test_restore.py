@@ -82,7 +82,8 @@ def test_running_jobs_finish_whether_or_not_the_backup_has_them(make_cluster, ag
     cluster.run("rota", "backup", "backup")
     cluster.run("scontrol", "release", f"{waited},{array}")
     newer = counted(cluster, "newer", "-c2", then=then)
-    wait_until(lambda: all(map(cluster.wait_text, ("waited", "array", "newer"))) and starts(cluster, "array")[1:])
+    wait_until(lambda: all(map(cluster.wait_text, ("waited", "array", "newer")))
+               and starts(cluster, "array")[1:])
     if agent_restarts:
         cluster.kill("agent-n1")
     lose_store_and_restore(cluster)
@@ -103,7 +104,8 @@ def test_running_jobs_finish_whether_or_not_the_backup_has_them(make_cluster, ag
 def test_commands_that_wait_on_newer_jobs_see_them_to_their_ends(make_cluster):
     cluster = make_cluster(ONE_NODE).up()
     cluster.run("rota", "backup", "backup")
-    commands = {"srun": ["srun", "sh", "-c"], "salloc": ["salloc", "sh", "-c"], "sbatch": ["sbatch", "-W", "--wrap"]}
+    commands = {"srun": ["srun", "sh", "-c"], "salloc": ["salloc", "sh", "-c"],
+                "sbatch": ["sbatch", "-W", "--wrap"]}
     waiting = [cluster.start(*words, f"echo >{name}; {cluster.gate}") for name, words in commands.items()]
     assert all(map(cluster.wait_text, commands))
     cluster.kill("agent-n1")
