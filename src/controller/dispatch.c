@@ -15,7 +15,7 @@
 #include "wire/unix_socket.h"
 
 enum {
-    FIRST_WORD_TIMEOUT_S = 30,
+    FIRST_MESSAGE_TIMEOUT_S = 30,
     /* An agent that asks for this much without reading is broken or hostile. */
     MAX_AGENT_BACKLOG_BYTES = 1 << 28,
 };
@@ -35,7 +35,7 @@ static bool check_request(struct peer *peer, const struct message *message, stru
 }
 
 /* Its job or step is kept for a while, since it is told to come back. */
-static void put_off(struct peer *peer, const struct error *why)
+static void refuse_for_now(struct peer *peer, const struct error *why)
 {
     log_warning("told user %u to try later: %s", peer->caller.uid, why->text);
     link_refuse(peer->link, why);
@@ -50,7 +50,7 @@ static void take_request(struct peer *peer, const struct message *message)
     struct error err;
     peer->request = message->kind;
     if (peer->connection && !connection_begin_request(peer->connection, message->kind, &err))
-        put_off(peer, &err);
+        refuse_for_now(peer, &err);
     else if (!check_request(peer, message, &err))
         peer_refuse(peer, &err);
     else if (message->kind == MSG_KEYED_REQUEST)
@@ -93,7 +93,7 @@ static void on_close(void *context, const struct error *cause)
     struct peer *peer = context;
     const struct remote_peer *remote = peer->remote;
     if (cause && cause->code == ERR_TRY_LATER) {
-        put_off(peer, cause);
+        refuse_for_now(peer, cause);
         return;
     }
     if (remote && remote->is_standby)
@@ -116,7 +116,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     struct controller *controller = context;
     struct peer *peer = peer_new(controller);
     peer->link = link_new(controller->base, fd, &dispatch_handlers, peer);
-    link_set_timeout(peer->link, FIRST_WORD_TIMEOUT_S);
+    link_set_timeout(peer->link, FIRST_MESSAGE_TIMEOUT_S);
 
     struct credentials who;
     struct error err;

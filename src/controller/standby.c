@@ -21,27 +21,27 @@
 #include <unistd.h>
 
 enum {
-    BID_EVERY_MS = 250,
-    BID_TIMEOUT_MS = 2500, /* A bid that takes longer is waiting for a database that hangs. */
+    TRY_EVERY_MS = 250,
+    TRY_TIMEOUT_MS = 2500, /* A bid that takes longer is waiting for a database that hangs. */
     /* For this long, a leader may be only this host's last controller, whose end the database has yet to see.
      */
-    GHOST_TIMEOUT_MS = 6000,
+    STALE_LEADER_TIMEOUT_MS = 6000,
 };
 
 /* One try for the lead. It runs on a thread, as the database may not answer. */
-struct bid {
+struct lead_try {
     struct work_item work;
     const struct standby_state *candidate;
     struct leadership *leadership;
     bool networked;
-    bool enrolled; /* The list of controllers allowed for this controller when it was last read. */
+    bool is_listed; /* The list of controllers allowed for this controller when it was last read. */
     bool won;
     struct error why;
 };
 
 struct standby {
-    struct bid bid;
-    struct error excuse; /* The last bid's reason, for the loop's own use. */
+    struct lead_try try;
+    struct error reason; /* The last bid's reason, for the loop's own use. */
     struct event_base *base;
     struct worker *worker;
     struct timer *timer, *overdue_timer;
@@ -51,13 +51,13 @@ struct standby {
     bool stopping;
 };
 
-static bool open_store(struct bid *bid, struct error *err)
+static bool open_store(struct lead_try *try, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct leadership *leadership = bid->leadership;
+    struct leadership *leadership = try->leadership;
     const char *url = leadership->config->database_url,
-               *path = arena_printf(&arena, "%s/rota.db", bid->candidate->settings.dir);
-    leadership->store = store_open(&(struct store_place){ url, path, .networked = bid->networked }, err);
+               *path = arena_printf(&arena, "%s/rota.db", try->candidate->settings.dir);
+    leadership->store = store_open(&(struct store_place){ url, path, .networked = try->networked }, err);
     if (leadership->store && url && store_is_empty(leadership->store) && access(path, F_OK) == 0)
         return error_set(
             err, ERR_CONFIG,
@@ -66,66 +66,66 @@ static bool open_store(struct bid *bid, struct error *err)
     return leadership->store;
 }
 
-static bool enrol(struct bid *bid, struct error *err)
+static bool check_listed(struct lead_try *try, struct error *err)
 {
-    bid->enrolled = controller_list_follow(bid->leadership->store, &bid->candidate->settings,
-                                           &bid->leadership->advertise, err);
-    return bid->enrolled;
+    try->is_listed = controller_list_follow(try->leadership->store, &try->candidate->settings,
+                                            &try->leadership->advertise, err);
+    return try->is_listed;
 }
 
 /* The list of controllers is read again with each new connection, as it may have changed while the database
  * was away. */
-static void make_bid(struct bid *bid, bool as_follower)
+static void try_to_lead(struct lead_try *try, bool as_follower)
 {
-    struct leadership *leadership = bid->leadership;
-    struct error *err = &bid->why;
+    struct leadership *leadership = try->leadership;
+    struct error *err = &try->why;
     bool fresh = !leadership->store;
-    bid->won = (!fresh || open_store(bid, err)) &&
-               (!as_follower || (bid->enrolled && !fresh) || enrol(bid, err)) &&
+    try->won = (!fresh || open_store(try, err)) &&
+               (!as_follower || (try->is_listed && !fresh) || check_listed(try, err)) &&
                store_lead(leadership->store, &leadership->epoch, err);
-    if (bid->won || err->code == ERR_BUSY)
+    if (try->won || err->code == ERR_BUSY)
         return;
     store_close(leadership->store);
     leadership->store = NULL;
 }
 
-static void run_bid(struct work_item *work)
+static void run_try(struct work_item *work)
 {
-    struct bid *bid = CONTAINER_OF(work, struct bid, work);
-    make_bid(bid, bid->enrolled || bid->candidate->follows);
+    struct lead_try *try = CONTAINER_OF(work, struct lead_try, work);
+    try_to_lead(try, try->is_listed || try->candidate->follows);
 }
 
-static void on_bid_over(struct work_item *work)
+static void on_try_over(struct work_item *work)
 {
-    struct standby *standby = CONTAINER_OF(work, struct standby, bid.work);
-    const struct bid *bid = &standby->bid;
+    struct standby *standby = CONTAINER_OF(work, struct standby, try.work);
+    const struct lead_try *try = &standby->try;
     timer_cancel(standby->overdue_timer);
-    if (bid->won || bid->why.code == ERR_CONFIG) {
+    if (try->won || try->why.code == ERR_CONFIG) {
         event_base_loopbreak(standby->base);
         return;
     }
-    if (!text_equal(bid->why.text, standby->excuse.text))
-        log_info("standing by: %s", bid->why.text);
-    standby->excuse = bid->why;
-    timer_in_ms(standby->timer, BID_EVERY_MS);
+    if (!text_equal(try->why.text, standby->reason.text))
+        log_info("standing by: %s", try->why.text);
+    standby->reason = try->why;
+    timer_in_ms(standby->timer, TRY_EVERY_MS);
 }
 
-static void on_bid_due(void *context)
+static void on_try_due(void *context)
 {
     struct standby *standby = context;
-    standby->bid.work = (struct work_item){ .run = run_bid, .finish = on_bid_over };
-    worker_submit(standby->worker, &standby->bid.work);
-    timer_in_ms(standby->overdue_timer, BID_TIMEOUT_MS);
+    standby->try.work = (struct work_item){ .run = run_try, .finish = on_try_over };
+    worker_submit(standby->worker, &standby->try.work);
+    timer_in_ms(standby->overdue_timer, TRY_TIMEOUT_MS);
 }
 
-static void on_bid_overdue(void *context)
+static void on_try_overdue(void *context)
 {
     struct standby *standby = context;
-    if (standby->excuse.code != ERR_BUSY)
+    if (standby->reason.code != ERR_BUSY)
         return; /* The last bid has blamed the database already, in more detail. */
-    error_fill(&standby->excuse, ERR_DISCONNECTED,
+    error_fill(&standby->reason, ERR_DISCONNECTED,
                "the database hangs: it has not answered for several seconds; check the server and its disk");
-    log_info("standing by: %s", standby->excuse.text);
+    log_info("standing by: %s", standby->reason.text);
 }
 
 static void on_dialled(void *context, const char *own_host)
@@ -135,7 +135,7 @@ static void on_dialled(void *context, const char *own_host)
                 &(struct agent_hello){ .capabilities = OUR_CAPABILITIES });
 }
 
-static void on_leaders_word(void *context, const struct message *message)
+static void on_leaders_message(void *context, const struct message *message)
 {
     if (message->kind == MSG_WELCOME)
         command_proxy_resume(((struct standby *)context)->proxy);
@@ -147,10 +147,10 @@ static void on_leader_lost(void *context, const struct error *why)
         command_proxy_cut_off(((struct standby *)context)->proxy);
 }
 
-static void excuse(void *context, struct error *why)
+static void explain_no_leader(void *context, struct error *why)
 {
     const struct standby *standby = context;
-    error_fill(why, ERR_NO_CLUSTER, "no controller can be reached: %s", standby->excuse.text);
+    error_fill(why, ERR_NO_CLUSTER, "no controller can be reached: %s", standby->reason.text);
 }
 
 static bool on_request(void *context, struct link *command, uint32_t uid, const struct message *request)
@@ -163,12 +163,12 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
                   &(struct agent_status){ .controller = has_leader ? uplink_address(standby->uplink) : NULL,
                                           .role = ROLE_CONTROLLER,
                                           .pid = (uint32_t)getpid(),
-                                          .trouble = has_leader ? NULL : standby->excuse.text });
+                                          .trouble = has_leader ? NULL : standby->reason.text });
     } else if (request->kind == MSG_HELLO) {
         /* Where no other controller can be leading, this is as good as a refused connection. */
-        bool alone = !standby->uplink && standby->excuse.code != ERR_BUSY;
+        bool alone = !standby->uplink && standby->reason.code != ERR_BUSY;
         link_send(command, MSG_REFUSAL,
-                  &(struct refusal){ alone ? ERR_NO_CLUSTER : ERR_DISCONNECTED, standby->excuse.text });
+                  &(struct refusal){ alone ? ERR_NO_CLUSTER : ERR_DISCONNECTED, standby->reason.text });
     } else {
         return false;
     }
@@ -186,9 +186,9 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
 
 static void open_proxy(struct standby *standby, const struct standby_state *candidate, uint32_t lease_s)
 {
-    static const struct uplink_handlers uplink_handlers = { on_dialled, on_leaders_word, on_leader_lost,
+    static const struct uplink_handlers uplink_handlers = { on_dialled, on_leaders_message, on_leader_lost,
                                                             NULL };
-    static const struct command_proxy_handlers command_proxy_handlers = { on_request, excuse };
+    static const struct command_proxy_handlers command_proxy_handlers = { on_request, explain_no_leader };
     AUTO_ARENA struct arena arena = { 0 };
     if (membership_open(&standby->controller_host,
                         cluster_controller_host_dir(&arena, candidate->settings.dir), &(struct error){ 0 })) {
@@ -196,25 +196,25 @@ static void open_proxy(struct standby *standby, const struct standby_state *cand
         uplink_use_network(standby->uplink, standby->controller_host.tls,
                            &standby->controller_host.controllers);
     }
-    standby->bid.enrolled |= standby->uplink != NULL;
+    standby->try.is_listed |= standby->uplink != NULL;
     int timeout_s = lease_s ? (int)MIN(lease_s, COMMAND_PROXY_TIMEOUT_S) : COMMAND_PROXY_TIMEOUT_S;
     standby->proxy = command_proxy_open(standby->base, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0),
                                         standby->uplink, timeout_s, &command_proxy_handlers, standby);
 }
 
-static bool stand_by(struct standby_state *candidate, const struct bid *last, struct error *err)
+static bool stand_by(struct standby_state *candidate, const struct lead_try *last, struct error *err)
 {
-    struct standby standby = { .bid = *last, .excuse = last->why, .base = event_base_new() };
+    struct standby standby = { .try = *last, .reason = last->why, .base = event_base_new() };
     struct event *signals[] = { evsignal_new(standby.base, SIGTERM, on_stop_signal, &standby),
                                 evsignal_new(standby.base, SIGINT, on_stop_signal, &standby) };
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_add(signals[i], NULL);
     standby.worker = worker_new(standby.base);
-    standby.timer = timer_new(standby.base, on_bid_due, &standby);
-    standby.overdue_timer = timer_new(standby.base, on_bid_overdue, &standby);
+    standby.timer = timer_new(standby.base, on_try_due, &standby);
+    standby.overdue_timer = timer_new(standby.base, on_try_overdue, &standby);
     open_proxy(&standby, candidate, last->leadership->config->lease_s);
     daemon_report_start(&candidate->ready_fd, NULL);
-    log_info("standing by: %s", standby.excuse.text);
+    log_info("standing by: %s", standby.reason.text);
     timer_now(standby.timer);
     event_base_dispatch(standby.base);
 
@@ -227,23 +227,23 @@ static bool stand_by(struct standby_state *candidate, const struct bid *last, st
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
     event_base_free(standby.base);
-    *err = standby.stopping ? (struct error){ 0 } : standby.bid.why;
-    return standby.bid.won && !standby.stopping;
+    *err = standby.stopping ? (struct error){ 0 } : standby.try.why;
+    return standby.try.won && !standby.stopping;
 }
 
 /* Whoever starts a controller is waiting to hear, so at first only another leader is worth waiting for. */
-static bool make_first_bids(struct bid *bid)
+static bool make_first_tries(struct lead_try *try)
 {
-    for (int64_t end_ms = clock_steady_ms() + GHOST_TIMEOUT_MS;; clock_pause_ms(BID_EVERY_MS)) {
-        make_bid(bid, bid->candidate->follows);
-        if (bid->won || bid->why.code != ERR_BUSY || !bid->leadership->store ||
-            !bid->leadership->config->database_url)
-            return bid->won;
-        struct error obstacle;
-        if (bid->enrolled || enrol(bid, &obstacle))
+    for (int64_t end_ms = clock_steady_ms() + STALE_LEADER_TIMEOUT_MS;; clock_pause_ms(TRY_EVERY_MS)) {
+        try_to_lead(try, try->candidate->follows);
+        if (try->won || try->why.code != ERR_BUSY || !try->leadership->store ||
+            !try->leadership->config->database_url)
+            return try->won;
+        struct error why_not;
+        if (try->is_listed || check_listed(try, &why_not))
             return true;
         if (clock_steady_ms() > end_ms)
-            return error_set(&bid->why, ERR_CONFIG, "%s, and %s", bid->why.text, obstacle.text);
+            return error_set(&try->why, ERR_CONFIG, "%s, and %s", try->why.text, why_not.text);
     }
 }
 
@@ -271,27 +271,27 @@ bool standby_open_socket(struct standby_state *candidate, struct error *err)
     return candidate->socket_fd >= 0;
 }
 
-static bool win(struct standby_state *candidate, struct leadership *leadership, struct error *err)
+static bool become_leader(struct standby_state *candidate, struct leadership *leadership, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = candidate->settings.dir;
-    struct bid bid = { .candidate = candidate,
-                       .leadership = leadership,
-                       .why = { ERR_BUSY, "it has just lost the database or the lead" } };
+    struct lead_try try = { .candidate = candidate,
+                            .leadership = leadership,
+                            .why = { ERR_BUSY, "it has just lost the database or the lead" } };
     if (candidate->follows && !leadership->config->database_url)
         return error_set(err, ERR_CONFIG,
                          "a standby shares a PostgreSQL database with the leader; set StateDatabase in the "
                          "file given to --config");
-    if (!cluster_claim(dir, cluster_controller_pid_path(&arena, dir), &bid.networked, err))
+    if (!cluster_claim(dir, cluster_controller_pid_path(&arena, dir), &try.networked, err))
         return false;
     leader_mark_clear(dir);
-    if (!candidate->deposed && !make_first_bids(&bid)) {
-        *err = bid.why;
+    if (!candidate->deposed && !make_first_tries(&try)) {
+        *err = try.why;
         return false;
     }
-    if (bid.won)
+    if (try.won)
         return true;
-    if (!standby_open_socket(candidate, err) || !stand_by(candidate, &bid, err))
+    if (!standby_open_socket(candidate, err) || !stand_by(candidate, &try, err))
         return false;
     reread_config(leadership);
     return true;
@@ -301,7 +301,7 @@ bool standby_await_lead(struct standby_state *candidate, struct leadership *lead
 {
     *leadership = (struct leadership){ config_file_load(candidate->settings.config_path, err),
                                        .advertise = xstrdup(candidate->settings.advertise) };
-    if (leadership->config && win(candidate, leadership, err))
+    if (leadership->config && become_leader(candidate, leadership, err))
         return true;
     store_close(leadership->store);
     config_free(leadership->config);

@@ -15,7 +15,7 @@ enum {
 struct attachment {
     struct run_id run;
     size_t peer_count;
-    int64_t alone_since_ms; /* While it has none, on the steady clock. */
+    int64_t orphaned_ms; /* While it has none, on the steady clock. */
     struct list_link orphan_link;
 };
 
@@ -51,7 +51,7 @@ static struct attachment *find_or_add(struct controller *controller, const struc
     return attachment;
 }
 
-static void watch_orphans(struct controller *controller)
+static void schedule_review(struct controller *controller)
 {
     if (controller->attachments->orphans.first)
         timer_in_ms_unless_set(controller->attachments->orphan_timer, REVIEW_EVERY_MS);
@@ -59,12 +59,12 @@ static void watch_orphans(struct controller *controller)
 
 static void give_grace(struct controller *controller, struct attachment *attachment)
 {
-    attachment->alone_since_ms = clock_steady_ms();
+    attachment->orphaned_ms = clock_steady_ms();
     list_append(&controller->attachments->orphans, &attachment->orphan_link);
-    watch_orphans(controller);
+    schedule_review(controller);
 }
 
-static void give_up(struct controller *controller, struct attachment *attachment)
+static void abandon(struct controller *controller, struct attachment *attachment)
 {
     if (store_health_error(controller) ||
         !core_abandon(controller->core, clock_wall_ms(), &attachment->run)) {
@@ -90,12 +90,12 @@ static void review_orphans(void *context)
     for (struct list_link *link = controller->attachments->orphans.first, *next; link; link = next) {
         struct attachment *attachment = CONTAINER_OF(link, struct attachment, orphan_link);
         next = link->next;
-        if (now_ms - attachment->alone_since_ms < grace_ms(controller, &attachment->run))
+        if (now_ms - attachment->orphaned_ms < grace_ms(controller, &attachment->run))
             continue;
         list_remove(&controller->attachments->orphans, link);
-        give_up(controller, attachment);
+        abandon(controller, attachment);
     }
-    watch_orphans(controller);
+    schedule_review(controller);
 }
 
 void attachment_tie(struct peer *peer, const struct run_id *run)
@@ -124,7 +124,7 @@ void attachments_forget_peer(struct peer *peer)
         if (peer->cut_off || peer->controller->stopping)
             give_grace(peer->controller, attachment);
         else
-            give_up(peer->controller, attachment);
+            abandon(peer->controller, attachment);
     }
     map_free(tied, NULL);
     free(tied);

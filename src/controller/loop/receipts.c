@@ -144,7 +144,7 @@ const struct receipt *receipts_find(const struct peer *peer)
     return kept ? kept->receipt : NULL;
 }
 
-static void make_room(struct receipts *receipts, const struct owner *owner, struct batch *batch)
+static void drop_old_receipts(struct receipts *receipts, const struct owner *owner, struct batch *batch)
 {
     list_each (link, &owner->receipts) {
         if (owner->bytes <= MAX_USER_BYTES || !link->next)
@@ -179,5 +179,5 @@ void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *
     struct batch *batch = store_health_error(controller) ? NULL : open_commit_batch(controller);
     if (batch)
         batch_put_entry(batch, &(struct entry){ &receipt_type, name, &receipt });
-    make_room(controller->receipts, keep(controller->receipts, name, &receipt), batch);
+    drop_old_receipts(controller->receipts, keep(controller->receipts, name, &receipt), batch);
 }

@@ -28,7 +28,7 @@ static bool can_wait(enum message_kind kind)
 }
 
 /* Each is closed, so that the answer which the commit holds goes nowhere. An agent dials again. */
-static void turn_away_peers(struct controller *controller)
+static void close_peers_that_cannot_wait(struct controller *controller)
 {
     struct error doubt;
     error_fill(&doubt, ERR_UNCONFIRMED, "the request may still take effect: %s",
@@ -56,7 +56,7 @@ static void begin(struct controller *controller, const struct error *cause)
     controller->stall->earlier_error = earlier ? *earlier : (struct error){ 0 };
     store_health_set_error(controller, cause);
     log_error("refusing new work, while running jobs go on: %s", cause->text);
-    turn_away_peers(controller);
+    close_peers_that_cannot_wait(controller);
 }
 
 static void on_tick(void *context)

@@ -22,8 +22,8 @@ struct queue {
 struct worker {
     size_t max_threads, max_per_user;
     VECTOR(pthread_t) threads;
-    struct event *doorbell;
-    int doorbell_fd;
+    struct event *done_event;
+    int done_fd;
     size_t backlog;
     struct map queues; /* By uid. Only the loop looks in it. */
 
@@ -35,7 +35,7 @@ struct worker {
 };
 
 /* A queue that is ready goes to the back of the line. */
-static void requeue(struct worker *worker, struct queue *queue)
+static void update_ready_list(struct worker *worker, struct queue *queue)
 {
     if (queue->ready)
         list_remove(&worker->ready, &queue->ready_link);
@@ -52,17 +52,17 @@ static void run_next(struct worker *worker)
     list_remove(&queue->waiting, &work->link);
     work->begun = true;
     queue->running++;
-    requeue(worker, queue);
+    update_ready_list(worker, queue);
     pthread_mutex_unlock(&worker->lock);
 
     work->run(work);
 
     pthread_mutex_lock(&worker->lock);
     queue->running--;
-    requeue(worker, queue);
+    update_ready_list(worker, queue);
     list_append(&worker->done, &work->link);
     pthread_mutex_unlock(&worker->lock);
-    eventfd_write(worker->doorbell_fd, 1);
+    eventfd_write(worker->done_fd, 1);
     pthread_mutex_lock(&worker->lock);
 }
 
@@ -108,11 +108,11 @@ struct worker *worker_new_shared(struct event_base *base, size_t threads, size_t
     struct worker *worker = xmalloc(sizeof *worker);
     *worker = (struct worker){ .max_threads = threads,
                                .max_per_user = per_user,
-                               .doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                               .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .wakeup = PTHREAD_COND_INITIALIZER };
-    worker->doorbell = event_new(base, worker->doorbell_fd, EV_READ | EV_PERSIST, finish_work, worker);
-    if (event_add(worker->doorbell, NULL) < 0)
+    worker->done_event = event_new(base, worker->done_fd, EV_READ | EV_PERSIST, finish_work, worker);
+    if (event_add(worker->done_event, NULL) < 0)
         abort(); /* As with memory: there is nothing useful to do without it. */
     return worker;
 }
@@ -143,7 +143,7 @@ void worker_submit(struct worker *worker, struct work_item *work)
     pthread_mutex_lock(&worker->lock);
     list_append(&queue->waiting, &work->link);
     if (!queue->ready)
-        requeue(worker, queue);
+        update_ready_list(worker, queue);
     pthread_mutex_unlock(&worker->lock);
     if (worker->threads.count < MIN(worker->backlog, worker->max_threads))
         add_thread(worker);
@@ -157,7 +157,7 @@ bool worker_cancel(struct worker *worker, struct work_item *work)
     bool waits = !work->begun;
     if (waits) {
         list_remove(&queue->waiting, &work->link);
-        requeue(worker, queue);
+        update_ready_list(worker, queue);
     }
     pthread_mutex_unlock(&worker->lock);
     if (waits)
@@ -186,9 +186,9 @@ void worker_free(struct worker *worker)
     pthread_cond_broadcast(&worker->wakeup);
     vector_each (thread, &worker->threads)
         pthread_join(*thread, NULL);
-    finish_work(worker->doorbell_fd, EV_READ, worker);
-    event_free(worker->doorbell);
-    close(worker->doorbell_fd);
+    finish_work(worker->done_fd, EV_READ, worker);
+    event_free(worker->done_event);
+    close(worker->done_fd);
     vector_free(&worker->threads);
     map_free(&worker->queues, free);
     free(worker);

@@ -59,8 +59,8 @@ static bool is_about_own_node(const struct peer *peer, const struct member *memb
 }
 
 /* A caller that is not believed may still look, as nobody in particular. */
-static bool check_speaker(struct peer *peer, const struct member *member, const struct message *message,
-                          struct error *err)
+static bool check_sender(struct peer *peer, const struct member *member, const struct message *message,
+                         struct error *err)
 {
     if (!member)
         return error_set(err, ERR_PERMISSION, "this node was removed from the cluster");
@@ -83,7 +83,7 @@ static bool check_rights(struct peer *peer, const struct message *message, const
 {
     struct caller *caller = &peer->caller;
     const struct config *config = core_config(peer->controller->core);
-    if (peer_is_from_member(peer) && !check_speaker(peer, members_of(peer), message, err))
+    if (peer_is_from_member(peer) && !check_sender(peer, members_of(peer), message, err))
         return false;
     caller->is_operator = is_trusted(peer) && is_admin(config, caller);
     /* A node could leave an operators' group out, and a job could take it up again with newgrp. */

@@ -6,7 +6,7 @@
 #include "controller/nodes/tls_listener.h"
 #include "uplink/membership.h"
 
-struct findings {
+struct stored_list {
     struct arena arena;
     string_vector addresses;
     const struct authority *authority;
@@ -14,12 +14,12 @@ struct findings {
 
 static void take_entry(void *context, const struct entry *entry)
 {
-    struct findings *findings = context;
-    const void *copy = record_copy(&findings->arena, entry->type, entry->record);
+    struct stored_list *stored = context;
+    const void *copy = record_copy(&stored->arena, entry->type, entry->record);
     if (entry->type == &controller_list_type)
-        findings->addresses = ((const struct controller_list *)copy)->addresses;
+        stored->addresses = ((const struct controller_list *)copy)->addresses;
     else
-        findings->authority = copy;
+        stored->authority = copy;
 }
 
 static bool is_served_by(const struct endpoint *listed, const struct endpoint *own, struct arena *arena)
@@ -49,7 +49,7 @@ static bool check_listed(const string_vector *addresses, const char *listen, str
                      text_join(&arena, addresses, ","));
 }
 
-static bool follow(struct findings *found, const struct controller_settings *settings, struct error *err)
+static bool follow(struct stored_list *found, const struct controller_settings *settings, struct error *err)
 {
     struct arena *arena = &found->arena;
     string_vector given = { 0 };
@@ -73,7 +73,7 @@ static bool follow(struct findings *found, const struct controller_settings *set
 bool controller_list_follow(struct store *store, const struct controller_settings *settings, char **advertise,
                             struct error *err)
 {
-    struct findings found = { 0 };
+    struct stored_list found = { 0 };
     bool may = (store_is_empty(store) ||
                 (store_load_entries(store, &controller_list_type, take_entry, &found, err) &&
                  store_load_entries(store, &authority_type, take_entry, &found, err))) &&

@@ -37,7 +37,7 @@ static bool is_owned_by(const struct user_ids *owner, uint32_t uid)
 static size_t sweep_tokens(struct peer *peer, bool revoke)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    string_vector doomed = { 0 };
+    string_vector to_drop = { 0 };
     size_t left = 0;
     int64_t now_ms = clock_wall_ms();
     map_each (entry, members_join_tokens(peer->controller)) {
@@ -45,11 +45,11 @@ static size_t sweep_tokens(struct peer *peer, bool revoke)
         bool own = is_owned_by(join_token->owner, peer->caller.uid);
         if ((revoke && (own || peer->caller.is_operator)) ||
             join_token->expires_ms + EXPIRED_TOKEN_KEPT_MS < now_ms)
-            arena_push(&arena, &doomed, arena_copy(&arena, entry->key, entry->key_size));
+            arena_push(&arena, &to_drop, arena_copy(&arena, entry->key, entry->key_size));
         else
             left += own;
     }
-    vector_each (key, &doomed)
+    vector_each (key, &to_drop)
         members_put_join_token(peer->controller, *key, NULL);
     return left;
 }

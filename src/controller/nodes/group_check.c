@@ -41,13 +41,13 @@ struct group_check {
 
 static void look_up(struct work_item *work)
 {
-    struct group_check *group_check = CONTAINER_OF(work, struct group_check, work);
-    group_check->found = user_groups_look_up(group_check->found.uid);
-    if (!group_check->from_trusted_host || !group_check->found.gids.count)
+    struct group_check *check = CONTAINER_OF(work, struct group_check, work);
+    check->found = user_groups_look_up(check->found.uid);
+    if (!check->from_trusted_host || !check->found.gids.count)
         return;
-    vector_each (gid, &group_check->claimed) {
-        if (!u32s_contain(&group_check->found.gids, *gid) && group_is_undefined(*gid))
-            arena_push(&group_check->arena, &group_check->undefined, *gid);
+    vector_each (gid, &check->claimed) {
+        if (!u32s_contain(&check->found.gids, *gid) && group_is_undefined(*gid))
+            arena_push(&check->arena, &check->undefined, *gid);
     }
 }
 
@@ -73,26 +73,26 @@ static const struct known_user *remember(struct controller *controller, const st
 
 /* `user` is NULL for one whom this host does not know. A gid that is no group at all comes from a container
  * or a PAM module, so the user cannot have been removed from it. */
-static bool is_credible(const struct group_check *group_check, const struct known_user *user, uint32_t gid)
+static bool is_credible(const struct group_check *check, const struct known_user *user, uint32_t gid)
 {
     if (!user)
-        return group_check->from_trusted_host || (gid >= FIRST_USERS_GID && gid != UINT32_MAX);
+        return check->from_trusted_host || (gid >= FIRST_USERS_GID && gid != UINT32_MAX);
     return u32s_contain(&user->groups.gids, gid) ||
-           (u32s_contain(&group_check->undefined, gid) && !u32s_contain(&user->ever_listed, gid));
+           (u32s_contain(&check->undefined, gid) && !u32s_contain(&user->ever_listed, gid));
 }
 
-static void narrow(const struct group_check *group_check, const struct known_user *user, struct peer *peer)
+static void narrow(const struct group_check *check, const struct known_user *user, struct peer *peer)
 {
     struct caller *caller = &peer->caller;
     size_t kept = 0;
     vector_each (gid, &caller->groups) {
-        if (is_credible(group_check, user, *gid))
+        if (is_credible(check, user, *gid))
             caller->groups.items[kept++] = *gid;
     }
     caller->groups.count = kept;
-    if (!is_credible(group_check, user, caller->gid))
+    if (!is_credible(check, user, caller->gid))
         caller->gid = user ? user->groups.gids.items[0] : UINT32_MAX;
-    vector_each (gid, &group_check->undefined) {
+    vector_each (gid, &check->undefined) {
         if (caller_has_group(caller, *gid) && !u32s_contain(&caller->unlisted_groups, *gid))
             arena_push(&peer->arena, &caller->unlisted_groups, *gid);
     }
@@ -100,21 +100,20 @@ static void narrow(const struct group_check *group_check, const struct known_use
 
 static void on_looked_up(struct work_item *work)
 {
-    struct group_check *group_check = CONTAINER_OF(work, struct group_check, work);
-    struct peer *peer = peers_find(group_check->controller, group_check->peer);
-    bool known = group_check->found.gids.count;
+    struct group_check *check = CONTAINER_OF(work, struct group_check, work);
+    struct peer *peer = peers_find(check->controller, check->peer);
+    bool known = check->found.gids.count;
     /* A node could make up users without end. */
-    const struct known_user *user = known || group_check->from_trusted_host
-                                        ? remember(group_check->controller, &group_check->found)
-                                        : NULL;
+    const struct known_user *user =
+        known || check->from_trusted_host ? remember(check->controller, &check->found) : NULL;
     if (peer) {
-        narrow(group_check, known ? user : NULL, peer);
-        group_check->request.listed_groups = group_check->found.gids;
-        group_check->decide(peer, &group_check->request);
+        narrow(check, known ? user : NULL, peer);
+        check->request.listed_groups = check->found.gids;
+        check->decide(peer, &check->request);
     }
-    user_groups_free(&group_check->found);
-    arena_free(&group_check->arena);
-    free(group_check);
+    user_groups_free(&check->found);
+    arena_free(&check->arena);
+    free(check);
 }
 
 static bool lists_all(const struct known_user *user, const struct caller *caller)
@@ -128,12 +127,12 @@ static bool lists_all(const struct known_user *user, const struct caller *caller
 static struct group_check *group_check_new(struct controller *controller, uint32_t uid,
                                            bool from_trusted_host)
 {
-    struct group_check *group_check = xmalloc(sizeof *group_check);
-    *group_check = (struct group_check){ { .run = look_up, .finish = on_looked_up, .uid = uid },
-                                         .controller = controller,
-                                         .from_trusted_host = from_trusted_host,
-                                         .found.uid = uid };
-    return group_check;
+    struct group_check *check = xmalloc(sizeof *check);
+    *check = (struct group_check){ { .run = look_up, .finish = on_looked_up, .uid = uid },
+                                   .controller = controller,
+                                   .from_trusted_host = from_trusted_host,
+                                   .found.uid = uid };
+    return check;
 }
 
 void group_check_then(struct peer *peer, bool from_trusted_host, struct checked_request request,
@@ -148,15 +147,15 @@ void group_check_then(struct peer *peer, bool from_trusted_host, struct checked_
         decide(peer, &request);
         return;
     }
-    struct group_check *group_check = group_check_new(peer->controller, uid, from_trusted_host);
-    group_check->peer = peer->id;
-    group_check->decide = decide;
-    group_check->request = request;
-    group_check->request.message = message_copy(&group_check->arena, &request.message);
-    arena_push(&group_check->arena, &group_check->claimed, caller->gid);
+    struct group_check *check = group_check_new(peer->controller, uid, from_trusted_host);
+    check->peer = peer->id;
+    check->decide = decide;
+    check->request = request;
+    check->request.message = message_copy(&check->arena, &request.message);
+    arena_push(&check->arena, &check->claimed, caller->gid);
     vector_each (gid, &caller->groups)
-        arena_push(&group_check->arena, &group_check->claimed, *gid);
-    worker_submit(peer->controller->group_checks->worker, &group_check->work);
+        arena_push(&check->arena, &check->claimed, *gid);
+    worker_submit(peer->controller->group_checks->worker, &check->work);
 }
 
 u32_vector group_check_owner_groups(struct controller *controller, const struct job *job, struct arena *arena)

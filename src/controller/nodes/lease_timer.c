@@ -19,19 +19,19 @@ struct lease_timer {
     struct leases leases;
     struct timer *ticker;
     int64_t tick_ms;
-    int64_t earliest_ms;           /* No lease is counted from before this. */
-    int64_t ticked_ms, watched_ms; /* The last tick on the steady clock, and on ours. */
+    int64_t earliest_ms;               /* No lease is counted from before this. */
+    int64_t ticked_ms, lease_clock_ms; /* The last tick on the steady clock, and on ours. */
 };
 
 static int64_t now_ms(const struct lease_timer *lease_timer)
 {
-    return lease_timer->watched_ms +
+    return lease_timer->lease_clock_ms +
            MIN(clock_steady_ms() - lease_timer->ticked_ms, 2 * lease_timer->tick_ms);
 }
 
 static void catch_up(struct lease_timer *lease_timer)
 {
-    lease_timer->watched_ms = now_ms(lease_timer);
+    lease_timer->lease_clock_ms = now_ms(lease_timer);
     lease_timer->ticked_ms = clock_steady_ms();
 }
 
@@ -44,7 +44,7 @@ static void on_tick(void *context)
         return;
     AUTO_ARENA struct arena arena = { 0 };
     for (const char *node;
-         (node = leases_take_expired(&lease_timer->leases, lease_timer->watched_ms, &arena));) {
+         (node = leases_take_expired(&lease_timer->leases, lease_timer->lease_clock_ms, &arena));) {
         struct peer *agent = peers_find_agent(controller, node);
         const struct node *record = core_node_record(controller->core, node);
         if (agent)

@@ -31,7 +31,7 @@ struct pool_actions {
 };
 
 /* Calls that wait for the commit which holds their orders. */
-struct dispatch {
+struct pending_calls {
     struct store_read store_read;
     struct controller *controller;
     VECTOR(struct provider_call *) calls;
@@ -46,9 +46,9 @@ static bool read_nothing(struct store_read *store_read, struct store *store, str
 static bool begin_calls(struct store_read *store_read, struct peer *nobody)
 {
     (void)nobody;
-    struct dispatch *dispatch = CONTAINER_OF(store_read, struct dispatch, store_read);
-    struct controller *controller = dispatch->controller;
-    vector_each (call, &dispatch->calls) {
+    struct pending_calls *pending = CONTAINER_OF(store_read, struct pending_calls, store_read);
+    struct controller *controller = pending->controller;
+    vector_each (call, &pending->calls) {
         if (store_health_error(controller))
             (*call)->answer.failure = "the controller's store could not be written";
         provider_begin(*call, controller->pool_actions->spawner);
@@ -90,12 +90,12 @@ static bool has_joined(void *controller, const char *node)
     return members_find(controller, node);
 }
 
-static void review(struct controller *controller)
+static void scale_pools(struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
     pool_action_vector actions = core_scale_pools(controller->core, clock_wall_ms(),
                                                   (struct membership_test){ has_joined, controller }, &arena);
-    struct dispatch *dispatch = NULL;
+    struct pending_calls *pending = NULL;
     bool expelled = false;
     vector_each (action, &actions) {
         if (action->kind == POOL_ACTION_INVITE) {
@@ -104,20 +104,20 @@ static void review(struct controller *controller)
             expel(controller, action, &arena);
             expelled = true;
         } else {
-            if (!dispatch)
-                dispatch = (struct dispatch *)open_commit_add_read(controller, 0, sizeof *dispatch);
+            if (!pending)
+                pending = (struct pending_calls *)open_commit_add_read(controller, 0, sizeof *pending);
             struct provider_call *call = provider_prepare(controller, action);
             vector_push(&controller->pool_actions->calls, call);
-            arena_push(&dispatch->store_read.arena, &dispatch->calls, call);
+            arena_push(&pending->store_read.arena, &pending->calls, call);
         }
     }
     if (expelled)
         removal_dismiss_revoked(controller);
-    if (!dispatch)
+    if (!pending)
         return;
-    dispatch->controller = controller;
-    dispatch->store_read.read = read_nothing;
-    dispatch->store_read.use = begin_calls;
+    pending->controller = controller;
+    pending->store_read.read = read_nothing;
+    pending->store_read.use = begin_calls;
 }
 
 static void take_answers(struct controller *controller)
@@ -146,7 +146,7 @@ static void on_tick(void *context)
     int64_t start_us = clock_thread_cpu_us();
     take_answers(controller);
     if (!store_health_error(controller) && !controller->stopping)
-        review(controller);
+        scale_pools(controller);
     int64_t rest_ms = MAX(REST_FACTOR * (clock_thread_cpu_us() - start_us) / 1000, TICK_MS);
     if (core_has_pools(controller->core) || controller->pool_actions->calls.count)
         timer_in_ms(controller->pool_actions->timer, rest_ms);

@@ -41,10 +41,10 @@ static const struct job_filter *name_families(const void *request)
 
 void commands_handle_jobs(struct peer *peer, const struct message *message)
 {
-    static const struct history_fetch_plan usual = { &job_command_type, name_ids, change_jobs, NULL };
-    static const struct history_fetch_plan reviving = { &job_command_type, name_ids, change_jobs,
-                                                        name_families };
-    history_fetch_then(peer, is_requeue(message->body) ? &reviving : &usual, message->body);
+    static const struct history_fetch_plan plain = { &job_command_type, name_ids, change_jobs, NULL };
+    static const struct history_fetch_plan with_families = { &job_command_type, name_ids, change_jobs,
+                                                             name_families };
+    history_fetch_then(peer, is_requeue(message->body) ? &with_families : &plain, message->body);
 }
 
 /* What an operator has ordered stands, or a node that is in doubt could bring itself back. */

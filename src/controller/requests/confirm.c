@@ -16,19 +16,19 @@ enum {
 };
 
 /* A credential that awaits confirmation, and the entry that holds it. */
-struct waiting {
+struct unconfirmed {
     struct credential credential;
     struct entry entry;
 };
 
-typedef VECTOR(struct waiting) waiting_vector;
+typedef VECTOR(struct unconfirmed) unconfirmed_vector;
 
 static struct maybe uid_of(const struct user_ids *owner)
 {
     return owner ? maybe_of(owner->uid) : (struct maybe){ 0 };
 }
 
-static int compare_waiting(const void *left, const void *right)
+static int compare_unconfirmed(const void *left, const void *right)
 {
     const struct credential *a = left, *b = right;
     return text_equal(a->kind, b->kind) ? hostlist_compare(a->name, b->name)
@@ -36,9 +36,9 @@ static int compare_waiting(const void *left, const void *right)
 }
 
 /* Each entry has a copy of its record in which nothing awaits any more. */
-static waiting_vector list_waiting(const struct controller *controller, struct arena *arena)
+static unconfirmed_vector list_unconfirmed(const struct controller *controller, struct arena *arena)
 {
-    waiting_vector list = { 0 };
+    unconfirmed_vector list = { 0 };
     int64_t now_ms = clock_wall_ms();
     map_each (entry, members_all(controller)) {
         if (!((const struct member *)entry->value)->awaits_confirmation)
@@ -48,8 +48,8 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
         const char *detail = arena_printf(arena, "%s, trust %s, joined from %s", role_name(member->role),
                                           trust_name(member->trust), member->joined_from);
         arena_push(arena, &list,
-                   (struct waiting){ { "node", member->name, uid_of(member->owner), detail },
-                                     { &member_type, member->name, member } });
+                   (struct unconfirmed){ { "node", member->name, uid_of(member->owner), detail },
+                                         { &member_type, member->name, member } });
     }
     map_each (entry, members_join_tokens(controller)) {
         struct join_token *token = entry->value;
@@ -61,9 +61,9 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
         const char *detail = arena_printf(arena, "for %s%s", text_or(token->node, "any node"),
                                           token->single_use ? ", once" : "");
         arena_push(arena, &list,
-                   (struct waiting){ { "join-token", arena_copy(arena, key, TOKEN_ID_LENGTH),
-                                       uid_of(token->owner), detail },
-                                     { &join_token_type, key, token } });
+                   (struct unconfirmed){ { "join-token", arena_copy(arena, key, TOKEN_ID_LENGTH),
+                                           uid_of(token->owner), detail },
+                                         { &join_token_type, key, token } });
     }
     map_each (entry, api_tokens_all(controller)) {
         struct api_token *token = entry->value;
@@ -71,26 +71,27 @@ static waiting_vector list_waiting(const struct controller *controller, struct a
             continue;
         token = record_copy(arena, &api_token_type, token);
         token->awaits_confirmation = false;
-        arena_push(
-            arena, &list,
-            (struct waiting){ { "api-token", token->id, maybe_of(token->uid), token->label },
-                              { &api_token_type, arena_copy(arena, entry->key, entry->key_size), token } });
+        arena_push(arena, &list,
+                   (struct unconfirmed){
+                       { "api-token", token->id, maybe_of(token->uid), token->label },
+                       { &api_token_type, arena_copy(arena, entry->key, entry->key_size), token } });
     }
-    vector_sort(&list, compare_waiting);
+    vector_sort(&list, compare_unconfirmed);
     return list;
 }
 
 uint64_t confirm_count_waiting(const struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    return core_was_restored(controller->core) ? list_waiting(controller, &arena).count : 0;
+    return core_was_restored(controller->core) ? list_unconfirmed(controller, &arena).count : 0;
 }
 
-static void confirm(struct peer *peer, const struct waiting *waiting)
+static void confirm(struct peer *peer, const struct unconfirmed *unconfirmed)
 {
     struct controller *controller = peer->controller;
-    const struct entry *entry = &waiting->entry;
-    log_info("user %u confirmed %s %s", peer->caller.uid, waiting->credential.kind, waiting->credential.name);
+    const struct entry *entry = &unconfirmed->entry;
+    log_info("user %u confirmed %s %s", peer->caller.uid, unconfirmed->credential.kind,
+             unconfirmed->credential.name);
     if (entry->type == &api_token_type) {
         api_tokens_put(controller, entry->key, entry->record);
     } else if (entry->type == &join_token_type) {
@@ -102,15 +103,15 @@ static void confirm(struct peer *peer, const struct waiting *waiting)
 }
 
 /* Leaves in `chosen` the names that the request gives, all of which must be waiting. */
-static bool choose(const struct confirm_request *request, const waiting_vector *list, struct arena *arena,
+static bool choose(const struct confirm_request *request, const unconfirmed_vector *list, struct arena *arena,
                    struct map *chosen, struct error *err)
 {
     string_vector names = { 0 };
     if (!hostlist_expand(arena, text_join(arena, &request->names, ","), &names, err))
         return false;
     struct map known = { 0 };
-    vector_each (waiting, list)
-        map_put_text(&known, waiting->credential.name, waiting);
+    vector_each (unconfirmed, list)
+        map_put_text(&known, unconfirmed->credential.name, unconfirmed);
     const char *unknown = NULL;
     vector_each (name, &names) {
         unknown = map_get_text(&known, *name) ? unknown : *name;
@@ -131,7 +132,7 @@ static bool confirm_chosen(struct peer *peer, const struct confirm_request *requ
     if (!members_caller_owns_cluster(&peer->caller))
         return error_set(err, ERR_PERMISSION,
                          "only the user who started the cluster may confirm a restore; ask them");
-    waiting_vector list = list_waiting(controller, arena);
+    unconfirmed_vector list = list_unconfirmed(controller, arena);
     struct map chosen = { 0 };
     bool is_clear = choose(request, &list, arena, &chosen, err);
     for (size_t i = 0; is_clear && i < list.count; i++) {

@@ -10,7 +10,7 @@ struct events {
     struct map followers; /* The peers that wait for the next event, by id. */
 };
 
-struct event_store_read {
+struct events_read {
     struct store_read store_read;
     uint64_t after;
     struct event_list list;
@@ -18,13 +18,13 @@ struct event_store_read {
 
 static bool read_events(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct event_store_read *events = (struct event_store_read *)store_read;
+    struct events_read *events = (struct events_read *)store_read;
     return store_list_events(store, events->after, &store_read->arena, &events->list, err);
 }
 
 static bool send_events(struct store_read *store_read, struct peer *peer)
 {
-    const struct event_store_read *events = (struct event_store_read *)store_read;
+    const struct events_read *events = (struct events_read *)store_read;
     const struct cluster_event *items = events->list.events.items;
     size_t count = events->list.events.count;
     struct event_page page = { events->list,
@@ -34,9 +34,9 @@ static bool send_events(struct store_read *store_read, struct peer *peer)
     return false;
 }
 
-static void look_up(struct peer *peer, uint64_t after)
+static void begin_read(struct peer *peer, uint64_t after)
 {
-    struct event_store_read *events = store_read_new(struct event_store_read, peer);
+    struct events_read *events = store_read_new(struct events_read, peer);
     events->store_read.read = read_events;
     events->store_read.use = send_events;
     events->after = after;
@@ -48,7 +48,7 @@ void events_handle_list(struct peer *peer, const struct message *message)
     const struct event_query *query = message->body;
     uint64_t last = controller->events->last_number, after = (uint64_t)maybe_or(query->after, (int64_t)last);
     if (after < last)
-        look_up(peer, after);
+        begin_read(peer, after);
     else if (after == last && query->after.set && query->wait)
         map_put_id(&controller->events->followers, peer->id, peer);
     else /* A cursor from the future is from before a backup was restored. */
@@ -76,7 +76,7 @@ void events_record(struct controller *controller, struct changes *changes)
     if (!changes->events.events.count)
         return;
     map_each (entry, &controller->events->followers)
-        look_up(entry->value, controller->events->last_number);
+        begin_read(entry->value, controller->events->last_number);
     map_free(&controller->events->followers, NULL);
     batch_add_events(open_commit_batch(controller), &changes->events, &controller->events->last_number);
 }

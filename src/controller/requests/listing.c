@@ -122,7 +122,7 @@ void listing_handle_jobs(struct peer *peer, const struct message *message)
         send_jobs(peer, jobs, more || query->cursor.in_history ? &query->cursor : NULL, &arena);
 }
 
-struct steps_store_read {
+struct steps_read {
     struct store_read store_read;
     const struct step_query *query;
     struct step_page page;
@@ -130,13 +130,13 @@ struct steps_store_read {
 
 static bool read_steps(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct steps_store_read *steps = (struct steps_store_read *)store_read;
+    struct steps_read *steps = (struct steps_read *)store_read;
     return store_list_steps(store, steps->query, &store_read->arena, &steps->page, err);
 }
 
 static bool send_steps(struct store_read *store_read, struct peer *peer)
 {
-    struct step_page *page = &((struct steps_store_read *)store_read)->page;
+    struct step_page *page = &((struct steps_read *)store_read)->page;
     vector_each (step, &page->steps) {
         if (!caller_may_act_for(&peer->caller, step->uid))
             censor_step(step);
@@ -147,13 +147,13 @@ static bool send_steps(struct store_read *store_read, struct peer *peer)
 
 void listing_handle_steps(struct peer *peer, const struct message *message)
 {
-    struct steps_store_read *steps = store_read_new(struct steps_store_read, peer);
+    struct steps_read *steps = store_read_new(struct steps_read, peer);
     steps->store_read.read = read_steps;
     steps->store_read.use = send_steps;
     steps->query = record_copy(&steps->store_read.arena, &step_query_type, message->body);
 }
 
-struct payload_store_read {
+struct payload_read {
     struct store_read store_read;
     struct job_query *query;
     const struct job_spec *spec; /* NULL until the job is found. */
@@ -162,7 +162,7 @@ struct payload_store_read {
 
 static bool read_payloads(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct payload_store_read *payload = (struct payload_store_read *)store_read;
+    struct payload_read *payload = (struct payload_read *)store_read;
     job_vector ended = { 0 };
     for (bool more = true; !payload->spec; payload->spec = ended.count ? ended.items[0].spec : NULL) {
         if (!more)
@@ -177,7 +177,7 @@ static bool read_payloads(struct store_read *store_read, struct store *store, st
 
 static bool send_payloads(struct store_read *store_read, struct peer *peer)
 {
-    const struct payload_store_read *payload = (struct payload_store_read *)store_read;
+    const struct payload_read *payload = (struct payload_read *)store_read;
     const struct job_context *context =
         codec_decode(&job_context_codec, payload->context, &store_read->arena, NULL);
     struct error err;
@@ -197,7 +197,7 @@ void listing_handle_payload(struct peer *peer, const struct message *message)
 {
     struct payload_request *request = message->body;
     struct job_query query = { .filter.jobs = { .items = &request->job, .count = 1 } };
-    struct payload_store_read *payload = store_read_new(struct payload_store_read, peer);
+    struct payload_read *payload = store_read_new(struct payload_read, peer);
     struct arena *arena = &payload->store_read.arena;
     job_vector live = { 0 };
     core_list_jobs(peer->controller->core, &query.filter, &(uint64_t){ 0 }, 1, arena, &live);

@@ -116,7 +116,7 @@ static string_vector environment_of(struct pending_mail *pending, const char *us
     return variables;
 }
 
-static bool ends_well_in_time(pid_t pid, int output)
+static bool succeeds_in_time(pid_t pid, int output)
 {
     int status = 0;
     if (!captured_await(pid, PROGRAM_TIMEOUT_MS, (const int[]){ output, output }, MAX_OUTPUT_BYTES, &status))
@@ -124,7 +124,7 @@ static bool ends_well_in_time(pid_t pid, int output)
     return status == 0;
 }
 
-static void post(struct work_item *work)
+static void run_program(struct work_item *work)
 {
     struct pending_mail *pending = CONTAINER_OF(work, struct pending_mail, work);
     const struct job *job = pending->mail.job;
@@ -146,7 +146,7 @@ static void post(struct work_item *work)
                     pending->program, strerror(errno));
         return;
     }
-    bool sent = ends_well_in_time(pid, output);
+    bool sent = succeeds_in_time(pid, output);
     const char *said = captured_read(&pending->arena, output, MAX_LOGGED_BYTES);
     if (!sent)
         log_warning("%s failed or hung on the mail for job %" PRIu64 "%s%s", pending->program, job->id,
@@ -187,7 +187,7 @@ void mail_send(struct controller *controller, const struct mail_effect *mail)
     }
     const struct config *config = core_config(controller->core);
     struct pending_mail *pending = xmalloc(sizeof *pending);
-    *pending = (struct pending_mail){ .work = { .run = post, .finish = discard, .uid = uid },
+    *pending = (struct pending_mail){ .work = { .run = run_program, .finish = discard, .uid = uid },
                                       .mail = *mail,
                                       .now_ms = clock_wall_ms() };
     pending->mail.job = copy_for_mail(mail->job, &pending->arena);

@@ -20,7 +20,7 @@ struct maintenance {
     int64_t next_sweep_ms; /* When a purge should next look for unused payloads, on the steady clock. */
 };
 
-struct purge_store_read {
+struct purge_pass {
     struct store_read store_read;
     struct controller *controller;
     struct purge purge;
@@ -40,7 +40,7 @@ static void plan_purge(struct controller *controller)
 
 static bool purge_slice(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct purge *purge = &((struct purge_store_read *)store_read)->purge;
+    struct purge *purge = &((struct purge_pass *)store_read)->purge;
     if (!store_purge(store, purge, err)) {
         log_warning("cannot remove old records: %s", err->text);
         purge->done = true;
@@ -51,7 +51,7 @@ static bool purge_slice(struct store_read *store_read, struct store *store, stru
 static bool follow_purge(struct store_read *store_read, struct peer *nobody)
 {
     (void)nobody;
-    const struct purge_store_read *pass = (struct purge_store_read *)store_read;
+    const struct purge_pass *pass = (struct purge_pass *)store_read;
     if (!pass->purge.done && !pass->controller->stopping)
         return true;
     plan_purge(pass->controller);
@@ -61,8 +61,7 @@ static bool follow_purge(struct store_read *store_read, struct peer *nobody)
 static void on_purge_due(void *context)
 {
     struct controller *controller = context;
-    struct purge_store_read *pass =
-        (struct purge_store_read *)open_commit_add_read(controller, 0, sizeof *pass);
+    struct purge_pass *pass = (struct purge_pass *)open_commit_add_read(controller, 0, sizeof *pass);
     int64_t life_ms = 1000 * history_life_s(controller), steady_ms = clock_steady_ms();
     pass->store_read.read = purge_slice;
     pass->store_read.use = follow_purge;
@@ -94,7 +93,7 @@ void maintenance_start(struct controller *controller)
     plan_purge(controller);
 }
 
-struct backup_store_read {
+struct backup {
     struct store_read store_read;
     const char *path;
 };
@@ -102,8 +101,7 @@ struct backup_store_read {
 static bool copy_store(struct store_read *store_read, struct store *store, struct error *err)
 {
     AUTO_STORE struct store *copy = store_open(
-        &(struct store_place){ .path = ((struct backup_store_read *)store_read)->path, .networked = true },
-        err);
+        &(struct store_place){ .path = ((struct backup *)store_read)->path, .networked = true }, err);
     return copy && store_copy(store, copy, &(uint64_t){ 0 }, err);
 }
 
@@ -124,7 +122,7 @@ void maintenance_handle_backup(struct peer *peer, const struct message *message)
                                      "only the cluster's owner may back it up, on the controller's host" });
         return;
     }
-    struct backup_store_read *backup = store_read_new(struct backup_store_read, peer);
+    struct backup *backup = store_read_new(struct backup, peer);
     backup->store_read.read = copy_store;
     backup->store_read.use = confirm_backup;
     backup->path = arena_strdup(&backup->store_read.arena, request->path);

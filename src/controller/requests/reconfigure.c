@@ -14,7 +14,7 @@ struct reconfigure {
     struct worker *worker;
 };
 
-struct reading {
+struct config_read {
     struct work_item work;
     struct controller *controller;
     uint64_t peer;
@@ -25,8 +25,8 @@ struct reading {
 
 static void read_config(struct work_item *work)
 {
-    struct reading *reading = CONTAINER_OF(work, struct reading, work);
-    reading->config = config_file_load(reading->path, &reading->err);
+    struct config_read *config_read = CONTAINER_OF(work, struct config_read, work);
+    config_read->config = config_file_load(config_read->path, &config_read->err);
 }
 
 static bool check_config(const struct controller *controller, const struct config *config, struct error *err)
@@ -55,19 +55,19 @@ static bool apply_config(struct controller *controller, struct config *config, s
 
 static void on_config_read(struct work_item *work)
 {
-    struct reading *reading = CONTAINER_OF(work, struct reading, work);
-    struct peer *peer = peers_find(reading->controller, reading->peer);
-    struct error *err = &reading->err;
+    struct config_read *config_read = CONTAINER_OF(work, struct config_read, work);
+    struct peer *peer = peers_find(config_read->controller, config_read->peer);
+    struct error *err = &config_read->err;
     if (!peer) {
-        config_free(reading->config);
-    } else if (reading->config && apply_config(reading->controller, reading->config, err)) {
+        config_free(config_read->config);
+    } else if (config_read->config && apply_config(config_read->controller, config_read->config, err)) {
         status_handle(peer, NULL);
     } else {
         error_fill(err, err->code, "%s (the running configuration is unchanged)", err->text);
         peer_refuse(peer, err);
     }
-    free(reading->path);
-    free(reading);
+    free(config_read->path);
+    free(config_read);
 }
 
 /* A file names programs that run as root, so an operator may only have the present one read again. */
@@ -88,13 +88,13 @@ void reconfigure_handle(struct peer *peer, const struct message *message)
         peer_refuse(peer, &err);
         return;
     }
-    struct reading *reading = xmalloc(sizeof *reading);
-    *reading =
-        (struct reading){ .work = { .run = read_config, .finish = on_config_read },
-                          .controller = controller,
-                          .peer = peer->id,
-                          .path = xstrdup(text_or(request->path, core_config(controller->core)->path)) };
-    worker_submit(controller->reconfigure->worker, &reading->work);
+    struct config_read *config_read = xmalloc(sizeof *config_read);
+    *config_read =
+        (struct config_read){ .work = { .run = read_config, .finish = on_config_read },
+                              .controller = controller,
+                              .peer = peer->id,
+                              .path = xstrdup(text_or(request->path, core_config(controller->core)->path)) };
+    worker_submit(controller->reconfigure->worker, &config_read->work);
 }
 
 void reconfigure_open(struct controller *controller)

@@ -59,11 +59,11 @@ static void add(struct store_quota *quota, uint64_t bytes)
     quota->oversize_bytes += (double)beyond(bytes, ORDINARY_JOB_BYTES);
 }
 
-static uint64_t beginning_of(struct bytes hash)
+static uint64_t prefix_of(struct bytes hash)
 {
-    uint64_t beginning;
-    memcpy(&beginning, hash.data, sizeof beginning);
-    return beginning;
+    uint64_t prefix;
+    memcpy(&prefix, hash.data, sizeof prefix);
+    return prefix;
 }
 
 static uint64_t record_bytes(const struct job_spec *spec, const struct dependency *dependency)
@@ -85,8 +85,8 @@ struct store_cost store_quota_price(struct controller *controller, const struct 
                                .hashes = { spec->script_hash, spec->context_hash } };
     const size_t sizes[] = { request->script.size, context_bytes };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        uint64_t beginning = beginning_of(cost.hashes[i]);
-        cost.payload_bytes += quota->payloads[beginning % REMEMBERED_PAYLOADS] == beginning ? 0 : sizes[i];
+        uint64_t prefix = prefix_of(cost.hashes[i]);
+        cost.payload_bytes += quota->payloads[prefix % REMEMBERED_PAYLOADS] == prefix ? 0 : sizes[i];
     }
     AUTO_RANGES struct ranges tasks = { 0 };
     if (submission->array && ranges_parse(&tasks, submission->array, &(struct error){ 0 })) {
@@ -133,7 +133,7 @@ void store_quota_charge(struct controller *controller, const struct store_cost *
     add(quota, cost->payload_bytes);
     quota->bytes += (double)advance_of(cost);
     for (size_t i = 0; i < COUNT_OF(cost->hashes); i++)
-        quota->payloads[beginning_of(cost->hashes[i]) % REMEMBERED_PAYLOADS] = beginning_of(cost->hashes[i]);
+        quota->payloads[prefix_of(cost->hashes[i]) % REMEMBERED_PAYLOADS] = prefix_of(cost->hashes[i]);
 }
 
 void store_quota_charge_ended(struct controller *controller, const struct changes *changes)

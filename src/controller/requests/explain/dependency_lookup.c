@@ -5,7 +5,7 @@ enum {
     TASKS_SEARCHED = 32
 };
 
-static const struct job *find_singleton(struct dependency_lookup *dependency_lookup, const struct job *waiter)
+static const struct job *find_singleton(struct dependency_lookup *lookup, const struct job *waiter)
 {
     uint32_t uid = waiter->spec->uid;
     const char *name = waiter->spec->name;
@@ -13,17 +13,17 @@ static const struct job *find_singleton(struct dependency_lookup *dependency_loo
                                  .names = { .items = &name, .count = 1 } };
     job_vector found = { 0 };
     for (uint64_t after = 0; !found.count && after < waiter->id;) {
-        if (!core_list_jobs(dependency_lookup->core, &filter, &after, 1, dependency_lookup->arena, &found))
+        if (!core_list_jobs(lookup->core, &filter, &after, 1, lookup->arena, &found))
             break;
     }
     return found.count && found.items[0].id != waiter->id ? &found.items[0] : NULL;
 }
 
-static const struct job *find_live(struct dependency_lookup *dependency_lookup, struct job_ref ref)
+static const struct job *find_live(struct dependency_lookup *lookup, struct job_ref ref)
 {
     job_vector found = { 0 };
-    core_list_jobs(dependency_lookup->core, &(struct job_filter){ .jobs = { .items = &ref, .count = 1 } },
-                   &(uint64_t){ 0 }, TASKS_SEARCHED, dependency_lookup->arena, &found);
+    core_list_jobs(lookup->core, &(struct job_filter){ .jobs = { .items = &ref, .count = 1 } },
+                   &(uint64_t){ 0 }, TASKS_SEARCHED, lookup->arena, &found);
     vector_each (job, &found) {
         if (job->hold != HOLD_NONE)
             return job;
@@ -31,34 +31,32 @@ static const struct job *find_live(struct dependency_lookup *dependency_lookup, 
     return found.count ? &found.items[0] : NULL;
 }
 
-static const struct job *find_ended(struct dependency_lookup *dependency_lookup,
-                                    struct dependency_query query)
+static const struct job *find_ended(struct dependency_lookup *lookup, struct dependency_query query)
 {
-    vector_each (job, dependency_lookup->ended) {
+    vector_each (job, lookup->ended) {
         if (job_ref_names(&query.ref, job) && (query.states & JOB_STATE_BIT(job->state)))
             return job;
     }
-    arena_push(dependency_lookup->arena, &dependency_lookup->missing, query);
+    arena_push(lookup->arena, &lookup->missing, query);
     return NULL;
 }
 
 const struct job *dependency_lookup_find(void *context, const struct job *waiter,
                                          const struct condition *condition)
 {
-    struct dependency_lookup *dependency_lookup = context;
+    struct dependency_lookup *lookup = context;
     if (condition->kind == CONDITION_SINGLETON)
-        return find_singleton(dependency_lookup, waiter);
+        return find_singleton(lookup, waiter);
     struct job_ref ref = { .id = condition->job };
     bool corresponds = condition->kind == CONDITION_AFTER_CORR && condition->on_array;
     struct maybe task = corresponds && !condition->task.set ? waiter->task : condition->task;
     if (task.set)
-        ref.tasks = arena_printf(dependency_lookup->arena, "%" PRId64, task.value);
+        ref.tasks = arena_printf(lookup->arena, "%" PRId64, task.value);
     else if (corresponds)
         ref.tasks = waiter->tasks;
     if (condition->verdict != VERDICT_FAILED)
-        return find_live(dependency_lookup, ref);
+        return find_live(lookup, ref);
     uint32_t success = JOB_STATE_BIT(JOB_COMPLETED), failure = ~(success | JOB_STATE_BIT(JOB_REQUEUED));
-    return find_ended(
-        dependency_lookup,
-        (struct dependency_query){ ref, condition->kind == CONDITION_AFTER_NOT_OK ? success : failure });
+    return find_ended(lookup, (struct dependency_query){
+                                  ref, condition->kind == CONDITION_AFTER_NOT_OK ? success : failure });
 }

@@ -65,11 +65,11 @@ static void reply(struct node_query *query, struct peer *peer)
     struct arena *arena = &query->arena;
     struct core *core = peer->controller->core;
     struct usage_report report = job_usage_collect(query);
-    struct dependency_lookup dependency_lookup = { core, arena, &query->details->related };
+    struct dependency_lookup lookup = { core, arena, &query->details->related };
     struct waiting_facts waiting;
     struct job_facts facts = facts_on_record(query, peer);
     facts.now_ms = report.now_ms;
-    facts.finder = (struct job_finder){ dependency_lookup_find, &dependency_lookup };
+    facts.finder = (struct job_finder){ dependency_lookup_find, &lookup };
     facts.usage = report.usage;
     facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
     facts.series = report.series;

@@ -16,7 +16,7 @@ RECORD_TYPE(job_details, FIELD_IN_PLACE(job_details, job, job), FIELD_VECTOR_OF(
             FIELD_VECTOR_OF(job_details, steps, job_step), FIELD_VECTOR_OF(job_details, related, job),
             FIELD(job_details, groups), FIELD_VECTOR_OF(job_details, series, usage_series));
 
-struct gathering {
+struct details_read {
     struct store_read store_read;
     const struct job_details_plan *plan;
     const void *request;
@@ -24,65 +24,65 @@ struct gathering {
     struct job_details details; /* Its job has no spec until that is found. */
     bool has_basics;
     dependency_query_vector missing;
-    size_t dependency_lookup_read;
+    size_t dependencies_read;
 };
 
-static bool read_attempts(struct gathering *gathering, struct store *store, struct job_ref ref,
+static bool read_attempts(struct details_read *details_read, struct store *store, struct job_ref ref,
                           uint32_t states, job_vector *attempts, struct error *err)
 {
     struct job_query query = { .filter = { .jobs = { .items = &ref, .count = 1 }, .states = states } };
     bool more = true;
     for (size_t pages = 0; more && pages < MAX_PAGES && !(states && attempts->count); pages++) {
-        if (!store_list_history(store, &query, &gathering->store_read.arena, attempts, &more, err))
+        if (!store_list_history(store, &query, &details_read->store_read.arena, attempts, &more, err))
             return false;
     }
     return true;
 }
 
-static bool read_job(struct gathering *gathering, struct store *store, struct error *err)
+static bool read_job(struct details_read *details_read, struct store *store, struct error *err)
 {
-    struct arena *arena = &gathering->store_read.arena;
-    struct job_details *details = &gathering->details;
+    struct arena *arena = &details_read->store_read.arena;
+    struct job_details *details = &details_read->details;
     struct job *last = &details->job;
-    if (!last->spec && !store_find_last_attempt(store, gathering->run.job, arena, &last, err))
+    if (!last->spec && !store_find_last_attempt(store, details_read->run.job, arena, &last, err))
         return false;
     if (!last)
         return error_set(err, ERR_NO_JOB, "there is no job %" PRIu64 "; `squeue` and `sacct` list them",
-                         gathering->run.job);
+                         details_read->run.job);
     details->job = *last;
-    uint32_t wanted = gathering->run.attempt ? gathering->run.attempt : last->attempt;
-    if (wanted == last->attempt && (wanted == 1 || !(gathering->plan->parts & JOB_DETAILS_EARLIER)))
+    uint32_t wanted = details_read->run.attempt ? details_read->run.attempt : last->attempt;
+    if (wanted == last->attempt && (wanted == 1 || !(details_read->plan->parts & JOB_DETAILS_EARLIER)))
         return true;
 
     struct job_ref ref = { .id = last->id };
     if (last->task.set)
         ref = (struct job_ref){ last->array_id, arena_printf(arena, "%" PRId64, last->task.value) };
     job_vector attempts = { 0 };
-    if (!read_attempts(gathering, store, ref, 0, &attempts, err))
+    if (!read_attempts(details_read, store, ref, 0, &attempts, err))
         return false;
     vector_each (attempt, &attempts) {
-        if (attempt->id == gathering->run.job && attempt->attempt == wanted)
+        if (attempt->id == details_read->run.job && attempt->attempt == wanted)
             details->job = *attempt;
-        else if (attempt->id == gathering->run.job && attempt->attempt < wanted &&
+        else if (attempt->id == details_read->run.job && attempt->attempt < wanted &&
                  attempt->attempt + MAX_EARLIER >= wanted)
             arena_push(arena, &details->earlier, *attempt);
     }
     return details->job.attempt == wanted ||
            error_set(err, ERR_NO_JOB, "job %" PRIu64 " has no attempt %u; its latest is %u",
-                     gathering->run.job, wanted, details->job.attempt);
+                     details_read->run.job, wanted, details->job.attempt);
 }
 
-static bool read_steps(struct gathering *gathering, struct store *store, struct error *err)
+static bool read_steps(struct details_read *details_read, struct store *store, struct error *err)
 {
-    struct job_details *details = &gathering->details;
+    struct job_details *details = &details_read->details;
     struct step_query query = { .jobs = { .items = &details->job.id, .count = 1 } };
     struct step_page page = { .more = details->job.run && details->job.run->steps_made };
     for (size_t pages = 0; page.more && pages < MAX_PAGES && details->steps.count < MAX_STEPS; pages++) {
-        if (!store_list_steps(store, &query, &gathering->store_read.arena, &page, err))
+        if (!store_list_steps(store, &query, &details_read->store_read.arena, &page, err))
             return false;
         vector_each (step, &page.steps) {
             if (step->attempt == details->job.attempt)
-                arena_push(&gathering->store_read.arena, &details->steps, *step);
+                arena_push(&details_read->store_read.arena, &details->steps, *step);
         }
         query.next_job = page.next_job;
         query.after = page.after;
@@ -90,35 +90,35 @@ static bool read_steps(struct gathering *gathering, struct store *store, struct 
     return true;
 }
 
-static bool read_groups(struct gathering *gathering, struct store *store, struct error *err)
+static bool read_groups(struct details_read *details_read, struct store *store, struct error *err)
 {
-    struct arena *arena = &gathering->store_read.arena;
+    struct arena *arena = &details_read->store_read.arena;
     struct bytes encoded;
-    if (!store_read_payload(store, gathering->details.job.spec->context_hash, arena, &encoded, err))
+    if (!store_read_payload(store, details_read->details.job.spec->context_hash, arena, &encoded, err))
         return false;
     const struct job_context *context = codec_decode(&job_context_codec, encoded, arena, NULL);
     if (context)
-        gathering->details.groups = context->groups;
+        details_read->details.groups = context->groups;
     return true;
 }
 
-static bool read_series(struct gathering *gathering, struct store *store, struct error *err)
+static bool read_series(struct details_read *details_read, struct store *store, struct error *err)
 {
-    struct job_details *details = &gathering->details;
+    struct job_details *details = &details_read->details;
     return !details->job.run || store_read_series(store, details->job.id, details->job.attempt,
-                                                  &gathering->store_read.arena, &details->series, err);
+                                                  &details_read->store_read.arena, &details->series, err);
 }
 
-static bool read_dependencies(struct gathering *gathering, struct store *store, struct error *err)
+static bool read_dependencies(struct details_read *details_read, struct store *store, struct error *err)
 {
-    vector_each (query, &gathering->missing) {
+    vector_each (query, &details_read->missing) {
         job_vector found = { 0 };
-        if (gathering->dependency_lookup_read++ >= MAX_DEPENDENCIES_READ)
+        if (details_read->dependencies_read++ >= MAX_DEPENDENCIES_READ)
             break;
-        if (!read_attempts(gathering, store, query->ref, query->states, &found, err))
+        if (!read_attempts(details_read, store, query->ref, query->states, &found, err))
             return false;
         if (found.count)
-            arena_push(&gathering->store_read.arena, &gathering->details.related,
+            arena_push(&details_read->store_read.arena, &details_read->details.related,
                        found.items[found.count - 1]);
     }
     return true;
@@ -126,55 +126,55 @@ static bool read_dependencies(struct gathering *gathering, struct store *store, 
 
 static bool read_details(struct store_read *store_read, struct store *store, struct error *err)
 {
-    struct gathering *gathering = (struct gathering *)store_read;
-    unsigned parts = gathering->plan->parts;
-    if (gathering->has_basics)
-        return read_dependencies(gathering, store, err);
-    gathering->has_basics = true;
-    return read_job(gathering, store, err) &&
-           (!(parts & JOB_DETAILS_STEPS) || read_steps(gathering, store, err)) &&
-           (!(parts & JOB_DETAILS_GROUPS) || read_groups(gathering, store, err)) &&
-           (!(parts & JOB_DETAILS_SERIES) || read_series(gathering, store, err));
+    struct details_read *details_read = (struct details_read *)store_read;
+    unsigned parts = details_read->plan->parts;
+    if (details_read->has_basics)
+        return read_dependencies(details_read, store, err);
+    details_read->has_basics = true;
+    return read_job(details_read, store, err) &&
+           (!(parts & JOB_DETAILS_STEPS) || read_steps(details_read, store, err)) &&
+           (!(parts & JOB_DETAILS_GROUPS) || read_groups(details_read, store, err)) &&
+           (!(parts & JOB_DETAILS_SERIES) || read_series(details_read, store, err));
 }
 
 /* Follows the chains as far as they are known, to learn which ended jobs they lead to next. */
-static bool lacks_dependencies(struct gathering *gathering, struct core *core)
+static bool lacks_dependencies(struct details_read *details_read, struct core *core)
 {
-    if (!(gathering->plan->parts & JOB_DETAILS_RELATED) ||
-        gathering->dependency_lookup_read >= MAX_DEPENDENCIES_READ)
+    if (!(details_read->plan->parts & JOB_DETAILS_RELATED) ||
+        details_read->dependencies_read >= MAX_DEPENDENCIES_READ)
         return false;
     AUTO_ARENA struct arena scratch = { 0 };
-    struct dependency_lookup dependency_lookup = { core, &scratch, &gathering->details.related };
-    chains_explain(&(struct findings){ &scratch }, &gathering->details.job,
-                   &(struct job_finder){ dependency_lookup_find, &dependency_lookup }, 0);
-    gathering->missing.count = 0;
-    vector_each (query, &dependency_lookup.missing) {
-        query->ref.tasks = arena_strdup(&gathering->store_read.arena, query->ref.tasks);
-        arena_push(&gathering->store_read.arena, &gathering->missing, *query);
+    struct dependency_lookup lookup = { core, &scratch, &details_read->details.related };
+    chains_explain(&(struct findings){ &scratch }, &details_read->details.job,
+                   &(struct job_finder){ dependency_lookup_find, &lookup }, 0);
+    details_read->missing.count = 0;
+    vector_each (query, &lookup.missing) {
+        query->ref.tasks = arena_strdup(&details_read->store_read.arena, query->ref.tasks);
+        arena_push(&details_read->store_read.arena, &details_read->missing, *query);
     }
-    return dependency_lookup.missing.count;
+    return lookup.missing.count;
 }
 
 static bool use_details(struct store_read *store_read, struct peer *peer)
 {
-    struct gathering *gathering = (struct gathering *)store_read;
-    if (lacks_dependencies(gathering, peer->controller->core))
+    struct details_read *details_read = (struct details_read *)store_read;
+    if (lacks_dependencies(details_read, peer->controller->core))
         return true;
-    gathering->plan->proceed(peer, gathering->request, &gathering->details);
+    details_read->plan->proceed(peer, details_read->request, &details_read->details);
     return false;
 }
 
 void job_details_gather(struct peer *peer, const struct job_details_plan *plan, const void *request,
                         struct run_id run)
 {
-    struct gathering *gathering = store_read_new(struct gathering, peer);
-    struct arena *arena = &gathering->store_read.arena;
-    gathering->store_read.read = read_details;
-    gathering->store_read.use = use_details;
-    gathering->plan = plan;
-    gathering->request = record_copy(arena, plan->request_type, request);
-    gathering->run = run;
+    struct details_read *details_read = store_read_new(struct details_read, peer);
+    struct arena *arena = &details_read->store_read.arena;
+    details_read->store_read.read = read_details;
+    details_read->store_read.use = use_details;
+    details_read->plan = plan;
+    details_read->request = record_copy(arena, plan->request_type, request);
+    details_read->run = run;
     const struct job *live = core_find_job(peer->controller->core, run.job, arena);
     if (live)
-        gathering->details.job = *(struct job *)record_copy(arena, &job_type, live);
+        details_read->details.job = *(struct job *)record_copy(arena, &job_type, live);
 }

@@ -37,10 +37,10 @@ static void node_query_free(struct node_query *query)
     arena_free(&arena);
 }
 
-static void give_up(struct question *question, enum error_code code, const char *trouble)
+static void answer_for_node(struct question *question, enum error_code code, const char *problem)
 {
     struct arena *arena = &question->query->arena;
-    struct refusal refusal = { code, arena_printf(arena, "node %s %s", question->node, trouble) };
+    struct refusal refusal = { code, arena_printf(arena, "node %s %s", question->node, problem) };
     question->answer =
         record_copy(arena, &inquiry_answer_type, &(struct inquiry_answer){ .refusal = &refusal });
 }
@@ -55,9 +55,9 @@ void node_query_ask(struct node_query *query, const char *node, enum message_kin
     *question = (struct question){ query, *id, node, kind };
     arena_push(&query->arena, &query->questions, question);
     if (!agent) {
-        give_up(question, ERR_NODE_STATE, "is not connected");
+        answer_for_node(question, ERR_NODE_STATE, "is not connected");
     } else if (link_unsent_bytes(agent->link) > MAX_BACKLOG_BYTES) {
-        give_up(question, ERR_BUSY, "is too busy to answer");
+        answer_for_node(question, ERR_BUSY, "is too busy to answer");
     } else {
         map_put_id(&controller->node_queries->questions, *id, question);
         query->unanswered++;
@@ -69,7 +69,7 @@ static void conclude(struct node_query *query)
 {
     vector_each (question, &query->questions) {
         if (!(*question)->answer)
-            give_up(*question, ERR_BUSY, "did not answer in time");
+            answer_for_node(*question, ERR_BUSY, "did not answer in time");
     }
     struct peer *peer = peers_find(query->controller, query->peer);
     if (peer)
