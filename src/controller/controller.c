@@ -30,7 +30,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-/* Waking the loop is all that the alarm is for. */
+/* The alarm's only purpose is to wake the loop. */
 static void on_alarm(void *context)
 {
     (void)context;
@@ -51,12 +51,13 @@ static bool open_listeners(struct controller *controller, struct standby_state *
         !controller_list_publish(controller, listen, err) || !standby_open_socket(candidate, err))
         return false;
     dispatch_listen(controller, fcntl(candidate->socket_fd, F_DUPFD_CLOEXEC, 0));
-    /* Only now, as nodes renew their leases for as long as their connections are refused. */
+    /* Leases are counted only from here, because a node renews its own lease for as long as its connections
+     * are refused. */
     lease_timer_start(controller);
     return true;
 }
 
-/* The folder, if the store is a file in it. */
+/* Returns the cluster's folder if the store is a file in that folder, and NULL for PostgreSQL. */
 static const char *store_dir(const struct controller *controller, const struct config *config)
 {
     return config->database_url ? NULL : controller->dir;
@@ -85,7 +86,8 @@ static bool claim_store(struct controller *controller, const struct config *conf
     return true;
 }
 
-/* A copy of the folder that is made from now on lacks nothing, so the cluster can go on from it. */
+/* Records that the cluster is stopped. A copy of the folder that is made from now on lacks nothing, so the
+ * cluster may go on from such a copy. */
 static void mark_stopped(struct controller *controller)
 {
     const char *dir = controller->core ? store_dir(controller, core_config(controller->core)) : NULL;
@@ -120,7 +122,7 @@ bool controller_take_over(struct controller *controller, struct standby_state *c
 
 static void set_alarm(const struct controller *controller, struct timer *alarm)
 {
-    /* The core's times are on the wall clock, which may jump while we sleep. */
+    /* The core's times are on the wall clock, which may jump while the loop sleeps. So no sleep is long. */
     enum {
         MAX_SLEEP_MS = 10 * 1000,
         LEAD_CHECK_MS = 250,

@@ -16,7 +16,7 @@
 
 enum {
     FIRST_MESSAGE_TIMEOUT_S = 30,
-    /* An agent that asks for this much without reading is broken or hostile. */
+    /* An agent that leaves this much unread, and still sends more, is broken or hostile. */
     MAX_AGENT_BACKLOG_BYTES = 1 << 28,
 };
 
@@ -28,13 +28,14 @@ static bool check_request(struct peer *peer, const struct message *message, stru
         return error_set(err, ERR_UNSUPPORTED,
                          "the controller is rota " ROTA_VERSION ", which does not know all of "
                          "this request; restart it from the newer release with `rota down` and `rota up`");
-    /* Or any user of a node could pose as its agent. */
+    /* Without this check, any user of a node could pose as that node's agent. */
     if (peer->remote && message->kind == MSG_HELLO)
         return error_set(err, ERR_PERMISSION, "a command cannot become an agent");
     return stall_check_request(peer->controller, message, err);
 }
 
-/* Its job or step is kept for a while, since it is told to come back. */
+/* The command is told to come back, so the peer counts as cut off, and its job or step is kept for a while.
+ */
 static void refuse_for_now(struct peer *peer, const struct error *why)
 {
     log_warning("told user %u to try later: %s", peer->caller.uid, why->text);
@@ -78,7 +79,8 @@ static void on_message(void *context, const struct message *message)
         if (peer->remote->kind == REMOTE_COMMAND)
             peer_count_as_command(peer);
     } else if (link_unsent_bytes(peer->link) > (peer->node ? MAX_AGENT_BACKLOG_BYTES : 0)) {
-        /* A command has one request at a time, and reads each reply, so that it can make nothing pile up. */
+        /* A command must read each reply before it asks again. That keeps a command from piling replies up in
+         * the controller's memory. */
         peer_log_refusal(peer, "it asks again without reading the reply");
         peer_close(peer);
     } else if (!peer->node) {

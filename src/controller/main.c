@@ -1,4 +1,4 @@
-/* rota-controller: started by `rota up`, already detached and with its log as stderr. */
+/* The main program of rota-controller. `rota up` starts it already detached, with its log as stderr. */
 #include "controller/controller.h"
 #include "controller/loop/peer.h"
 #include "controller/nodes/remote_peer.h"
@@ -46,19 +46,20 @@ static bool read_arguments(char **words, struct standby_state *candidate)
 
 static void prepare_process(void)
 {
-    /* Each commit and each page takes megabytes and gives them back. Faulting them in again would cost more
-     * than filling them. */
+    /* Each commit and each page of a listing allocates megabytes and frees them again. malloc is told to keep
+     * that memory, because faulting it in again would cost more than filling it. */
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
     umask(077);
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN); /* A write beyond the file size limit then fails, as on a full disk. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 }
 
-/* Nothing is closed in good order, as the store's thread may be stuck on a database that is away. */
+/* Replaces this process with a new one that stands by. Nothing is closed in an orderly way, because the
+ * store's thread may be stuck on a database that is away. */
 static _Noreturn void step_down(const struct standby_state *candidate, const struct controller *controller)
 {
     if (controller->stopping)
@@ -80,7 +81,8 @@ static _Noreturn void step_down(const struct standby_state *candidate, const str
     _exit(1);
 }
 
-/* With a standby, the cluster goes on. */
+/* Tells the agents that the cluster is going down for good. If a standby is connected, the cluster goes on,
+ * and the agents are told nothing. */
 static void announce_down(const struct controller *controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -90,7 +92,7 @@ static void announce_down(const struct controller *controller)
         return;
     map_each (entry, peers_agents(controller))
         link_send(((const struct peer *)entry->value)->link, MSG_CLUSTER_DOWN, NULL);
-    /* An encrypted link writes only from the loop. */
+    /* An encrypted link writes only when the loop runs. */
     event_base_loop(controller->base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 }
 

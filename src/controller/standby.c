@@ -22,32 +22,33 @@
 
 enum {
     TRY_EVERY_MS = 250,
-    TRY_TIMEOUT_MS = 2500, /* A bid that takes longer is waiting for a database that hangs. */
-    /* For this long, a leader may be only this host's last controller, whose end the database has yet to see.
-     */
+    TRY_TIMEOUT_MS = 2500, /* A try that takes longer is waiting for a database that hangs. */
+    /* For this long after a start, the apparent leader may be only this host's previous controller, whose end
+     * the database has yet to notice. */
     STALE_LEADER_TIMEOUT_MS = 6000,
 };
 
-/* One try for the lead. It runs on a thread, as the database may not answer. */
+/* One try for the lead. A try runs on a thread, because the database may not answer. */
 struct lead_try {
     struct work_item work;
     const struct standby_state *candidate;
     struct leadership *leadership;
     bool networked;
-    bool is_listed; /* The list of controllers allowed for this controller when it was last read. */
+    bool is_listed; /* This controller was on the list of controllers when that list was last read. */
     bool won;
     struct error why;
 };
 
 struct standby {
     struct lead_try try;
-    struct error reason; /* The last bid's reason, for the loop's own use. */
+    /* Why the last try failed. The loop has this copy, since the thread may be changing the try's own. */
+    struct error reason;
     struct event_base *base;
     struct worker *worker;
     struct timer *timer, *overdue_timer;
     struct command_proxy *proxy;
     struct membership controller_host;
-    struct uplink *uplink; /* NULL where there is no other controller. */
+    struct uplink *uplink; /* NULL if the cluster has no other controller. */
     bool stopping;
 };
 
@@ -73,8 +74,8 @@ static bool check_listed(struct lead_try *try, struct error *err)
     return try->is_listed;
 }
 
-/* The list of controllers is read again with each new connection, as it may have changed while the database
- * was away. */
+/* The list of controllers is read again with each new connection to the database, since the list may have
+ * changed while the database was away. */
 static void try_to_lead(struct lead_try *try, bool as_follower)
 {
     struct leadership *leadership = try->leadership;
@@ -122,7 +123,7 @@ static void on_try_overdue(void *context)
 {
     struct standby *standby = context;
     if (standby->reason.code != ERR_BUSY)
-        return; /* The last bid has blamed the database already, in more detail. */
+        return; /* The last try has blamed the database already, in more detail. */
     error_fill(&standby->reason, ERR_DISCONNECTED,
                "the database hangs: it has not answered for several seconds; check the server and its disk");
     log_info("standing by: %s", standby->reason.text);
@@ -165,7 +166,8 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
                                           .pid = (uint32_t)getpid(),
                                           .trouble = has_leader ? NULL : standby->reason.text });
     } else if (request->kind == MSG_HELLO) {
-        /* Where no other controller can be leading, this is as good as a refused connection. */
+        /* Where no other controller can be leading, ERR_NO_CLUSTER lets the agent renew its lease, as a
+         * refused connection would. */
         bool alone = !standby->uplink && standby->reason.code != ERR_BUSY;
         link_send(command, MSG_REFUSAL,
                   &(struct refusal){ alone ? ERR_NO_CLUSTER : ERR_DISCONNECTED, standby->reason.text });
@@ -231,7 +233,8 @@ static bool stand_by(struct standby_state *candidate, const struct lead_try *las
     return standby.try.won && !standby.stopping;
 }
 
-/* Whoever starts a controller is waiting to hear, so at first only another leader is worth waiting for. */
+/* Whoever has started the controller is waiting for the result. So at first, the only obstacle that is waited
+ * out is another leader. */
 static bool make_first_tries(struct lead_try *try)
 {
     for (int64_t end_ms = clock_steady_ms() + STALE_LEADER_TIMEOUT_MS;; clock_pause_ms(TRY_EVERY_MS)) {
@@ -247,7 +250,8 @@ static bool make_first_tries(struct lead_try *try)
     }
 }
 
-/* The file may have been edited during a long wait, as the leader's was. */
+/* Reads the configuration again, since the file may have been edited during a long wait, as the old leader's
+ * was. */
 static void reread_config(struct leadership *leadership)
 {
     struct error err;

@@ -7,7 +7,8 @@
 
 enum {
     GRACE_MS = 60 * 1000,
-    /* Most likely its srun hung up as it should, and a crash kept that from being stored. */
+    /* For a job whose step has succeeded. Most likely its srun hung up as it should, and a crash kept the
+     * hang-up from being stored. */
     SUCCESS_GRACE_MS = 3 * 1000,
     REVIEW_EVERY_MS = 1000,
 };
@@ -15,7 +16,7 @@ enum {
 struct attachment {
     struct run_id run;
     size_t peer_count;
-    int64_t orphaned_ms; /* While it has none, on the steady clock. */
+    int64_t orphaned_ms; /* When the last peer went, on the steady clock. */
     struct list_link orphan_link;
 };
 

@@ -91,7 +91,7 @@ static void refuse_at_once(struct controller *controller, uint64_t peer, const s
     peers_deliver(controller, peer, buffer_bytes(&frame));
 }
 
-/* Takes the store reads. */
+/* Frees each read, or moves it to the open commit if it is to be made again. Also frees the vector. */
 static void use_store_reads(struct controller *controller, store_read_vector *store_reads)
 {
     vector_each (each, store_reads) {

@@ -29,7 +29,8 @@ static struct bytes encode_context(const struct job_context *context, struct are
     return (struct bytes){ arena_copy(arena, buffer_text(&encoded), encoded.size), encoded.size };
 }
 
-/* A node without the script needs the owner's groups for steps, which bring environments of their own. */
+/* Reads the job's context without its environment. A node that does not run the script needs only the owner's
+ * groups, since each step brings its own environment. */
 static bool read_bare_context(struct store *store, struct bytes hash, struct last_payload *last,
                               struct error *err)
 {

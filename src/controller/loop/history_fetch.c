@@ -3,14 +3,14 @@
 #include "controller/loop/open_commit.h"
 
 enum {
-    MAX_FETCHED = 100000, /* How many ended jobs one request may bring back into memory. */
-    IDS_PER_READ = 256,   /* Commits wait behind a read. */
+    MAX_FETCHED = 100000, /* One request may bring this many ended jobs back into memory. */
+    IDS_PER_READ = 256,   /* Commits wait behind a read, so each read is kept short. */
 };
 
 struct target {
     uint64_t id;
     enum {
-        TARGET_LIVE, /* When it was last looked for. */
+        TARGET_LIVE, /* The job was live when it was last looked for. */
         TARGET_UNREAD,
         TARGET_KNOWN,
     } state;
@@ -20,11 +20,11 @@ struct history_fetch {
     struct store_read store_read;
     const struct history_fetch_plan *plan;
     const void *request;
-    VECTOR(struct target) targets; /* In the order of their ids, each once. */
+    VECTOR(struct target) targets; /* Sorted by id, with each id once. */
     size_t unread_count;
     struct job_query families;
     bool more_families;
-    job_vector jobs; /* A later entry for an id is a later attempt. */
+    job_vector jobs; /* Of two entries with the same id, the later one is the later attempt. */
     VECTOR(struct array) arrays;
 };
 
@@ -108,13 +108,15 @@ static bool copy_endings(struct store_read *store_read, const struct core *core,
     struct arena *arena = &store_read->arena;
     vector_each (job, &changes->ended) {
         struct target *target = find_target(fetch, job->id);
-        /* An id outlasts a requeued attempt, and an array's outlasts the task that has it. */
+        /* An id stays live after its attempt is requeued, and an array's id stays live after the task with
+         * that id has ended. */
         if (target && !core_is_live(core, job->id))
             mark_known(fetch, target);
         if (target || (fetch->plan->name_families && find_target(fetch, job_family(job))))
             arena_push(arena, &fetch->jobs, *(struct job *)record_copy(arena, &job_type, job));
     }
-    /* Named or not, an array may be that of a task which is. */
+    /* Every array that ends is kept, even if the request does not name it, because the request may name one
+     * of its tasks. */
     vector_each (array, &changes->arrays) {
         if (!array->ended)
             continue;

@@ -17,7 +17,7 @@ struct bytes keys_hash(struct bytes data, struct arena *arena)
 {
     unsigned char *digest = arena_alloc(arena, SHA256_DIGEST_LENGTH);
     if (!EVP_Digest(data.data, data.size, digest, NULL, EVP_sha256(), NULL))
-        abort(); /* It fails only for want of memory. */
+        abort(); /* The digest fails only when memory has run out. */
     return (struct bytes){ (const char *)digest, SHA256_DIGEST_LENGTH };
 }
 

@@ -7,35 +7,39 @@
 #include "os/clock.h"
 
 enum {
-    /* Counted from the controller's start at the earliest, since commands in jobs wait out any outage. */
+    /* How long a receipt is kept. A loaded receipt's life starts at the loading, since a command inside a job
+     * waits out any outage before it repeats. */
     LIFE_MS = 15 * 60 * 1000,
     EXPIRIES_PER_RECEIPT = 4,
     OVERHEAD_BYTES = 256,
 };
 
-/* Room for a user's last few thousand orders. The oldest receipts make way. */
+/* This is enough for a user's last few thousand commands. Beyond the limit, the user's oldest receipts are
+ * dropped. */
 #define MAX_USER_BYTES (1 * MIB)
 
 struct owner {
-    struct list receipts; /* The oldest first. */
+    struct list receipts; /* The oldest is first. */
     size_t bytes;
 };
 
 struct kept {
     struct list_link link, owner_link;
     char *name;
-    struct receipt *receipt; /* A clone. */
+    struct receipt *receipt; /* A clone, which free() releases. */
     int64_t since_ms;
 };
 
 struct receipts {
     struct map by_name, owners;
-    struct list all; /* The oldest first. */
-    /* The keyed requests that have no reply yet: the name by the peer's id, and the peer by the name. */
+    struct list all; /* The oldest is first. */
+    /* These two hold the keyed requests that have no reply yet. One leads from a peer's id to the receipt's
+     * name, and the other from the name to the peer. */
     struct map open_names, open_peers;
 };
 
-/* The user is part of the name, so that nobody can read or forestall another's reply. */
+/* The uid is part of a receipt's name, so that no user can read another's reply, or block another's command
+ * by using its key first. */
 static char *name_of(struct bytes key, uint32_t uid)
 {
     AUTO_BUFFER struct buffer name = { 0 };
@@ -60,7 +64,7 @@ static struct owner *keep(struct receipts *receipts, const char *name, const str
     return owner;
 }
 
-/* With a batch, it goes from the store too. */
+/* Removes the receipt from memory and, if `batch` is not NULL, from the store too. */
 static void drop(struct receipts *receipts, struct kept *kept, struct batch *batch)
 {
     struct owner *owner = map_get_id(&receipts->owners, kept->receipt->uid);
@@ -108,7 +112,8 @@ void receipts_close(struct controller *controller)
     free(receipts);
 }
 
-/* The caller owns the name. NULL if the peer has no keyed request open. */
+/* Ends the peer's keyed request, and returns the name of its receipt, which the caller frees. Returns NULL if
+ * the peer has no keyed request open. */
 static char *close_request(const struct peer *peer)
 {
     struct receipts *receipts = peer->controller->receipts;
@@ -175,7 +180,8 @@ void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *
     AUTO_BUFFER struct buffer encoded = { 0 };
     codec_encode(message_codec(kind), body, &encoded);
     struct receipt receipt = { peer->sender_uid, kind, buffer_bytes(&encoded) };
-    /* A signal needs no write of its own, and may be meant for the job that is filling the disk. */
+    /* While the store is failing, the receipt is kept only in memory. A command that only sends a signal
+     * needs no other write, and the signal may be meant for the job that is filling the disk. */
     struct batch *batch = store_health_error(controller) ? NULL : open_commit_batch(controller);
     if (batch)
         batch_put_entry(batch, &(struct entry){ &receipt_type, name, &receipt });

@@ -11,9 +11,11 @@
 
 enum {
     SLICE_US = 1000,
-    /* Everything in a commit waits for its store reads, and a page of history is the longest of those. */
+    /* Every reply in a commit waits for that commit's reads of the store, and a page of history is the
+     * longest kind of read. */
     MAX_STORE_READS_BEFORE_BULK = 2,
-    /* A request takes several passes, so while the loop has other work, listings get a fifth of its time. */
+    /* Listings rest for this many times as long as they have just run. A quick request takes several passes,
+     * so while the loop has other work, listings get only a fifth of its time. */
     REST_PER_BULK = 4,
     IDLE_PASS_US = 100,
 };
@@ -27,10 +29,11 @@ struct request_queue {
 };
 
 struct user_requests {
-    struct list_link link; /* In the rotation, while it has requests. */
+    /* The user is in the queue's `quick` or `bulk` list while any of these requests wait. */
+    struct list_link link;
     struct list requests;
     uint64_t pass;
-    int64_t spent_us; /* In that pass. */
+    int64_t spent_us; /* The time that the user's requests have taken in pass number `pass`. */
 };
 
 struct waiting_request {
@@ -75,7 +78,8 @@ void request_queue_take(struct peer *peer, const struct message *message, reques
     request_test *is_bulk = request_traits_of(message->kind)->is_bulk;
     bool bulk = is_bulk && is_bulk(message->body);
     struct user_requests *user = user_requests_of(queue, peer->caller.uid, bulk);
-    /* Listings wait for the store to have room, which it never has in a stall. */
+    /* Nothing is queued during a stall. A queued listing waits until the open commit has few reads, and in a
+     * stall those reads are never made. */
     if (stall_is_on(peer->controller) || (!bulk && !user->requests.first && user->spent_us < SLICE_US)) {
         user->spent_us += handle(peer, message, handler);
         return;

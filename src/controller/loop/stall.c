@@ -15,19 +15,23 @@ enum {
 struct stall {
     struct timer *timer;
     uint64_t progress;
-    uint32_t still_s; /* Counted in ticks, so time for which the whole controller stood still is left out. */
+    /* How long the store has made no progress. This counts ticks, so it leaves out time in which the whole
+     * controller stood still. */
+    uint32_t still_s;
     bool is_writing, is_on;
     struct error earlier_error;
 };
 
-/* These are about a job that runs or is about to, which loses nothing by waiting. */
+/* Whether the request is about a job that runs or is about to run. Such a request loses nothing by waiting
+ * for the stall to end. */
 static bool can_wait(enum message_kind kind)
 {
     const struct request_traits *traits = request_traits_of(kind);
     return traits->wait != WAIT_NONE || traits->in_stall == STALL_WAITS;
 }
 
-/* Each is closed, so that the answer which the commit holds goes nowhere. An agent dials again. */
+/* Closes each peer that cannot wait, so that the answer held in the commit goes nowhere. An agent then dials
+ * again. */
 static void close_peers_that_cannot_wait(struct controller *controller)
 {
     struct error doubt;
@@ -71,7 +75,8 @@ static void on_tick(void *context)
     struct error cause;
     if (!stall->is_on && !store_check_wait(controller->store, stall->still_s, &cause))
         begin(controller, &cause);
-    /* Closing in good order would wait for the store's thread, and all is as safe as after a crash. */
+    /* An orderly close would wait for the store's thread. Exiting at once is as safe as a crash, which loses
+     * nothing that was acknowledged. */
     if (stall->is_on && controller->stopping) {
         log_warning("stopping without waiting for the store");
         _exit(0);
@@ -102,7 +107,7 @@ bool stall_is_on(const struct controller *controller)
     return controller->stall->is_on;
 }
 
-/* Jobs are not listed, since one that is shown would count as acknowledged. */
+/* Jobs are not listed during a stall, since a job that is shown would count as acknowledged. */
 bool stall_check_request(const struct controller *controller, const struct message *request,
                          struct error *err)
 {

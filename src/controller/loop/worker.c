@@ -9,10 +9,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* One user's work items. */
+/* The work items of one user. */
 struct queue {
     size_t backlog;
-    /* The rest is under the worker's lock. */
+    /* The remaining members are protected by the worker's lock. */
     struct list waiting;
     size_t running;
     struct list_link ready_link;
@@ -25,16 +25,17 @@ struct worker {
     struct event *done_event;
     int done_fd;
     size_t backlog;
-    struct map queues; /* By uid. Only the loop looks in it. */
+    struct map queues; /* From a uid to its struct queue. Only the loop uses this map. */
 
-    pthread_mutex_t lock; /* For the rest. */
+    pthread_mutex_t lock; /* The lock protects the remaining members. */
     pthread_cond_t wakeup;
-    struct list ready; /* The queues that may begin a work item, the next first. */
+    struct list ready; /* The queues that may begin a work item. The first is served next. */
     struct list done;
     bool closing;
 };
 
-/* A queue that is ready goes to the back of the line. */
+/* Moves the queue to the end of the ready list, or takes it off that list if it may not begin a work item
+ * now. */
 static void update_ready_list(struct worker *worker, struct queue *queue)
 {
     if (queue->ready)
@@ -44,7 +45,7 @@ static void update_ready_list(struct worker *worker, struct queue *queue)
         list_append(&worker->ready, &queue->ready_link);
 }
 
-/* The lock is given up while the work item runs. */
+/* Call this with the lock held. The lock is released while the work item runs. */
 static void run_next(struct worker *worker)
 {
     struct queue *queue = CONTAINER_OF(worker->ready.first, struct queue, ready_link);
@@ -113,7 +114,7 @@ struct worker *worker_new_shared(struct event_base *base, size_t threads, size_t
                                .wakeup = PTHREAD_COND_INITIALIZER };
     worker->done_event = event_new(base, worker->done_fd, EV_READ | EV_PERSIST, finish_work, worker);
     if (event_add(worker->done_event, NULL) < 0)
-        abort(); /* As with memory: there is nothing useful to do without it. */
+        abort(); /* As when memory runs out, nothing useful can be done without this event. */
     return worker;
 }
 
@@ -122,7 +123,8 @@ struct worker *worker_new(struct event_base *base)
     return worker_new_shared(base, 1, 1);
 }
 
-/* Threads start as they are needed. Where the system refuses another, those that there are will do. */
+/* Threads are started as they are needed. If the system refuses one more, the threads that already exist do
+ * the work. */
 static void add_thread(struct worker *worker)
 {
     pthread_t thread;

@@ -11,7 +11,8 @@
 
 void access_speak_for(struct peer *peer, const struct member *member, const struct user_ids *user)
 {
-    /* A user's node has that user's groups as they were when the token was made. */
+    /* On a node that a user has joined, that user has the groups that they had when they made the join token.
+     */
     if (member && member->owner && (user->uid == member->owner->uid || user->uid == 0))
         user = member->owner;
     user = record_copy(&peer->arena, &user_ids_type, user);
@@ -35,7 +36,7 @@ static bool is_admin(const struct config *config, const struct caller *caller)
 static bool check_believed(const struct peer *peer, const struct member *member, struct error *err)
 {
     uint32_t uid = peer->sender_uid;
-    /* To setuid and setgid, this number means "stay as you are". */
+    /* To setuid and setgid, UINT32_MAX means "change nothing", so a job with that id would stay root's. */
     if (uid == UINT32_MAX || peer->caller.gid == UINT32_MAX)
         return error_set(err, ERR_PERMISSION,
                          "the controller's host does not know user %u, and so cannot vouch for a system "
@@ -58,7 +59,8 @@ static bool is_about_own_node(const struct peer *peer, const struct member *memb
            text_equal(command->nodes, member->name);
 }
 
-/* A caller that is not believed may still look, as nobody in particular. */
+/* Checks a command that comes through a member. A caller whom the controller does not believe may still make
+ * the requests that are open to anyone, and counts as no user at all. */
 static bool check_sender(struct peer *peer, const struct member *member, const struct message *message,
                          struct error *err)
 {
@@ -86,11 +88,13 @@ static bool check_rights(struct peer *peer, const struct message *message, const
     if (peer_is_from_member(peer) && !check_sender(peer, members_of(peer), message, err))
         return false;
     caller->is_operator = is_trusted(peer) && is_admin(config, caller);
-    /* A node could leave an operators' group out, and a job could take it up again with newgrp. */
+    /* The groups that this host lists count too. A node could leave an operators' group out, and a job could
+     * take that group up again with newgrp. */
     const struct caller listed = { caller->uid, caller->gid, *listed_groups };
     caller->is_operator_elsewhere =
         !is_trusted(peer) && (is_admin(config, caller) || is_admin(config, &listed));
-    /* Root may look after a user's cluster, but its jobs would run as that user. */
+    /* Root may administer a user's cluster, but may not submit to it, because root's jobs would run as that
+     * user. */
     bool served =
         geteuid() == 0 || caller->uid == geteuid() || (caller->uid == 0 && message->kind != MSG_SUBMIT);
     return served || error_set(err, ERR_PERMISSION,
@@ -106,7 +110,8 @@ static void decide(struct peer *peer, const struct checked_request *request)
         peer_refuse(peer, &err);
 }
 
-/* Other requests go on while a directory server hangs. */
+/* Groups are looked up only where they matter, so that other requests go on while a directory server hangs.
+ */
 static bool groups_matter(const struct peer *peer, const struct message *message)
 {
     const struct caller *caller = &peer->caller;

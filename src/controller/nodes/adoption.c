@@ -14,7 +14,8 @@ bool adoption_needs_launches(const struct peer *peer, const struct agent_hello *
            core_node_may_have_newer_jobs(peer->controller->core, hello->node);
 }
 
-/* Only a node that the job was launched on has its key. */
+/* A launch is believed only if it has the run's key, which only a node that the job was launched on can know.
+ */
 void adoption_take_jobs(struct peer *peer, const struct agent_hello *hello)
 {
     struct controller *controller = peer->controller;
@@ -34,8 +35,8 @@ void adoption_take_jobs(struct peer *peer, const struct agent_hello *hello)
     vector_each (id, &ids) {
         log_info("job %" PRIu64 " began on %s after the backup, and is left to finish", *id, peer->node);
         const struct job *job = core_find_job(controller->core, *id, &arena);
-        /* Another of its nodes may have been given up already, and then needs a lease that can run out again.
-         */
+        /* Another of the job's nodes may have been given up already. That node then needs a new lease, which
+         * can run out again. */
         for (size_t i = 0; job && job->run && i < job->run->node_allocs.count; i++) {
             if (core_node_machine(controller->core, job->run->node_allocs.items[i].node))
                 lease_timer_renew(controller, job->run->node_allocs.items[i].node, UINT32_MAX);

@@ -24,9 +24,9 @@ void agent_reports_handle_heartbeat(struct peer *peer, const struct message *mes
     if (peer->agent->stale_runs.count || !store_still_leads(peer->controller->store))
         return;
     lease_timer_renew(peer->controller, peer->node, heartbeat->lease_s);
-    /* A silent node gets no new jobs, well before its old ones are given up. */
+    /* A silent node is disconnected, and so gets no new jobs, well before its running jobs are given up. */
     link_set_timeout(peer->link, heartbeat_timeout_s(heartbeat->lease_s));
-    /* Not by way of a commit, or a slow disk here would freeze jobs everywhere. */
+    /* The echo does not wait for a commit, or a slow disk here would freeze jobs on every node. */
     link_pass_on(peer->link, message);
     enrolment_prompt_renewal(peer);
 }
@@ -40,7 +40,8 @@ static const char *as_reason(struct arena *arena, const char *fault)
     return arena_strdup(arena, buffer_text(&safe));
 }
 
-/* A run whose end is in a commit that hangs looks stale, and must not cost its neighbours their lease. */
+/* A run whose end is in a commit that hangs looks stale. Once that run has ended, it must no longer keep the
+ * node's other runs from their lease. */
 static void forget_stale_run(struct peer *peer, const struct run_id *ended)
 {
     vector_each (run, &peer->agent->stale_runs) {
@@ -52,8 +53,8 @@ static void forget_stale_run(struct peer *peer, const struct run_id *ended)
     }
 }
 
-/* In trouble the report goes unacknowledged, so the agent keeps it and sends it again after its next hello.
- */
+/* While the store is failing, the report is not acknowledged. The agent therefore keeps the report, and sends
+ * it again after its next hello. */
 void agent_reports_handle_exit(struct peer *peer, const struct message *message)
 {
     const struct run_exit *report = message->body;

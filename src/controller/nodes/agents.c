@@ -18,7 +18,7 @@ void agents_forget_peer(struct peer *peer)
         return;
     core_node_disconnected(peer->controller->core, peer->node);
     peer_set_node(peer, NULL);
-    /* Each dials again, and now finds the name free. */
+    /* Each claimant dials again, and then finds the name free. */
     vector_each (id, &peer->agent->claimants) {
         struct peer *claimant = peers_find(peer->controller, *id);
         if (claimant)

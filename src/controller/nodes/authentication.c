@@ -21,8 +21,9 @@ static bool has_newer_jobs(const struct controller *controller, const char *node
     return false;
 }
 
-/* ERR_NO_CLUSTER has an agent keep its jobs running and try again, where ERR_NO_NODE has it end them and
- * leave. */
+/* Checks the peer's certificate against the members. The code of the error matters to an agent: after
+ * ERR_NO_CLUSTER it keeps its jobs running and tries again, and after ERR_NO_NODE it ends its jobs and
+ * leaves. */
 static bool identify(struct peer *peer, const struct message *message, struct error *err)
 {
     struct subject subject;

@@ -20,9 +20,9 @@
 
 enum {
     MAX_TOKEN_LIFE_S = 366 * 24 * 3600,
-    /* So that its holder hears "expired" rather than "unknown". */
+    /* An expired token is kept for this long, so that its holder is told "expired" rather than "unknown". */
     EXPIRED_TOKEN_KEPT_MS = 24 * 3600 * 1000,
-    /* These bound what an ordinary user can make the controller keep. */
+    /* These two limits bound what an ordinary user can make the controller keep. */
     MAX_TOKENS_PER_USER = 1000,
     MAX_NODES_PER_USER = 1000,
 };
@@ -32,8 +32,8 @@ static bool is_owned_by(const struct user_ids *owner, uint32_t uid)
     return owner && owner->uid == uid;
 }
 
-/* Drops the tokens that are long expired, and if `revoke`, the caller's. Counts the caller's that are left.
- */
+/* Drops the tokens that expired long ago. With `revoke`, also drops the caller's tokens, or every token if
+ * the caller is an operator. Returns how many of the caller's tokens are left. */
 static size_t sweep_tokens(struct peer *peer, bool revoke)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -61,7 +61,7 @@ static bool check_token_request(struct peer *peer, const struct token_request *r
     if (!controller->tls_listener)
         return error_set(err, ERR_DISABLED,
                          "the cluster is not open to other hosts; run `rota up --listen ADDRESS` first");
-    /* Or a node that was broken into could leave itself a way back in. */
+    /* Without this check, an intruder on a node could get a token with which to come back. */
     if (peer_is_from_member(peer) && (!members_of(peer) || members_of(peer)->trust < TRUST_ADMINS))
         return error_set(err, ERR_PERMISSION,
                          "this node may not ask for tokens; run `rota token` on the controller's host");
@@ -108,7 +108,8 @@ void enrolment_handle_make_token(struct peer *peer, const struct message *messag
         peer_refuse(peer, &err);
         return;
     }
-    /* A node that serves everyone is handed root's jobs, so not even an operator may add one. */
+    /* A node that serves everyone is handed root's jobs, so only root's tokens may add such a node. An
+     * operator's tokens may not. */
     struct user_ids owner = { caller->uid, caller->gid, caller->groups };
     struct join_token join_token = request->terms;
     join_token.expires_ms = clock_wall_ms() + 1000 * request->life_s;
@@ -147,7 +148,8 @@ static bool check_join_token(const struct join_token *join_token, const struct e
         return error_set(err, ERR_PERMISSION, "the token is for login nodes; add --login");
     if (join_token->node && !text_equal(join_token->node, enrolment->node))
         return error_set(err, ERR_PERMISSION, "the token is for one node; add --name %s", join_token->node);
-    /* Root would be running whatever a user's own controller sent it. */
+    /* Root may not join a user's own cluster, since root would then run whatever that user's controller sent.
+     */
     uint32_t uid = enrolment->agent.uid, wanted = geteuid()           ? geteuid()
                                                   : join_token->owner ? join_token->owner->uid
                                                                       : uid;
@@ -164,7 +166,8 @@ static size_t count_nodes_of(const struct controller *controller, uint32_t uid)
     return count;
 }
 
-/* A machine that was wiped may take its own place again, but only once nothing can be running there. */
+/* A machine that was wiped may join under its old name again, but only once no job can still be running under
+ * that name. */
 static bool check_name_free(const struct controller *controller, const struct join_token *join_token,
                             const struct member *member, struct error *err)
 {
@@ -188,7 +191,8 @@ static bool check_name_free(const struct controller *controller, const struct jo
            error_set(err, ERR_TOO_LARGE, "you have %d nodes already; `rota remove` some", MAX_NODES_PER_USER);
 }
 
-/* Renewing early lets a node be switched off for two thirds of the lifetime and still come back. */
+/* Replies with a new certificate, and stores the member. Renewal is due after a third of the certificate's
+ * life, so a node can be switched off for two thirds of that life and still come back. */
 static void certify(struct peer *peer, struct member member)
 {
     struct controller *controller = peer->controller;
@@ -230,8 +234,8 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     if (!members_check_owner(controller, member.owner, err) ||
         !check_name_free(controller, join_token, &member, err))
         return false;
-    /* The earlier machine of this name is about to lose its certificate, so the new one need not wait for it.
-     */
+    /* The earlier machine of this name is about to lose its certificate, so the new machine need not wait for
+     * the earlier one's lease to run out. */
     if (!core_node_is_busy(controller->core, member.name))
         core_node_leaving(controller->core, clock_wall_ms(), member.name, (struct maybe){ 0 });
     if (members_find(controller, member.name)) {

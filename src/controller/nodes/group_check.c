@@ -8,16 +8,18 @@
 #include <unistd.h>
 
 enum {
-    /* Groups below this are the system's, and some of them, such as disk, are as good as root. */
+    /* Groups below this gid are the system's, and some of them, such as disk, are as good as root. */
     FIRST_USERS_GID = 1000,
     THREADS = 4,
 };
 
-/* Both vectors borrow from `gids`. */
+/* What this host's databases last said of a user. The items of both vectors are in `gids`. */
 struct known_user {
     struct user_groups groups;
-    u32_vector ever_listed; /* It tells a group that was deleted from one that was never defined. */
-    int64_t changed_ms;     /* When the listing was first seen as it is now. */
+    /* Every group that the user has been seen in. This tells a deleted group from one that was never defined.
+     */
+    u32_vector ever_listed;
+    int64_t changed_ms; /* When the user's groups were first seen as they are now. */
     uint32_t gids[];
 };
 
@@ -30,13 +32,13 @@ struct group_check {
     struct work_item work;
     struct arena arena;
     struct controller *controller;
-    uint64_t peer; /* 0: the store read only renews what is known. */
+    uint64_t peer; /* The peer that waits for the result, or 0 if the check only renews what is known. */
     struct checked_request request;
     group_check_handler *decide;
     bool from_trusted_host;
     u32_vector claimed;
     struct user_groups found;
-    u32_vector undefined; /* Those of `claimed` that are no group of this host. */
+    u32_vector undefined; /* The gids in `claimed` that are no group on this host. */
 };
 
 static void look_up(struct work_item *work)
@@ -71,8 +73,8 @@ static const struct known_user *remember(struct controller *controller, const st
     return user;
 }
 
-/* `user` is NULL for one whom this host does not know. A gid that is no group at all comes from a container
- * or a PAM module, so the user cannot have been removed from it. */
+/* `user` is NULL for a user whom this host does not know. A gid that is no group at all comes from a
+ * container or a PAM module, so the user cannot have been removed from that group. */
 static bool is_credible(const struct group_check *check, const struct known_user *user, uint32_t gid)
 {
     if (!user)
@@ -103,7 +105,8 @@ static void on_looked_up(struct work_item *work)
     struct group_check *check = CONTAINER_OF(work, struct group_check, work);
     struct peer *peer = peers_find(check->controller, check->peer);
     bool known = check->found.gids.count;
-    /* A node could make up users without end. */
+    /* An unknown user is remembered only for a trusted host, since any other node could make up users without
+     * end. */
     const struct known_user *user =
         known || check->from_trusted_host ? remember(check->controller, &check->found) : NULL;
     if (peer) {
@@ -168,7 +171,8 @@ u32_vector group_check_owner_groups(struct controller *controller, const struct 
     if (!(user && user_groups_are_current(&user->groups)) &&
         !worker_backlog_of(controller->group_checks->worker, uid))
         worker_submit(controller->group_checks->worker, &group_check_new(controller, uid, true)->work);
-    /* A requeue renews the time of submission, but not the groups. */
+    /* A requeue renews the job's time of submission but not its groups, so a later attempt always gets the
+     * list. */
     if (user && (job->attempt > 1 || job->submit_ms < user->changed_ms)) {
         vector_each (gid, &user->groups.gids)
             arena_push(arena, &groups, *gid);

@@ -45,7 +45,8 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
         }
         return;
     }
-    /* In a user's own cluster every job is that user's anyway. */
+    /* Only root's cluster has nodes that serve a single user. In a user's own cluster, every job is that
+     * user's anyway. */
     bool is_user_node = member && member->owner && geteuid() == 0;
     core_node_set_owner(controller->core, peer->node,
                         is_user_node ? maybe_of(member->owner->uid) : (struct maybe){ 0 },
@@ -57,7 +58,7 @@ static void connect_node(struct peer *peer, const struct agent_hello *hello)
     lease_timer_renew(controller, peer->node, UINT32_MAX);
 }
 
-/* No node can have a name with spaces. */
+/* A standby connects as an agent, under a name with a space, which no node can have. */
 static void welcome_standby(struct peer *peer)
 {
     agents_admit(peer, short_text_printf("standby %" PRIu64, peer->id).text);
@@ -66,7 +67,7 @@ static void welcome_standby(struct peer *peer)
     welcome_send(peer);
 }
 
-/* The agent dials again, so nothing more is heard on this connection. */
+/* After this answer the agent dials again, so nothing more is taken from this connection. */
 static void answer_and_ignore(struct peer *peer, enum message_kind kind)
 {
     peer_reply(peer, kind, NULL);

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* A node that never returns loses its oldest. */
+/* Beyond this many, a node's oldest signal is dropped. That bounds the memory for a node that never returns.
+ */
 enum {
     MAX_SIGNALS_PER_NODE = 1024
 };
@@ -21,7 +22,7 @@ static void free_signals(void *signals)
     free(signals);
 }
 
-/* Each signal names its attempt, so an agent passes over one whose job has ended meanwhile. */
+/* Each signal names its attempt, so the agent ignores a signal whose attempt has ended meanwhile. */
 void late_signals_send(struct peer *agent)
 {
     signal_vector *signals = map_get_text(&agent->controller->late_signals->by_node, agent->node);

@@ -19,8 +19,9 @@ struct lease_timer {
     struct leases leases;
     struct timer *ticker;
     int64_t tick_ms;
-    int64_t earliest_ms;               /* No lease is counted from before this. */
-    int64_t ticked_ms, lease_clock_ms; /* The last tick on the steady clock, and on ours. */
+    int64_t earliest_ms; /* No lease is counted from before this time, on the leases' clock. */
+    /* The time of the last tick, on the steady clock and on the leases' clock. */
+    int64_t ticked_ms, lease_clock_ms;
 };
 
 static int64_t now_ms(const struct lease_timer *lease_timer)
@@ -58,17 +59,18 @@ static void on_tick(void *context)
 void lease_timer_renew(struct controller *controller, const char *node, uint32_t held_s)
 {
     const struct node *record = core_node_record(controller->core, node);
-    /* A node that awaits confirmation is turned away as if no controller were there, and so goes on renewing.
-     */
+    /* A node that awaits confirmation is refused as if no controller were running, and so goes on renewing
+     * its own lease. Such a node must therefore never be given up. */
     const struct member *member = members_find(controller, node);
     if (!controller->lease_timer || !record || (member && member->awaits_confirmation))
         return;
-    /* It cannot hold more than it was once given, whatever it says. */
+    /* Whatever the agent says, it cannot hold a longer lease than it was once given. */
     held_s = MIN(held_s, record->lease_s);
     uint32_t granted_s = core_config(controller->core)->lease_s, longest_s = MAX(held_s, granted_s);
     int64_t from_ms = now_ms(controller->lease_timer);
     from_ms = MAX(from_ms, controller->lease_timer->earliest_ms);
-    /* Stored, since the next controller may start with a shorter lease than the node has. */
+    /* The length is stored, since the next controller may be configured with a shorter lease than the node
+     * holds. */
     if (!store_health_error(controller))
         core_node_set_lease(controller->core, node, longest_s);
     leases_renew(&controller->lease_timer->leases, node, from_ms, granted_s ? longest_s : 0);

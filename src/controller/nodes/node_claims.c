@@ -66,7 +66,7 @@ bool node_claims_settle(struct peer *peer, const struct agent_hello *hello)
         peer_dismiss(peer, &why);
         return false;
     }
-    /* A welcome is answered with a heartbeat at once. */
+    /* The holder is welcomed again, because a live agent answers a welcome with a heartbeat at once. */
     if (!holder->agent->claimants.count)
         welcome_send(holder);
     vector_push(&holder->agent->claimants, peer->id);
@@ -75,7 +75,7 @@ bool node_claims_settle(struct peer *peer, const struct agent_hello *hello)
     return false;
 }
 
-/* With ERR_NO_NODE, a joined node ends its jobs and gives up its copy of the certificate. */
+/* After ERR_NO_NODE, a joined node ends its jobs and gives up its copy of the certificate. */
 void node_claims_refuse_claimants(struct peer *holder)
 {
     vector_each (id, &holder->agent->claimants) {

@@ -11,13 +11,15 @@
 
 enum {
     UNAUTHENTICATED_TIMEOUT_S = 10,
-    /* With this many, more are left in the kernel's backlog, so that a crowd is served in turn... */
+    /* With this many unauthenticated peers, further connections are left in the kernel's backlog, so that a
+     * crowd is served in turn. */
     MAX_UNAUTHENTICATED = 1024,
-    /* ...and those in front must be quick, so that idlers cannot keep everyone else out. */
+    /* While that limit is reached, each peer gets less time, so that idle peers cannot keep everyone else
+     * out. */
     CROWDED_TIMEOUT_S = 3,
 };
 
-/* For a peer that has no certificate: room for an enrolment with thousands of groups. */
+/* The largest message from a peer that has no certificate. An enrolment with thousands of groups fits. */
 #define UNAUTHENTICATED_MESSAGE_BYTES (64 * KIB)
 
 struct remote_peers {

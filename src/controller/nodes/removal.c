@@ -49,7 +49,7 @@ void removal_remove_node(struct controller *controller, const char *name)
     members_put(controller, name, NULL);
     core_node_disconnected(controller->core, name);
     core_node_removed(controller->core, clock_wall_ms(), name);
-    /* One that has not connected since a restore has no lease that could run out. */
+    /* A node that has not connected since a restore has no lease yet, and needs one that can run out. */
     const struct node *node = core_node_record(controller->core, name);
     if (node && node->removed && (node->restored || !node->machine))
         lease_timer_renew(controller, name, UINT32_MAX);

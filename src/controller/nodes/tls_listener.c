@@ -34,7 +34,8 @@ const char *tls_listener_host(const struct tls_listener *tls_listener)
     return tls_listener->host;
 }
 
-/* A hello lists every run of its node, so it may be large. */
+/* Lifts the limit on size for a peer that has a certificate, since a hello lists every run on its node and
+ * may be large. */
 static void on_secured(void *context)
 {
     const struct peer *peer = context;
@@ -54,7 +55,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     remote_peers_add(peer, endpoint_host(&source).text);
 }
 
-/* Its key never leaves memory, and a new one is made at each start. */
+/* The controller's private key never leaves memory, and a new key is made at each start. */
 static struct tls *make_tls(const struct authority *authority)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -80,7 +81,8 @@ static void name_addresses(struct tls_listener *tls_listener, const char *host,
                              : arena_strdup(&tls_listener->arena, endpoint_host(endpoint).text);
 }
 
-/* A controller whose folder has just been removed holds the port until it notices. */
+/* Tries for a moment, because a controller whose folder has just been removed holds the port until it
+ * notices. */
 static int listen_when_free(const struct endpoint *endpoint, struct error *err)
 {
     enum {

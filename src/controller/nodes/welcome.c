@@ -43,7 +43,7 @@ void welcome_send(struct peer *peer)
         .controllers =
             peer->remote ? *tls_listener_advertised(controller->tls_listener) : (string_vector){ 0 },
     };
-    /* The site's scripts are for the site's machines, not for those that its users bring. */
+    /* The site's scripts are for the site's own machines, and not for machines that its users have joined. */
     if (welcome_agent_runs_jobs(peer) && !(member && member->owner && geteuid() == 0)) {
         terms.prolog = (struct site_script){ config->prolog, config->prolog_epilog_timeout_s };
         terms.epilog = (struct site_script){ config->epilog, config->prolog_epilog_timeout_s };
@@ -69,7 +69,8 @@ void welcome_all(struct controller *controller)
         else
             peer_reply(peer, MSG_QUIT, NULL);
     }
-    /* A node that has joined needs no line in the file, so it comes back with what it has. */
+    /* A node that has joined needs no line in the configuration, so it dials again and comes back with the
+     * hardware that it reports. */
     vector_each (peer, &dropped)
         peer_close(*peer);
     lease_timer_start(controller);

@@ -16,10 +16,12 @@
 
 enum {
     TICK_MS = 200,
-    /* However long the queue, reviews take no more than one part in so many of the loop's time. */
+    /* The pause after a review is at least this many times as long as the review took. However long the queue
+     * is, reviews then take only a small part of the loop's time. */
     REST_FACTOR = 20,
     SHUTDOWN_TIMEOUT_MS = 30 * 1000,
-    /* For the calls and restarts that may come before the wait for a node begins. */
+    /* A join token lasts this much longer than the pool's start timeout, to cover the calls and restarts that
+     * may come before that timeout begins. */
     TOKEN_SPARE_S = 3600,
 };
 
@@ -30,7 +32,8 @@ struct pool_actions {
     struct maybe shutdown_ms;
 };
 
-/* Calls that wait for the commit which holds their orders. */
+/* Calls to providers that must wait until their orders are on disk. A read that reads nothing provides that
+ * wait. */
 struct pending_calls {
     struct store_read store_read;
     struct controller *controller;
@@ -74,7 +77,8 @@ static void expel(struct controller *controller, const struct pool_action *actio
     members_put_join_token(controller, token_key(arena, provider_secret(controller, action->order, arena)),
                            NULL);
     if (!action->pool->has_fixed_nodes && members_find(controller, node)) {
-        /* Its agent then ends as one that has done its work, and a pilot job does not count as failed. */
+        /* An agent that is told to quit exits with success, so a pilot job that runs the agent does not count
+         * as failed. */
         struct peer *agent = peers_find_agent(controller, node);
         if (agent && !core_node_is_busy(controller->core, node)) {
             peer_reply(agent, MSG_QUIT, NULL);
@@ -132,7 +136,7 @@ static void take_answers(struct controller *controller)
         }
         if (call->answer.failure)
             log_warning("pool %s: %s", call->answer.pool, call->answer.failure);
-        /* In trouble the core has been restored, and knows nothing of the call. */
+        /* While the store is failing, the core has been loaded again, and knows nothing of this call. */
         if (!store_health_error(controller))
             core_provider_answered(controller->core, clock_wall_ms(), &call->answer);
         provider_free(call);
@@ -197,7 +201,7 @@ void pools_handle_list(struct peer *peer, const struct message *message)
     peer_reply(peer, MSG_POOLS, &listing);
 }
 
-/* A pool names programs that run as the controller does, so an operator may not add one. */
+/* A pool names programs that run as the controller's user, so an operator may not add a pool. */
 static bool check_change(const struct peer *peer, const struct pool_change *change, struct error *err)
 {
     return caller_check_operator(&peer->caller, "change a pool", err) &&

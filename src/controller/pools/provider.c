@@ -71,7 +71,8 @@ static const char *token_for(const struct controller *controller, const struct p
     return token_format(arena, &token);
 }
 
-/* The controller's own variables are kept, since they hold the credentials of the provider's tools. */
+/* The provider gets the controller's own environment, since that holds the credentials of the provider's
+ * tools. */
 static const char *const *environment_for(const struct controller *controller,
                                           const struct pool_action *action, struct provider_call *call)
 {
@@ -167,7 +168,8 @@ static const char *describe_failure(struct provider_call *call, int status)
     return arena_printf(arena, "%s failed: %s", verb, buffer_text(&safe));
 }
 
-/* Words that are not this pool's are passed over, so a provider may list more than it must. */
+/* Words that do not name one of this pool's machines are ignored, so a provider may list more than it must.
+ */
 static void read_list(struct provider_call *call)
 {
     struct arena *arena = &call->arena;
@@ -188,7 +190,8 @@ bool provider_poll(struct provider_call *call)
     if (call->answer.failure)
         return true;
     bool ended = spawn_await(call->pid, 0, &status);
-    /* What it has left running may still hold its streams. */
+    /* The files are sealed once the provider has ended, since processes that it left running may still write
+     * to them. */
     captured_limit(call->out, ended ? 0 : MAX_OUTPUT_BYTES);
     captured_limit(call->errors, ended ? 0 : MAX_OUTPUT_BYTES);
     if (!ended)

@@ -57,7 +57,7 @@ static const char *key_of(struct arena *arena, const char *secret)
     return token_key(arena, (struct bytes){ secret, strlen(secret) });
 }
 
-/* Drops the tokens that have expired, and counts those that the user has left. */
+/* Drops the tokens that have expired, and returns how many tokens the user has left. */
 static size_t sweep(struct controller *controller, uint32_t uid, struct arena *arena)
 {
     string_vector expired = { 0 };
@@ -77,7 +77,7 @@ static size_t sweep(struct controller *controller, uint32_t uid, struct arena *a
 static bool check_request(struct peer *peer, const struct api_token_request *request, uint32_t uid,
                           struct arena *arena, struct error *err)
 {
-    /* Or a node that was broken into could leave itself a way back in. */
+    /* Without this check, an intruder on a node could get a token with which to come back. */
     if (peer->remote && members_find(peer->controller, peer->remote->member)->trust < TRUST_ADMINS)
         return error_set(err, ERR_PERMISSION,
                          "this node may not ask for tokens; use a login node or the controller's host");

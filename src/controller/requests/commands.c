@@ -47,7 +47,8 @@ void commands_handle_jobs(struct peer *peer, const struct message *message)
     history_fetch_then(peer, is_requeue(message->body) ? &with_families : &plain, message->body);
 }
 
-/* What an operator has ordered stands, or a node that is in doubt could bring itself back. */
+/* Lets a node drain or resume itself. An operator's decision always stands, or a node that the operator
+ * distrusts could bring itself back. */
 static bool command_own_node(struct core *core, const struct node_command *command, struct error *err)
 {
     const struct node *node = core_node_record(core, command->nodes);
@@ -65,7 +66,8 @@ static bool command_own_node(struct core *core, const struct node_command *comma
     const struct node_command resume = { command->nodes, NODE_RESUME };
     if (!core_change_nodes(core, clock_wall_ms(), &(struct caller){ .is_operator = true }, &resume, err))
         return false;
-    /* Nothing starts between the two, and resuming first lets the reason replace an earlier one. */
+    /* The node is resumed first, so that the new reason replaces any earlier one. No job can start between
+     * the two calls. */
     if (!resumes) {
         AUTO_FREE char *reason = xasprintf("%.*s", MAX_REASON_BYTES, command->reason);
         core_node_failed(core, clock_wall_ms(), command->nodes, reason);

@@ -35,7 +35,8 @@ static int compare_unconfirmed(const void *left, const void *right)
                                         : hostlist_compare(b->kind, a->kind);
 }
 
-/* Each entry has a copy of its record in which nothing awaits any more. */
+/* Lists what awaits confirmation. Each entry holds a copy of its record that is already marked as confirmed,
+ * ready to be stored. */
 static unconfirmed_vector list_unconfirmed(const struct controller *controller, struct arena *arena)
 {
     unconfirmed_vector list = { 0 };
@@ -102,7 +103,8 @@ static void confirm(struct peer *peer, const struct unconfirmed *unconfirmed)
     }
 }
 
-/* Leaves in `chosen` the names that the request gives, all of which must be waiting. */
+/* Puts in `chosen` the names that the request gives. Returns false if any of those names does not await
+ * confirmation. */
 static bool choose(const struct confirm_request *request, const unconfirmed_vector *list, struct arena *arena,
                    struct map *chosen, struct error *err)
 {
@@ -128,7 +130,7 @@ static bool confirm_chosen(struct peer *peer, const struct confirm_request *requ
                            struct confirm_reply *reply, struct error *err)
 {
     struct controller *controller = peer->controller;
-    /* A node that serves everyone is handed root's jobs, so not even an operator may let one in. */
+    /* A node that serves everyone is handed root's jobs, so not even an operator may confirm such a node. */
     if (!members_caller_owns_cluster(&peer->caller))
         return error_set(err, ERR_PERMISSION,
                          "only the user who started the cluster may confirm a restore; ask them");

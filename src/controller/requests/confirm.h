@@ -1,5 +1,5 @@
-/* confirm.h: an admin's word that the nodes and tokens in a backup have not been revoked since it was made.
- */
+/* confirm.h: `rota confirm`, with which an admin says that the nodes and tokens in a restored backup have not
+ * been revoked since the backup was made. */
 #pragma once
 
 #include "controller/loop/peer.h"

@@ -51,7 +51,7 @@ void events_handle_list(struct peer *peer, const struct message *message)
         begin_read(peer, after);
     else if (after == last && query->after.set && query->wait)
         map_put_id(&controller->events->followers, peer->id, peer);
-    else /* A cursor from the future is from before a backup was restored. */
+    else /* A cursor beyond the last event dates from before a backup was restored. */
         peer_reply(peer, MSG_EVENT_PAGE, &(struct event_page){ .cursor = last, .missed = after > last });
 }
 

@@ -10,7 +10,8 @@
 
 #include <string.h>
 
-/* The job that passes this is a page's last, so it leaves room in a message for the largest. */
+/* The job that takes a page past this size is the page's last. The size is small enough that even the largest
+ * job then still fits in the message. */
 #define PAGE_BYTES (LIMIT_MESSAGE_BYTES / 8)
 
 enum {
@@ -18,10 +19,11 @@ enum {
     NODES_PER_PAGE = 512,
 };
 
-/* Views of jobs that share everything are copies of the same bytes. */
+/* Jobs that share their whole spec have views whose specs are equal byte for byte, so comparing bytes is
+ * enough. */
 static bool is_same_spec(const struct job_spec *spec, const struct job_spec *previous)
 {
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): a false "differs" only costs room. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): a false "differs" only costs bytes. */
     return previous && memcmp(spec, previous, sizeof *spec) == 0;
 }
 
@@ -215,7 +217,8 @@ void listing_handle_cluster(struct peer *peer, const struct message *message)
     struct cluster_page page = { 0 };
     page.more =
         core_list_nodes_for(core, &peer->caller, query->after_node, NODES_PER_PAGE, &arena, &page.nodes);
-    /* While the store is in trouble the core is not told of agents. */
+    /* While the store is failing, the core is not told of agents, so the table of peers says which nodes
+     * respond. */
     vector_each (node, &page.nodes)
         node->responding = peers_find_agent(peer->controller, node->name);
     if (!query->after_node) {

@@ -133,7 +133,7 @@ static void run_program(struct work_item *work)
     if (pending->domain && !strchr(address, '@'))
         address = arena_printf(&pending->arena, "%s@%s", address, pending->domain);
     const char *words[] = { pending->program, "-s", subject_of(pending), address, NULL };
-    /* What it prints goes by way of the log's functions, so that it is folded. */
+    /* The program's output is captured and then logged, so that the log can fold repeated lines. */
     AUTO_CLOSE int output = captured_open();
     pid_t pid =
         output < 0
@@ -162,7 +162,7 @@ static void discard(struct work_item *work)
     free(pending);
 }
 
-/* A mail may wait long, so it keeps none of the job's large parts. */
+/* A mail may wait for a long time, so its copy of the job leaves out the large parts. */
 static const struct job *copy_for_mail(const struct job *whole, struct arena *arena)
 {
     const struct job_spec *spec = whole->spec;

@@ -69,7 +69,8 @@ static void on_purge_due(void *context)
     pass->purge = (struct purge){ clock_wall_ms(),
                                   { life_ms != 0, life_ms },
                                   steady_ms >= controller->maintenance->next_sweep_ms };
-    /* A command in a job repeats its submission after an outage of any length. */
+    /* A command inside a job repeats its submission after an outage of any length. So retry keys are kept
+     * until the store has been writable for a key's whole life. */
     pass->purge.keeps_retry_keys =
         store_health_error(controller) || store_health_writable_for_ms(controller) < RETRY_KEY_LIFE_MS;
     if (pass->purge.sweeps_payloads)
@@ -112,7 +113,8 @@ static bool confirm_backup(struct store_read *store_read, struct peer *peer)
     return false;
 }
 
-/* For a store on a network file system, which shuts out other readers. Commits wait meanwhile. */
+/* The controller makes the backup itself when the store is on a network file system, where no other process
+ * may read it. Commits wait meanwhile. */
 void maintenance_handle_backup(struct peer *peer, const struct message *message)
 {
     const struct backup_request *request = message->body;

@@ -70,7 +70,8 @@ static void on_config_read(struct work_item *work)
     free(config_read);
 }
 
-/* A file names programs that run as root, so an operator may only have the present one read again. */
+/* A configuration file names programs that run as root, so an operator may only have the present file read
+ * again. */
 static bool check_reconfigure(const struct caller *caller, const struct reconfigure_request *request,
                               struct error *err)
 {

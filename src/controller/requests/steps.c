@@ -10,7 +10,7 @@
 #include "core/restore.h"
 #include "os/clock.h"
 
-/* Each try_ function answers the peer and returns true, or leaves it waiting. */
+/* Each try_ function either answers the peer and returns true, or returns false to leave the peer waiting. */
 
 static bool refuse(struct peer *peer, const struct error *err)
 {

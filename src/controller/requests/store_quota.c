@@ -7,10 +7,12 @@
 #include <string.h>
 
 #define DAY_MS (24 * 3600 * 1000.0)
-/* What one job has beyond this is oversize, and only a small part of the quota is for such bytes. So the
- * quota can be generous to many ordinary jobs, and still stop a few huge ones early. */
+/* Whatever one job stores beyond this size counts as oversize, and only a small part of the quota is for
+ * oversize bytes. The quota can thus be generous to many ordinary jobs, and still stop a few huge jobs early.
+ */
 #define ORDINARY_JOB_BYTES (256 * KIB)
-/* Every task's record is charged up to this when it ends. An array pays for the rest in advance. */
+/* When an array task ends, its record is charged only up to this size. The array has paid for the rest in
+ * advance. */
 #define ORDINARY_RECORD_BYTES (4 * KIB)
 
 enum {
@@ -19,11 +21,12 @@ enum {
     STORED_CONDITION_BYTES = 16,
 };
 
-/* Both levels drain at their limit's worth in a day. */
+/* One user's recent additions. Each of the two counts falls steadily, by the size of its limit in a day. */
 struct store_quota {
     double bytes, oversize_bytes;
     int64_t drained_ms;
-    uint64_t payloads[REMEMBERED_PAYLOADS]; /* The beginnings of the hashes that were charged lately. */
+    /* The first bytes of the hashes of the payloads that were charged recently. */
+    uint64_t payloads[REMEMBERED_PAYLOADS];
 };
 
 struct store_quotas {
@@ -78,7 +81,8 @@ struct store_cost store_quota_price(struct controller *controller, const struct 
     const struct submission *submission = &request->submission;
     const struct job_spec *spec = &submission->spec;
     const struct store_quota *quota = quota_of(controller, spec->uid);
-    /* A task that has started has no dependency left. */
+    /* An array's dependency is not counted for each task, because a task that has started has no dependency
+     * left. */
     struct store_cost cost = { .uid = spec->uid,
                                .record_bytes =
                                    record_bytes(spec, submission->array ? NULL : &submission->dependency),

@@ -3,16 +3,18 @@
 
 #include "controller/loop/state.h"
 
-/* What a submission will leave in the store. */
+/* What one submission will add to the store. */
 struct store_cost {
     uint32_t uid;
-    uint64_t payload_bytes; /* Of the script and the environment, unless its owner has sent them lately. */
-    uint64_t record_bytes;  /* Of what the history will hold for each of its tasks. */
-    uint64_t tasks;         /* 0: it is no array. */
+    /* The size of the script and the environment, each unless the owner has sent the same recently. */
+    uint64_t payload_bytes;
+    /* The size of the record that the history will hold for the job, or for each of its tasks. */
+    uint64_t record_bytes;
+    uint64_t tasks; /* The number of array tasks, or 0 if the job is no array. */
     struct bytes hashes[2];
 };
 
-/* The spec must have its owner and its hashes. The result borrows from it. */
+/* The request's spec must already have its owner and its hashes. The result borrows from the request. */
 struct store_cost store_quota_price(struct controller *controller, const struct submit_request *request,
                                     size_t context_bytes);
 bool store_quota_check(struct controller *controller, const struct store_cost *cost, struct error *err);

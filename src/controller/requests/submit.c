@@ -41,7 +41,7 @@ static bool check_payload(const struct config *config, const struct submit_reque
            error_set(err, ERR_TOO_LARGE, "the retry key is longer than %d bytes", MAX_RETRY_KEY_BYTES);
 }
 
-/* The owner is who the kernel says is asking, unless root asks for another. */
+/* The job's owner is the caller, unless root submits for another user. */
 static bool settle_owner(const struct caller *caller, struct submit_request *request, struct error *err)
 {
     if (request->for_other_user)
@@ -109,7 +109,7 @@ static void submit(struct peer *peer, const void *body, const struct ended_jobs 
     AUTO_ARENA struct arena arena = { 0 };
     struct admission admission;
     struct error err;
-    /* Its sender would never learn of the job, and may be about to submit it again. */
+    /* A sender that has hung up would never learn of the job, and may be about to submit it again. */
     if (link_has_hung_up(peer->link))
         peer_refuse(peer, &(struct error){ ERR_DISCONNECTED, "the sender hung up, so no job was made" });
     else if (!admit(peer, *request, ended_jobs, &arena, &admission, &err))
@@ -129,7 +129,7 @@ static const struct history_fetch_plan plan = { .type = &submit_request_type,
                                                 .name_ids = name_targets,
                                                 .handle = submit };
 
-/* A request whose first sending may have got through. */
+/* The look-up for a repeated submission, whose first sending may already have made a job. */
 struct repeat {
     struct store_read store_read;
     const struct submit_request *request;

@@ -22,8 +22,8 @@ enum {
     THREADS = 8,
     THREADS_PER_USER = 4,
     MAX_OUTPUT_BYTES = 16 * 1024,
-    /* A request that has queued for so many time limits is given up, so that a hung hook builds no backlog.
-     */
+    /* A submission that has queued for this many times the hook's timeout is refused, so that a hung hook
+     * builds no backlog. */
     MAX_TIMEOUTS_QUEUED = 4,
 };
 
@@ -41,7 +41,7 @@ struct hook_call {
     struct submit_request *request;
     const char *program, *dir;
     int64_t timeout_ms, queued_ms;
-    bool accepted, refused; /* Neither, if the hook itself failed. */
+    bool accepted, refused; /* Both are false if the hook itself failed. */
     struct error err;
 };
 
@@ -138,7 +138,8 @@ static struct submit_hook *ensure_state(struct controller *controller)
     return controller->submit_hook;
 }
 
-/* The connection that a repeated request first came by may be dead without our knowing. */
+/* Closes the peer on which a repeated submission first came. That connection may be dead without the
+ * controller knowing. */
 static void drop_first_sending(const struct peer *peer, struct bytes key)
 {
     struct controller *controller = peer->controller;
@@ -159,7 +160,8 @@ void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
 {
     struct controller *controller = peer->controller;
     const struct policy_config *policy = &core_config(controller->core)->policy;
-    /* A request for another user that is not root's is about to be refused anyway. */
+    /* Only root may submit for another user. Anyone else's request to do so is about to be refused, so it
+     * skips the hook. */
     if (!policy->submit_hook || (request->for_other_user && peer->caller.uid != 0)) {
         history_fetch_then(peer, plan, request);
         return;

@@ -1,6 +1,6 @@
 #include "controller/requests/explain/dependency_lookup.h"
 
-/* Of an array's live tasks, this many are searched for one that is held. */
+/* Only this many of an array's live tasks are searched for a task that is held. */
 enum {
     TASKS_SEARCHED = 32
 };

@@ -7,7 +7,7 @@
 /* An ended job that has to be read from the store. */
 struct dependency_query {
     struct job_ref ref;
-    uint32_t states; /* Of JOB_STATE_BIT. */
+    uint32_t states; /* The states that are wanted, as a set of JOB_STATE_BIT. */
 };
 
 typedef VECTOR(struct dependency_query) dependency_query_vector;
@@ -16,9 +16,9 @@ struct dependency_lookup {
     struct core *core;
     struct arena *arena;
     const job_vector *ended;
-    dependency_query_vector missing; /* Those that were looked for among `ended` in vain. */
+    dependency_query_vector missing; /* The jobs that were looked for in `ended`, and not found. */
 };
 
-/* For a job_finder whose context is a struct dependency_lookup. */
+/* The function for a job_finder whose context is a struct dependency_lookup. */
 const struct job *dependency_lookup_find(void *context, const struct job *waiter,
                                          const struct condition *condition);

@@ -14,7 +14,8 @@ enum {
     ERROR_TAIL_BYTES = 8192
 };
 
-/* Tasks that wait share one record, but advice on one of them must not act on the rest. */
+/* Returns the job with only the tasks that were asked about. An array's pending tasks share one record, but
+ * advice about one task must not act on the others. */
 static const struct job *narrowed(const struct job *job, const char *tasks, struct arena *arena)
 {
     AUTO_RANGES struct ranges named = { 0 };

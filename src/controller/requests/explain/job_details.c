@@ -21,7 +21,7 @@ struct details_read {
     const struct job_details_plan *plan;
     const void *request;
     struct run_id run;
-    struct job_details details; /* Its job has no spec until that is found. */
+    struct job_details details; /* `details.job.spec` is NULL until the job has been found. */
     bool has_basics;
     dependency_query_vector missing;
     size_t dependencies_read;
@@ -137,7 +137,8 @@ static bool read_details(struct store_read *store_read, struct store *store, str
            (!(parts & JOB_DETAILS_SERIES) || read_series(details_read, store, err));
 }
 
-/* Follows the chains as far as they are known, to learn which ended jobs they lead to next. */
+/* Follows the chains of dependencies as far as they are known, and returns true if they lead to ended jobs
+ * that have yet to be read. */
 static bool lacks_dependencies(struct details_read *details_read, struct core *core)
 {
     if (!(details_read->plan->parts & JOB_DETAILS_RELATED) ||

@@ -9,11 +9,11 @@
 
 struct job_details {
     struct job job;
-    job_vector earlier; /* Its last few attempts before this one, oldest first. */
-    step_vector steps;  /* Those of this attempt that have ended. */
-    job_vector related; /* Ended jobs on which its dependencies have failed. */
+    job_vector earlier; /* The job's last few attempts before this one. The oldest is first. */
+    step_vector steps;  /* The steps of this attempt that have ended. */
+    job_vector related; /* The ended jobs that have made a dependency of this job fail. */
     u32_vector groups;
-    series_vector series; /* Of the runs that have ended. */
+    series_vector series; /* The usage over time of the runs that have ended. */
 };
 
 extern const struct record_type job_details_type;
@@ -28,8 +28,9 @@ enum job_details_part {
 
 struct job_details_plan {
     const struct record_type *request_type;
-    unsigned parts; /* Of enum job_details_part. */
-    /* Not called if there is no such job, or the peer has gone. Its arguments last until it returns. */
+    unsigned parts; /* The parts to gather, as a set of enum job_details_part. */
+    /* This is not called if there is no such job, or if the peer has gone. The arguments last only until it
+     * returns. */
     void (*proceed)(struct peer *peer, const void *request, const struct job_details *details);
 };
 

@@ -9,7 +9,7 @@
 
 void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request)
 {
-    /* The node needs only what names the file. */
+    /* The node is sent only the parts of the job that the file's name depends on. */
     struct allocation run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
@@ -48,7 +48,7 @@ static bool check_readable(const struct peer *peer, const struct job *job, struc
 
 static void proceed(struct peer *peer, const void *request, const struct job_details *details)
 {
-    /* A job that waits to run again has the output of its last run. */
+    /* For a job that waits to run again, the output is that of the last attempt that ran. */
     const struct job *job = &details->job;
     vector_each (earlier, &details->earlier)
         job = !details->job.run && earlier->run ? earlier : job;

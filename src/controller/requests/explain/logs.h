@@ -3,6 +3,6 @@
 
 #include "controller/requests/explain/node_query.h"
 
-/* The job must have run a script. */
+/* Asks the job's first node for a piece of the output. The job must have run a script. */
 void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request);
 void logs_handle(struct peer *peer, const struct message *message);

@@ -9,7 +9,7 @@ enum {
     TIMEOUT_MS = 5000
 };
 
-/* An agent with this much still to read is asked nothing more. */
+/* An agent that has this much still to read is sent no more questions. */
 #define MAX_BACKLOG_BYTES (8 * MIB)
 
 struct node_queries {

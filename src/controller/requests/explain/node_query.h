@@ -9,11 +9,12 @@ struct question {
     uint64_t id;
     const char *node;
     enum message_kind kind;
-    const struct inquiry_answer *answer; /* A silent node's is a refusal that says so. */
+    /* For a node that stays silent, the answer is a refusal that says so. */
+    const struct inquiry_answer *answer;
 };
 
 struct node_query {
-    struct arena arena; /* Holds the node query itself. */
+    struct arena arena; /* Holds this struct too. */
     struct controller *controller;
     uint64_t peer;
     const void *request;
@@ -24,13 +25,14 @@ struct node_query {
     void (*reply)(struct node_query *query, struct peer *peer);
 };
 
-/* Copies the request and the set of details. Add any questions, then call node_query_await. */
+/* Copies the request and the details. Add any questions with node_query_ask, and then call node_query_await.
+ */
 struct node_query *node_query_new(struct peer *peer, const struct record_type *request_type,
                                   const void *request, const struct job_details *details);
-/* `id` is the inquiry's own member, which this fills in. */
+/* `id` points to the id inside `inquiry`, which this function fills in. */
 void node_query_ask(struct node_query *query, const char *node, enum message_kind kind, const void *inquiry,
                     uint64_t *id);
-/* Takes the node query. `reply` is called once every question has its answer, if the peer is still there. */
+/* Takes the query. `reply` is called once every question has its answer, if the peer is still there. */
 void node_query_await(struct node_query *query, void (*reply)(struct node_query *query, struct peer *peer));
 
 void node_queries_handle_answer(struct peer *peer, const struct message *message);

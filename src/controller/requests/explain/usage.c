@@ -6,7 +6,7 @@
 #include "model/censor.h"
 #include "os/clock.h"
 
-/* More nodes' processes than this would be of no use to a reader, and might not fit a reply. */
+/* The processes of more nodes than this would be of no use to a reader, and might not fit in a reply. */
 enum {
     MAX_NODES_IN_DETAIL = 32
 };
@@ -26,7 +26,8 @@ void job_usage_ask(struct node_query *query, bool with_processes)
     }
 }
 
-/* Nodes add up in one way and steps in another, so each step's nodes are put together first. */
+/* The usage of nodes adds up in one way, and that of steps in another. So each step's nodes are added up
+ * first, and then the steps. */
 static struct usage add_up(const struct usage_report *report, struct arena *arena)
 {
     struct job job = report->job;
@@ -93,7 +94,7 @@ static void reply(struct node_query *query, struct peer *peer)
 static void proceed(struct peer *peer, const void *request, const struct job_details *details)
 {
     struct node_query *query = node_query_new(peer, &usage_request_type, request, details);
-    /* A command line may hold secrets. */
+    /* Only the owner and operators are shown processes, since a command line may hold secrets. */
     job_usage_ask(query, ((const struct usage_request *)request)->with_processes &&
                              caller_may_act_for(&peer->caller, details->job.spec->uid));
     node_query_await(query, reply);

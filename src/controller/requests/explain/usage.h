@@ -4,7 +4,7 @@
 
 #include "controller/requests/explain/node_query.h"
 
-/* Asks each node on which the job still runs. */
+/* Asks each node on which the job still runs for its present usage. */
 void job_usage_ask(struct node_query *query, bool with_processes);
 struct usage_report job_usage_collect(struct node_query *query);
 void job_usage_handle(struct peer *peer, const struct message *message);
