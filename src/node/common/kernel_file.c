@@ -33,7 +33,8 @@ uint64_t kernel_file_number(int folder, const char *name)
     return strtoull(content.text, NULL, 10);
 }
 
-/* What follows the word, where it has one of `before` or nothing ahead of it, and ends a word. */
+/* Returns the text after `word`, or NULL. The word must end at white space, and must either start the text or
+ * follow one of the characters in `before`. */
 static const char *after_word(const char *text, const char *word, const char *before)
 {
     size_t length = strlen(word);

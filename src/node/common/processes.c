@@ -19,7 +19,7 @@ enum {
     NEWEST_COUNT = 8
 };
 
-/* The numbers that proc(5) gives them. */
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
     STAT_PARENT = 4,
     STAT_GROUP,
@@ -44,7 +44,7 @@ static bool read_stat(const char *path, struct process *process)
 {
     struct kernel_text line;
     kernel_file_read(AT_FDCWD, path, &line);
-    /* "PID (NAME) STATE PARENT GROUP SESSION ...", where the name may hold anything. */
+    /* The line reads "PID (NAME) STATE PARENT GROUP SESSION ...", and the name may hold any character. */
     char *name = strchr(line.text, '('), *at = strrchr(line.text, ')');
     if (!name || !at || strlen(at) < 4)
         return false;
@@ -118,7 +118,7 @@ process_vector processes_list(struct arena *arena)
 
 static void choose_descendants(process_vector *all)
 {
-    /* Parents mostly have the lower ids, so this takes two passes. */
+    /* A parent usually has a lower id than its children, so the loop usually ends after two passes. */
     for (bool grew = true; grew;) {
         grew = false;
         vector_each (process, all) {
@@ -158,8 +158,8 @@ static bool is_descendant(uint32_t pid, const u32_vector *spared)
     return false;
 }
 
-/* A process that forks, changes its group and exits, over and over, has moved on before a list of all
- * processes is complete. But it is always among the newest. */
+/* A process that forks, changes its group and exits, over and over, has a new id before a list of all
+ * processes is complete. Such a process is always among the newest, so the newest ids are tried directly. */
 static void kill_newest_descendants(const u32_vector *spared)
 {
     AUTO_BUFFER struct buffer load = { 0 };
@@ -225,7 +225,7 @@ bool processes_await(pid_t child, int64_t timeout_ms, int64_t grace_ms)
     if (spawn_await(child, timeout_ms, NULL))
         return true;
     kill(-child, SIGTERM);
-    clock_pause_ms(grace_ms); /* All of it, as it may be a grandchild that has to clear up. */
+    clock_pause_ms(grace_ms); /* The whole grace is waited out, because a grandchild may be cleaning up. */
     kill(-child, SIGKILL);
     return false;
 }

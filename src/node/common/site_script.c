@@ -9,7 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Slurm runs them in reverse alphabetical order, and sites have numbered theirs to suit. */
+/* Slurm runs the matching scripts in reverse alphabetical order, and sites have numbered their scripts to
+ * suit. */
 bool site_script_list(struct arena *arena, const char *pattern, string_vector *paths, struct error *err)
 {
     *paths = (string_vector){ 0 };

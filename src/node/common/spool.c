@@ -16,7 +16,7 @@
 
 #define RECORD_PREFIX "record-"
 
-/* Each part is a frame, as on a socket. */
+/* Each part of a record is stored as a frame, in the same encoding as on a socket. */
 enum {
     ASSIGNMENT_OFFSET = 0,
     PROGRESS_OFFSET = 512,
@@ -34,7 +34,8 @@ static const char *id_path(const struct spool *spool, struct arena *arena)
     return arena_printf(arena, "%s/id", spool->path);
 }
 
-/* FNV-1a. The path counts too, since a snapshot of a file system has the original's inodes. */
+/* The id is an FNV-1a hash of the id file's identity and the cluster's path. The path is included because a
+ * snapshot of a file system has the original's inodes. */
 static const char *make_id(const struct spool *spool, struct arena *arena)
 {
     uint64_t hash = UINT64_C(14695981039346656037);
@@ -45,7 +46,7 @@ static const char *make_id(const struct spool *spool, struct arena *arena)
 
 const char *spool_prepare(struct spool *spool, struct arena *arena, struct error *err)
 {
-    /* Owners must reach their scripts, whatever the umask. */
+    /* Jobs' owners must be able to reach their scripts, whatever the agent's umask. */
     if (!folder_make(spool->path, 0711, err))
         return NULL;
     chmod(spool->path, 0711);
@@ -69,7 +70,8 @@ const char *spool_prepare(struct spool *spool, struct arena *arena, struct error
     return arena_strdup(arena, buffer_text(&id));
 }
 
-/* Reading the file keeps it from those that clear /var/tmp of what is not used. */
+/* The id file is read so that its access time stays recent. Programs that clear unused files from /var/tmp
+ * then leave the file alone. */
 bool spool_is_gone(const struct spool *spool)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -79,7 +81,7 @@ bool spool_is_gone(const struct spool *spool)
     return file_identity_is_gone(path, spool->id_file.text);
 }
 
-/* An agent of format 1 puts no id in its records' names, and goes by the spool's path. */
+/* An agent of format 1 puts no id in its records' names, and uses the spool's path as the id. */
 void spool_take_id(struct spool *spool, struct arena *arena, const char *record_name)
 {
     const char *end = strchr(record_name, '.');
@@ -179,7 +181,7 @@ bool spool_record_lock(int fd)
     return flock(fd, LOCK_EX | LOCK_NB) == 0;
 }
 
-/* One write within one page, which a kill cannot cut short. */
+/* Each part is written with one call within one page, so a kill cannot leave half of it. */
 static bool write_part(int fd, const struct buffer *part, size_t offset, struct error *err)
 {
     return pwrite(fd, part->data, part->size, (off_t)offset) == (ssize_t)part->size ||
@@ -218,7 +220,7 @@ bool spool_write_step_end(int fd, size_t slot, const struct run_progress *end, s
     return write_progress(fd, end, (slot + 1) * RECORD_BYTES, err);
 }
 
-/* Whatever follows the frame is left from an earlier one. */
+/* Any bytes after the frame are left over from an earlier, longer frame, and are ignored. */
 static const void *decode_frame(struct bytes bytes, enum message_kind kind, struct arena *arena)
 {
     struct frame_header header;
@@ -260,7 +262,7 @@ run_progress_vector spool_read_step_ends(int fd, struct arena *arena)
     return ends;
 }
 
-/* The file is not cut short, since ext4 would then write it to the disk at once. */
+/* The file is overwritten and not truncated, because ext4 writes a truncated file to the disk at once. */
 void spool_write_launch(const struct spool *spool, const char *name, struct bytes frame)
 {
     AUTO_ARENA struct arena arena = { 0 };
