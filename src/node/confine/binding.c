@@ -1,4 +1,4 @@
-/* Telling the kernel where a job's and a task's threads may run. */
+/* This file tells the kernel on which CPUs a job's threads, and each task's, may run. */
 #include "node/confine/confinement.h"
 
 #include <errno.h>
@@ -46,7 +46,7 @@ void binding_revise(struct confinement *job, const u32_vector *loan)
         binding_move_threads(job);
 }
 
-/* A thread that has chosen its own place keeps what is left of it. */
+/* A thread that has set its own affinity keeps whichever of those CPUs the job still has. */
 void binding_move_threads(struct confinement *job)
 {
     const struct thread_set *allowed = &job->shared->threads;
@@ -73,7 +73,8 @@ static bool take_cpu(struct confinement *step, size_t cpu)
     return is_free && atomic_compare_exchange_strong(&step->shared->cpu_holders[cpu], &holder, getpid());
 }
 
-/* The controller sees to it that steps which take CPUs fit side by side. Any other shares the first ones. */
+/* The controller ensures that the steps which take CPUs fit side by side. An overlapping step shares the
+ * job's first CPUs. */
 void binding_take_cpus(struct confinement *step)
 {
     const cpu_unit_vector *all = &step->plan->cpus;
@@ -97,7 +98,7 @@ void binding_return_cpus(struct confinement *step)
         atomic_compare_exchange_strong(&step->shared->cpu_holders[i], &(pid_t){ self }, 0);
 }
 
-/* The line is Slurm's, which people know how to read. */
+/* The verbose line has Slurm's format, which people know how to read. */
 static void announce(const struct confinement *step, const struct cpu_binding *binding, uint32_t index,
                      uint32_t rank, const struct thread_set *threads, struct variables *variables)
 {
@@ -133,7 +134,8 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
            error_errno(err, "cannot bind to the CPUs %s", thread_set_list(variables->arena, &threads));
 }
 
-/* The kernel prefers local memory anyway, so the other kinds can be left out at little cost. */
+/* Only --mem-bind=local is honoured. The kernel prefers local memory anyway, so ignoring the other kinds
+ * costs little. */
 static void bind_memory(const struct confinement *step, uint32_t rank, struct arena *arena)
 {
     string_vector words = text_split(arena, step->step.launch->memory_bind, ",");

@@ -1,11 +1,10 @@
-/* busctl.h: talking to systemd through a program that comes with it, so that the agent links to no D-Bus
- * library. */
+/* busctl.h: talks to systemd through its busctl program, so that the agent needs no D-Bus library. */
 #pragma once
 
 #include "base/buffer.h"
 
 #include <stdbool.h>
 
-/* `arguments` is split at spaces. `answer` may be NULL. False if the call fails, or systemd does not run
- * here. */
+/* `arguments` is split at spaces. `answer` may be NULL. Returns false if the call fails, or if this machine
+ * does not run systemd. */
 bool busctl_run(const char *arguments, struct buffer *answer);

@@ -20,7 +20,8 @@
 
 struct short_text cgroup_prefix(const char *spool_id)
 {
-    uint64_t hash = UINT64_C(14695981039346656037); /* FNV-1a: every release must get the same. */
+    /* The hash is FNV-1a, and must be the same in every release. */
+    uint64_t hash = UINT64_C(14695981039346656037);
     for (; *spool_id; spool_id++)
         hash = (hash ^ (unsigned char)*spool_id) * UINT64_C(1099511628211);
     return short_text_printf("rota-%012" PRIx64 "-", (hash ^ hash >> 48) & UINT64_C(0xffffffffffff));
@@ -43,14 +44,16 @@ static void kill_processes(int folder)
     struct kernel_text list;
     kernel_file_read(folder, "cgroup.procs", &list);
     const char *at = list.text;
-    /* A list that is cut short ends in part of a number. The rest is for the next round. */
+    /* A list that was cut short ends in part of a number, which is skipped. The next round kills the
+     * remaining processes. */
     for (uint64_t pid; number_scan(&at, INT32_MAX, &pid) && *at++ == '\n';) {
         if (pid)
             kill((pid_t)pid, SIGKILL);
     }
 }
 
-/* With the groups below it, such as a container's, and any process. False while one is still there. */
+/* Removes a group with the groups below it, such as a container's, and kills any process in them. Returns
+ * false while a process is still there. */
 static bool remove_tree(int parent, const char *name) /* NOLINT(misc-no-recursion) */
 {
     if (!name || unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno != EBUSY)
@@ -99,11 +102,12 @@ void cgroup_remove(struct cgroup *group)
     fd_close(&group->unified_fd);
     fd_close(&group->memory_fd);
     struct cgroup_paths own = group->is_step ? (struct cgroup_paths){ 0 } : group->paths;
-    own.unified = text_or(group->paths.unified, group->deferred_path); /* A job's step may have made that. */
+    /* One of the job's steps may have made the deferred group. */
+    own.unified = text_or(group->paths.unified, group->deferred_path);
     remove_all(&own);
 }
 
-/* Never an old one, whose peak and counters would be another run's. */
+/* An existing group is never reused, because its peak and its counters would be another run's. */
 static bool make_folder(const char *path, struct error *err)
 {
     return !path || mkdir(path, 0755) == 0 ||
@@ -120,7 +124,8 @@ static bool open_folders(struct cgroup *group, struct error *err)
            error_errno(err, "cannot open the cgroup %s", group->name);
 }
 
-/* Swap is closed to it where the kernel counts that, or a job over its limit would crawl instead of fail. */
+/* The job is denied swap where the kernel accounts for swap. A job over its limit would otherwise crawl
+ * instead of failing. */
 static bool limit_memory(const struct cgroup *group, uint64_t bytes, struct error *err)
 {
     if (!bytes || !group->memory_path)
@@ -136,7 +141,8 @@ static bool limit_memory(const struct cgroup *group, uint64_t bytes, struct erro
     return true;
 }
 
-/* v1 keeps the limit with swap at or above the one without, so a raise must start with that. */
+/* cgroup v1 requires the limit with swap to be at least the limit without, so a raise must change the limit
+ * with swap first. */
 bool cgroup_change_memory(const struct cgroup *group, uint64_t bytes)
 {
     if (bytes && group->paths.memory)
@@ -201,7 +207,7 @@ bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, 
 {
     struct short_text name = short_text_printf("step%u", step);
     group->unified_fd = group->memory_fd = -1;
-    /* Moving many processes later would cost more than the group does now. */
+    /* A step of several tasks gets its group now, because moving many processes later would cost more. */
     if (tasks > 1)
         cgroup_complete(group);
     group->is_step = true;
@@ -214,7 +220,7 @@ bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, 
     return false;
 }
 
-/* In a child, which must not run unconfined. */
+/* Moves the calling child into a group. The child exits on failure, because it must not run unconfined. */
 static void join(const char *path, const char *list)
 {
     AUTO_CLOSE int folder = open_folder(path);
@@ -226,12 +232,13 @@ static void join(const char *path, const char *list)
 
 pid_t cgroup_fork(const struct cgroup *group)
 {
-    /* Moving a process takes a lock that can stall every fork on the machine. Starting it inside does not. */
+    /* Moving a process takes a kernel lock that can stall every fork on the machine. Starting the process
+     * inside the group avoids the lock. */
     struct clone_args arguments = { .flags = CLONE_INTO_CGROUP,
                                     .exit_signal = SIGCHLD,
                                     .cgroup = (uint64_t)group->unified_fd };
     pid_t child = group->paths.unified ? (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments) : -1;
-    /* Linux before 5.7 cannot, and some containers forbid it. */
+    /* Linux before 5.7 cannot clone into a group, and some containers forbid clone3. */
     if (child < 0 && (child = fork()) == 0)
         join(group->paths.unified, "cgroup.procs");
     if (child == 0) {
@@ -282,7 +289,7 @@ struct cgroup_memory cgroup_read_memory(const struct cgroup *group)
     struct kernel_text stat;
     kernel_file_read(group->memory_fd, "memory.stat", &stat);
     bool is_v2 = group->paths.unified_memory;
-    /* Both count shared memory and tmpfs as cache, though it cannot be dropped. */
+    /* Both versions count shared memory and tmpfs as cache, although such memory cannot be dropped. */
     uint64_t shared = kernel_text_value(&stat, is_v2 ? "shmem" : "total_shmem");
     uint64_t cache = kernel_text_value(&stat, is_v2 ? "file" : "total_cache");
     return (struct cgroup_memory){
@@ -314,7 +321,7 @@ uint32_t cgroup_read_oom_kills(const struct cgroup *group)
 bool cgroup_has_reached_limit(const struct cgroup *group)
 {
     if (!group->paths.unified_memory) {
-        /* The charge that failed is not in the peak, and may have been for a huge page. */
+        /* The allocation that failed is not in the peak, and may have been for a huge page. */
         uint64_t slack_bytes = 4 * MIB;
         uint64_t with_swap_bytes = kernel_file_number(group->memory_fd, "memory.memsw.max_usage_in_bytes");
         return MAX(cgroup_read_peak_bytes(group), with_swap_bytes) + slack_bytes >=

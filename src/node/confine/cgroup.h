@@ -1,7 +1,8 @@
-/* cgroup.h: the groups of one job or step. Where a hierarchy is missing, its calls do nothing and give 0.
+/* cgroup.h: the cgroups of one job or step. Where a hierarchy is missing, the functions that need it do
+ * nothing and return 0.
  *
- * A script runs in its job's groups. A step gets a v2 group inside the job's, without controllers, so that it
- * can be frozen, killed and timed alone while the job's limits cover it. */
+ * A script runs in its job's groups. A step gets a v2 group without controllers inside the job's group, so
+ * that the step can be frozen, killed and timed alone while the job's limits still cover it. */
 #pragma once
 
 #include "base/text.h"
@@ -11,10 +12,11 @@
 #include <sys/types.h>
 
 struct cgroup {
-    struct cgroup_paths paths; /* Of the groups themselves. A step has its job's, but for `unified`. */
-    const char *name;          /* Of the job's groups. */
-    const char *memory_path;   /* In whichever hierarchy has that controller, or NULL. */
-    const char *deferred_path; /* Of a v2 group that cgroup_complete has yet to make. */
+    /* The paths of the groups themselves. A step has its job's paths, except for `unified`. */
+    struct cgroup_paths paths;
+    const char *name;          /* The name of the job's groups. */
+    const char *memory_path;   /* The group in the hierarchy that has the memory controller, or NULL. */
+    const char *deferred_path; /* The path of a v2 group that cgroup_complete has yet to make. */
     bool is_step;
     int unified_fd, memory_fd;
 };
@@ -26,45 +28,48 @@ struct cgroup_memory {
 
 struct cgroup_times {
     uint64_t user_us, system_us;
-    uint64_t some_waited_us, all_waited_us; /* For a CPU. */
+    uint64_t some_waited_us, all_waited_us; /* How long some, or all, of the processes waited for a CPU. */
     uint64_t io_stalled_us;
 };
 
-/* All of a node's groups have names that start with this. */
+/* Returns the prefix with which the names of all of a node's groups start. */
 struct short_text cgroup_prefix(const char *spool_id);
 const char *cgroup_name(struct arena *arena, const char *spool_id, struct run_id run);
 
-/* The paths are in the arena. On failure errno is kept, and nothing is left. */
+/* Makes a job's groups, with their paths in the arena. On failure no group is left behind. */
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,
                      const struct confine_plan *plan, const u32_vector *denied_minors, struct error *err);
-/* Turns a copy of the job's into the step's. It opens descriptors of its own. */
+/* Turns a copy of the job's struct into the step's, with descriptors of its own. */
 bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, uint32_t tasks,
                       struct error *err);
-/* Beside v1, a v2 group only adds what a brief run has no use for, so it is made later. If this has
- * made it now, move the run's processes in. */
+/* Where v1 limits memory, a v2 group adds nothing that a brief run needs, so the group is deferred. This
+ * function makes the deferred group. If it returns true, move the run's processes in with cgroup_adopt. */
 bool cgroup_complete(struct cgroup *group);
 void cgroup_adopt(const struct cgroup *group, pid_t process);
 void cgroup_remove(struct cgroup *group);
-/* Kills what is in a job's groups, and removes them. False while some of it is still there. */
+/* Kills the processes in a job's groups, and removes the groups. Returns false while a group is still
+ * there. */
 bool cgroup_clean_up(const struct cgroup_paths *parents, const char *name);
 
-/* As fork(), with the child in the groups. */
+/* Forks as fork() does, with the child in the groups. */
 pid_t cgroup_fork(const struct cgroup *group);
-/* `list` is as in "0-3,8". */
+/* `list` has the form "0-3,8". */
 void cgroup_set_cpus(const struct cgroup *group, const char *list);
-/* Below what the job uses, v2 kills it, and v1 keeps the earlier limit and gives false. */
+/* If the new limit is below what the job uses, v2 kills the job. v1 keeps the earlier limit, and this
+ * function then returns false. */
 bool cgroup_change_memory(const struct cgroup *group, uint64_t bytes);
 void cgroup_freeze(const struct cgroup *group, bool frozen);
 void cgroup_kill(const struct cgroup *group);
 
 struct cgroup_times cgroup_read_times(const struct cgroup *group);
-/* These are the whole job's, even for a step. The peak has cache in it. v2 has none before Linux 5.19. */
+/* These figures cover the whole job, even when they are read for a step. The peak includes file cache. v2 has
+ * no peak before Linux 5.19. */
 struct cgroup_memory cgroup_read_memory(const struct cgroup *group);
 uint64_t cgroup_read_peak_bytes(const struct cgroup *group);
 uint32_t cgroup_read_oom_kills(const struct cgroup *group);
-/* Whether the job has ever been at its own limit. If not, a kill was for the machine's or an outer group's.
- */
+/* Whether the job has ever reached its own memory limit. If not, any kill was caused by the machine's limit
+ * or an outer group's. */
 bool cgroup_has_reached_limit(const struct cgroup *group);
-/* A descriptor for edge-triggered epoll, with EPOLLIN and EPOLLPRI, that stirs when the job runs out of
- * memory. -1 if there is none. */
+/* Returns a descriptor that signals when the job runs out of memory, or -1. Watch it with edge-triggered
+ * epoll, for EPOLLIN and EPOLLPRI. */
 int cgroup_open_oom_alarm(const struct cgroup *group);

@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A v2 group that hands controllers down may hold no processes, so the daemons move to this one. */
+/* A v2 group that enables controllers for its children may hold no processes, so the daemons move to a child
+ * group of this name. */
 #define DAEMONS_GROUP "rota-daemons"
 
 enum {
@@ -40,7 +41,7 @@ const char *cgroup_home_locate(struct arena *arena, const char *mounts, const ch
     const char *group = cgroup_home_group(arena, membership, controller);
     string_vector lines = text_split(arena, group && !strstr(group, "/..") ? mounts : NULL, "\n");
     vector_each (line, &lines) {
-        /* "ID PARENT DEVICE ROOT PLACE ... - TYPE SOURCE OPTIONS" */
+        /* A line is "ID PARENT DEVICE ROOT PLACE ... - TYPE SOURCE OPTIONS". */
         const char *tail = strstr(*line, controller ? " - cgroup " : " - cgroup2 ");
         if (!tail || (controller && !text_list_has(strrchr(tail, ' ') + 1, controller)))
             continue;
@@ -65,7 +66,7 @@ static const char *locate(struct arena *arena, const char *controller)
     return text_equal(last, "/" DAEMONS_GROUP) ? arena_copy(arena, path, (size_t)(last - path)) : path;
 }
 
-/* Moving a process takes the right to write to the list of the group that it leaves, too. */
+/* Moving a process also needs write access to the cgroup.procs of the group that the process leaves. */
 static const char *if_writable(struct arena *arena, const char *path)
 {
     return path && access(path, W_OK) == 0 && access(arena_printf(arena, "%s/cgroup.procs", path), W_OK) == 0
@@ -84,12 +85,14 @@ static bool is_rota_or_gone(const char *pid)
 {
     char path[PATH_MAX] = "";
     if (readlink(short_text_printf("/proc/%s/exe", pid).text, path, sizeof path - 1) < 0)
-        return errno == ENOENT && !text_equal(pid, "0"); /* 0 stands for one in another namespace. */
+        /* An id of 0 stands for a process in another namespace. */
+        return errno == ENOENT && !text_equal(pid, "0");
     const char *rest = text_after(basename(path), "rota");
-    return rest && strchr("- ", *rest); /* After an upgrade it is "rota (deleted)". */
+    return rest && strchr("- ", *rest); /* After an upgrade the name is "rota (deleted)". */
 }
 
-/* Moves nothing if the group holds any program but rota's. */
+/* Moves the group's processes into DAEMONS_GROUP. Nothing is moved if the group holds any program that is not
+ * rota's. */
 static bool vacate(struct arena *arena, const char *path)
 {
     AUTO_BUFFER struct buffer list = { 0 };
@@ -112,7 +115,7 @@ static bool hand_controllers_down(struct arena *arena, const char *path)
     if (!if_writable(arena, path) || !lists(arena, path, "cgroup.controllers", "memory"))
         return false;
     const char *control = arena_printf(arena, "%s/cgroup.subtree_control", path);
-    /* More than one round, because `rota up` may be starting other agents here. */
+    /* Several rounds may be needed, because `rota up` may be starting other agents in this group. */
     for (int round = 0; !kernel_file_write(AT_FDCWD, control, "+memory"); round++) {
         if (errno != EBUSY || round == VACATE_ROUNDS || !vacate(arena, path))
             return false;

@@ -70,7 +70,8 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
 pid_t confine_fork(struct confinement *confinement, uint32_t rank)
 {
     if (!confinement->meter.tasks.count)
-        sampling_start_clock(confinement); /* Again, since a Prolog or a hold may have come between. */
+        /* The clock is restarted, because a Prolog or a hold may have delayed the start. */
+        sampling_start_clock(confinement);
     pid_t child = cgroup_fork(&confinement->group);
     if (child == 0) {
         binding_enter(confinement);
@@ -89,14 +90,15 @@ void confine_exempt(struct confinement *confinement, pid_t child)
 
 void confine_signal(struct confinement *confinement, int signal, pid_t first_group)
 {
-    /* The kernel's way cannot be outrun by forking, but would take a job's steps with it. */
+    /* Forking cannot outrun cgroup.kill. But in a job's group it would also kill the job's steps, so it is
+     * used there only while there are none. */
     if (signal == SIGKILL && (confinement->group.is_step || !confinement->meter.exempt.count))
         cgroup_kill(&confinement->group);
     processes_signal_all_but(&confinement->meter.exempt, signal, first_group);
 }
 
-/* The signal comes first, since a stopped process is what `ps` and people expect to see. The freezer then
- * holds any that escapes it, or that its owner wakes. */
+/* SIGSTOP comes first, because people and `ps` expect to see stopped processes. The freezer then holds any
+ * process that escapes the signal, or that its owner wakes. */
 void confine_freeze(struct confinement *confinement, bool frozen)
 {
     int64_t now_ms = clock_steady_ms();

@@ -1,4 +1,4 @@
-/* confinement.h: what the files that make up confine.h share. */
+/* confinement.h: the state and the functions that are shared by the files which implement confine.h. */
 #pragma once
 
 #include "node/confine/confine.h"
@@ -12,24 +12,25 @@ struct confinement {
     const struct confine_plan *plan;
     struct shared_state *shared;
     struct cgroup group;
-    bool hides_gpus; /* Those that are not the job's. */
+    bool hides_gpus; /* The run cannot open the GPUs that are not the job's. */
 
-    /* The job's, or the step's. */
+    /* The CPUs and GPUs of the run, which is the job or one step. */
     cpu_unit_vector cpus;
     u32_vector gpus;
     struct confine_step step;
-    bool dies_whole; /* --oom-kill-step */
+    bool dies_whole; /* With --oom-kill-step, one kill for memory ends the whole step. */
 
     struct meter meter;
     struct oom_watch oom;
-    uint64_t reported_bytes; /* The use of memory that the agent was last told. */
+    uint64_t reported_bytes; /* The memory use that was last reported to the agent. */
     bool owes_report;
     int64_t job_start_ms, sample_at_ms, point_at_ms, gpus_counted_ms;
-    struct thread_set before_loan; /* While `is_rebinding`. */
+    struct thread_set before_loan; /* The job's previous threads. Valid while `is_rebinding` is set. */
     bool is_rebinding;
-    struct maybe freeze_by_ms; /* While its processes are coming to a stop. */
+    struct maybe freeze_by_ms; /* Set while the processes are stopping, before the cgroup is frozen. */
 
-    /* These are opened at the first sample, or at `watch_at_ms`, which the shortest runs never reach. */
+    /* These descriptors are opened at the first sample, or at `watch_at_ms`. The shortest runs end before
+     * either. */
     struct maybe watch_at_ms;
     int poll_fd, listen_fd, alarm_fd;
     const char *socket_path;
@@ -38,29 +39,29 @@ struct confinement {
 /* In sampling.c. */
 void sampling_open(struct confinement *confinement);
 void sampling_start_clock(struct confinement *confinement);
-void sampling_schedule_soon(struct confinement *confinement,
-                            int64_t now_ms); /* The next sample is to come soon. */
+/* Brings the next sample forward. */
+void sampling_schedule_soon(struct confinement *confinement, int64_t now_ms);
 void sampling_sample(struct confinement *confinement);
 void sampling_look_for_kills(struct confinement *confinement);
 void sampling_finish(struct confinement *confinement, struct arena *arena, struct usage *usage,
                      const struct usage_series **series);
 
-/* In memory_limit.c. All but the first do nothing for a job that has reserved memory. */
+/* In memory_limit.c. All of these functions but the first do nothing for a job that has reserved memory. */
 void memory_limit_open(struct confinement *confinement);
-void memory_limit_enter(const struct confinement *confinement); /* In a new child. */
+void memory_limit_enter(const struct confinement *confinement); /* Call this in a new child. */
 void memory_limit_update(struct confinement *job, const struct confine_update *update);
-void memory_limit_apply(struct confinement *confinement); /* After a sample. */
-/* The limit that the next sample must come in time for, or 0. */
+void memory_limit_apply(struct confinement *confinement); /* Call this after a sample. */
+/* Returns the limit that the run must not pass before the next sample, or 0. */
 uint64_t memory_limit_watched_bytes(const struct confinement *confinement, bool grew);
 
 /* In binding.c. */
 void binding_open_job(struct confinement *job);
 void binding_take_cpus(struct confinement *step);
 void binding_return_cpus(struct confinement *step);
-void binding_enter(const struct confinement *confinement); /* In a new child. */
-/* After a change to the job's CPUs, or to its loan. */
+void binding_enter(const struct confinement *confinement); /* Call this in a new child. */
+/* Call this function after a change to the job's CPUs or to its loan. */
 void binding_revise(struct confinement *job, const u32_vector *loan);
-/* Moves the job's threads from `before_loan` to what it has now. */
+/* Moves the job's threads from the CPUs in `before_loan` to the CPUs that the job has now. */
 void binding_move_threads(struct confinement *job);
 
 /* In gpus.c. */
@@ -71,6 +72,6 @@ void gpus_describe(const struct confinement *confinement, struct arena *arena,
 bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
                     struct error *err);
 
-/* In snapshot.c: the processes and CPUs of the latest process tree. */
+/* In snapshot.c. Describes the processes and CPUs in the latest process tree. */
 void snapshot_describe(const struct confinement *confinement, struct arena *arena,
                        struct usage_snapshot *snapshot);

@@ -39,11 +39,11 @@ struct choice {
     const struct core_request *request;
     bool *taken;
     uint32_t left;
-    uint32_t max_holders; /* For a CPU to count as free. */
-    struct maybe socket;  /* Of the last one taken. */
+    uint32_t max_holders; /* A CPU counts as free if no more than this many jobs hold it. */
+    struct maybe socket;  /* The socket of the CPU that was taken last. */
 };
 
-/* A cpu_range of CPUs that are in one NUMA node, or one core. */
+/* A range of adjacent CPUs that are in one NUMA node, or in one core. */
 struct cpu_range {
     size_t first, end;
     uint32_t free, taken;
@@ -68,7 +68,8 @@ static struct cpu_range range_at(const struct choice *choice, size_t first, bool
     return cpu_range;
 }
 
-/* Higher is better. A job that fits takes the tightest place, which leaves the roomy ones for large jobs. */
+/* Scores a NUMA node, and higher is better. A job that fits takes the node with the fewest free CPUs, which
+ * leaves the emptier nodes for large jobs. */
 static int64_t score(const struct choice *choice, struct cpu_range node)
 {
     const struct cpu_unit *first = &choice->cpus->items[node.first];
@@ -92,8 +93,8 @@ static struct cpu_range best_node(const struct choice *choice)
     return best;
 }
 
-/* Where threads count as CPUs, whole cores go first, and an odd thread goes to a core that is broken already.
- */
+/* Where threads count as CPUs, whole cores are taken first, and an odd thread comes from a core that is
+ * already partly taken. */
 static struct cpu_range best_core(const struct choice *choice, struct cpu_range node)
 {
     struct cpu_range best = { 0 };
@@ -152,7 +153,7 @@ static bool share_binding_unit(const struct cpu_unit *a, const struct cpu_unit *
                                      : a == b;
 }
 
-/* Tasks take the step's CPUs in blocks, and start again when there are more of them than CPUs. */
+/* Tasks take the step's CPUs in blocks, and wrap around when there are more tasks than CPUs. */
 static struct thread_set threads_by_place(const struct task_cores *layout, uint32_t index,
                                           enum bind_kind kind)
 {

@@ -24,7 +24,7 @@ static struct bpf_insn with_value(uint8_t code, uint8_t target, size_t skip, uin
     return (struct bpf_insn){ code | BPF_K, target & 0xfU, 0, (int16_t)skip, (int32_t)value };
 }
 
-/* The program answers 1 to allow an access, and 0 to refuse it. */
+/* The BPF program returns 1 to allow an access, and 0 to refuse it. */
 static int load_program(const u32_vector *minors)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -33,8 +33,8 @@ static int load_program(const u32_vector *minors)
     arena_push(&arena, &code, LOAD(BPF_REG_2, access_type));
     arena_push(&arena, &code, LOAD(BPF_REG_3, major));
     arena_push(&arena, &code, LOAD(BPF_REG_4, minor));
-    arena_push(&arena, &code,
-               with_value(BPF_ALU64 | BPF_AND, BPF_REG_2, 0, 0xffff)); /* The kind of device. */
+    /* The low bits give the kind of device. */
+    arena_push(&arena, &code, with_value(BPF_ALU64 | BPF_AND, BPF_REG_2, 0, 0xffff));
     arena_push(&arena, &code, with_value(BPF_ALU64 | BPF_MOV, BPF_REG_0, 0, 0));
     arena_push(&arena, &code, with_value(BPF_JMP | BPF_JNE, BPF_REG_2, count + 1, BPF_DEVCG_DEV_CHAR));
     arena_push(&arena, &code, with_value(BPF_JMP | BPF_JNE, BPF_REG_3, count, NVIDIA_MAJOR));
@@ -66,7 +66,8 @@ bool device_filter_deny_v2(int group_fd, const u32_vector *minors)
     request.target_fd = (uint32_t)group_fd;
     request.attach_bpf_fd = (uint32_t)program;
     request.attach_type = BPF_CGROUP_DEVICE;
-    request.attach_flags = BPF_F_ALLOW_MULTI; /* A container in the job may add its own, and undo nothing. */
+    /* A container in the job may add a filter of its own, but cannot undo this one. */
+    request.attach_flags = BPF_F_ALLOW_MULTI;
     return program >= 0 && syscall(SYS_bpf, BPF_PROG_ATTACH, &request, sizeof request) == 0;
 }
 

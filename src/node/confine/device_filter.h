@@ -1,12 +1,14 @@
-/* device_filter.h: keeping a cgroup from some of the GPUs. */
+/* device_filter.h: keeps the processes of a cgroup from opening some of the GPUs. */
 #pragma once
 
 #include "base/vector.h"
 
 #include <stdbool.h>
 
-/* Whether this process may use v2's way, a BPF program. In practice that takes root. */
+/* Whether this process may load the BPF program that cgroup v2 needs as a filter. In practice only root
+ * may. */
 bool device_filter_is_possible(void);
-/* Each denies the group NVIDIA's device files with these minor numbers, and keeps errno. */
+/* Each function denies the group NVIDIA's device files with these minor numbers. On failure, errno holds the
+ * cause. */
 bool device_filter_deny_v2(int group_fd, const u32_vector *minors);
 bool device_filter_deny_v1(int group_fd, const u32_vector *minors);

@@ -1,4 +1,5 @@
-/* A run's GPUs: which it may open, what it calls them, and how much it uses them. */
+/* This file decides which GPUs a run may open and how the run numbers them, and measures how much the run
+ * uses them. */
 #include "model/slurm_variables.h"
 #include "node/confine/confinement.h"
 
@@ -20,7 +21,7 @@ u32_vector gpus_denied_minors(struct arena *arena, const struct confine_plan *pl
     return minors;
 }
 
-/* CUDA counts only the GPUs that it can open. One that is declared but was not found keeps its number. */
+/* CUDA counts only the GPUs that it can open. A GPU that is declared but was not found keeps its number. */
 static uint32_t number_for_cuda(const struct confinement *confinement, uint32_t number)
 {
     uint32_t place = 0;
@@ -37,7 +38,8 @@ void confine_name_gpus(const struct confinement *confinement, struct variables *
     const char *listed = variables_get(variables, "CUDA_VISIBLE_DEVICES");
     if (!listed)
         return;
-    /* Without a driver to ask, an agent inside another scheduler's job counts the GPUs that it was given. */
+    /* With no driver to ask, an agent inside another scheduler's job maps its numbers to the GPUs that the
+     * outer job was given. */
     string_vector given = text_split(variables->arena, getenv("CUDA_VISIBLE_DEVICES"), ",");
     string_vector names = text_split(variables->arena, listed, ",");
     vector_each (name, &names) {
@@ -50,12 +52,12 @@ void confine_name_gpus(const struct confinement *confinement, struct variables *
             *name = given.items[number];
     }
     variables_set(variables, "CUDA_VISIBLE_DEVICES", text_join(variables->arena, &names, ","));
-    /* By default CUDA puts the fastest first. */
+    /* By default CUDA numbers the fastest GPU first. */
     if (confinement->plan->devices.count)
         variables_put(variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
-/* map_gpu and mask_gpu are written as map_cpu and mask_cpu are. */
+/* map_gpu and mask_gpu have the same syntax as map_cpu and mask_cpu, and so share their parser. */
 static bool places_by_list(struct arena *arena, const char *kind, uint32_t index, u32_vector *places)
 {
     char *text = arena_strdup(arena, kind), *word = strstr(text, "_gpu:");
@@ -68,7 +70,7 @@ static bool places_by_list(struct arena *arena, const char *kind, uint32_t index
     return true;
 }
 
-/* The task's GPUs, as places among the step's on this node. None: all of them. */
+/* Gives the task's GPUs, as indexes among the step's GPUs on this node. An empty list means all of them. */
 static bool places_for_task(struct arena *arena, const char *kind, uint32_t index, u32_vector *places)
 {
     uint32_t count;
@@ -111,7 +113,7 @@ bool gpus_bind_task(const struct confinement *step, uint32_t index, struct varia
     return true;
 }
 
-/* False if the device is not the run's, or has not been read. */
+/* Returns false if the device is not the run's, or has not been read yet. */
 static bool read_load(const struct confinement *confinement, const struct gpu_device *device,
                       struct gpu_load *load)
 {
@@ -127,7 +129,7 @@ static bool read_load(const struct confinement *confinement, const struct gpu_de
     return false;
 }
 
-/* The latest readings stand for all the time since the last count. */
+/* The latest readings are taken to hold for all the time since the previous count. */
 void gpus_count_use(struct confinement *confinement, int64_t now_ms)
 {
     struct usage *usage = &confinement->meter.usage, seen = { 0 };

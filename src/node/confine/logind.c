@@ -13,7 +13,7 @@
 #define LOGIND "org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager"
 
 enum {
-    MAX_SYSTEM_UID = 999 /* RemoveIPC spares these. */
+    MAX_SYSTEM_UID = 999 /* RemoveIPC spares the users up to this id. */
 };
 
 static bool has_enabled_linger;
@@ -54,8 +54,8 @@ bool logind_ensure_linger(void)
     return has_enabled_linger;
 }
 
-/* What a logout does to the jobs of a user's own agent, or NULL. A login whose processes live on keeps logind
- * from counting the user as gone. */
+/* Returns what a logout would do to the jobs of a user's own agent, or NULL if it would do no harm. A login
+ * whose processes live on keeps logind from counting the user as logged out. */
 static const char *harm_to_user(struct logind_settings settings)
 {
     struct kernel_text membership;

@@ -1,4 +1,5 @@
-/* A run's memory limit. That of a job which reserves none moves with what its neighbours leave. */
+/* This file keeps a run's memory limit. The limit of a job that reserves no memory moves with what the other
+ * jobs on the node leave. */
 #include "base/size.h"
 #include "node/common/kernel_file.h"
 #include "node/confine/confinement.h"
@@ -7,10 +8,12 @@
 #include <fcntl.h>
 
 enum {
-    MARGIN_PART = 32, /* Use is reported with so much added, and again only when it has changed by more. */
+    /* Use is reported with a margin of 1/32 added, and is reported again only when it has changed by about
+     * that much. */
+    MARGIN_PART = 32,
 };
 
-/* One CPU cannot fill this much before the first sample. */
+/* One CPU cannot fill this much memory before the first sample. */
 #define OUT_OF_REACH_BYTES GIB
 
 static bool reserves_none(const struct confinement *confinement)
@@ -23,7 +26,8 @@ static bool has_moving_limit(const struct confinement *confinement)
     return reserves_none(confinement) && !confinement->group.is_step;
 }
 
-/* A step that asks for less than its job has is held to that as a job with no cgroup is. */
+/* Returns the limit that samples must enforce, or 0. Samples enforce the request of a job with no cgroup, and
+ * of a step that asks for less than its job has. */
 static uint64_t sampled_request_bytes(const struct confinement *confinement)
 {
     uint64_t job_bytes = confinement->plan->memory_bytes;
@@ -41,20 +45,22 @@ void memory_limit_open(struct confinement *confinement)
         return;
     }
     *limit = confinement->plan->memory_limit;
-    /* Most short jobs are thus spared the cost of setting a limit. */
+    /* A limit that is out of reach is set only after the first sample, which spares most short jobs the
+     * cost. */
     if (limit->kind != MEMORY_LIMIT_UNRESERVED ||
         limit->bytes < OUT_OF_REACH_BYTES * MAX(confinement->cpus.count, 1))
         memory_limit_apply(confinement);
 }
 
-/* When the machine runs out after all, the kernel then takes these processes before any others. */
+/* If the machine runs out of memory all the same, the kernel kills these processes before any others. */
 void memory_limit_enter(const struct confinement *confinement)
 {
     if (reserves_none(confinement))
         kernel_file_write(AT_FDCWD, "/proc/self/oom_score_adj", "1000");
 }
 
-/* Below what the job uses, v1 would swap it out or refuse, so samples bring it under the limit first. */
+/* Given a limit below what the job uses, v1 would swap the job out or refuse. So samples bring the job under
+ * the limit before the cgroup gets it. */
 void memory_limit_apply(struct confinement *confinement)
 {
     struct memory_limit limit = confinement->oom.limit, *held = &confinement->shared->kernel_limit;
@@ -81,7 +87,7 @@ void memory_limit_update(struct confinement *job, const struct confine_update *u
         sampling_schedule_soon(job, clock_steady_ms());
 }
 
-/* The jobs of a node can pass their common limit only if one of them passes an even part of it. */
+/* The jobs of a node can pass their common limit only if one of them passes an equal part of that limit. */
 uint64_t memory_limit_watched_bytes(const struct confinement *confinement, bool grew)
 {
     uint64_t bytes = confinement->oom.limit.bytes;

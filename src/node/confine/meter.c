@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 enum {
-    /* For a shorter run the cgroup's times add nothing that is worth reading them. */
+    /* For a run shorter than this, the cgroup's times add too little to be worth reading. */
     BRIEF_MS = 100,
     MIN_SPAN_MS = 200,
-    /* Below this, neither the kernel's peak nor shared pages can make a difference that matters. */
+    /* Below this size, neither the kernel's peak nor shared pages make a difference that matters. */
     SMALL_MEMORY_BYTES = 8 << 20,
 };
 
@@ -26,10 +26,12 @@ static struct io_counts io_combine(struct io_counts a, int sign, struct io_count
                                a.disk_write_bytes + factor * b.disk_write_bytes };
 }
 
-/* The process's counts take in its reaped children, and the thread's do not. */
+/* Returns the I/O of the reaped children. The process's counters include those children and the thread's
+ * counters do not, so the result is the difference. */
 static struct io_counts read_reaped_io(void)
 {
-    /* Opening these costs several times what reading them does. A step's shepherd has closed its parent's. */
+    /* The files stay open, because opening them costs several times as much as reading them. A step's
+     * shepherd has closed its parent's descriptors, and opens its own. */
     static struct {
         pid_t pid;
         int own_fd, all_fd;
@@ -73,7 +75,8 @@ void meter_exempt(struct meter *meter, pid_t child)
     meter->is_stale = true;
 }
 
-/* An orphan is known by its process group, unless there is only one task that it could be from. */
+/* An orphan is matched to a task by its process group. If the run has only one task, every process belongs to
+ * that task. */
 static struct meter_task *task_of(const struct meter *meter, pid_t ancestor, pid_t group)
 {
     vector_each (task, &meter->tasks) {
@@ -83,7 +86,7 @@ static struct meter_task *task_of(const struct meter *meter, pid_t ancestor, pid
     return NULL;
 }
 
-/* Returns the time for which the thread has wanted a CPU since the last process tree. */
+/* Returns how long the thread has run or waited for a CPU since the previous process tree. */
 static uint64_t count_thread(struct meter *meter, struct tree_thread now)
 {
     const struct tree_thread *found = process_tree_find_thread(&meter->tree, now.id);
@@ -179,8 +182,8 @@ static void count_processes(struct meter *meter, const struct process_tree *tree
     raise_counters(meter, &living, io);
 }
 
-/* Samples see only some of a run's short processes, and none of the last moments of the others. Their waits
- * are taken to be like those that were seen. */
+/* Samples see only some of a run's short processes, and miss the last moments of the others. The unseen CPU
+ * time is assumed to have waited in the same proportion as the time that was seen. */
 static void estimate_wait(struct meter *meter)
 {
     struct usage *usage = &meter->usage;
@@ -203,7 +206,7 @@ static void count_demand(struct meter *meter, const struct process_tree *tree)
         meter->usage.busy_threads = (uint32_t)(meter->weighted_demand / (double)meter->demanded_ns + 0.5);
 }
 
-/* A job's takes in its steps. */
+/* Returns the run's memory use. A job's figure includes its steps. */
 static uint64_t sample_memory(struct meter *meter, const struct process_tree *tree)
 {
     const struct cgroup *group = meter->group;
@@ -224,7 +227,7 @@ static uint64_t sample_memory(struct meter *meter, const struct process_tree *tr
     return bytes;
 }
 
-/* A stretch counts if it ends with a process in I/O and none running. */
+/* An interval counts as waiting for I/O if it ends with a process in I/O and no process running. */
 static void count_io_wait(struct meter *meter, int64_t span_ms)
 {
     bool waits = false, runs = false;
@@ -300,7 +303,8 @@ static void settle_times(struct meter *meter, bool group_is_own)
     struct cgroup_times times = { 0 };
     if (clock_steady_ms() - meter->start_ms > BRIEF_MS && group_is_own)
         times = cgroup_read_times(meter->group);
-    /* The group also has the children of a parent that never waits. The two divide time differently. */
+    /* The cgroup also counts the children of a parent that never waits. The cgroup and the processes split
+     * user and system time differently, so the two figures are taken together. */
     if (times.user_us + times.system_us > usage_cpu_us(usage)) {
         usage->user_us = times.user_us;
         usage->system_us = times.system_us;
@@ -312,8 +316,8 @@ static void settle_times(struct meter *meter, bool group_is_own)
     RAISE(usage->io_wait_us, MAX(times.io_stalled_us, meter->sampled_io_wait_us));
 }
 
-/* What is left of the kernel's peak after all the cache that there could have been. That catches a spike
- * between two samples, even of many processes. */
+/* Returns the kernel's peak minus all the cache that it could have included. This figure catches a spike
+ * between two samples, even one that is spread over many processes. */
 static uint64_t peak_without_cache(const struct meter *meter, uint64_t peak_bytes)
 {
     struct cgroup_memory now = cgroup_read_memory(meter->group);
@@ -328,7 +332,7 @@ static void settle_memory(struct meter *meter)
 {
     struct usage *usage = &meter->usage;
     uint64_t peak_bytes = meter->group->memory_path ? cgroup_read_peak_bytes(meter->group) : 0;
-    /* The largest process has its mapped files in it too, so it can be over the job's whole peak. */
+    /* The largest process's size includes its mapped files, and so can exceed the whole job's peak. */
     uint64_t largest_bytes = meter->reaped.max_rss_bytes;
     RAISE(usage->memory_peak_bytes, peak_bytes ? MIN(largest_bytes, peak_bytes) : largest_bytes);
     if (!meter->group->is_step) {

@@ -1,7 +1,8 @@
-/* meter.h: what a run has used, from its samples, its reaped children and its cgroups.
+/* meter.h: measures what a run has used, from its samples, its reaped children and its cgroups.
  *
- * No source is whole. Reaping gives exact sums but only at the end, and the peak of single processes. Samples
- * add processes up, but miss what is brief. The kernel's peak misses nothing, but has file cache in it. */
+ * No one source is complete. Reaping gives exact sums, but only at the end, and gives the peaks only of
+ * single processes. Samples add processes up, but miss whatever is brief. The kernel's peak misses nothing,
+ * but includes file cache. */
 #pragma once
 
 #include "model/usage.h"
@@ -13,45 +14,46 @@
 struct meter_task {
     pid_t pid;
     uint32_t rank;
-    uint64_t rss_bytes, vm_bytes; /* Peaks. */
+    uint64_t rss_bytes, vm_bytes; /* The task's peaks. */
     uint64_t sampled_rss_bytes, sampled_vm_bytes;
 };
 
 struct meter {
     const struct cgroup *group;
     int64_t start_ms;
-    struct usage usage; /* So far. */
+    struct usage usage; /* The usage so far. */
     struct usage_series series;
-    struct process_tree tree,
-        earlier_tree;      /* The latest, and the one that node allocations of time are since. */
-    bool is_stale;         /* A child has come or gone since the process tree. */
-    uint64_t memory_bytes; /* At the latest sample. */
+    /* `tree` is the latest process tree. Percentages of CPU time are measured since `earlier_tree`. */
+    struct process_tree tree, earlier_tree;
+    bool is_stale;         /* A child has started or ended since `tree` was taken. */
+    uint64_t memory_bytes; /* The memory use at the latest sample. */
     uint64_t gpu_memory_bytes;
 
     u32_vector exempt;
     VECTOR(struct meter_task) tasks;
     struct usage reaped;
-    struct io_counts io_before, exempt_io; /* Of children that are not the run's. */
-    uint64_t interval_memory_bytes;        /* The most since the last point. */
+    struct io_counts io_before, exempt_io; /* The I/O of children that are not part of the run. */
+    uint64_t interval_memory_bytes;        /* The highest memory use since the last point of the series. */
     uint64_t max_cache_bytes, sampled_io_wait_us;
-    uint64_t seen_run_ns, seen_wait_ns; /* Of the threads that were there to be asked. */
+    uint64_t seen_run_ns, seen_wait_ns; /* The sums over the threads that were alive to be read. */
     uint64_t demanded_ns;
-    double weighted_demand; /* The busy threads of each sample, times their time. */
+    double weighted_demand; /* The sum over all samples of the busy threads times their CPU demand. */
 };
 
-/* `group` must outlive it. */
+/* `group` must outlive the meter. */
 void meter_open(struct meter *meter, const struct cgroup *group);
-void meter_start_clock(struct meter *meter, int64_t now_ms); /* Before anything else. It may be repeated. */
+/* Call this function before the first sample. It may be called again. */
+void meter_start_clock(struct meter *meter, int64_t now_ms);
 void meter_add_task(struct meter *meter, pid_t pid, uint32_t rank);
 void meter_exempt(struct meter *meter, pid_t child);
-/* Reaps a child that has ended, and counts it. */
+/* Reaps a child that has ended, and counts what it used. */
 void meter_reap(struct meter *meter, pid_t child, int *status);
-/* If nothing has run since the last sample, meter_reuse_sample lets that one stand. */
+/* If no process has run since the last sample, call meter_reuse_sample instead of taking a new sample. */
 bool meter_has_changed(const struct meter *meter);
 void meter_reuse_sample(struct meter *meter);
 void meter_sample(struct meter *meter, struct process_tree tree); /* Takes the process tree. */
 void meter_add_point(struct meter *meter, int64_t now_ms);
-/* Brings `usage` up to date with what only the cgroups and the reaped children know. A group that has had
- * steps in it is not the run's alone, so its times are left out. */
+/* Brings `usage` up to date with what only the cgroups and the reaped children know. A cgroup that has had
+ * steps in it is not the run's alone, so its times are left out unless `group_is_own`. */
 void meter_settle(struct meter *meter, bool group_is_own);
 void meter_free(struct meter *meter);

@@ -4,14 +4,14 @@
 
 #include <dlfcn.h>
 
-/* The types and calls of NVML's reference manual. Each call returns 0 for success. */
+/* These types and functions follow NVML's reference manual. Each function returns 0 for success. */
 typedef struct nvml_device *nvml_handle;
 
 struct nvml_memory {
     unsigned long long total, free, used;
 };
 
-/* Newer drivers tell their own reserve apart from what programs use. */
+/* Newer drivers report their own reserved memory apart from what programs use. */
 struct nvml_memory_v2 {
     unsigned version;
     unsigned long long total, reserved, free, used;
@@ -77,8 +77,8 @@ static struct nvml_memory read_memory(nvml_handle handle)
     return nvml.nvmlDeviceGetMemoryInfo(handle, &memory) == 0 ? memory : (struct nvml_memory){ 0 };
 }
 
-/* NVML ignores the variable, but it is how a user or an outer scheduler says which GPUs are ours. It lists
- * numbers, or the starts of UUIDs. */
+/* NVML ignores CUDA_VISIBLE_DEVICES, but a user or an outer scheduler uses that variable to say which GPUs
+ * the agent may offer. The variable lists numbers, or prefixes of UUIDs. */
 static bool is_offered(nvml_handle handle, size_t index)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
@@ -92,7 +92,7 @@ static bool is_offered(nvml_handle handle, size_t index)
     return !visible;
 }
 
-/* Programs can use only the instances of such a GPU, and name them by UUID. */
+/* Programs can use only the instances of a GPU in MIG mode, and name the instances by UUID. */
 static bool is_in_mig_mode(nvml_handle handle)
 {
     unsigned current, pending;
@@ -108,14 +108,15 @@ static uint64_t bus_address(nvml_handle handle)
                : UINT64_MAX;
 }
 
-/* NVML promises no order, and jobs are told to count in that of the bus. Returns how many there are. */
+/* Finds the GPUs and sorts them by bus address, because NVML promises no order and jobs are told to count in
+ * bus order. Returns how many were found. */
 static unsigned find_handles(unsigned count)
 {
     unsigned found = 0;
     for (unsigned i = 0; i < count && found < NVML_MAX_GPUS; i++) {
         nvml_handle handle;
         if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &handle) != 0)
-            continue; /* It is lost, or this process may not open it. CUDA leaves it out too. */
+            continue; /* The GPU is lost, or this process may not open it. CUDA leaves such a GPU out too. */
         unsigned place = found++;
         for (; place && bus_address(nvml.handles[place - 1]) > bus_address(handle); place--)
             nvml.handles[place] = nvml.handles[place - 1];
@@ -143,7 +144,8 @@ static void add_devices(unsigned count)
         nvml.nvmlDeviceGetCpuAffinity(handle, COUNT_OF(nvml.near[i].words), nvml.near[i].words);
         arena_push(&nvml.arena, devices, device);
     }
-    /* Any GPUs that the node declares are then instances, and a filter would keep jobs from their devices. */
+    /* If every usable GPU is in MIG mode, the GPUs that the node declares are instances. No device is listed,
+     * because a device filter would keep jobs from those instances. */
     if (nvml.gpus.in_mig_mode && !offered)
         devices->count = 0;
 }

@@ -49,9 +49,9 @@ void oom_note_killed(struct oom_watch *watch, const struct process_tree *tree, p
     watch->killed = killed_process_of(&zombie);
 }
 
-/* The kernel writes "oom-kill:...,oom_memcg=/PATH,task_memcg=/PATH,task=NAME,pid=12,uid=0", and then
- * "Killed process 12 (NAME) total-vm:1kB, anon-rss:2kB, ...". The first path is of the group that ran out,
- * and "global_oom" stands in its place when the machine did. */
+/* The kernel writes "oom-kill:...,oom_memcg=/PATH,task_memcg=/PATH,task=NAME,pid=12,uid=0", and then "Killed
+ * process 12 (NAME) total-vm:1kB, anon-rss:2kB, ...". The first path names the group that ran out of memory.
+ * If the whole machine ran out, "global_oom" stands in place of that path. */
 void oom_read_log_record(const char *record, const char *group_name, struct killed_process *found)
 {
     const char *group = strstr(text_or(strstr(record, ",task_memcg="), ""), group_name);
@@ -95,7 +95,7 @@ static void seek_by_process(struct log_search *search, const char *record)
         match_process(search, record, killed_process_of(&entry->process));
 }
 
-/* Mostly only root may read it, and the kernel leaves reports out when they come thick. */
+/* Usually only root may read the kernel's log, and the kernel leaves reports out when many come at once. */
 static struct killed_process search_kernel_log(struct log_search search,
                                                void (*seek)(struct log_search *search, const char *record))
 {
@@ -126,7 +126,8 @@ static bool has_likely_victim(const struct oom_watch *watch, const struct proces
     return watch->killed.pid;
 }
 
-/* With no cgroup to count the kernel's kills, only its log can tell one from any other SIGKILL. */
+/* With no cgroup to count the kernel's kills, only the kernel's log can tell such a kill from any other
+ * SIGKILL. */
 static void count_kernel_kill(struct oom_watch *watch, const struct process_tree *tree)
 {
     AUTO_BUFFER struct buffer counters = { 0 };
@@ -141,7 +142,8 @@ static void count_kernel_kill(struct oom_watch *watch, const struct process_tree
         count_kill(watch->shared, victim, (struct memory_limit){ MEMORY_LIMIT_MACHINE });
 }
 
-/* The kernel takes the largest. */
+/* Guesses the victim. The kernel kills the largest process, so this function returns the largest that has
+ * gone. */
 static struct killed_process largest_gone(const struct process_tree *tree)
 {
     struct killed_process largest = { 0 };
@@ -159,7 +161,8 @@ static bool is_in_step(const struct oom_watch *watch, const struct process_tree 
     return pid == watch->killed.pid || find_process(tree, pid);
 }
 
-/* For a kill that the job's cgroup has counted. The id is 0 if the log does not have it. */
+/* Finds the victim of a kill that the job's cgroup has counted. The victim's pid is 0 if the kernel's log
+ * does not name it. */
 static struct killed_process find_kernel_victim(const struct oom_watch *watch,
                                                 const struct process_tree *tree)
 {
@@ -206,7 +209,7 @@ void oom_enforce(struct oom_watch *watch, const struct meter *meter)
     vector_each (entry, &meter->tree.processes) {
         const struct process *process = &entry->process;
         if (process->is_being_killed && process->rss_bytes)
-            return; /* Its memory may be enough. */
+            return; /* The dying process may free enough memory. */
         if ((entry->depth || !entry->is_exempt) && (!largest || process->rss_bytes > largest->rss_bytes))
             largest = process;
     }

@@ -14,11 +14,11 @@
 struct walk {
     struct process_tree tree;
     const u32_vector *exempt;
-    VECTOR(struct tree_process) waiting; /* A stack. */
-    process_vector everyone;             /* Only for a kernel that does not list children. */
+    VECTOR(struct tree_process) waiting; /* A stack of the processes that have yet to be read. */
+    process_vector everyone;             /* Filled only if the kernel does not list children in /proc. */
 };
 
-/* UINT64_MAX once it is gone. */
+/* Returns UINT64_MAX once the process is gone. */
 static uint64_t read_cpu_ns(pid_t pid)
 {
     clockid_t clock;
@@ -123,7 +123,7 @@ static int compare_threads(const void *a, const void *b)
     return COMPARE(((const struct tree_thread *)a)->id, ((const struct tree_thread *)b)->id);
 }
 
-/* So that the stack gives brothers back oldest first. */
+/* Reverses the newest entries, so that the stack yields siblings oldest first. */
 static void reverse_from(struct walk *walk, size_t first)
 {
     for (size_t end = walk->waiting.count; first + 1 < end; first++, end--) {
@@ -145,7 +145,8 @@ struct process_tree process_tree_take(const u32_vector *exempt)
     reverse_from(&walk, 0);
     while (walk.waiting.count) {
         struct tree_process entry = walk.waiting.items[--walk.waiting.count];
-        /* The clock comes first, so that whatever it does during the walk shows in the next check. */
+        /* The CPU clock is read first, so that whatever the process does during the walk shows in the next
+         * check. */
         entry.own_cpu_ns = read_cpu_ns(entry.process.pid);
         size_t first_child = walk.waiting.count;
         if (entry.own_cpu_ns == UINT64_MAX || !processes_read(entry.process.pid, &entry.process))

@@ -1,4 +1,4 @@
-/* When a run is sampled, and what wakes its shepherd between samples. */
+/* This file decides when a run is sampled, and handles the events that wake its shepherd between samples. */
 #include "node/confine/confinement.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -16,16 +16,18 @@ enum {
     FIRST_SAMPLE_MS = 100,
     FIRST_INTERVAL_MS = 1000,
     MAX_INTERVAL_MS = 10 * 1000,
-    SAMPLES_PER_AGE = 10, /* The interval grows to this part of the run's age. */
-    /* With no cgroup to hold it, a job that grows is looked at before it could be far over its limit. */
+    SAMPLES_PER_AGE = 10, /* The interval grows to the run's age divided by this number. */
+    /* A growing job that no cgroup limits is sampled again before it could be far over its limit at this
+     * rate. */
     FASTEST_GROWTH_BYTES_PER_MS = 2 << 20,
     MIN_INTERVAL_MS = 50,
-    /* However many jobs and threads a node has, sampling them all takes about this part of a core at most. */
+    /* Each sample is followed by a pause of this many times its cost. However many jobs and threads a node
+     * has, sampling them all therefore takes at most about 1/200 of a core. */
     REST_PER_COST = 200,
     WAKING_COST_US = 40,
 };
 
-/* Without what it watches a run is still confined and measured, so a failure is no error. */
+/* A run is still confined and measured if a descriptor cannot be watched, so a failure is not an error. */
 static void watch(struct confinement *confinement, int fd, uint32_t events)
 {
     if (confinement->poll_fd < 0)
@@ -67,7 +69,8 @@ void sampling_start_clock(struct confinement *confinement)
     meter_start_clock(&confinement->meter, now_ms);
     confinement->meter.series.start_ms = now_ms - confinement->job_start_ms;
     confinement->sample_at_ms = now_ms + FIRST_SAMPLE_MS;
-    /* Root can ask the kernel's log for a job's victim. Otherwise someone has to be there when it dies. */
+    /* Root can find a job's OOM victim in the kernel's log. Any other shepherd must already be watching when
+     * the victim dies. */
     if (geteuid() != 0 || confinement->group.is_step)
         confinement->watch_at_ms = maybe_of(now_ms + FIRST_WATCH_MS);
     confinement->point_at_ms = now_ms + FIRST_INTERVAL_MS;
@@ -106,7 +109,8 @@ void sampling_sample(struct confinement *confinement)
 {
     struct meter *meter = &confinement->meter;
     if (meter_has_changed(meter) || oom_is_over_limit(&confinement->oom, meter)) {
-        /* A victim is known from the process tree before its death, or is caught dying by the one after. */
+        /* An OOM victim is identified from the process tree taken before its death, or is caught dying in the
+         * new tree. */
         struct process_tree tree = process_tree_take(&meter->exempt);
         oom_note_tree(&confinement->oom, &tree);
         sampling_look_for_kills(confinement);
@@ -128,7 +132,7 @@ static int64_t pause_ms(const struct confinement *confinement, int64_t now_ms, i
     const struct meter *meter = &confinement->meter;
     int64_t age_ms = now_ms - meter->start_ms, rest_ms = MIN(cost_us * REST_PER_COST / 1000, MAX_INTERVAL_MS);
     int64_t pause = MAX(confinement->point_at_ms - now_ms, rest_ms * MAX(confinement->shared->node_jobs, 1));
-    /* The first second has two samples more, for the sake of short runs. */
+    /* The first second has two extra samples, so that short runs are measured too. */
     if (age_ms < FIRST_INTERVAL_MS)
         pause = age_ms < FIRST_INTERVAL_MS / 4 ? 2 * age_ms : FIRST_INTERVAL_MS - age_ms;
     pause = MIN(pause, MAX_INTERVAL_MS);
@@ -173,7 +177,8 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
     start_watching(confinement);
     complete_group(confinement);
     if (confinement->is_rebinding)
-        binding_move_threads(confinement); /* Again, for a process that was forked during the first time. */
+        /* The threads are moved again, in case a process was forked during the first move. */
+        binding_move_threads(confinement);
     confinement->is_rebinding = false;
     uint64_t before_bytes = meter->memory_bytes;
     int64_t before_us = clock_thread_cpu_us();
@@ -203,7 +208,7 @@ static struct usage settle(struct confinement *confinement, struct arena *arena)
     return usage;
 }
 
-/* A snapshot fits in a socket's buffer, so the asker cannot hold the shepherd up. */
+/* A snapshot fits in a socket's buffer, so a caller that does not read cannot block the shepherd. */
 static void answer_inquiries(struct confinement *confinement)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -220,7 +225,8 @@ static void answer_inquiries(struct confinement *confinement)
         send(fd, frame.data, frame.size, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-/* v1 rings just before a kill, and v2 just after, but also whenever the job has to give up some cache. */
+/* v1 signals just before a kill. v2 signals just after a kill, but also whenever the job has to give up some
+ * cache. */
 static void handle_oom_alarm(struct confinement *confinement, int64_t now_ms)
 {
     const struct meter *meter = &confinement->meter;

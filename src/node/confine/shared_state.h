@@ -1,5 +1,5 @@
-/* shared_state.h: memory that a job's shepherd shares with the shepherds of its steps. No task inherits it
- * past exec. */
+/* shared_state.h: the memory that a job's shepherd shares with the shepherds of its steps. A task loses the
+ * mapping when it calls exec. */
 #pragma once
 
 #include "node/confine/nvml.h"
@@ -7,10 +7,10 @@
 #include <stdatomic.h>
 
 struct killed_process {
-    pid_t pid; /* 0: not known. */
+    pid_t pid; /* 0 if the victim is not known. */
     char name[16];
     uint64_t rss_bytes;
-    struct memory_limit limit; /* For which it was killed. */
+    struct memory_limit limit; /* The limit for which the process was killed. */
 };
 
 struct shared_state {
@@ -19,13 +19,14 @@ struct shared_state {
     struct killed_process last_kill;
     _Atomic bool had_steps;
 
-    /* The job's shepherd writes these. A step that reads one halfway is put right at the next sample. */
-    struct thread_set threads; /* The job's own, with any loan. */
+    /* Only the job's shepherd writes these members. A step that reads a half-written value gets the right one
+     * at its next sample. */
+    struct thread_set threads; /* The job's own threads, with any that it has on loan. */
     _Atomic uint32_t node_jobs;
-    struct memory_limit kernel_limit; /* What the job's cgroup holds it to. */
+    struct memory_limit kernel_limit; /* The limit that the job's cgroup enforces. */
     _Atomic size_t gpu_count;
     struct gpu_reading gpus[NVML_MAX_GPUS];
 
-    /* For each of the job's CPUs: the shepherd of the step that has it, or 0. */
+    /* For each of the job's CPUs, the pid of the step's shepherd that holds the CPU, or 0. */
     _Atomic pid_t cpu_holders[THREAD_SET_SIZE];
 };

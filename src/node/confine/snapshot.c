@@ -1,4 +1,4 @@
-/* What a run's processes and CPUs are doing just now. */
+/* This file describes what a run's processes and CPUs are doing at the moment. */
 #include "node/common/kernel_file.h"
 #include "node/confine/confinement.h"
 #include "os/files.h"
@@ -34,7 +34,8 @@ static struct cpu_load *load_of(struct arena *arena, struct usage_snapshot *snap
     return &snapshot->cpus.items[snapshot->cpus.count - 1];
 }
 
-/* Each thread's time goes to the CPU where it last ran. Returns the process's share. */
+/* Each thread's time is counted on the CPU where the thread last ran. Returns the process's use, in percent
+ * of one CPU. */
 static uint32_t add_threads(const struct meter *meter, const struct tree_process *entry, struct arena *arena,
                             struct usage_snapshot *snapshot)
 {

@@ -21,7 +21,8 @@ enum {
 
 static bool is_systemds_own(const char *group_path)
 {
-    /* Before release 251 systemd marks no scope as delegated, but rota's own are known by name. */
+    /* Before release 251, systemd marks no scope as delegated, but rota's own scopes are known by their
+     * names. */
     return text_equal(strrchr(group_path, '.'), ".scope") && access("/run/systemd/system", F_OK) == 0 &&
            !text_after(basename(group_path), "rota") && getxattr(group_path, "user.delegate", NULL, 0) < 0 &&
            getxattr(group_path, "trusted.delegate", NULL, 0) < 0;
@@ -40,7 +41,7 @@ static bool request_scope(const char *unit, const string_vector *companions)
     return busctl_run(request, NULL);
 }
 
-/* The ids of this user's controllers in the group. */
+/* Lists the pids of this user's rota-controller processes in the group. */
 static string_vector list_controllers(struct arena *arena, const char *group_path)
 {
     AUTO_BUFFER struct buffer list = { 0 };
@@ -74,18 +75,21 @@ static bool enter_new_scope(string_vector companions)
         short_text_printf(UNIT_PREFIX "%d-%" PRIx64 ".scope", getpid(), clock_steady_ms());
     if (!request_scope(unit.text, &companions))
         return false;
-    /* Nothing can enter the scope once it hands controllers down. Another local agent's scope will do too. */
+    /* No process can enter the scope once it has enabled controllers for its children, so the companions must
+     * move first. Another local agent's scope will do for them too. */
     vector_each (pid, &companions)
         await_move(*pid, UNIT_PREFIX);
     return await_move("self", unit.text);
 }
 
-/* A user's manager ends at the last logout, with all that is in it, unless the user lingers. A login's own
- * scope mostly lives on, so the agent stays there rather than risk its jobs for a cgroup. */
+/* A user's systemd ends at the last logout, with every process under it, unless the user lingers. A login's
+ * own scope usually lives on. So without lingering, the agent stays in the login's scope rather than risk its
+ * jobs for a cgroup. */
 static bool leave_login(const char *group_path, bool wants_controllers)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    /* Where the login's scope does end, the controller that was started with the agent must leave it too. */
+    /* Where the login's scope does end at logout, the controller that was started with the agent must leave
+     * the scope too. */
     if (logind_read_settings().kills_processes)
         return logind_ensure_linger() && enter_new_scope(list_controllers(&arena, group_path));
     return wants_controllers && logind_ensure_linger() && enter_new_scope((string_vector){ 0 });

@@ -51,7 +51,7 @@ uint32_t thread_set_next(const struct thread_set *set, uint32_t thread)
     return THREAD_SET_SIZE;
 }
 
-/* Not through ranges.h, which would write steps that the kernel reads otherwise. */
+/* ranges.h is not used here, because it writes strides, which the kernel would read differently. */
 const char *thread_set_list(struct arena *arena, const struct thread_set *set)
 {
     AUTO_BUFFER struct buffer list = { 0 };
