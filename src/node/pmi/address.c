@@ -21,8 +21,8 @@ int pmix_address_listen(uint16_t *port)
     return fd;
 }
 
-/* PMIx_server_setup_fork would set these, but it needs a running server. They are what lets ranks and
- * servers of different releases work together, so the library cannot change them. */
+/* PMIx_server_setup_fork would set these variables, but it needs a running server. The variables are what
+ * lets ranks and servers of different releases work together, so the library cannot change them. */
 void pmix_address_tell(const struct pmix_address *address, uint32_t rank, struct arena *arena,
                        string_vector *variables)
 {

@@ -1,4 +1,4 @@
-# Only rota-pmix may link the PMIx library, so its sources leave the layer.
+# Only rota-pmix may link the PMIx library, so its sources are removed from the node layer's library.
 get_target_property(node_sources rota_node SOURCES)
 list(FILTER node_sources EXCLUDE REGEX "/node/pmi/pmix/[^/]*$")
 set_target_properties(rota_node PROPERTIES SOURCES "${node_sources}")
@@ -8,7 +8,8 @@ if(ROTA_PMIX)
   pkg_check_modules(pmix IMPORTED_TARGET pmix>=4.2)
 endif()
 if(ROTA_PMIX AND pmix_FOUND)
-  # They only force a library search path, which CMake adds where one is needed, and packages leave out.
+  # PMIx's link options only force a library search path. CMake adds that path where it is needed, and
+  # packages must leave it out.
   set_property(TARGET PkgConfig::pmix PROPERTY INTERFACE_LINK_OPTIONS)
   file(GLOB pmix_sources CONFIGURE_DEPENDS node/pmi/pmix/*.c)
   add_program(rota-pmix libexec "${pmix_sources}" rota_node PkgConfig::pmix Threads::Threads)
@@ -16,6 +17,6 @@ else()
   if(ROTA_PMIX)
     message(WARNING "Building without PMIx 4.2 or later, so srun cannot start Open MPI programs")
   endif()
-  file(REMOVE ${CMAKE_BINARY_DIR}/libexec/rota-pmix) # From an earlier build.
+  file(REMOVE ${CMAKE_BINARY_DIR}/libexec/rota-pmix) # An earlier build may have left it.
   set_source_files_properties(model/mpi_mode.c PROPERTIES COMPILE_DEFINITIONS ROTA_WITHOUT_PMIX)
 endif()

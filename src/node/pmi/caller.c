@@ -1,5 +1,5 @@
-/* Every user of the node can reach a loopback port, and the library believes whoever a caller claims to be.
- * So the kernel is asked who owns the other end, as sock_diag(7) describes. */
+/* Every user of the node can reach a loopback port, and the PMIx library believes whatever identity a caller
+ * claims. So this file asks the kernel who owns the other end, as sock_diag(7) describes. */
 #include "node/pmi/caller.h"
 
 #include "os/files.h"

@@ -1,4 +1,5 @@
-/* What a step's ranks leave behind: a folder on each node, and variables that their children inherit. */
+/* This file cleans up what a step's ranks leave behind: a folder on each node, and the variables that their
+ * children inherit. */
 #include "node/pmi/pmi.h"
 
 #include "node/pmi/address.h"
@@ -27,7 +28,8 @@ static bool is_scratch(const char *path)
     return text_after(path, "/dev/shm" NAME_PREFIX) || text_after(path, "/tmp" NAME_PREFIX);
 }
 
-/* The owner can change the tree meanwhile, so this follows no link and enters only the owner's folders. */
+/* The owner can change the tree during the removal, so this function follows no link and enters only the
+ * owner's folders. */
 static void remove_folder(int parent, const char *name, uint32_t uid, int depth)
 {
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -49,14 +51,16 @@ static void remove_folder(int parent, const char *name, uint32_t uid, int depth)
 
 void pmi_scratch_remove(const char *scratch, uint32_t uid)
 {
-    /* The name may come from the owner's own process, and root must follow no link on the way to it. */
+    /* The name may come from the owner's own process, and root must follow no link on the way to the
+     * folder. */
     if (is_scratch(scratch) && !strchr(strstr(scratch, NAME_PREFIX) + 1, '/'))
         remove_folder(AT_FDCWD, scratch, uid, 0);
 }
 
 bool pmi_variable_is_stale(const char *assignment)
 {
-    /* Others that begin alike, such as PMIX_MCA_ and PMI_DEBUG, are the user's own settings. */
+    /* Other variables with similar names, such as PMIX_MCA_ and PMI_DEBUG, are the user's own settings and
+     * are kept. */
     static const char *const prefixes[] = {
         "PMI_FD=",
         "PMI_PORT=",

@@ -1,4 +1,5 @@
-/* PMI-1's commands. A reply's fields are split at spaces, so its messages have none. */
+/* This file implements the commands of PMI-1. A reply's fields are separated by spaces, so its messages must
+ * contain none. */
 #include "node/pmi/session.h"
 
 #include <string.h>
@@ -16,7 +17,8 @@ static bool refuse(struct pmi_session *session, const char *reply, const char *r
     return true;
 }
 
-/* The greeting of a rank that was given PMI_PORT, and so is told here what PMI_FD's variables would say. */
+/* A rank that was given PMI_PORT sends this greeting. The reply tells the rank what the variables that come
+ * with PMI_FD would say. */
 COMMAND(greet)
 {
     PMI_REPLY(session, { "cmd", "initack" });
@@ -111,7 +113,8 @@ COMMAND(abort_world)
     return true;
 }
 
-/* A spawn of several programs comes as a request for each, and only the last is answered. */
+/* A spawn of several programs arrives as one request for each program, and only the last request is
+ * answered. */
 COMMAND(spawn)
 {
     if (!text_equal(pmi_request_field(request, "spawnssofar"), pmi_request_field(request, "totspawns")))
@@ -126,7 +129,8 @@ COMMAND(use_name_service)
     return refuse(session, reply.text, "srun has no name service, use mpiexec");
 }
 
-/* The reply's name cannot be worked out, so there is no way to refuse politely. */
+/* The name of the reply to an unknown command cannot be worked out, so the command cannot be refused within
+ * the protocol. */
 static bool unknown(UNUSED struct pmi_session *session, const struct pmi_request *request, struct error *err)
 {
     return error_set(err, ERR_PROTOCOL, "PMI-1 has no command \"%.40s\"", pmi_request_field(request, "cmd"));

@@ -1,4 +1,4 @@
-/* PMI-2's commands. The reply to NAME is NAME-response. */
+/* This file implements the commands of PMI-2. The reply to the command NAME is NAME-response. */
 #include "node/pmi/mapping.h"
 #include "node/pmi/session.h"
 
@@ -70,7 +70,8 @@ COMMAND(fence)
     return pmi_session_enter_fence(session, request, leave_fence, err);
 }
 
-/* The ring is a fence after which each rank hears from its two neighbours. MVAPICH2 starts with it. */
+/* The ring is a fence after which each rank gets the values of its two neighbours. MVAPICH2 uses the ring at
+ * start-up. */
 static struct short_text ring_key(const char *side, size_t rank)
 {
     return short_text_printf("rota ring %s %zu", side, rank);

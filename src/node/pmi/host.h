@@ -1,4 +1,4 @@
-/* host.h: the relay's side of PMI, shared by the files that serve each protocol. */
+/* host.h: the state of the relay's side of PMI, which the files that serve each protocol share. */
 #pragma once
 
 #include "node/pmi/pmi.h"
@@ -8,15 +8,15 @@
 
 #include <event2/event.h>
 
-/* Our end of a rank's PMI_FD. */
+/* The relay's end of a rank's PMI_FD. */
 struct pmi_socket {
     struct pmi *pmi;
-    struct event *readable; /* NULL unless it is open. */
+    struct event *readable; /* NULL unless the socket is open. */
 };
 
-/* The port at which ranks expect a PMIx server, and the server once one has knocked. */
+/* The port at which ranks expect a PMIx server, and the server itself once a rank has connected. */
 struct pmix_listener {
-    struct event *on_connect; /* NULL if there is no listener, or the server has it. */
+    struct event *on_connect; /* NULL if there is no listening socket, or the server has taken it over. */
     uint16_t port;
     const char *program;
     pid_t server_pid;
@@ -38,7 +38,7 @@ struct pmi {
     struct timer *fence_timer;
 
     struct pmi_server *server;  /* NULL if PMI_FD is not offered. */
-    struct pmi_socket *sockets; /* In the order of the roll. */
+    struct pmi_socket *sockets; /* One socket for each entry of `rank_states`, in the same order. */
     struct pmix_listener listener;
 };
 
@@ -52,14 +52,14 @@ void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *no
 
 /* sockets.c */
 void pmi_sockets_start(struct pmi *pmi);
-/* The rank's end, or -1. */
+/* Returns the rank's end of a new socket, or -1. */
 int pmi_socket_open(struct pmi *pmi, size_t local, struct error *err);
-/* Serves what the rank said last, and closes. */
+/* Serves the rank's last requests, and closes its socket. */
 void pmi_socket_finish(struct pmi *pmi, size_t local);
 void pmi_sockets_stop(struct pmi *pmi);
 
 /* pmix_listener.c */
 bool pmix_listener_open(struct pmi *pmi, struct error *err);
-/* Starts the server if need be. */
+/* Sends a note to the PMIx server, and starts the server first if it is not running. */
 void pmix_listener_deliver(struct pmi *pmi, enum message_kind kind, const struct pmi_note *note);
 void pmix_listener_close(struct pmi *pmi);

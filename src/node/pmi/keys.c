@@ -7,7 +7,8 @@
 
 #define MAX_HELD_BYTES (256 * MIB)
 #define MAX_UNSHARED_BYTES (PMI_MAX_BLOB_BYTES / 2)
-/* Roughly what the map and the allocator add, so that tiny entries count for what they cost. */
+/* The map and the allocator add roughly this much to each entry, so tiny entries are counted at their real
+ * cost. */
 #define ENTRY_OVERHEAD_BYTES 80
 
 static bool store(struct pmi_keys *keys, const char *key, const char *value, struct error *err)

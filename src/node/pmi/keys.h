@@ -1,24 +1,27 @@
-/* keys.h: a key-value space of bounded size, which ranks fill and fences share among nodes. No I/O. */
+/* keys.h: a key-value space of bounded size, which ranks fill and which fences share among the nodes. This
+ * module does no I/O. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/map.h"
 
-/* What ranks are told, and size their buffers by. Each counts a NUL. */
+/* Ranks are told these limits, and size their buffers by them. Each limit includes the NUL. */
 #define PMI_KEY_BYTES 64
 #define PMI_VALUE_BYTES 1024
 
-/* A zeroed one is empty. */
+/* A zeroed struct is empty. */
 struct pmi_keys {
     struct map values;
     size_t held_bytes;
-    struct buffer unshared; /* What was put here since the last fence: key, NUL, value, NUL, and so on. */
+    /* The pairs put on this node since the last fence, as key, NUL, value, NUL, and so on. */
+    struct buffer unshared;
 };
 
-/* Either text may be NULL, which is an error. */
+/* A NULL key or value is reported as an error. */
 bool pmi_keys_put(struct pmi_keys *keys, const char *key, const char *value, struct error *err);
-const char *pmi_keys_get(const struct pmi_keys *keys, const char *key); /* NULL if absent. */
-/* Takes in some node's `unshared`. */
+/* Returns NULL if the key is absent. */
+const char *pmi_keys_get(const struct pmi_keys *keys, const char *key);
+/* Stores the pairs from the `unshared` buffer of any node. */
 bool pmi_keys_merge(struct pmi_keys *keys, struct bytes unshared, struct error *err);
 void pmi_keys_free(struct pmi_keys *keys);

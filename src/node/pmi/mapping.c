@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "node/pmi/keys.h"
 
-/* The length of the shortest prefix that gives the whole sequence when it is repeated. */
+/* Returns the length of the shortest prefix that gives the whole sequence when it is repeated. */
 static size_t shortest_period(const uint32_t *items, size_t count)
 {
-    /* border[n] is the length of the longest proper prefix of the first n items that also ends them. */
+    /* border[n] is the length of the longest proper prefix of the first n items that is also their suffix. */
     AUTO_FREE size_t *border = xcalloc(count + 1, sizeof *border);
     for (size_t i = 1; i < count; i++) {
         size_t length = border[i];

@@ -30,9 +30,10 @@ void pmi_abort(struct pmi *pmi, int exit_code, const char *format, ...)
 
 void pmi_abort_for_rank(struct pmi *pmi, uint32_t rank, int exit_code, const char *message)
 {
-    /* A failure must not wrap round to success. */
+    /* A code such as 256 must not become the exit status 0. */
     int status = exit_code && !(exit_code & 0xff) ? 1 : exit_code & 0xff;
-    bool explained = message && *message && !text_equal(message, "N/A"); /* Open MPI's word for none. */
+    /* Open MPI sends "N/A" for no message. */
+    bool explained = message && *message && !text_equal(message, "N/A");
     pmi_abort(pmi, status, "rank %u called MPI_Abort with code %d%s%s", rank, exit_code,
               explained ? ": " : "", explained ? message : "");
 }
@@ -84,8 +85,9 @@ void pmi_send(struct pmi *pmi, enum message_kind kind, const struct pmi_note *no
         pmi->tree.send(pmi->tree.relay, note->to, buffer_bytes(&blob));
 }
 
-/* A node whose ranks all exited before MPI_Init has seen nothing amiss. But the nodes form a ring, so some
- * node that is held up is followed by one that is not, and need tell only that one. */
+/* A node whose ranks all exited before MPI_Init sees nothing wrong by itself, and must be told that others
+ * wait in a fence. The nodes form a ring, so some waiting node comes just before such a node. Each waiting
+ * node therefore tells only the next. */
 static void on_slow_fence(void *context)
 {
     struct pmi *pmi = context;
@@ -116,7 +118,7 @@ void pmi_enter_fence(struct pmi *pmi, enum message_kind kind, const struct pmi_n
     pmi->tree.fence(pmi->tree.relay, buffer_bytes(&blob));
 }
 
-/* Takes the first frame off `rest`. NULL if it is not a note. */
+/* Takes the first frame off `rest`. Returns NULL if the frame is not a note. */
 static const struct pmi_note *take_note(struct bytes *rest, struct arena *arena, enum message_kind *kind)
 {
     struct frame_header header;
@@ -153,7 +155,7 @@ void pmi_fence_done(struct pmi *pmi, struct bytes blobs)
     pmi->in_fence = false;
     timer_cancel(pmi->fence_timer);
 
-    /* Both protocols take the nodes' data end to end. */
+    /* Both protocols expect the nodes' data concatenated. */
     AUTO_BUFFER struct buffer data = { 0 };
     while (blobs.size) {
         AUTO_ARENA struct arena arena = { 0 };

@@ -1,6 +1,6 @@
-/* A PMIx server costs 25 ms and 8 MB to start, and most steps never use it. So the relay only listens at the
- * port that the ranks are told of, and starts rota-pmix, handing it that socket, when the first one connects.
- */
+/* A PMIx server costs 25 ms and 8 MB to start, and most steps never use one. So the relay itself listens at
+ * the port that the ranks are given. When the first rank connects, the relay starts rota-pmix and hands it
+ * the listening socket. */
 #include "node/pmi/host.h"
 
 #include "node/pmi/address.h"
@@ -52,7 +52,8 @@ static void on_server_message(void *context, const struct message *message)
         return;
     AUTO_ARENA struct arena arena = { 0 };
     struct pmi_note *note = message->body;
-    if (kind == MSG_PMIX_ABORT || kind == MSG_PMIX_FAILED) /* Their data is text, so end it. */
+    /* The data of these notes is text, and needs a terminating NUL. */
+    if (kind == MSG_PMIX_ABORT || kind == MSG_PMIX_FAILED)
         note->data.data = arena_copy(&arena, text_or(note->data.data, ""), note->data.size);
 
     if (kind == MSG_PMIX_JOINED || kind == MSG_PMIX_LEFT || kind == MSG_PMIX_ABORT)
@@ -127,7 +128,8 @@ static void start_server(struct pmi *pmi)
         pmi_abort(pmi, 1, "%s", err.text);
 }
 
-/* With no server to start, a rank's call ends the step. Another user's must not. */
+/* If rota-pmix is not installed, a rank's connection ends the step. Another user's connection must not end
+ * it. */
 static void on_connection(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
@@ -167,7 +169,8 @@ void pmix_listener_close(struct pmi *pmi)
     if (listener->on_connect)
         close(take_listener(listener));
     link_free(listener->server);
-    /* If it is no longer a child of ours, its number may be another's. */
+    /* The server is killed only while it is still this process's child, because its pid may otherwise have
+     * been reused. */
     if (listener->server_pid && !spawn_await(listener->server_pid, 0, NULL))
         spawn_kill(listener->server_pid, NULL);
 }

@@ -1,5 +1,5 @@
-/* rank_states.h: which of a node's ranks are in the MPI world, and whether the world can still finish. No
- * I/O. */
+/* rank_states.h: tracks which of a node's ranks are in the MPI world, and whether the world can still finish.
+ * This module does no I/O. */
 #pragma once
 
 #include "base/number.h"
@@ -7,14 +7,14 @@
 
 struct rank_state {
     uint32_t rank;
-    bool has_joined, is_inside; /* It is inside from MPI_Init to MPI_Finalize. */
-    struct maybe wait_status;   /* Set once it has exited. */
+    bool has_joined, is_inside; /* A rank is inside from MPI_Init to MPI_Finalize. */
+    struct maybe wait_status;   /* Set once the rank has exited. */
 };
 
 struct rank_states {
-    VECTOR(struct rank_state) states; /* By rising rank. */
+    VECTOR(struct rank_state) states; /* Sorted by rank. */
     uint64_t fences_entered;
-    uint64_t fence_awaited; /* The latest in which another node has said that it is held up. */
+    uint64_t fence_awaited; /* The latest fence in which another node has said that it is waiting. */
 };
 
 struct pmi_verdict {
@@ -23,7 +23,7 @@ struct pmi_verdict {
 };
 
 struct rank_states rank_states_make(struct arena *arena, const u32_vector *ranks);
-struct rank_state *rank_states_find(const struct rank_states *rank_states,
-                                    uint32_t rank); /* NULL if it is elsewhere. */
-/* Whether some rank would wait for ever for one that has exited. */
+/* Returns NULL if the rank runs on another node. */
+struct rank_state *rank_states_find(const struct rank_states *rank_states, uint32_t rank);
+/* Whether some rank would wait for ever for a rank that has exited. */
 bool rank_states_cannot_finish(const struct rank_states *rank_states, struct pmi_verdict *verdict);

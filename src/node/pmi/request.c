@@ -22,13 +22,14 @@ static char *copy_text(struct arena *arena, const char *data, size_t size, struc
     return NULL;
 }
 
-/* Whether the field runs to the end of its line, spaces and all. */
+/* Whether the field's value runs to the end of its line, including any spaces. */
 static bool is_free_text(const char *name)
 {
     return text_equal(name, "value") || text_equal(name, "message");
 }
 
-/* A spawn is the one request of several lines. It is never granted, so its fields only need finding. */
+/* A spawn is the only request that has several lines. A spawn is always refused, so its fields need only be
+ * found. */
 static bool parse_version_1(struct bytes input, struct arena *arena, struct pmi_request *request,
                             struct error *err)
 {
@@ -53,7 +54,8 @@ static bool parse_version_1(struct bytes input, struct arena *arena, struct pmi_
     return true;
 }
 
-/* Ends the value at *rest and undoes its escapes in place. False if it has no end. */
+/* Terminates the value at *rest, and undoes its escapes in place. Returns false if the value has no closing
+ * semicolon. */
 static bool cut_value(char **rest)
 {
     char *from = *rest, *to = *rest;

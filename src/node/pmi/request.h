@@ -1,7 +1,9 @@
-/* request.h: the syntax of PMI-1 and PMI-2. No I/O.
+/* request.h: parses the requests and writes the replies of PMI-1 and PMI-2. This module does no I/O.
  *
- *   PMI-1   cmd=put key=a value=b\n
- *   PMI-2   26    cmd=kvs-put;key=a;value=b;      Six bytes give the length, and ";;" stands for ';'. */
+ *     PMI-1   cmd=put key=a value=b\n
+ *     PMI-2   26    cmd=kvs-put;key=a;value=b;
+ *
+ * In PMI-2, the first six bytes give the length, and ";;" stands for ';'. */
 #pragma once
 
 #include "base/buffer.h"
@@ -20,14 +22,16 @@ struct pmi_field {
 };
 
 struct pmi_request {
-    size_t size; /* How much of the input it took up. 0: it has not all come yet. */
+    size_t size; /* How many bytes of input the request took, or 0 if it has not all arrived yet. */
     VECTOR(struct pmi_field) fields;
 };
 
-/* Reads the request at the front of the input. False if no more input could make it one. */
+/* Reads the request at the front of the input. Returns false if no further input could make the request
+ * valid. */
 bool pmi_request_parse(enum pmi_version version, struct bytes input, struct arena *arena,
                        struct pmi_request *request, struct error *err);
-const char *pmi_request_field(const struct pmi_request *request, const char *name); /* NULL if absent. */
+/* Returns NULL if the request has no such field. */
+const char *pmi_request_field(const struct pmi_request *request, const char *name);
 
-/* Appends a reply. `fields` ends at the first NULL name, and those with a NULL value are left out. */
+/* Appends a reply. `fields` ends at the first NULL name, and fields with a NULL value are left out. */
 void pmi_reply_write(enum pmi_version version, const struct pmi_field *fields, struct buffer *out);

@@ -9,7 +9,7 @@ struct pmi_server *pmi_server_new(const struct pmi_world *world, const struct pm
     server->mapping = pmi_mapping_vector(&server->arena, &world->node_of_rank);
     server->sessions = arena_alloc(&server->arena, server->ranks.count * sizeof *server->sessions);
     for (size_t i = 0; i < server->ranks.count; i++) {
-        /* A PMI-2 rank too says its first line in PMI-1. */
+        /* Even a PMI-2 rank sends its first line in PMI-1. */
         server->sessions[i] = (struct pmi_session){
             .server = server, .local = i, .rank = server->ranks.items[i], .version = PMI_VERSION_1
         };

@@ -27,7 +27,7 @@ void pmi_singleton_become_server(const struct pmi_singleton *singleton, const ch
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    /* Unlike arguments, variables are hidden from other users. */
+    /* The namespace is passed in variables, because arguments are visible to other users. */
     vector_each (variable, &singleton->variables)
         putenv((char *)*variable);
     execl(program_helper_path(&arena, "rota-pmix"), "rota-pmix", "alone", scratch, NULL);

@@ -1,4 +1,4 @@
-/* Carries PMI-1 and PMI-2 between the ranks' sockets and the server. */
+/* This file carries PMI-1 and PMI-2 between the ranks' sockets and the server. */
 #include "node/pmi/host.h"
 
 #include <errno.h>
@@ -20,7 +20,8 @@ static void hang_up(struct pmi_socket *socket)
     close(fd);
 }
 
-/* A program that is not MPI may write to the descriptor by mistake, and that is no reason to end it. */
+/* A program that does not use MPI may write to the descriptor by mistake, so the step is aborted only for a
+ * rank that has joined the world. */
 static void disconnect(struct pmi *pmi, size_t local, const char *reason)
 {
     const struct rank_state *state = &pmi->rank_states.states.items[local];
@@ -29,7 +30,8 @@ static void disconnect(struct pmi *pmi, size_t local, const char *reason)
         pmi_abort(pmi, 1, "rank %u broke the PMI protocol: %s", state->rank, reason);
 }
 
-/* A rank waits for each reply before it asks again, so one that fills its socket gets no queue. */
+/* A rank should wait for each reply before it asks again. So a rank whose socket fills up is disconnected,
+ * and replies are never queued. */
 static void send_reply(void *context, size_t local, struct bytes reply)
 {
     struct pmi *pmi = context;
@@ -58,7 +60,7 @@ static void abort_world(void *context, size_t local, int exit_code, const char *
     pmi_abort_for_rank(pmi, pmi->rank_states.states.items[local].rank, exit_code, message);
 }
 
-/* False once there is nothing more to read. */
+/* Returns false once there is nothing more to read. */
 static bool serve(struct pmi_socket *socket)
 {
     if (!socket->readable)

@@ -1,9 +1,10 @@
-/* How a rank finds its launcher. */
+/* This file gives each rank the variables and the descriptor by which it finds its launcher. */
 #include "node/pmi/host.h"
 
 #include "node/pmi/address.h"
 
-/* Where Open MPI 4 and 5 keep shared memory, which killed ranks would otherwise leave in /dev/shm. */
+/* These settings say where Open MPI 4 and 5 keep shared memory, which killed ranks would otherwise leave in
+ * /dev/shm. */
 static const char *const shared_memory_settings[] = { "btl_vader", "btl_sm", "osc_sm", "osc_rdma" };
 
 #define SET(list, ...) arena_push(arena, list, arena_printf(arena, __VA_ARGS__))
@@ -28,7 +29,8 @@ static void offer_pmix(struct pmi *pmi, uint32_t rank, struct arena *arena, stru
     if (pmi->server)
         arena_push(arena, &task->defaults, MPICH_PREFERS_PMI);
 
-    /* The folder has to be there already, for a task may run mpirun, whose ranks never call our server. */
+    /* The folder must exist from the start, because a task may run mpirun, whose ranks never connect to this
+     * server. */
     struct error ignored;
     if (world->node_of_rank.count == 1 || !pmi_make_scratch(pmi, &ignored))
         return;

@@ -1,6 +1,7 @@
-/* The library listens on a port of its own, which any user of the node can reach, and waits for each caller's
- * first message in the thread that serves all ranks. It has no setting or hook for either. So this definition
- * takes the place of the C library's, and the library never sees another user's connection. */
+/* The PMIx library listens on a port of its own, which any user of the node can reach. The library waits for
+ * each caller's first message in the thread that serves all ranks, and has no setting or hook to change
+ * either behaviour. So this definition of accept() replaces the C library's, and the PMIx library never sees
+ * another user's connection. */
 #include "node/pmi/caller.h"
 
 #include <errno.h>

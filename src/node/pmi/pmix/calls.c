@@ -1,4 +1,5 @@
-/* What the library asks of its host, as notes to the relay and to other nodes, and their answers. */
+/* This file turns the PMIx library's requests to its host into notes for the relay and for other nodes, and
+ * passes the answers back. */
 #include "node/pmi/pmix/parts.h"
 
 #include "base/map.h"
@@ -6,7 +7,7 @@
 
 #include <pthread.h>
 
-/* A call that awaits its answer. It has one of the two callbacks. */
+/* A call that awaits its answer. Only one of the two callbacks is set. */
 struct call {
     pmix_op_cbfunc_t done;
     pmix_modex_cbfunc_t deliver;
@@ -14,8 +15,8 @@ struct call {
 };
 
 static const struct pmi_world *world;
-static bool
-    is_singleton; /* It has nobody to wait for, and its MPI_Abort should not end the shell that ran it. */
+/* A singleton has no other rank to wait for, and its MPI_Abort should not end the shell that ran it. */
+static bool is_singleton;
 static struct map calls;
 static uint64_t calls_made;
 static pthread_mutex_t calls_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,7 +30,7 @@ static void on_answer(const struct pmi_note *answer)
     if (call && call->done) {
         call->done(answer->status, call->context);
     } else if (call && call->deliver) {
-        /* The library reads it later, in its own thread. */
+        /* The data is copied, because the library reads it later in its own thread. */
         size_t size = answer->data.size;
         char *data = size ? memcpy(xmalloc(size), answer->data.data, size) : NULL;
         call->deliver(answer->status, data, size, call->context, free, data);
@@ -64,7 +65,7 @@ static pmix_status_t on_connected(const pmix_proc_t *process, void *object, pmix
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-/* The rank waits for the answer, so the relay never sees it exit before it has heard that it left. */
+/* The rank waits for the answer, so the relay always hears of MPI_Finalize before it sees the rank exit. */
 static pmix_status_t on_finalized(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
                                   void *context)
 {
@@ -105,13 +106,15 @@ static bool list_members(const pmix_proc_t *members, size_t count, struct arena 
     return true;
 }
 
-/* The tree's fence takes every node, so the first member's node gathers any fence that lists its members. */
+/* The tree's fence involves every node. So a fence that lists its members is gathered by the first member's
+ * node instead. */
 static pmix_status_t on_fence(const pmix_proc_t *members, size_t count, const pmix_info_t *infos,
                               size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t deliver,
                               void *context)
 {
     (void)infos, (void)info_count;
-    AUTO_FREE char *taken = data; /* Unlike every other argument of these calls, it is ours to free. */
+    /* Unlike every other argument of these callbacks, `data` must be freed by the host. */
+    AUTO_FREE char *taken = data;
     AUTO_ARENA struct arena arena = { 0 };
     struct pmi_note note = { .data = { taken, size } };
     if (!list_members(members, count, &arena, &note.ranks))
@@ -132,7 +135,7 @@ static pmix_status_t on_fetch_wanted(const pmix_proc_t *process, const pmix_info
     return make_call(MSG_PMIX_FETCH, note, (struct call){ .deliver = deliver, .context = context });
 }
 
-/* Takes `context`, the answer so far. */
+/* Takes `context`, which is the partly filled answer. */
 static void on_fetched(pmix_status_t status, char *data, size_t size, void *context)
 {
     AUTO_FREE struct pmi_note *answer = context;
@@ -152,7 +155,8 @@ static void serve_fetch(const struct pmi_note *request)
         on_fetched(status, NULL, 0, answer);
 }
 
-/* The library itself removes the files that a rank registers for that, but only if this call exists. */
+/* The library itself removes the files that a rank has registered for clean-up, but only if this callback
+ * exists. */
 static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_proc_t *targets,
                                     size_t target_count, const pmix_info_t *orders, size_t order_count,
                                     pmix_info_cbfunc_t done, void *context)

@@ -1,4 +1,4 @@
-/* Fences of only some ranks, at the node that gathers them. Only the main thread comes here. */
+/* This file gathers the fences that involve only some of the ranks. Only the main thread runs this code. */
 #include "node/pmi/pmix/parts.h"
 
 #include "base/map.h"
@@ -9,7 +9,7 @@ struct gathering {
     struct buffer data;
 };
 
-/* By their members. The library runs one fence at a time for any one set of ranks. */
+/* The open fences, keyed by their members. The library runs one fence at a time for any one set of ranks. */
 static struct map gatherings;
 
 static size_t count_nodes(const struct pmi_world *world, const u32_vector *ranks)

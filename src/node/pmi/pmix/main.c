@@ -1,5 +1,7 @@
-/* rota-pmix LINK_FD LISTENER_FD    Serves a relay's ranks, and ends when the relay hangs up.
- * rota-pmix alone SCRATCH      Serves a lone task, with the listener as stdin. See singleton.h. */
+/* rota-pmix is the PMIx server for one node of a step. It is started in one of two ways:
+ *
+ *     rota-pmix LINK_FD LISTENER_FD   serves a relay's ranks, and ends when the relay hangs up
+ *     rota-pmix alone SCRATCH         serves a singleton, with the listener as stdin (singleton.h) */
 #include "node/pmi/pmi.h"
 #include "node/pmi/pmix/parts.h"
 #include "wire/blocking_link.h"
@@ -38,7 +40,7 @@ void fail(const char *format, ...)
     _exit(1);
 }
 
-/* Each rank takes three descriptors: the library's, and the proxy's two. */
+/* Each rank takes three descriptors: one in the library, and two in the proxy. */
 static void allow_many_files(void)
 {
     struct rlimit limit;
@@ -46,7 +48,7 @@ static void allow_many_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-/* With them, the library would take this process for a client of another server. */
+/* With a rank's variables set, the library would take this process for a client of another server. */
 static void forget_ranks_variables(struct arena *arena)
 {
     string_vector names = { 0 };
@@ -75,7 +77,8 @@ static _Noreturn void serve_relay(int listener_fd)
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
         if (!blocking_link_receive(&relay, BLOCKING_LINK_NO_TIMEOUT, &arena, &message, &err))
-            _exit(0); /* All that the library would tidy up is in the scratch folder. */
+            /* The library is not finalized, because all that it would clean up is in the scratch folder. */
+            _exit(0);
         if (message.body && message_codec(message.kind)->type == &pmi_note_type)
             calls_on_note(message.kind, message.body);
     }

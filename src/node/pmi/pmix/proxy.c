@@ -1,5 +1,6 @@
-/* The library picks its own port and cannot adopt a socket, yet the ranks were given one before it started.
- * Only start-up and shut-down pass through here, and none of MPI's own traffic. */
+/* The PMIx library picks its own port and cannot adopt a socket, yet the ranks were given a port before the
+ * library started. This proxy joins the two ports. Only start-up and shutdown pass through the proxy, and
+ * none of MPI's own traffic does. */
 #include "node/pmi/pmix/parts.h"
 
 #include "node/pmi/caller.h"
@@ -18,7 +19,7 @@ enum {
 
 static struct sockaddr_in library;
 
-/* Each of a pair of streams has the other as its context, or NULL once the other has closed. */
+/* Each stream of a pair has the other stream as its context, or NULL once the other has closed. */
 static void on_readable(struct bufferevent *stream, void *other)
 {
     bufferevent_write_buffer(other, bufferevent_get_input(stream));

@@ -1,3 +1,4 @@
+/* This file starts the PMIx library, and describes the step's nodes and ranks to it. */
 #include "node/pmi/pmix/parts.h"
 
 #include "base/text.h"
@@ -6,7 +7,7 @@
 
 #include <unistd.h>
 
-/* Never freed: there are two small lists in the life of the process. */
+/* These vectors are never freed, because the process makes only two small ones. */
 typedef VECTOR(pmix_info_t) info_vector;
 
 static void check(pmix_status_t status, const char *function)
@@ -39,7 +40,7 @@ static void start_library(const struct pmi_world *world, pmix_server_module_t *u
     check(PMIx_server_init(upcalls, infos.items, infos.count), "PMIx_server_init");
 }
 
-/* From the two maps the library works out each rank's node, and its place there. */
+/* From the two maps, the library works out each rank's node and the rank's index on that node. */
 static void add_maps(info_vector *infos, const struct pmi_world *world, struct arena *arena)
 {
     AUTO_FREE char *nodes = NULL, *ranks = NULL;
@@ -76,7 +77,7 @@ static void register_world(const struct pmi_world *world, const u32_vector *rank
           "PMIx_server_register_nspace");
 }
 
-/* The library tells where it listens only by way of the variables that it would give a rank. */
+/* The library reveals its port only in the variables that it would give a rank. */
 static uint16_t find_port(const pmix_proc_t *any_rank)
 {
     char **variables = NULL;

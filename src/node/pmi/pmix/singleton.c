@@ -1,5 +1,6 @@
-/* A step of one task, which may be a shell that runs any number of MPI programs, each a world of one. The
- * library cannot serve a rank twice at once, nor again after it has crashed, so each gets a process. */
+/* This file serves a step of one task. The task may be a shell that runs any number of MPI programs, each of
+ * which is a world of one rank. The library can neither serve a rank twice at once nor serve it again after a
+ * crash, so each program gets a server process of its own. */
 #include "node/pmi/pmix/parts.h"
 
 #include "node/pmi/caller.h"

@@ -1,5 +1,5 @@
-/* PMI-1 for a lone task's MPICH, which calls at the same listener. Older releases would run with no launcher,
- * but MPICH 5 refuses to once it has seen the variables of PMIx. */
+/* This file serves PMI-1 to MPICH in a step of one task, at the same listener as PMIx. Older releases of
+ * MPICH would run with no launcher, but MPICH 5 refuses to do so once it has seen PMIx's variables. */
 #include "node/pmi/pmix/parts.h"
 
 #include "base/text.h"
@@ -39,7 +39,7 @@ static void fence(void *context, struct bytes unshared)
     ((struct caller *)context)->is_fenced = true;
 }
 
-/* The rank exits with that code by itself, once it is hung up on. */
+/* The rank exits with the code by itself, once the server has hung up. */
 static void abort_world(void *context, size_t local, int exit_code, const char *message)
 {
     (void)local, (void)exit_code, (void)message;
