@@ -108,8 +108,8 @@ static uint32_t withheld_by_site(const struct job_place *place, const struct job
     return withheld;
 }
 
-/* The node's hard limits stand, since the submitter could claim any. A login node's small limit on locked
- * memory is left behind, or MPI could not use a fast fabric. */
+/* The node's hard limits stay in force, because the submitter could claim any limit. The limit on locked
+ * memory is never passed on, because a login node's small limit would keep MPI from using a fast fabric. */
 void child_apply_limits(const struct job_place *place, const struct job_context *job_context,
                         const struct job_context *context)
 {

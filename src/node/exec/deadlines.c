@@ -90,7 +90,7 @@ static struct maybe limit_time(const struct deadlines *deadlines)
                     deadlines->over_time_s * 1000);
 }
 
-/* A job that has been warned is warned again only of a later limit. */
+/* A job that has been warned is warned again only if its time limit has been raised since. */
 static struct maybe warning_time(const struct deadlines *deadlines)
 {
     int64_t limit_ms = deadlines->desired.time_limit_ms.value;

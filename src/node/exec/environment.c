@@ -4,7 +4,7 @@
 #include "cluster/cluster_dir.h"
 #include "node/pmi/pmi.h"
 
-/* The commands come first, as they would for a user who had run `rota env`. */
+/* rota's commands come first on PATH, as they would for a user who had run `rota env`. */
 static void add_commands_to_path(struct variables *environment, const char *folder)
 {
     const char *path = variables_get(environment, "PATH");
@@ -24,7 +24,7 @@ static struct variables inherit(struct arena *arena, const struct environment_fa
     }
     if (facts->context->login_environment)
         add_commands_to_path(&environment, facts->commands_folder);
-    /* What the submitter's shell said of its own place is not true here. */
+    /* The submitter's HOSTNAME names the submitting host, and would be wrong here. */
     if (variables_get(&environment, "HOSTNAME"))
         variables_set(&environment, "HOSTNAME", facts->host_name);
     if (!variables_get(&environment, "TMPDIR"))
@@ -33,8 +33,8 @@ static struct variables inherit(struct arena *arena, const struct environment_fa
     return environment;
 }
 
-/* Slurm's variables make libraries expect srun, so a job from qsub has them only if mpirun needs them to
- * find its tasks. */
+/* Slurm's variables make libraries expect srun. So a job from qsub gets those variables only if it has
+ * several tasks, when mpirun needs them to find its slots. */
 static bool has_slurm_variables(const struct job *job)
 {
     return !job->spec->qsub || job_task_count(job) > 1;
@@ -75,7 +75,8 @@ struct variables environment_for_task(struct arena *arena, const struct environm
 {
     struct variables environment = inherit(arena, facts);
     add_job(&environment, facts, &task->step->node_allocs.items[task->node]);
-    /* The first step of a job from qrsh or qsub -I stands in for its script. Any other comes from srun. */
+    /* The first step of a job from qrsh or qsub -I stands in for the job's script. Every other step comes
+     * from srun. */
     const struct job *job = &facts->launch->job;
     if (has_slurm_variables(job) || job->spec->kind == JOB_BATCH || task->step->id > 0)
         slurm_variables_add_task(&environment, task);

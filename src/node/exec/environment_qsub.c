@@ -1,4 +1,5 @@
-/* The variables of Grid Engine and PBS that only the node can know. qsub sets those about the submitter. */
+/* This file sets the variables of Grid Engine and PBS that only the node can know. qsub itself sets the
+ * variables that describe the submitter. */
 #include "node/exec/environment.h"
 
 #include "base/duration.h"
@@ -94,8 +95,9 @@ static void add_pbs(struct variables *environment, const struct environment_fact
         variables_set_number(environment, "PBS_WALLTIME", job->time_limit_s);
 }
 
-/* mpirun finds its slots in Slurm's variables. Those would count a chunk of several ranks as one, and a job
- * on one host has none of them, so this sets the few that launchers read. */
+/* mpirun finds its slots in Slurm's variables. The usual values would count a chunk of several ranks as one
+ * slot, and a job on one host has none of those variables. So this function sets the few variables that
+ * launchers read. */
 static void add_rank_counts(struct variables *environment, const struct job *job)
 {
     const struct qsub_spec *qsub = job->spec->qsub;

@@ -20,13 +20,14 @@
 enum {
     ENTRY_LIFE_MS = 60 * 1000,
     LOGIN_TIMEOUT_MS = 15 * 1000,
-    LOGIN_GRACE_MS = 1000, /* For start-up files to give up their locks. */
+    LOGIN_GRACE_MS = 1000, /* The time that start-up files get to give up their locks. */
 };
 
-/* Whatever the start-up files print comes before this. */
+/* Whatever the login's start-up files print comes before this marker. */
 #define LOGIN_MARKER "rota-login-environment"
 
-/* The last answer. A shepherd's children inherit it, so most jobs start without a lookup. */
+/* The result of the latest lookup. A shepherd's children inherit the result, so most jobs start without a
+ * lookup. */
 static struct user_groups current;
 
 static bool serves_other_user(uint32_t uid)
@@ -40,7 +41,7 @@ static void look_up_groups(uint32_t uid)
     current = user_groups_look_up(uid);
 }
 
-/* True if it had to look them up. */
+/* Returns true if the groups had to be looked up again. */
 static bool refresh_groups(uint32_t uid)
 {
     bool stale = current.uid != uid || !user_groups_are_current(&current);
@@ -63,8 +64,8 @@ static bool would_lose_any(struct arena *arena, const struct job_spec *spec, con
     return gid != spec->gid || kept.count != groups->count;
 }
 
-/* Gives the job's gid, and narrows `groups`. A group may be newer than the last answer, so only a fresh one
- * takes any away. */
+/* Returns the job's gid, and removes from `groups` those that the owner has lost. The owner may have gained a
+ * group since the cached lookup, so only a fresh lookup takes a group away. */
 static uint32_t settle_groups(struct arena *arena, const struct job_spec *spec, u32_vector *groups)
 {
     uint32_t gid = spec->gid;
@@ -117,7 +118,8 @@ bool owner_become(const struct job_spec *spec, const struct job_context *context
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector groups = context->groups;
     uint32_t gid = settle_groups(&arena, spec, &groups);
-    /* The root of a user namespace may have no say in its groups, and its own jobs can do without. */
+    /* The root of a user namespace may be unable to set its groups, and its own jobs can run without the
+     * change. */
     if ((setgroups(groups.count, groups.items) < 0 && spec->uid != 0) || setgid(gid) < 0 ||
         setuid(spec->uid) < 0)
         return error_errno(err, "cannot become uid %u with gid %u", spec->uid, gid);
@@ -126,7 +128,7 @@ bool owner_become(const struct job_spec *spec, const struct job_context *context
 
 static _Noreturn void become_login_shell(const struct owner *owner, const struct variables *basics, int out)
 {
-    /* A dash before the name is the one way to ask for a login that every shell knows. */
+    /* A dash before the shell's name is the only way to ask for a login that every shell understands. */
     const char *words[] = { arena_printf(basics->arena, "-%s", basename(owner->shell)), "-c",
                             "echo " LOGIN_MARKER "; exec /usr/bin/env -0", NULL };
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);

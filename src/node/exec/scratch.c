@@ -56,7 +56,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-/* As the owner, because the owner can swap any folder inside for a link while it is being walked. */
+/* The removal runs as the owner, because the owner could replace any folder inside with a link during the
+ * walk. */
 static pid_t start_removal(const char *folder, const struct job_spec *spec)
 {
     pid_t child = fork();

@@ -1,11 +1,15 @@
 #include "node/exec/shutdown.h"
 
 enum {
-    /* How long it may take for every process to get its signal, on a busy node and on any other. */
+    /* How long a shutdown may take to signal every process: first on a busy node, and then on an ordinary
+     * one. */
     SLOW_SIGNALLING_MS = 1000,
     DEFAULT_SIGNALLING_MS = 250,
-    MAX_SAVE_MS = 120 * 1000, /* More than systemd waits before it sends SIGKILL. */
-    /* Many runtimes catch SIGTERM only to tidy up. Their jobs wait for at most one part in so many. */
+    /* The longest that a run may take to save its work. This is longer than systemd waits before it sends
+     * SIGKILL. */
+    MAX_SAVE_MS = 120 * 1000,
+    /* Many runtimes catch SIGTERM only to clean up. Such a job waits for at most its run time divided by this
+     * number. */
     RUN_TIME_PER_WAIT = 50,
 };
 
@@ -26,7 +30,7 @@ static bool died_of_sigterm(const struct outcome *outcome)
     return outcome_status(outcome) == outcome_status(&(struct outcome){ .signal = SIGTERM });
 }
 
-/* A bash with a trap on EXIT catches every fatal signal, even this one, which no script asks for. */
+/* A bash with a trap on EXIT catches every fatal signal, even SIGVTALRM, which no script traps on purpose. */
 static bool traps_sigterm(const struct process *script)
 {
     return process_catches(script, SIGTERM) && !process_catches(script, SIGVTALRM);
@@ -45,11 +49,12 @@ static int64_t wait_for_script_ms(const struct script_end *script)
 
 void shutdown_note_end(struct shutdown_watch *watch, const struct script_end *script, int64_t now_ms)
 {
-    /* A run that outlived the shepherd's SIGTERM with no handler for it was never sent one. */
+    /* If a run has no handler for SIGTERM and yet outlived the shepherd's SIGTERM by long, the run was never
+     * sent the signal. */
     watch->sigterm_ms.set =
         is_within(watch->sigterm_ms, watch->could_survive_sigterm ? MAX_SAVE_MS : SLOW_SIGNALLING_MS, now_ms);
-    /* Slurm and rota send every process SIGCONT before any SIGTERM, and a pilot takes a warning for notice.
-     */
+    /* Other signals are a sign too: Slurm and rota send every process SIGCONT before any SIGTERM, and a pilot
+     * treats a warning signal as notice. */
     bool was_signalled =
         watch->sigterm_ms.set || is_within(watch->other_signal_ms, SLOW_SIGNALLING_MS, now_ms);
     int64_t wait_ms = was_signalled ? SLOW_SIGNALLING_MS : script ? wait_for_script_ms(script) : 0;

@@ -10,7 +10,7 @@
 #include <libgen.h>
 #include <unistd.h>
 
-/* Appending always, so that a job and its steps can share a file. */
+/* Output files are always opened for appending, so that a job and its steps can share a file. */
 #define OUTPUT_FLAGS (O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC)
 
 struct stream_paths streams_locate(struct arena *arena, const struct job *job, const char *user,
