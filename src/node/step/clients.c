@@ -32,7 +32,8 @@ bool clients_are_behind(const struct clients *clients)
 void clients_ask_for_input(struct clients *clients)
 {
     vector_each (client, &clients->list) {
-        /* One that does not read must not be owed ever more. */
+        /* A client that does not read is sent no more acknowledgements, or its queue would grow without
+         * bound. */
         if (client->taken_bytes == client->input_bytes ||
             polled_link_unsent_bytes(&client->link) >= 8 * STEP_BACKLOG_BYTES)
             continue;

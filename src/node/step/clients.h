@@ -1,5 +1,6 @@
-/* clients.h: who is connected to a step's shepherd: its launcher, which is srun or a relay, and those that
- * have attached since. All get the tasks' output, and the slowest sets the pace. */
+/* clients.h: the clients that are connected to a step's shepherd. One is the launcher, which is srun or a
+ * relay, and the others have attached since. Every client gets the tasks' output, and the slowest client sets
+ * the pace. */
 #pragma once
 
 #include "wire/polled_link.h"
@@ -10,15 +11,15 @@ struct client {
     uint64_t input_bytes, taken_bytes;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct has no clients. */
 struct clients {
     VECTOR(struct client) list;
 };
 
-/* Takes `fd`. These two move the other clients. */
+/* clients_add takes `fd`. Both functions invalidate pointers to the other clients. */
 struct client *clients_add(struct clients *clients, int fd, bool is_launcher);
 void clients_drop(struct clients *clients, struct client *client);
 void clients_send(struct clients *clients, enum message_kind kind, const void *body);
 bool clients_are_behind(const struct clients *clients);
-/* Tells each that all of its input so far has been taken. */
+/* Tells each client that all of its input so far has been taken, so that it may send more. */
 void clients_ask_for_input(struct clients *clients);

@@ -1,4 +1,4 @@
-/* What a step's shepherd is told, by its clients and by the job's shepherd. */
+/* This file handles the messages that a step's shepherd gets from its clients and from the job's shepherd. */
 #include "node/step/state.h"
 
 #include "model/step_layout.h"
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    MESSAGES_PER_TURN = 64 /* So that no client can keep the shepherd from its duties. */
+    MESSAGES_PER_TURN = 64 /* This bound keeps a client from delaying the shepherd's other work. */
 };
 
 void messages_admit(struct step *step, int fd, bool attach_only)
@@ -44,7 +44,7 @@ static void take_launch(struct step *step, const struct step_launch *launch)
         step_fail(step, &err);
 }
 
-/* False if the client has sent more than it may. */
+/* Returns false if the client has sent more input than its window allows. */
 static bool take_input(struct step *step, struct client *client, struct bytes data)
 {
     client->input_bytes += data.size;
@@ -57,7 +57,7 @@ static bool take_input(struct step *step, struct client *client, struct bytes da
     return true;
 }
 
-/* What the parent and the clients may all ask for. */
+/* Handles the messages that both the job's shepherd and the clients may send. */
 static void take_message(struct step *step, const struct message *message)
 {
     if (message->kind == MSG_STEP_SIGNAL) {
@@ -72,8 +72,9 @@ static void take_message(struct step *step, const struct message *message)
     }
 }
 
-/* A batch job's srun is signalled together with its tasks, and then may die, or be signalled twice. Any other
- * srun speaks for a person, who may cut KillWait short. */
+/* Whether the tasks keep KillWait whatever their srun does. A batch job's srun is signalled together with its
+ * tasks, and may then die or be signalled twice. Any other srun speaks for a person, who may cut KillWait
+ * short. */
 static bool keeps_grace(const struct step *step)
 {
     return step->has_external_stop && step->tasks.place->launch->job.spec->kind == JOB_BATCH &&

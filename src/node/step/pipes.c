@@ -27,7 +27,7 @@ struct outlet {
 struct inlet {
     int fd;
     uint32_t rank;
-    size_t written; /* Of the input that is held. */
+    size_t written; /* How much of the buffered input this task has been sent. */
 };
 
 struct pipes {
@@ -36,11 +36,15 @@ struct pipes {
     bool waits_for_lines;
     uint32_t uid, gid;
     VECTOR(struct outlet) outlets;
-    size_t next_outlet; /* Who is first in line, so that one loud task cannot shut the others out. */
+    /* The outlet to read first. The turn rotates, so that one task with much output cannot shut the others
+     * out. */
+    size_t next_outlet;
     VECTOR(struct inlet) inlets;
     struct buffer input;
     bool input_is_open, input_has_ended;
-    int terminal_fd; /* Apart from the streams' copies, so that closing those hangs nothing up. */
+    /* The terminal's master. The streams use duplicates, so that closing a stream does not hang the terminal
+     * up. */
+    int terminal_fd;
 };
 
 struct pipes *pipes_new(const struct step_launch *launch, struct clients *clients, bool is_only_task,
@@ -52,7 +56,7 @@ struct pipes *pipes_new(const struct step_launch *launch, struct clients *client
     return pipes;
 }
 
-/* Or the task could not open /dev/stdout. */
+/* The task must own its pipes, or it could not open /dev/stdout. */
 static bool give_to_owner(const struct pipes *pipes, int fd)
 {
     return pipes->uid == geteuid() || fchown(fd, pipes->uid, pipes->gid) == 0;
@@ -155,7 +159,7 @@ static void take_output(struct pipes *pipes, struct outlet *outlet, struct bytes
         pass_on_unfinished(pipes, outlet);
 }
 
-/* Returns how much there was. */
+/* Returns the number of bytes read. */
 static size_t read_outlet(struct pipes *pipes, struct outlet *outlet)
 {
     static char data[READ_BYTES];
@@ -171,7 +175,8 @@ static size_t read_outlet(struct pipes *pipes, struct outlet *outlet)
     return 0;
 }
 
-/* Something that the task left behind may go on writing, so this stops at what a pipe can hold. */
+/* A process that the task left behind may go on writing, so this function reads no more than a pipe can
+ * hold. */
 static void drain(struct pipes *pipes, struct outlet *outlet)
 {
     for (size_t total = 0, size = 1; outlet->fd >= 0 && size && total <= MAX_PIPE_BYTES; total += size)
@@ -242,7 +247,7 @@ void pipes_pump(struct pipes *pipes, const struct pollfd *polled)
         if (polled[i].revents)
             read_outlet(pipes, &pipes->outlets.items[i]);
     }
-    /* A terminal that nobody holds open takes no more input, yet never refuses it. */
+    /* A terminal that no process holds open accepts no more input, yet a write to it never fails. */
     for (size_t i = 0; i < pipes->inlets.count; i++) {
         if (polled[count + i].revents & POLLHUP)
             fd_close(&pipes->inlets.items[i].fd);

@@ -1,18 +1,18 @@
-/* state.h: what the parts of a step's shepherd share. */
+/* state.h: the state of a step's shepherd, which step.c and messages.c share. */
 #pragma once
 
 #include "node/exec/deadlines.h"
 #include "node/step/tasks.h"
 
 enum phase {
-    PHASE_WAITING, /* For the launch, or for the job to be let run. */
+    PHASE_WAITING, /* The step waits for its launch, or for its job to be allowed to run. */
     PHASE_RUNNING,
     PHASE_CHECKING_SHUTDOWN, /* The tasks have ended, perhaps because their node is being shut down. */
     PHASE_KILLING,           /* The tasks have ended, and what they left is being killed. */
     PHASE_LINGERING,
 };
 
-/* It lasts as long as the process, so nothing in it is freed. */
+/* The struct lasts as long as the process, so nothing in it is freed. */
 struct step {
     struct arena arena;
     enum phase phase;
@@ -24,7 +24,8 @@ struct step {
     const struct step_launch *launch;
     struct pipes *pipes;
     struct deadlines deadlines;
-    bool has_external_stop; /* By its job or its time limit, rather than by a client. */
+    /* The stop comes from the job, the time limit or a node's loss, and not from a client's own request. */
+    bool has_external_stop;
     struct shutdown_watch shutdown;
     struct maybe killed_ms;
     struct maybe earliest_end_ms; /* Set when the step is stopped because a node is going away. */

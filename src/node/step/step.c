@@ -15,8 +15,9 @@ enum {
 
 enum {
     UNKILLABLE_AFTER_MS = 60 * 1000,
-    /* A step can hear that a node is going before the job's script does, which may be on another node. The
-     * step does not end for this long, so that the script is signalled before it goes on to its next line. */
+    /* A step can hear that a node is going away before the job's script, which may be on another node, is
+     * stopped. So the step lasts at least this long after its SIGTERM, and the script is signalled before it
+     * can go on to its next line. */
     SCRIPT_STOP_DELAY_MS = 1000,
 };
 
@@ -67,7 +68,7 @@ static void add_to_errors(struct step *step, uint32_t rank, const char *text)
                  &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
 }
 
-/* Once for the whole step, where Slurm has it. */
+/* Writes Slurm's line about the stop. As in Slurm, only the step's first node writes the line. */
 static void note_stop(struct step *step)
 {
     const struct tasks *tasks = &step->tasks;
@@ -77,7 +78,8 @@ static void note_stop(struct step *step)
             child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->deadlines.stop));
 }
 
-/* A task says it on its stderr too, but that may be the very file that it could not open. */
+/* Records why a task could not start. The task writes the reason to its stderr too, but that may be the very
+ * file that the task could not open. */
 static void note_failure(struct step *step, uint32_t rank)
 {
     const char *failure = tasks_failure(&step->tasks);
@@ -106,7 +108,7 @@ static void do_action(struct step *step, enum due_action action)
 {
     switch (action) {
     case DUE_NONE:
-    case DUE_WARN: /* The job's shepherd gives that. */
+    case DUE_WARN: /* The job's shepherd sends the warning. */
         break;
     case DUE_FREEZE:
     case DUE_THAW:
@@ -137,7 +139,7 @@ static void read_signals(struct step *step)
                      tasks->pids.count ? tasks->pids.items[0] : 0);
 }
 
-/* False when no child is left. */
+/* Returns false when no child is left. */
 static bool reap_children(struct step *step)
 {
     struct confinement *confinement = step->tasks.confinement;
@@ -175,7 +177,8 @@ static void send_end(struct step *step)
     clients_send(&step->clients, MSG_BRANCH_END, NULL);
 }
 
-/* What cannot be killed keeps the step's share of this node, but srun need not wait for it. */
+/* A process that cannot be killed keeps the step's allocation on this node, but srun need not wait for such a
+ * process. */
 static void kill_leftovers(struct step *step)
 {
     tasks_kill(&step->tasks);
@@ -188,7 +191,8 @@ static void kill_leftovers(struct step *step)
     send_end(step);
 }
 
-/* The parent hears first, so that the next step seldom finds this one's share still taken. */
+/* The job's shepherd hears of the end before the clients do, so that the next step seldom finds this step's
+ * CPUs still taken. */
 static void finish(struct step *step)
 {
     struct outcome *outcome = &step->exit.outcome;
@@ -236,7 +240,8 @@ static void advance(struct step *step)
     if (step->phase == PHASE_WAITING || step->phase == PHASE_LINGERING)
         return;
     bool has_children = reap_children(step);
-    step->shutdown.agent_has_gone = true; /* It has no link to the agent, and must go by its own SIGTERM. */
+    /* A step's shepherd has no link to the agent, and so must judge by its own SIGTERM alone. */
+    step->shutdown.agent_has_gone = true;
     if (step->phase == PHASE_CHECKING_SHUTDOWN)
         advance_shutdown_check(step, has_children);
     for (enum due_action action; step->phase == PHASE_RUNNING &&
@@ -315,7 +320,7 @@ void step_become_shepherd(const struct step_start *start)
     struct maybe limit_s = start->ticket->step.time_limit_s;
     if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
         step.deadlines.desired.time_limit_ms = maybe_of(limit_s.value * 1000);
-    owner_prepare_groups(start->place->owner->uid); /* Once for all of its tasks. */
+    owner_prepare_groups(start->place->owner->uid); /* One lookup serves all of the step's tasks. */
     messages_admit(&step, FIRST_CLIENT_FD, start->ticket->attach_only);
     if (step.child_fd < 0)
         step_fail(&step, &err);

@@ -21,7 +21,7 @@ enum {
     DESCRIPTOR_COUNT,
 };
 
-/* A child never returns, so it frees nothing. */
+/* The task's process never returns from this file, so it frees nothing. */
 static struct arena arena;
 
 static uint32_t rank_of(const struct task *task)
@@ -29,7 +29,7 @@ static uint32_t rank_of(const struct task *task)
     return task->description.ranks.items[task->description.local_id];
 }
 
-/* With Slurm's prefix, which tools look for. */
+/* The line has Slurm's prefix, which tools look for. */
 static void print_error(const char *text)
 {
     AUTO_BUFFER struct buffer line = { 0 };
@@ -59,7 +59,8 @@ static const char *fill_in(const char *word, uint32_t rank, size_t offset)
     return arena_strdup(&arena, buffer_text(&text));
 }
 
-/* The launch's, or the rank's line of --multi-prog with %t and %o filled in. */
+/* Returns the rank's command: the launch's, or else the rank's line of --multi-prog with %t and %o filled
+ * in. */
 static string_vector command_of(const struct step_launch *launch, uint32_t rank)
 {
     vector_each (program, &launch->programs) {
@@ -77,8 +78,8 @@ static string_vector command_of(const struct step_launch *launch, uint32_t rank)
 
 static void settle_descriptors(const struct task *task)
 {
-    /* The shepherd's stdin is /dev/null, open both ways. Until its own file is open, a task's errors go to
-     * its output. */
+    /* A missing stream gets the shepherd's stdin, which is /dev/null open for reading and writing. Until the
+     * task has opened its own error file, its errors go to its output. */
     int in = MAX(task->streams[STREAM_IN], STDIN_FILENO), out = MAX(task->streams[STREAM_OUT], STDIN_FILENO);
     int errors = task->streams[STREAM_ERR] >= 0 ? task->streams[STREAM_ERR] : out;
     child_keep_only((int[]){ in, out, errors, task->pmi_fd, task->gate[0], task->gate[1] }, DESCRIPTOR_COUNT);
@@ -180,7 +181,7 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     if (!child_become_owner(place, job_context, err))
         return false;
     umask(launch->context.umask);
-    /* The script or an earlier task may have made it. */
+    /* The script or an earlier task may have made the scratch folder already, so a failure is ignored. */
     scratch_make(&place->scratch, &place->launch->job, &(struct error){ 0 });
     if (!open_files(task, err))
         return false;

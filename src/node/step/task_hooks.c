@@ -19,7 +19,7 @@
 enum {
     READ_BYTES = 64 * 1024,
     MAX_LINE_BYTES = 1024 * 1024,
-    LAST_READS = 16, /* Enough for the largest pipe. */
+    LAST_READS = 16, /* This many reads empty the largest pipe. */
 };
 
 static void set_blocked(bool blocked)
@@ -29,7 +29,7 @@ static void set_blocked(bool blocked)
     sigprocmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &all, NULL);
 }
 
-/* Returns its wait status, or -1. */
+/* Returns the hook's wait status, or -1. */
 static int run_hook(const char *path, const char *purpose, const struct variables *environment, int out_fd)
 {
     pid_t child = fork();
@@ -89,7 +89,7 @@ struct labeller {
     struct buffer unwritten;
 };
 
-/* Lines go in one write, since other tasks may append to the same file. */
+/* Whole lines go out in one write, because other tasks may append to the same file. */
 static void write_lines(struct labeller *labeller, bool even_unfinished)
 {
     AUTO_BUFFER struct buffer lines = { 0 };
@@ -167,7 +167,8 @@ static _Noreturn void end_like(int status)
         sigset_t fatal;
         sigemptyset(&fatal);
         sigaddset(&fatal, WTERMSIG(status));
-        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* The task's own core is the one to keep. */
+        /* The monitor must not overwrite the task's core dump. */
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
         kill(getpid(), WTERMSIG(status));
         sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     }
