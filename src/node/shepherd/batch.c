@@ -14,21 +14,22 @@ enum {
 
 #define PID_VARIABLE "SLURM_TASK_PID"
 
-/* What the script's process needs. The shepherd works it out, as a new child faults on each page it touches.
- */
+/* What the script's process needs in order to start. The shepherd works this out before the fork, because a
+ * new child takes a page fault on each page that it touches. */
 struct script_plan {
     struct arena *arena;
     const struct job_context *context;
     struct stream_paths paths;
-    const char **environment; /* NULL until after the owner's login, if there is to be one. */
+    /* If the job asks for a login, this is NULL until the child has run the login. */
+    const char **environment;
     struct short_text pid_entry;
 };
 
 static pid_t lead_group(pid_t child)
 {
     if (child >= 0)
-        setpgid(child, 0); /* In both, so that it is done whichever runs first. */
-    /* With the shepherd's stderr, --output=/dev/stderr would open the agent's log. */
+        setpgid(child, 0); /* Parent and child both set the group, so that it exists whichever runs first. */
+    /* The child must not keep the shepherd's stderr, or --output=/dev/stderr would open the agent's log. */
     if (child == 0)
         child_keep_only((int[]){ STDIN_FILENO, STDOUT_FILENO, STDOUT_FILENO }, 3);
     return child;
@@ -81,7 +82,7 @@ static void exec_script(const struct job_place *place, struct script_plan *plan,
         script_exec(plan->arena, place->script_path, &spec->arguments, plan->environment, &shared->failure);
 }
 
-/* Returns only if it fails. */
+/* This function returns only if it fails. */
 static void become_script(const struct job_place *place, struct script_plan *plan,
                           struct batch_shared_state *shared)
 {

@@ -17,27 +17,30 @@
 
 enum {
     START_RETRY_MS = 200,
-    BRIEF_SCRIPT_MS = 10, /* One that ends sooner is not worth a look at its traps. */
+    BRIEF_SCRIPT_MS = 10, /* A script that ends sooner than this is not examined for traps. */
 };
 
 enum phase {
     PHASE_IDLE,
-    PHASE_WAITING,           /* For a lease, a resumption, the Prolog, or room to start. */
-    PHASE_RUNNING,           /* With no script, it only holds its node allocation for steps. */
+    /* The run waits for a lease, a resumption, the Prolog, or the disk space or processes to start. */
+    PHASE_WAITING,
+    PHASE_RUNNING, /* The script runs. A run with no script only holds its node allocation for steps. */
     PHASE_CHECKING_SHUTDOWN, /* The script has ended, perhaps because its node is being shut down. */
-    PHASE_KILLING,           /* The job has ended, and what it left is being killed. Then comes the Epilog. */
+    PHASE_KILLING, /* The job has ended, and its remaining processes are being killed. The Epilog follows. */
 };
 
 struct run {
     enum phase phase;
     struct launch *launch;
-    struct buffer script_text; /* Apart from the launch, so that it can go once it is on disk. */
+    /* The script is kept apart from the launch, so that it can be freed once it is on disk. */
+    struct buffer script_text;
     bool is_begun, is_copied, owes_epilog;
     struct deadlines deadlines;
-    pid_t script; /* 0 unless it runs. */
+    pid_t script; /* 0 unless the script is running. */
     int64_t script_start_ms;
     bool has_script_ended;
-    bool stops_without_grace; /* Its stop gave the script's other processes no signal to act on. */
+    /* The stop sent the script's other processes no signal that they could act on. */
+    bool stops_without_grace;
     struct shutdown_watch shutdown;
     struct steps steps;
     struct prolog_epilog prolog_epilog;
@@ -54,7 +57,7 @@ struct job_shepherd {
     struct maybe lease_until_ms;
     struct owner owner;
     struct script_copy copy;
-    struct confine_plan *plan; /* For the launch that follows it. */
+    struct confine_plan *plan; /* The agent sends the plan just before the launch that it belongs to. */
     struct batch_shared_state *shared;
     struct step_ends step_ends;
     struct run run;
@@ -145,7 +148,9 @@ static void accept_launch(struct job_shepherd *job_shepherd, const struct launch
         return;
     }
     job_shepherd->place.scratch = scratch_name(job);
-    confine(job_shepherd, &(struct error){ 0 }); /* For a step that comes at once. The start tries again. */
+    /* The confinement is made now, for a step that arrives at once. After a failure, start_job tries
+     * again. */
+    confine(job_shepherd, &(struct error){ 0 });
 }
 
 static bool has_script(const struct run *run)
@@ -153,7 +158,8 @@ static bool has_script(const struct run *run)
     return run->script || run->has_script_ended;
 }
 
-/* With all that it has started, but not the steps: those have shepherds of their own, which are told. */
+/* Signals the script and all that it has started. The steps are left out, because their own shepherds signal
+ * them. */
 static void signal_script(const struct job_shepherd *job_shepherd, int signal)
 {
     if (has_script(&job_shepherd->run))
@@ -181,7 +187,8 @@ static void send_signal(struct job_shepherd *job_shepherd, struct maybe step, ui
         deadlines_note_sigterm(&run->deadlines, clock_steady_ms());
 }
 
-/* A job that will not be started elsewhere may as well run on. */
+/* Only a requeueable job needs a lease. Any other job will not be started elsewhere, and so may run on while
+ * its node is cut off. */
 static void apply_settings(struct job_shepherd *job_shepherd)
 {
     const struct agent_welcome *cluster = job_shepherd->place.cluster;
@@ -253,14 +260,15 @@ static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
         !script_copy_update(&job_shepherd->copy, run->launch->job.spec, buffer_bytes(&run->script_text), err))
         return false;
     run->is_copied = true;
-    buffer_free(&run->script_text); /* Before the fork, or it would count as the job's memory. */
+    /* The text is freed before the fork, or it would count as the job's memory. */
+    buffer_free(&run->script_text);
     pid_t script = batch_start(&job_shepherd->place, job_shepherd->shared);
     run->script = MAX(script, 0);
     run->script_start_ms = clock_steady_ms();
     return script > 0 || error_errno(err, "cannot fork");
 }
 
-/* True also while the Prolog runs. */
+/* Takes the job one stage further towards its start. Returns true also while the Prolog is still running. */
 static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
 {
     struct run *run = &job_shepherd->run;
@@ -275,7 +283,7 @@ static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
     if (run->prolog_epilog.pid)
         return true;
     if (run->prolog_epilog.failure.code) {
-        /* The fault is the node's, so the job fares as if the node had been lost. */
+        /* The fault is the node's, so the job is treated as if the node had been lost. */
         job_shepherd->shared->failure = run->prolog_epilog.failure;
         end_job(run, STOP_NODE_LOST);
         return true;
@@ -289,7 +297,8 @@ static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
     return true;
 }
 
-/* A want of disk or processes is the node's trouble, and passes. It must not fail the job. */
+/* A shortage of disk space, memory or processes is the node's problem, and is likely to pass. Such a shortage
+ * must not fail the job. */
 static bool is_temporary(const struct error *err)
 {
     int cause = err->system_errno;
@@ -439,7 +448,7 @@ static void read_ended_script(const struct run *run, struct process *script)
         processes_read(run->script, script);
 }
 
-/* False when no child is left. */
+/* Returns false when no child is left. */
 static bool reap_children(struct job_shepherd *job_shepherd)
 {
     struct run *run = &job_shepherd->run;
@@ -477,7 +486,7 @@ static void finish(struct job_shepherd *job_shepherd)
         batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
     if (job_shepherd->shared->failure.code != ERR_NONE)
         run->exit.outcome.failure = job_shepherd->shared->failure.text;
-    /* A site's script that a shutdown has killed says nothing about the node. */
+    /* A Prolog or Epilog that a shutdown has killed is no sign of a faulty node. */
     if (run->prolog_epilog.failure.code && !run->shutdown.sigterm_ms.set) {
         run->exit.node_fault = run->prolog_epilog.failure.text;
         run->exit.prolog_failed = run->prolog_epilog.kind == SITE_PROLOG;

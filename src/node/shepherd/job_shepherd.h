@@ -1,4 +1,5 @@
-/* job_shepherd.h: the run in a shepherd's care, from its launch until none of its processes is left. */
+/* job_shepherd.h: the shepherd's state machine for one attempt of a job, from the launch until none of the
+ * job's processes is left on this node. */
 #pragma once
 
 #include "node/common/spool.h"
@@ -7,20 +8,20 @@
 
 struct job_shepherd;
 
-/* It starts with no run, and takes one after another. It tells `agent`, which must outlive it, of each end.
- */
+/* A new shepherd has no run, and takes one run after another. It reports each run's end to `agent`, which
+ * must outlive it. */
 struct job_shepherd *job_shepherd_new(const struct spool *spool, const char *record_name,
                                       struct polled_link *agent, struct error *err);
 bool job_shepherd_has_run(const struct job_shepherd *job_shepherd);
-/* Acts on a message from the agent. Follow with job_shepherd_advance. */
+/* Acts on a message from the agent. Call job_shepherd_advance afterwards. */
 void job_shepherd_handle(struct job_shepherd *job_shepherd, const struct message *message);
-/* Tells a new agent what the last one may have missed. */
+/* Repeats to a new agent the reports that the previous agent may have missed. */
 void job_shepherd_greet(const struct job_shepherd *job_shepherd);
-/* Appends what to poll for. Pass the first of those to job_shepherd_pump, with no other call between the two.
- */
+/* Appends the descriptors to poll. Pass the first appended entry to job_shepherd_pump, with no other call on
+ * the shepherd between the two. */
 void job_shepherd_watch(const struct job_shepherd *job_shepherd, watch_vector *watched);
 void job_shepherd_pump(struct job_shepherd *job_shepherd, const struct pollfd *polled);
-/* Reaps children and does what is due. Returns when to advance again, on the steady clock, if nothing happens
- * before. */
+/* Reaps children and does whatever is due. Returns when to call again, on the steady clock, if no event comes
+ * first. */
 struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd);
 void job_shepherd_free(struct job_shepherd *job_shepherd);

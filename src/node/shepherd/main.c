@@ -1,4 +1,4 @@
-/* rota-shepherd: follows one run at a time for its agent, and goes on without the agent if it must. */
+/* rota-shepherd follows one run at a time for its agent, and goes on with the run if the agent dies. */
 #include "node/exec/child.h"
 #include "node/shepherd/job_shepherd.h"
 #include "os/clock.h"
@@ -55,7 +55,7 @@ static void await_events(struct shepherd *shepherd, struct maybe until_ms)
         read_messages(shepherd);
 }
 
-/* An end that the agent misses is in the spool for the next one. */
+/* The shepherd may exit while it has no agent, because the next agent finds the run's end in the spool. */
 static void serve(struct shepherd *shepherd)
 {
     struct maybe next_ms = { 0 };

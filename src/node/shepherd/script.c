@@ -14,7 +14,7 @@ enum {
     FIRST_LINE_BYTES = 4096
 };
 
-/* A job can change or remove its own script, and the next must not run what it left. */
+/* A job can change or remove its own script, and the next job must not run what the last one left. */
 static bool is_current(const struct script_copy *copy, const struct job_spec *spec)
 {
     const struct stat *written = &copy->written;
@@ -34,7 +34,8 @@ bool script_copy_update(struct script_copy *copy, const struct job_spec *spec, s
     buffer_free(&copy->hash);
     unlink(copy->path);
     AUTO_CLOSE int fd = open(copy->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
-    /* It is dated in the past, so that a change shows however soon it comes. */
+    /* The copy is dated in the past, so that a change shows in its modification time however soon the change
+     * comes. */
     const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = time(NULL) - 2 } };
     if (fd < 0 || !fd_write_all(fd, script.data, script.size) || futimens(fd, times) < 0 ||
         (geteuid() == 0 && fchown(fd, spec->uid, (gid_t)-1) < 0) || fstat(fd, &copy->written) < 0)
@@ -83,7 +84,8 @@ void script_exec(struct arena *arena, const char *path, const string_vector *arg
 {
     exec_words(arena, (struct interpreter){ 0 }, path, arguments, environment);
 
-    /* Doing the kernel's part gets past a noexec mount, or else shows which file is at fault. */
+    /* The exec has failed. Running the interpreter directly gets past a noexec mount, or else shows whether
+     * the script or the interpreter is at fault. */
     char *start = arena_alloc(arena, FIRST_LINE_BYTES + 1);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || read(fd, start, FIRST_LINE_BYTES) < 0) {

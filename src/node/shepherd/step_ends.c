@@ -8,7 +8,7 @@ void step_ends_add(struct step_ends *ends, const struct run_progress *end)
     if (slot == ends->slots.count)
         vector_push(&ends->slots, NULL);
     ends->slots.items[slot] = record_clone(&run_progress_type, end);
-    /* On a full disk, the copy in memory serves for as long as the job lasts. */
+    /* If the disk is full, the copy in memory serves for as long as the job lasts. */
     spool_write_step_end(SHEPHERD_RECORD_FD, slot, end, &(struct error){ 0 });
     polled_link_send(ends->agent, MSG_RUN_PROGRESS, end);
 }

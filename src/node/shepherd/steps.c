@@ -23,7 +23,8 @@ static struct step_child *find(const struct steps *steps, int64_t id)
     return NULL;
 }
 
-/* False if it was used already. Ordinary and internal ids each count up, so their bits alternate. */
+/* Marks a step's id as used, and returns false if it was used already. Ordinary ids and internal ids each
+ * count upward, so the two kinds take alternate bits. */
 static bool use_id(struct steps *steps, uint32_t id)
 {
     size_t bit = (size_t)(id % FIRST_INTERNAL_STEP) * 2 + id / FIRST_INTERNAL_STEP;

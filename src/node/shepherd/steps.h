@@ -1,4 +1,5 @@
-/* steps.h: a job's shepherd's hold on the shepherds of the job's steps, which are its children. */
+/* steps.h: how a job's shepherd starts, signals and stops the shepherds of the job's steps, which are its
+ * children. */
 #pragma once
 
 #include "node/exec/child.h"
@@ -7,40 +8,43 @@
 
 struct step_child {
     struct run_id id;
-    pid_t pid; /* 0 once reaped. */
+    pid_t pid; /* 0 once the step's shepherd has been reaped. */
     struct polled_link link;
     bool has_reported;
 };
 
-/* Fill in the first group, and leave the rest zeroed. */
+/* Fill in the first group of members, and leave the rest zeroed. */
 struct steps {
     const struct job_place *place;
     struct step_ends *ends;
     bool is_held;
 
     VECTOR(struct step_child) children;
-    struct buffer used_ids; /* A bit for each, so that no ticket starts a step twice or after its stop. */
+    /* One bit for each step's id, so that no ticket can start a step twice or after its stop. */
+    struct buffer used_ids;
     bool is_closed;
     struct maybe disconnect_at_ms, clean_up_at_ms;
 };
 
-/* Starts the step's shepherd, or hands it a copy of the connection. */
+/* Starts the step's shepherd with the connection, or passes a copy of the connection to a shepherd that
+ * already runs. */
 void steps_admit(struct steps *steps, const struct step_admission *admission, int fd);
-/* While they are held, steps are frozen and no task starts. */
+/* While the steps are held, their processes are frozen and no task starts. */
 void steps_hold(struct steps *steps, bool is_held);
-/* An unset `step` means all of them. */
+/* An unset `step` means every step. */
 void step_children_signal(struct steps *steps, struct maybe step, uint32_t signal);
-/* Its end is reported even if it never came here. */
+/* Stops one step. The step's end is reported even if the step never reached this node. */
 void steps_stop_one(struct steps *steps, const struct desired_state *desired);
-/* No more are admitted after this. */
+/* Stops every step. No new step is admitted afterwards. */
 void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once);
 
-/* Appends what to poll for. Pass the first of those to steps_pump, with no other call between the two. */
+/* Appends the descriptors to poll. Pass the first appended entry to steps_pump, with no other call on the
+ * steps between the two. */
 void steps_watch(const struct steps *steps, watch_vector *watched);
 void steps_pump(struct steps *steps, const struct pollfd *polled);
-/* False if the child that has ended was no step's shepherd. */
+/* Returns false if the child that has ended was not a step's shepherd. */
 bool steps_note_exit(struct steps *steps, pid_t child);
-/* Does what is due, and returns when to call it again. */
+/* Does whatever is due, and returns when to call again. */
 struct maybe steps_advance(struct steps *steps);
 bool steps_remain(const struct steps *steps);
 void steps_free(struct steps *steps);
