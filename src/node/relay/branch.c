@@ -1,4 +1,4 @@
-/* How a relay's links downward are made and lost. */
+/* This file opens a relay's downward links, which are its branches, and handles their loss. */
 #include "node/relay/state.h"
 
 #include "node/common/step_keys.h"
@@ -58,7 +58,7 @@ static bool redial(struct branch *branch)
     return true;
 }
 
-/* An agent's refusal is not under TLS, so here it looks like a failed handshake. */
+/* An agent sends its refusal without TLS, so over a network a refusal looks like a failed handshake. */
 static void on_close(void *context, const struct error *cause)
 {
     struct branch *branch = context;

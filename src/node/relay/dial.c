@@ -26,7 +26,8 @@ struct dial {
     size_t tries;
     struct tcp_dial *tcp;
     struct error failure;
-    bool agent_is_away; /* In this try, its host said that nothing listens where the agent will. */
+    /* In the latest try, the host said that nothing listens at the address where the agent will listen. */
+    bool agent_is_away;
 };
 
 static void conclude(struct dial *dial, int fd, bool is_network)
@@ -36,7 +37,7 @@ static void conclude(struct dial *dial, int fd, bool is_network)
     last.handler(last.context, fd, is_network, fd < 0 ? &last.failure : NULL);
 }
 
-/* An agent that restarts is waited for until the controller gives its node up, which makes srun hang up. */
+/* The relay waits for a restarting agent until the controller gives the node up, which makes srun hang up. */
 static void try_later(struct dial *dial)
 {
     bool is_late = clock_steady_ms() >= dial->deadline_ms;

@@ -1,4 +1,4 @@
-/* dial.h: reaching an agent's step port, and waiting a little for an agent that is just restarting. */
+/* dial.h: connects to an agent's step port, and waits for an agent that is restarting. */
 #pragma once
 
 #include "base/error.h"
@@ -6,9 +6,10 @@
 struct dial;
 struct event_base;
 
-/* Called once, from the loop, when the dial is over and freed. It takes `fd`, or gets -1 and a `failure`. */
+/* The handler is called once, from the event loop, after the dial has been freed. It takes `fd`, or else gets
+ * -1 and a `failure`. */
 typedef void dial_handler(void *context, int fd, bool is_network, const struct error *failure);
 
-/* `address` is as in wire/step_address.h. */
+/* `address` has the form that wire/step_address.h describes. */
 struct dial *dial_start(struct event_base *base, const char *address, dial_handler *handler, void *context);
 void dial_cancel(struct dial *dial); /* Accepts NULL. */

@@ -1,4 +1,4 @@
-/* rota-relay: carries one step's traffic on one node, as the step's owner. */
+/* rota-relay carries one step's traffic on one node, as the step's owner. */
 #include "node/exec/owner.h"
 #include "node/relay/relay.h"
 #include "os/log.h"
@@ -23,7 +23,7 @@ static const struct relay_setup *read_setup(struct arena *arena)
     return setup;
 }
 
-/* The agent's log is not for the owner to write to. */
+/* The relay gives up its stderr too, because the owner must not be able to write to the agent's log. */
 static bool become_owner(const struct relay_setup *setup, struct error *err)
 {
     if (!setup->node || geteuid() != 0 || setup->uid == 0)
@@ -48,7 +48,8 @@ int main(void)
         polled_link_refuse(RELAY_PARENT_FD, &err);
         return EXIT_FAILURE;
     }
-    /* Signals to a whole job are meant for its tasks, which would be killed if their relay died. */
+    /* A signal to a whole job is meant for its tasks, which would be killed if their relay died of the
+     * signal. */
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);

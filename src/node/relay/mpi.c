@@ -1,5 +1,5 @@
-/* MPI's use of the tree. A fence gathers every node's blob at the root and sends the whole back down, and a
- * routed message takes the one path between two nodes. */
+/* This file carries MPI's messages over the tree. A fence gathers every node's blob at the root and sends all
+ * of the blobs back down. A routed message takes the only path between two nodes. */
 #include "node/relay/state.h"
 
 #include "node/common/step_keys.h"
@@ -64,7 +64,8 @@ static void on_fence_due(void *context)
     } while (sent < all.size);
 }
 
-/* From the loop, since PMI must not be called back from inside its own call. */
+/* The fence is completed from the event loop, because PMI must not be called back from inside its own
+ * call. */
 static void take_piece(struct branch *from, const struct fence_piece *piece)
 {
     gather(&from->fence, piece);

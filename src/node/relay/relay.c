@@ -44,7 +44,8 @@ static void send_heartbeat(void *context)
     link_send(relay->above, MSG_INPUT_TAKEN, &(struct input_taken){ relay->taken_bytes });
 }
 
-/* A host that has vanished closes no connection, and must not keep the step from ending. */
+/* Starts timing the branches of a step that is being stopped. A host that has vanished closes no connection,
+ * and must not keep the step from ending. */
 static void expect_silence(struct relay *relay, enum stop_cause cause)
 {
     if (cause == STOP_NODE_LOST && !relay->heartbeat) {
@@ -131,7 +132,8 @@ void relay_take_from_below(struct branch *branch, const struct message *message)
         link_pass_on(relay->above, message);
     }
     relay->is_stopping |= message->kind == MSG_STEP_STOPPING;
-    /* A rank that dies of the step's SIGTERM must not take with it those that are saving their work. */
+    /* A rank that dies of the step's SIGTERM must not abort the other ranks, which may be saving their
+     * work. */
     if (message->kind == MSG_TASK_EXIT && branch->is_shepherd && !relay->is_stopping)
         mpi_note_exit(relay, message->body);
     if (message->kind == MSG_STEP_STOPPING &&
@@ -150,7 +152,8 @@ static void open_branches(struct relay *relay)
     for (uint64_t node = first; node < MIN(first + TREE_FAN_OUT, relay->ticket->step.node_allocs.count);
          node++)
         branch_open(relay, (uint32_t)node, false);
-    branch_open(relay, relay->node, true); /* Last, since the others have further to go. */
+    /* The local shepherd is dialled last, because the other branches take longer to reach. */
+    branch_open(relay, relay->node, true);
 }
 
 static bool takes_input(const struct branch *branch, const struct step_launch *launch)
@@ -250,7 +253,8 @@ void relay_serve(const struct relay_setup *setup, int above_fd)
     event_base_dispatch(relay.base);
 
     evbuffer_remove_cb(backlog, on_backlog_changed, &relay);
-    mpi_close(&relay); /* First, since the shepherd then removes MPI's files. */
+    /* MPI is closed first, because the shepherd removes MPI's files once its link closes. */
+    mpi_close(&relay);
     vector_each (branch, &relay.branches)
         branch_close(branch);
     timer_free(relay.heartbeat);

@@ -1,10 +1,10 @@
-/* shape.h: the shape of a step's tree. Its nodes go by their place in the step, and node 0 is the root. */
+/* shape.h: the shape of a step's tree. Nodes are named by their index in the step, and node 0 is the root. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Three levels hold 585 nodes, and four 4,681. */
+/* Three levels below the root hold 585 nodes, and four levels hold 4,681. */
 #define TREE_FAN_OUT 8U
 
 static inline uint64_t tree_first_child(uint32_t node)
