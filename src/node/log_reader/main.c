@@ -1,6 +1,7 @@
-/* rota-log-reader: answers the one log inquiry on its standard input, as the job's owner.
+/* rota-log-reader answers one log inquiry from its standard input, as the job's owner.
  *
- * It is a process of its own because it gives up the agent's rights, and because a file server may hang. */
+ * The reader is a separate process because it must give up the agent's rights, and because a file server may
+ * hang. */
 #include "node/exec/owner.h"
 #include "node/exec/streams.h"
 #include "os/log.h"
@@ -52,6 +53,7 @@ int main(void)
         refusal = (struct refusal){ err.code, err.text };
         answer.refusal = &refusal;
     }
-    /* Nothing is left to tidy, and a process that has changed its user may no longer inspect itself. */
+    /* Nothing needs cleaning up. _exit also skips the exit handlers, since a process that has changed its
+     * user may no longer inspect itself, as a leak checker would. */
     _exit(blocking_link_send(&agent, MSG_INQUIRY_ANSWER, &answer, &err) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
