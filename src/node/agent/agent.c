@@ -32,7 +32,8 @@ static void on_notice(void *context, const char *why)
     leave_begin_on_notice(&agent->leave, agent->settings->grace_s);
 }
 
-/* Notice may come by several ways at once, so only SIGINT cuts a departure short. */
+/* Notice may arrive in several ways at once, so a second SIGTERM changes nothing. Only SIGINT interrupts a
+ * node that is leaving. */
 static void on_terminate(evutil_socket_t signal, short what, void *context)
 {
     (void)what;
@@ -55,7 +56,8 @@ static bool open_parts(struct agent *agent, struct error *err)
     agent->uplink = uplink_new(agent->base, &controller_link_uplink_handlers, agent);
     agent->leave = (struct leave_plan){ agent->base, agent->uplink, agent->runs,
                                         agent->joined && agent->settings->transient };
-    /* With no jobs to hold it, an earlier lease is best forgotten: it may be another cluster's. */
+    /* An earlier lease is loaded only if there are jobs that need it, because the lease may be from another
+     * cluster. */
     if (runs_count_jobs(agent->runs))
         controller_link_restore_lease(agent);
     if (!agent->joined) {
@@ -117,8 +119,9 @@ enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_
                            .failure = err,
                            .joined = cluster_dir_is_joined(settings->dir) };
     agent.ready_fd = ready_fd;
-    signal(SIGCHLD, SIG_DFL); /* The doctor's check waits for children, which an earlier set of shepherds had
-                                 ruled out. */
+    /* The doctor's checks wait for children. An earlier call of agent_serve in this process may have left
+     * SIGCHLD ignored. */
+    signal(SIGCHLD, SIG_DFL);
     agent.spool = spool_locate(&agent.arena, settings->dir, settings->node);
     agent.lease_path = arena_printf(&agent.arena, "%s/lease-%s",
                                     cluster_local_dir(&agent.arena, settings->dir), settings->node);

@@ -1,16 +1,20 @@
-/* agent.h: a node's daemon. It keeps a link to the controller, and speaks there for the node's runs. */
+/* agent.h: the agent is a node's daemon. It keeps a link to the controller, hands runs to shepherds, and
+ * reports their ends. */
 #pragma once
 
 #include "model/node.h"
 
 struct agent_settings {
-    const char *dir; /* Absolute. This process must have claimed its pid file there. */
+    const char *dir; /* An absolute path. This process must have claimed its pid file in that folder. */
     const char *node;
-    struct hardware hardware; /* What is not 0 or empty takes the place of what is found. */
+    struct hardware hardware; /* Each member that is not 0 or empty replaces what the agent finds. */
     const char *features;
-    bool is_simulated; /* It stands in for a configured node, whose memory it is not expected to have. */
-    bool has_token;    /* It can join anew if its certificate is not taken. */
-    bool transient;    /* SIGTERM is notice, on which it leaves the cluster. So are the next two. */
+    /* The agent stands in for a configured node, and is not expected to have that node's memory. */
+    bool is_simulated;
+    bool has_token; /* The agent can join anew if the controller refuses its certificate. */
+    /* A transient node treats SIGTERM as notice, and then leaves the cluster. Notice also comes when
+     * `notice_command` succeeds, and shortly before `end_ms`. */
+    bool transient;
     const char *notice_command;
     struct maybe end_ms;
     uint32_t grace_s;
@@ -18,12 +22,12 @@ struct agent_settings {
 
 enum agent_ending {
     AGENT_STOPPED,
-    AGENT_INTERRUPTED, /* By a signal, so another may be about to take its place. */
-    AGENT_FOLDER_GONE, /* A failure. Whatever is in the folder now is not its own. */
+    AGENT_INTERRUPTED, /* A signal stopped the agent, so another agent may be about to replace it. */
+    AGENT_FOLDER_GONE, /* A failure: the folder was removed, and whatever is there now is not this agent's. */
     AGENT_FAILED,
-    AGENT_NOT_ADMITTED, /* A failure too: the controller refused its certificate from the start. */
+    AGENT_NOT_ADMITTED, /* A failure: the controller refused the agent's certificate from the start. */
 };
 
-/* Serves until it is told to quit. Its start is reported on *ready_fd, as in os/daemon.h; a failure is left
- * for the caller to report. */
+/* Serves until the agent is told to quit. A successful start is reported on *ready_fd, as os/daemon.h
+ * describes. The caller must report a failure. */
 enum agent_ending agent_serve(const struct agent_settings *settings, int *ready_fd, struct error *err);

@@ -20,11 +20,12 @@
 #include <unistd.h>
 
 enum {
-    /* A core that comes free is mostly taken again at once, so it is lent only after this long. */
+    /* A core that comes free is usually taken again at once, so it is lent only after this long. */
     LOAN_DELAY_MS = 100,
     CLEAN_UP_RETRY_MS = 100,
     JOB_COUNT_DELAY_MS = 500,
-    /* A job that reserves memory may be gone again by then, and cannot have taken much of it. */
+    /* Other jobs' limits are lowered only after this long. A new job that reserves memory may have ended by
+     * then, and cannot yet have used much of its memory. */
     LOWER_LIMITS_DELAY_MS = 50,
     REPORT_DELAY_MS = 100,
 };
@@ -39,15 +40,16 @@ struct allocator {
     enum tenancy tenancy;
     uint32_t declared_cpus;
     bool binds;
-    cpu_unit_vector cpus; /* Empty: jobs are not bound. */
+    cpu_unit_vector cpus; /* Empty if jobs are not bound. */
     int cpus_fd;
-    claim_vector claims; /* Clones, one for each job. */
+    claim_vector claims; /* One cloned claim for each job. */
     int ledger_fd;
     const struct confine_ledger *old_ledger;
-    struct thread_set lent; /* No borrower has more than this. */
-    uint32_t told_jobs;     /* How many jobs the shepherds take the node to have. */
+    struct thread_set lent; /* The threads on loan. No borrowing job has been lent any other. */
+    uint32_t told_jobs;     /* The number of jobs on the node, as the shepherds were last told. */
     struct timer *lend, *clean_up, *job_count;
-    uint64_t memory_bytes; /* What the controller hands out. 0 until the first welcome. */
+    /* The memory that the controller allocates on this node. 0 until the first welcome. */
+    uint64_t memory_bytes;
     allocator_reporter *reporter;
     void *reporter_context;
     struct timer *lower_limits, *report;
@@ -73,7 +75,8 @@ static struct confine_claim **find_claim(const struct allocator *allocator, stru
     return NULL;
 }
 
-/* One frame, written over the last. Ended jobs may linger in it, since only those that are found are read. */
+/* The ledger is one frame, written over the previous frame. Ended jobs may remain in the ledger, because the
+ * next agent reads only the claims of the jobs that it finds. */
 static void write_ledger(const struct allocator *allocator)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -83,7 +86,7 @@ static void write_ledger(const struct allocator *allocator)
     AUTO_BUFFER struct buffer frame = { 0 };
     message_encode(MSG_CONFINE_LEDGER, &ledger, &frame);
     if (pwrite(allocator->ledger_fd, frame.data, frame.size, 0) < 0)
-        return; /* At worst, the next agent has two jobs share a core. */
+        return; /* At worst, the next agent lets two jobs share a core. */
 }
 
 static const struct confine_ledger *read_ledger(struct allocator *allocator)
@@ -109,7 +112,8 @@ static void send_update(const struct allocator *allocator, const struct confine_
     allocator->send(allocator->context, run_of(claim), buffer_bytes(&frame));
 }
 
-/* How many jobs hold each CPU. A job that uses only some of a core's threads still uses the first. */
+/* Counts the jobs that hold each CPU. Only a CPU's first thread is checked, because a job that uses only some
+ * of a core's threads always uses the first. */
 static uint32_t *count_holders(const struct allocator *allocator, struct arena *arena)
 {
     uint16_t by_thread[THREAD_SET_SIZE] = { 0 };
@@ -171,7 +175,8 @@ static void on_lend(void *context)
         set_loan(allocator, &idle);
 }
 
-/* Takes back at once what a job has come to hold, and lends what has come free in a moment. */
+/* Takes back at once any lent CPU that a job now holds, and lends the CPUs that have come free after a short
+ * delay. */
 static void revise_loan(struct allocator *allocator)
 {
     if (!has_borrowers(allocator))
@@ -194,7 +199,7 @@ static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
     }
 }
 
-/* Every shepherd is woken for it, so small changes are not told. */
+/* A new count wakes every shepherd, so small changes are not sent. */
 static void on_job_count(void *context)
 {
     struct allocator *allocator = context;
@@ -248,7 +253,7 @@ static void on_report(void *context)
     const struct allocator *allocator = context;
     AUTO_ARENA struct arena arena = { 0 };
     struct memory_report report = allocator_list_memory(allocator, &arena);
-    write_ledger(allocator); /* The next agent needs the figures for its hello. */
+    write_ledger(allocator); /* The next agent needs the memory figures for its hello. */
     if (allocator->reporter)
         allocator->reporter(allocator->reporter_context, &report);
 }
@@ -269,7 +274,7 @@ void allocator_note_memory(struct allocator *allocator, const struct memory_use 
     timer_in_ms_unless_set(allocator->report, REPORT_DELAY_MS);
 }
 
-/* For the newest claim, whose shepherd learns it from the plan. */
+/* Returns the memory limit of the newest claim, whose shepherd learns the limit from its plan. */
 static struct memory_limit first_limit(const struct allocator *allocator, const struct confine_claim *claim)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -299,7 +304,7 @@ static bool is_claimed(const struct allocator *allocator, const char *group_name
     return false;
 }
 
-/* Clears up this node's groups that belong to no job. False while any is left. */
+/* Removes this node's cgroups that belong to no job. Returns false while any such group is left. */
 static bool remove_unclaimed_groups(const struct allocator *allocator, const char *parent)
 {
     DIR *folder = parent ? opendir(parent) : NULL;
@@ -353,8 +358,8 @@ struct allocator *allocator_open(struct event_base *base, const struct spool *sp
         open(arena_printf(&allocator->arena, "%s/claims", spool->path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     allocator->old_ledger = read_ledger(allocator);
     usage_query_prepare_folder(spool);
-    timer_in_ms_unless_set(allocator->clean_up,
-                           0); /* By the time that the loop runs, living jobs are recalled. */
+    /* This timer fires only once the loop runs, and by then the running jobs have been recalled. */
+    timer_in_ms_unless_set(allocator->clean_up, 0);
     return allocator;
 }
 
@@ -367,7 +372,8 @@ void allocator_recall(struct allocator *allocator, struct run_id run)
         if (is_for(claim, run))
             recalled = *claim;
     }
-    recalled.memory_limit = (struct memory_limit){ 0 }; /* The ledger does not follow every change of it. */
+    /* The ledger's limit may be out of date, so the limit is worked out again. */
+    recalled.memory_limit = (struct memory_limit){ 0 };
     add_claim(allocator, &recalled);
 }
 
@@ -418,7 +424,7 @@ void allocator_plan(struct allocator *allocator, const struct launch *launch, st
 {
     const struct job *job = &launch->job;
     if (!job->spec || !job->run || launch->alloc >= job->run->node_allocs.count)
-        return; /* The shepherd will say so. */
+        return; /* The shepherd reports the incomplete launch. */
     AUTO_ARENA struct arena arena = { 0 };
     const struct node_alloc *alloc = &job->run->node_allocs.items[launch->alloc];
     struct core_request request = request_of(job, alloc);
@@ -446,7 +452,8 @@ void allocator_plan(struct allocator *allocator, const struct launch *launch, st
     if (plan.borrows && !has_borrowers(allocator))
         allocator->lent = idle_threads(allocator);
     revise_loan(allocator);
-    /* Only now, since its own loan goes in the plan. */
+    /* The job is marked as a borrower only now, because it gets its first loan in the plan and not in an
+     * update. */
     claim->borrows = plan.borrows;
     if (plan.borrows)
         plan.loan = list_threads(&arena, &allocator->lent);
@@ -467,7 +474,7 @@ static void resize(struct allocator *allocator, struct confine_claim **claim,
     next.threads = list_threads(&arena, &threads);
     next.memory_bytes = desired->memory_bytes;
     timer_in_ms_unless_set(allocator->report,
-                           REPORT_DELAY_MS); /* The controller counts a resized job afresh. */
+                           REPORT_DELAY_MS); /* The controller counts a resized job's memory afresh. */
     AUTO_FREE void *earlier = *claim;
     *claim = record_clone(&confine_claim_type, &next);
     send_update(allocator, *claim, &update);

@@ -35,8 +35,8 @@ static void say_hello(struct agent *agent, const char *step_host)
     uplink_send(agent->uplink, MSG_HELLO, &hello);
 }
 
-/* The jobs of a cluster that lives on elsewhere must end here, as it will requeue them. Where the cluster's
- * own folder has gone nobody can, so they are left to finish. */
+/* If the cluster lives on elsewhere, its jobs must end on this node, because the controller will requeue
+ * them. If the cluster has gone with the folder, nothing can requeue the jobs, so they are left to finish. */
 bool controller_link_check_folder(struct agent *agent)
 {
     if (agent->folder_is_gone || !spool_is_gone(&agent->spool))
@@ -92,8 +92,8 @@ static void take_welcome(struct agent *agent, const struct message *message)
         command_proxy_resume(agent->proxy);
 }
 
-/* Their ids mean other jobs here. Each refusal stops those that still run, and drops those that have ended.
- */
+/* Ends the runs that belong to another cluster, whose ids mean different jobs to this controller. Each
+ * refusal stops the runs that are still going, and drops the runs that have ended. */
 static void end_foreign_runs(struct agent *agent, const struct error *why)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -155,8 +155,8 @@ static void on_message(void *context, const struct message *message)
         runs_handle(agent->runs, message);
 }
 
-/* Beside one of several controllers, the agent must follow the leader like any other. That can change only
- * with a restart of the controller. */
+/* On the host of one of several controllers, the agent must follow the leader over the network, as any other
+ * agent does. The choice can change only when the controller restarts. */
 void controller_link_choose_local(struct agent *agent)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -176,7 +176,8 @@ static void on_failure(void *context, const struct error *why)
     struct agent *agent = context;
     if (agent->leave.is_without_controller || !controller_link_check_folder(agent))
         return;
-    /* A restored controller does not take the certificate, and a token is as good as a confirmation. */
+    /* A restored controller does not accept the certificate. The agent can join anew with its token, which
+     * counts as an admin's confirmation. */
     if (agent->settings->has_token && !agent->was_admitted && why->code == ERR_NO_CLUSTER) {
         error_fill(agent->failure, ERR_NO_NODE, "%s", why->text);
         event_base_loopbreak(agent->base);
@@ -190,7 +191,7 @@ static void on_failure(void *context, const struct error *why)
     agent->link_error = *why;
     if (agent->proxy && why->code == ERR_TIMEOUT)
         command_proxy_cut_off(agent->proxy);
-    /* A node may well be up before its controller. */
+    /* A node may be up before its controller, so the agent's start still counts as a success. */
     if (agent->joined || agent->membership.tls)
         daemon_report_start(agent->ready_fd, NULL);
     if (!agent->joined)

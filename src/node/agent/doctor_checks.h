@@ -1,7 +1,8 @@
-/* doctor_checks.h: what this machine lets an agent do for its jobs, in words for `rota doctor`. */
+/* doctor_checks.h: describes, for `rota doctor`, what this machine lets the agent do for its jobs. */
 #pragma once
 
 #include "model/node.h"
 
-/* It settles the agent's cgroups, so call it before SIGCHLD is ignored. */
+/* The checks choose the agent's cgroups, which may mean waiting for a child. So call this function before
+ * SIGCHLD is ignored. */
 machine_check_vector doctor_checks_run(struct arena *arena);

@@ -26,7 +26,7 @@ struct answer {
     struct gpu_reading readings[NVML_MAX_GPUS];
 };
 
-/* It shares nothing with the loop but a socket, and ends when that closes. */
+/* The thread shares nothing with the event loop but a socket, and ends when the socket closes. */
 static void *serve(void *socket)
 {
     AUTO_FREE int *own = socket;

@@ -16,7 +16,7 @@
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
-/* What one group allows, or UINT64_MAX. */
+/* Returns the limit that one cgroup sets, or UINT64_MAX if it sets none. */
 typedef uint64_t limit_reader(struct arena *arena, const char *folder);
 
 static struct kernel_text read_setting(struct arena *arena, const char *folder, const char *name)
@@ -26,7 +26,7 @@ static struct kernel_text read_setting(struct arena *arena, const char *folder, 
     return setting;
 }
 
-/* No limit is written as "max" or as -1. */
+/* The kernel writes "max" or -1 where there is no limit. */
 static uint64_t leading_number(const char *text)
 {
     uint64_t number;
@@ -38,7 +38,7 @@ static uint64_t read_memory_v2(struct arena *arena, const char *folder)
     return leading_number(read_setting(arena, folder, "memory.max").text);
 }
 
-/* v1 also tells of the groups above those that a container can see. */
+/* cgroup v1 also reports the limits of the groups above those that a container can see. */
 static uint64_t read_memory_v1(struct arena *arena, const char *folder)
 {
     struct kernel_text stat = read_setting(arena, folder, "memory.stat");
@@ -108,7 +108,7 @@ static void apply_cgroup_limits(struct topology *topology)
     topology->quota_cpus = hardware_cgroup_cpus(CGROUP_ROOT, buffer_text(&membership));
 }
 
-/* hwloc leaves out what a cpuset forbids, but not what `taskset` does. */
+/* hwloc leaves out the CPUs that a cpuset forbids, but not the CPUs that `taskset` forbids. */
 static void restrict_to_affinity(hwloc_topology_t topology)
 {
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
@@ -123,7 +123,7 @@ static uint32_t numa_node_of(hwloc_obj_t thread)
     return (uint32_t)MAX(hwloc_bitmap_first(thread->nodeset), 0);
 }
 
-/* A machine that shows no cores or sockets has a core for each thread, and one socket. */
+/* A machine that shows no cores or sockets is treated as having one socket, and a core for each thread. */
 static cpu_unit_vector list_cores(struct arena *arena, hwloc_topology_t topology)
 {
     cpu_unit_vector cores = { 0 };
@@ -143,12 +143,12 @@ static cpu_unit_vector list_cores(struct arena *arena, hwloc_topology_t topology
 
 bool hardware_read_topology(struct arena *arena, struct topology *result, struct error *err)
 {
-    /* The plugins only find devices, and would load OpenCL, X11 and libxml2. */
+    /* hwloc's plugins only find devices, and would load OpenCL, X11 and libxml2. */
     setenv("HWLOC_PLUGINS_PATH", "", 1);
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) < 0)
         return error_errno(err, "cannot examine the hardware");
-    /* This one runs on every CPU in turn, to learn what the kernel says anyway. */
+    /* The x86 component would run on every CPU in turn, only to learn what the kernel already reports. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     bool loaded = hwloc_topology_load(topology) == 0 || error_errno(err, "cannot examine the hardware");
@@ -175,7 +175,7 @@ static struct hardware summarize(const struct topology *topology)
     }
     uint32_t cpus = (uint32_t)MIN(cores, topology->quota_cpus);
     if (!sockets || cpus % sockets)
-        sockets = 1; /* Sockets times cores must still come to the CPUs. */
+        sockets = 1; /* Sockets times cores must equal the number of CPUs. */
     return (struct hardware){
         .cpus = cpus,
         .sockets = sockets,

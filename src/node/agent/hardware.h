@@ -1,25 +1,27 @@
-/* hardware.h: what this machine has, as far as this process may use it. */
+/* hardware.h: finds this machine's cores, memory and GPUs, as far as this process may use them. */
 #pragma once
 
 #include "model/node.h"
 #include "wire/confine_messages.h"
 
 struct topology {
-    cpu_unit_vector cores; /* Neighbours side by side. */
+    cpu_unit_vector cores; /* Cores of the same socket and NUMA node are adjacent. */
     uint64_t memory_bytes;
-    bool simulated;          /* It comes from HWLOC_SYNTHETIC or HWLOC_XMLFILE. */
+    bool simulated;          /* The topology comes from HWLOC_SYNTHETIC or HWLOC_XMLFILE. */
     bool is_part_of_machine; /* A cpuset or an affinity keeps this process from some of the CPUs. */
-    uint64_t quota_cpus;     /* As hardware_cgroup_cpus gives it. */
+    uint64_t quota_cpus;     /* The result of hardware_cgroup_cpus. */
 };
 
 bool hardware_read_topology(struct arena *arena, struct topology *topology, struct error *err);
-/* A CPU is a physical core, and a CPU quota limits their count. The list of GPUs lasts as long as the
- * process. */
+/* A CPU is a physical core, and a cgroup's CPU quota limits the number of CPUs. The list of GPUs lasts as
+ * long as the process. */
 bool hardware_discover(struct hardware *hardware, struct error *err);
-/* The type by which jobs ask for a model: "NVIDIA A100-SXM4-80GB" is "a100". NULL if it has no name. */
+/* Returns the type by which jobs ask for a model of GPU: "NVIDIA A100-SXM4-80GB" gives "a100". Returns NULL
+ * if the model has no name. */
 const char *hardware_gpu_type(struct arena *arena, const char *model);
-/* The tightest memory limit on a process whose /proc/PID/cgroup reads `membership`, with the hierarchies
- * mounted at `root`. UINT64_MAX if there is none. */
+/* Returns the tightest memory limit on a process whose /proc/PID/cgroup reads `membership`, with the
+ * hierarchies mounted at `root`. Returns UINT64_MAX if there is no limit. */
 uint64_t hardware_cgroup_memory_bytes(const char *root, const char *membership);
-/* The same for its CPU quotas, in whole CPUs. A quota of less than one counts as one. */
+/* As hardware_cgroup_memory_bytes, but for CPU quotas, in whole CPUs. A quota of less than one CPU counts as
+ * one. */
 uint64_t hardware_cgroup_cpus(const char *root, const char *membership);

@@ -1,5 +1,5 @@
-/* The agent waits for no child, so each check has a small parent of its own, which writes the fault to a
- * pipe. */
+/* The agent never waits for a child. So each check runs under a small parent process of its own, which writes
+ * the verdict to a pipe. */
 #include "node/agent/health.h"
 
 #include "base/text.h"
@@ -26,15 +26,15 @@ struct health {
     const struct spool *spool;
     health_handler *handler;
     void *context;
-    struct site_script *script; /* A clone, or NULL. */
+    struct site_script *script; /* A clone of the configured script, or NULL. */
     uint32_t interval_s;
     struct timer *timer;
     struct event *verdict; /* Set while a check runs. */
-    bool outdated;         /* The settings have changed since that began. */
+    bool outdated;         /* The settings have changed since the latest check began. */
     bool failing;
 };
 
-/* The last line that the script printed, which is where scripts say why they give up. */
+/* Returns the last line that the script printed, which is where scripts usually say why they fail. */
 static const char *last_line(struct arena *arena, int fd)
 {
     char tail[REASON_BYTES] = "";
@@ -45,7 +45,8 @@ static const char *last_line(struct arena *arena, int fd)
     return lines.count ? lines.items[lines.count - 1] : NULL;
 }
 
-/* It does not wait for a script that it has killed: one that is stuck on a dead file system never ends. */
+/* This function does not wait for a script that it has killed, because a script that is stuck on a dead file
+ * system never ends. */
 static bool run_script(const struct site_script *script, const char **environment, struct arena *arena,
                        struct error *err)
 {
@@ -82,7 +83,7 @@ static bool run_scripts(const struct health *health, struct arena *arena, struct
     return true;
 }
 
-/* The verdict is one write: the fault with its NUL, or a NUL alone. */
+/* The verdict is sent in one write: the fault's text with its NUL, or only a NUL if the check passed. */
 static _Noreturn void become_check_parent(const struct health *health, int verdict_fd)
 {
     signal(SIGCHLD, SIG_DFL);
@@ -139,7 +140,7 @@ static void on_due(void *context)
         schedule(health);
         return;
     }
-    /* If there is no child the pipe is simply found closed. */
+    /* If the fork fails, on_verdict finds the pipe closed and schedules the next check. */
     if (fork() == 0)
         become_check_parent(health, ends[1]);
     close(ends[1]);

@@ -11,7 +11,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A reader counts until it exits, so a file server that hangs can use up only its own users' turns. */
+/* A reader counts against these limits until it exits. A file server that hangs can therefore block only the
+ * users whose logs it holds. */
 enum {
     MAX_READERS_OF_USER = 16,
     MAX_READERS = 256,
@@ -33,7 +34,7 @@ struct reader {
     uint32_t uid;
 };
 
-/* A question about use that the job's shepherds have still to answer. */
+/* An inquiry about usage that the job's shepherds have yet to answer. */
 struct pending_usage {
     struct list_link list_link;
     struct inquiries *inquiries;
@@ -67,7 +68,8 @@ static void on_reader_message(void *context, const struct message *message)
     struct reader *reader = context;
     if (message->kind == MSG_INQUIRY_ANSWER) {
         struct inquiry_answer *answer = message->body;
-        answer->id = reader->inquiry; /* It runs as a user, who may answer for no other. */
+        /* The reader runs as a user, who must not be able to answer another inquiry. */
+        answer->id = reader->inquiry;
         reader->inquiries->answer(reader->inquiries->context, answer);
     }
     reader_free(reader);
@@ -94,7 +96,8 @@ static bool check_reader_limits(const struct inquiries *inquiries, uint32_t uid,
            error_set(err, ERR_BUSY, "the node is reading too many logs at once; try again in a moment");
 }
 
-/* It has none of the agent's variables or streams, which a path under /proc/self could reach. */
+/* The reader gets none of the agent's variables or streams, because a log's path under /proc/self could reach
+ * them. */
 static int spawn_reader(struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };

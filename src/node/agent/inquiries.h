@@ -1,4 +1,5 @@
-/* inquiries.h: an agent's answers to the controller's questions about logs and use. It never blocks. */
+/* inquiries.h: answers the controller's inquiries about a job's logs and its usage, without blocking the
+ * agent. */
 #pragma once
 
 #include "node/common/spool.h"
@@ -13,6 +14,6 @@ typedef void inquiry_answerer(void *context, const struct inquiry_answer *answer
 /* `spool` must outlive the result. */
 struct inquiries *inquiries_open(struct event_base *base, const struct spool *spool, inquiry_answerer *answer,
                                  void *context);
-/* False if the message is no inquiry. */
+/* Returns false if the message is not an inquiry. */
 bool inquiries_handle(struct inquiries *inquiries, const struct message *message);
 void inquiries_close(struct inquiries *inquiries); /* Accepts NULL. */

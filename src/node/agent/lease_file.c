@@ -1,4 +1,5 @@
-/* The file is one line: "BOOT_ID UNTIL_MS LENGTH_S". It is not synced, as it is worthless after a reboot. */
+/* The file is one line: "BOOT_ID UNTIL_MS LENGTH_S". The file is not synced, because a lease is worthless
+ * after a reboot. */
 #include "node/agent/lease_file.h"
 
 #include "base/size.h"
@@ -20,7 +21,7 @@ void lease_file_load(const char *path, const char *boot_id, struct uplink_lease 
         *lease = found;
 }
 
-/* The line has a fixed width, so it replaces the last in one write. */
+/* The line has a fixed width, so one write replaces the previous line completely. */
 void lease_file_save(const char *path, const char *boot_id, const struct uplink_lease *lease)
 {
     AUTO_BUFFER struct buffer line = { 0 };

@@ -1,10 +1,10 @@
-/* lease_file.h: the lease as a restarted agent finds it, so that it can renew it while the controller is
- * down. */
+/* lease_file.h: keeps the node's lease in a file, so that a restarted agent can go on renewing the lease
+ * while the controller is down. */
 #pragma once
 
 #include "uplink/uplink.h"
 
-/* Leaves the lease as it is unless the file is from this boot. */
+/* Leaves `lease` unchanged unless the file was written since the last boot. */
 void lease_file_load(const char *path, const char *boot_id, struct uplink_lease *lease);
-/* A failure costs little: at worst jobs freeze until the controller is back. */
+/* A failure is ignored. At worst, jobs freeze until the controller is back. */
 void lease_file_save(const char *path, const char *boot_id, const struct uplink_lease *lease);

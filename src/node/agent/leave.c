@@ -13,9 +13,9 @@
 enum {
     TICK_MS = 20,
     CONTROLLER_TIMEOUT_MS = 3 * 1000,
-    /* More than the usual KillWait, and less than `rota down` waits. */
+    /* The wait for jobs is longer than the default KillWait, and shorter than `rota down` waits. */
     JOB_TIMEOUT_MS = 50 * 1000,
-    /* How long after a job was killed the agent's own SIGTERM may still be on its way. */
+    /* The agent's own SIGTERM may arrive this long after the signal that killed a job. */
     SIGTERM_DELAY_MS = 1000,
     SHELL_SIGNAL_BASE = 128,
 };
@@ -42,7 +42,7 @@ static void signal_runs(const struct leave_plan *plan, struct run_signal request
     }
 }
 
-/* The node keeps to these times whether or not the controller hears of it. */
+/* The node keeps to the notice's deadlines whether or not the controller hears of the notice. */
 static void follow_notice(const struct leave_plan *plan, int64_t overdue_ms)
 {
     signal_runs(plan, (struct run_signal){ .grace_s = plan->grace_s });
@@ -118,7 +118,8 @@ static void on_recheck(void *context)
     runs_repeat_exits(((const struct leave_plan *)context)->runs);
 }
 
-/* A shutdown or an outer scheduler signals every process, in no particular request. */
+/* A shutdown or an outer scheduler signals every process, in no particular order. So a job that died of a
+ * signal is reported only after the agent's own SIGTERM has had time to arrive. */
 bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit)
 {
     plan->ended_runs++;

@@ -1,10 +1,11 @@
-/* leave.h: how the agent of a joined node goes, so that it leaves nothing running. */
+/* leave.h: how the agent of a joined node stops, so that it leaves no job running. */
 #pragma once
 
 #include "node/agent/runs.h"
 #include "uplink/uplink.h"
 
-/* Start one as { base, uplink, runs, is_transient }. When it is over, it ends the loop. */
+/* Initialize the struct as { base, uplink, runs, is_transient }. When the node has left, the plan ends the
+ * event loop. */
 struct leave_plan {
     struct event_base *base;
     struct uplink *uplink;
@@ -12,21 +13,24 @@ struct leave_plan {
     bool is_transient;
 
     bool for_good;
-    bool is_without_controller; /* The controller is not, or no longer, part of it. */
-    struct maybe grace_s;       /* Set if it began with notice. */
+    bool is_without_controller; /* The agent stops its jobs without the controller's help. */
+    struct maybe grace_s;       /* Set if the node is leaving because of notice. */
     int64_t start_ms;
-    struct timer *ticker; /* Set once it has begun. */
+    struct timer *ticker; /* Set once the node has begun to leave. */
     struct timer *recheck;
     size_t ended_runs;
 };
 
-/* Has the controller stop and requeue the node's jobs, or stops them itself if that cannot be reached. */
+/* Asks the controller to stop and requeue the node's jobs. If the controller cannot be reached, the agent
+ * stops the jobs itself. */
 void leave_begin(struct leave_plan *plan, bool for_good);
-/* The same, for good, on a machine that is about to be taken away. Jobs first get the grace to checkpoint. */
+/* As leave_begin with `for_good`, on a machine that is about to be taken away. Jobs first get `grace_s`
+ * seconds to checkpoint. */
 void leave_begin_on_notice(struct leave_plan *plan, uint32_t grace_s);
-/* The same, for a node that the controller will hear no more from. */
+/* As leave_begin with `for_good`, for a node that the controller no longer accepts. */
 void leave_begin_without_controller(struct leave_plan *plan);
-/* Tell it of every exit that the runs report. It amends one that the machine's going has caused. False if
- * that cannot be known yet, in which case the runs will report it again. */
+/* Call this function for every exit that the runs report. If the machine's shutdown caused the exit, the
+ * function records the cause as a lost node. Returns false if the cause cannot be known yet, and the runs
+ * then report the exit again later. */
 bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit);
 void leave_close(struct leave_plan *plan);

@@ -1,5 +1,5 @@
-/* local_messages.h: messages that an agent makes up for its runs, which hear them as they hear the
- * controller's. */
+/* local_messages.h: lets the agent send its runs a message of its own, which the runs handle as if it came
+ * from the controller. */
 #pragma once
 
 #include "node/agent/runs.h"

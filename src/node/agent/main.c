@@ -1,4 +1,4 @@
-/* rota-agent: started by `rota up` or `rota join`, with its log as stderr. */
+/* rota-agent is started by `rota up` or `rota join`, with its log as its stderr. */
 #include "base/size.h"
 #include "base/text.h"
 #include "cluster/cluster_claim.h"
@@ -20,7 +20,7 @@
 struct arguments {
     struct arena arena;
     struct agent_settings settings;
-    const char *token; /* Set if it is to join first. */
+    const char *token; /* Set if the node must join before it serves. */
     enum role role;
     int ready_fd;
 };
@@ -87,7 +87,8 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-/* Jobs inherit this limit, and RDMA fabrics lock the memory that they send from. Only root can lift it. */
+/* Jobs inherit this limit, and RDMA fabrics lock the memory that they send from. Only root can lift the hard
+ * limit. */
 static void raise_locked_memory_limit(void)
 {
     struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
@@ -130,10 +131,10 @@ static bool serve_joined(struct arguments *arguments, const char *pid_path, stru
                                    : agent_serve(&arguments->settings, &arguments->ready_fd, err);
     if (ending == AGENT_FOLDER_GONE)
         return false;
-    /* While the socket is there, commands wait for the next agent. */
+    /* The socket is otherwise left in place, so that commands wait for the next agent. */
     if (ending == AGENT_STOPPED || !cluster_dir_is_joined(dir))
         cluster_release(dir);
-    /* So that nothing tries to start it again. */
+    /* The pid file of a node that has left is removed, so that nothing tries to start its agent again. */
     if (!cluster_dir_is_joined(dir))
         unlink(pid_path);
     return is_success(ending);

@@ -9,7 +9,7 @@
 bool node_cpus_are_own(const struct topology *topology, uint32_t count, enum tenancy tenancy)
 {
     struct thread_set threads = cores_threads(&topology->cores);
-    /* A quota is a part of the time of any CPUs, and names none. */
+    /* A quota limits the time on any of the CPUs, and does not say which CPUs are the node's. */
     if (topology->quota_cpus < thread_set_count(&threads))
         return false;
     if (tenancy == TENANCY_DEDICATED)
@@ -17,7 +17,7 @@ bool node_cpus_are_own(const struct topology *topology, uint32_t count, enum ten
     return count >= topology->cores.count && (tenancy != TENANCY_SHARED || topology->is_part_of_machine);
 }
 
-/* Each hardware thread is a byte of the file, and locks go when their holder dies. */
+/* Each hardware thread is one byte of the lock file. The kernel releases the locks when their holder dies. */
 static bool lock_threads(int fd, const struct cpu_unit *cpu, short type)
 {
     vector_each (thread, &cpu->threads) {

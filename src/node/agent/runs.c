@@ -18,8 +18,8 @@ struct run {
     struct run_assignment *assignment;
     struct shepherd *shepherd;
     struct run_progress *end;
-    struct map step_ends; /* By the step's id, until each is acknowledged. */
-    /* While it waits for a shepherd: */
+    struct map step_ends; /* The ends of steps by their ids, each kept until it is acknowledged. */
+    /* These members are used while the run waits for a shepherd. */
     struct list_link waiting;
     struct buffer frames, bare_launch;
 };
@@ -38,7 +38,7 @@ struct runs {
     bool stalled; /* The log already says why runs wait. */
 };
 
-/* A run_id has padding, so it cannot be a key itself. */
+/* A run_id has padding, so it cannot itself be a map's key. */
 #define KEY(id) (uint64_t[]){ (id).job, (id).attempt }, sizeof(uint64_t[2])
 
 static struct run *find_run(const struct runs *runs, struct run_id id)
@@ -160,7 +160,8 @@ static void deliver(struct run *run)
     buffer_free(&run->frames);
 }
 
-/* Messages go on as they came, so that a shepherd gets even the fields that this agent does not know. */
+/* Messages are passed on as they were encoded, so that a shepherd gets even the fields that this agent does
+ * not know. */
 static void pass_on(struct run *run, const struct message *message)
 {
     message_wrap(message->kind, message->encoded, &run->frames);

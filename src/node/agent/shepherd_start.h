@@ -1,10 +1,10 @@
-/* spawn.h: starting a shepherd's process. */
+/* shepherd_start.h: starts a shepherd's process. */
 #pragma once
 
 #include "node/common/spool.h"
 
 #include <sys/types.h>
 
-/* Starts one that holds the lock on the named record. Returns the socket to it, or -1. */
+/* Starts a shepherd that holds the lock on the named record. Returns a socket to the shepherd, or -1. */
 int shepherd_start(const char *program, const struct spool *spool, const char *record_name, pid_t *pid,
                    struct error *err);

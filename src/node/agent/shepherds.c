@@ -27,8 +27,8 @@ enum {
 enum shepherd_state {
     SHEPHERD_IDLE,
     SHEPHERD_BUSY,
-    SHEPHERD_ABSENT, /* It has a run and no link: it will dial, or it is dead. */
-    SHEPHERD_DONE,   /* Its exit is reported. It may have no link. */
+    SHEPHERD_ABSENT, /* The shepherd has a run but no link. Either it will connect, or it is dead. */
+    SHEPHERD_DONE,   /* The run's exit has been reported. The shepherd may have no link. */
 };
 
 #define SHEPHERD_STATE_COUNT (SHEPHERD_DONE + 1)
@@ -36,12 +36,13 @@ enum shepherd_state {
 struct shepherd {
     struct shepherds *shepherds;
     enum shepherd_state state;
-    struct list_link peers; /* Of the same state. */
+    struct list_link peers; /* Links the shepherds that are in the same state. */
     struct short_text record_name;
     int record_fd;
     pid_t pid;
-    bool reusable;   /* This agent started it, so it is not of an earlier release. */
-    bool seen_alive; /* By this agent, so its id has not passed to a stranger's session. */
+    bool reusable; /* This agent started the shepherd, which therefore is not of an earlier release. */
+    /* This agent has seen the shepherd alive, so its pid has not passed to an unrelated session. */
+    bool seen_alive;
     struct link *link;
     struct buffer backlog;
     struct run_id run;
@@ -56,7 +57,7 @@ struct shepherds {
     const char *boot_id, *program;
     const struct shepherds_handlers *handlers;
     void *context;
-    struct buffer welcome, lease; /* Frames. */
+    struct buffer welcome, lease; /* The latest welcome and lease, as encoded frames. */
     struct list by_state[SHEPHERD_STATE_COUNT];
     struct listener *listener;
     struct timer *tick;
@@ -140,7 +141,7 @@ static void clean_up_after_killed(struct shepherd *shepherd, const char *scratch
     struct run_exit exit = { shepherd->run, shepherd->epoch,
                              .outcome = { .exit_code = 1, .failure = failure } };
     struct run_progress end = { &exit, clock_wall_ms() };
-    struct error ignored; /* The next agent would come to the same end. */
+    struct error ignored; /* After a failed write, the next agent would reach the same conclusion. */
     spool_write_progress(shepherd->record_fd, &end, &ignored);
     report_end(shepherd, &end);
 }
@@ -218,7 +219,8 @@ static void attach(struct shepherd *shepherd, int fd)
     shepherd->seen_alive = true;
     link_send_frames(shepherd->link, buffer_bytes(&shepherd->shepherds->welcome));
     link_send_frames(shepherd->link, buffer_bytes(&shepherd->backlog));
-    /* After any stop, which must not find the run thawed. */
+    /* The lease comes after any stop in the backlog, because a run that was stopped while frozen must not
+     * thaw first. */
     link_send_frames(shepherd->link, buffer_bytes(&shepherd->shepherds->lease));
     buffer_free(&shepherd->backlog);
 }
@@ -240,10 +242,9 @@ static void on_dialled(void *context, int fd, const struct sockaddr *from)
     close(fd);
 }
 
-/* After a reboot, or in a copy of another spool, only an exit is worth keeping. The controller takes any
- * other run as lost with the node, and the processes that have its mark are not this agent's to kill. A
- * record that is unlocked while its shepherd lives is a copy too, which is the only sign in one of format 1.
- */
+/* After a reboot, or in a copy of another spool, only a record with an exit is worth keeping. The controller
+ * treats any other run as lost with the node, and the processes that have the run's mark are not this agent's
+ * to kill. */
 static bool is_worth_keeping(const struct shepherds *shepherds, const char *name, int record_fd,
                              const struct run_assignment *assignment, struct arena *arena)
 {
@@ -298,7 +299,8 @@ struct shepherds *shepherds_open(struct event_base *base, const struct spool *sp
     };
     shepherds->program = program_helper_path(&shepherds->arena, SHEPHERD_PROGRAM);
     shepherds->tick = timer_new(base, on_tick, shepherds);
-    signal(SIGCHLD, SIG_IGN); /* Locks say which shepherds live, so nothing waits for them. */
+    /* The records' locks show which shepherds are alive, so the agent need not reap them. */
+    signal(SIGCHLD, SIG_IGN);
     if (listen_for_orphans(shepherds, err) && recover(shepherds, err))
         return shepherds;
     shepherds_close(shepherds);
@@ -349,7 +351,8 @@ static struct shepherd *start_shepherd(struct shepherds *shepherds, struct error
 struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_assignment *run,
                                   struct bytes launch, struct error *err)
 {
-    /* Taking the latest lets those that are not needed grow old. */
+    /* The shepherd that became idle last is used first, so that surplus shepherds stay idle and are
+     * discarded. */
     struct shepherd *shepherd = shepherd_of(shepherds->by_state[SHEPHERD_IDLE].last);
     if (!shepherd)
         shepherd = start_shepherd(shepherds, err);

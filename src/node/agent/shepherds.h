@@ -1,7 +1,8 @@
-/* shepherds.h: an agent's shepherds: starting them, finding those of an earlier agent, and learning their
- * fate.
+/* shepherds.h: starts the agent's shepherds, finds the shepherds of an earlier agent, and learns how their
+ * runs ended.
  *
- * A shepherd whose run is over takes another, so a stream of short jobs costs one fork each and no files. */
+ * A shepherd whose run is over takes another run, so each of many short jobs costs one fork and no new
+ * files. */
 #pragma once
 
 #include "model/memory_use.h"
@@ -13,34 +14,35 @@ struct shepherds;
 struct shepherd;
 
 struct shepherds_handlers {
-    /* From shepherds_open: an earlier agent left this run. */
+    /* shepherds_open calls this handler for each run that an earlier agent left. */
     void (*on_found)(void *context, const struct run_assignment *assignment, struct shepherd *shepherd);
-    /* None of the run's processes is left. Release the shepherd once the exit may be forgotten.
-     * The ends of its steps come first, and may come more than once. */
+    /* None of the run's processes is left. Release the shepherd once the exit may be forgotten. The ends of
+     * the run's steps come first, and may come more than once. */
     void (*on_end)(void *context, const struct run_progress *end);
     /* The shepherd has died without starting the run, and is released. */
     void (*on_unstarted)(void *context, struct run_id run);
     void (*on_memory_use)(void *context, const struct memory_use *use);
 };
 
-/* `spool` and `boot_id` must outlive the set of shepherds. */
+/* `spool` and `boot_id` must outlive the result. */
 struct shepherds *shepherds_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                                  const struct shepherds_handlers *handlers, void *context, struct error *err);
-/* Gives every shepherd, now and later, this encoded agent_welcome. */
+/* Sends this encoded agent_welcome to every shepherd, including those that start later. */
 void shepherds_configure(struct shepherds *shepherds, struct bytes welcome);
-/* Gives every shepherd, now and later, this lease. */
+/* Sends this lease to every shepherd, including those that start later. */
 void shepherds_renew(struct shepherds *shepherds, const struct lease *lease);
-/* Records that a shepherd has the run, and keeps `launch`, a frame without the script and the context. Follow
- * with the whole launch. NULL if the machine has no room just now. */
+/* Gives the run to a shepherd, records that in the spool, and keeps `launch`, which is a frame without the
+ * script and the context. Send the shepherd the whole launch next. Returns NULL if the machine is short of
+ * disk space or processes just now. */
 struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_assignment *run,
                                   struct bytes launch, struct error *err);
-const struct launch *shepherds_read_launch(const struct shepherd *shepherd,
-                                           struct arena *arena); /* Or NULL. */
-/* The frames are kept while the shepherd is out of touch. */
+/* Returns NULL if no launch was kept. */
+const struct launch *shepherds_read_launch(const struct shepherd *shepherd, struct arena *arena);
+/* The frames are queued while the shepherd has no link. */
 void shepherds_send(struct shepherd *shepherd, struct bytes frames);
-/* Sends a copy of `fd` with the message. False if the shepherd is out of touch, or behind with its reading.
- */
+/* Sends the admission with a copy of `fd`. Returns false if the shepherd has no link, or has yet to read
+ * earlier messages. */
 bool shepherds_admit(struct shepherd *shepherd, const struct step_admission *admission, int fd);
 void shepherds_release(struct shepherd *shepherd);
-/* Leaves runs as they are. Accepts NULL. */
+/* The runs go on undisturbed. Accepts NULL. */
 void shepherds_close(struct shepherds *shepherds);

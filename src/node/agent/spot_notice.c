@@ -1,5 +1,5 @@
-/* The agent waits for no child, so the command is run by a shell of its own, which writes a line on success.
- */
+/* The agent never waits for a child. So the notice command is run by a separate shell, which writes a line
+ * when the command succeeds. */
 #include "node/agent/spot_notice.h"
 
 #include "model/notice.h"
@@ -14,7 +14,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* The reader ends the whole group when the agent's end of the socket closes, however the agent goes. */
+/* The background `read` kills the whole process group when the agent's end of the socket closes, however the
+ * agent ends. */
 static const char watch_script[] = "{ read -r _ <&3; kill 0; } &\n"
                                    "until sh -c \"$0\" 3>&-; do sleep 2; done\n"
                                    "echo >&3";

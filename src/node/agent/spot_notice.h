@@ -1,4 +1,4 @@
-/* spot_notice.h: watching for notice that this machine is about to be taken away. */
+/* spot_notice.h: watches for notice that this machine is about to be taken away. */
 #pragma once
 
 #include "model/node.h"
@@ -6,10 +6,11 @@
 struct event_base;
 struct spot_notice;
 
-/* `why` is for the log. It may be called more than once. */
+/* `why` is text for the log. The handler may be called more than once. */
 typedef void spot_notice_handler(void *context, const char *why);
 
-/* When notice is due, so that the jobs are gone by the machine's end. Unset if that is. */
+/* Returns when notice is due, so that the jobs are gone by the machine's end. The result is unset if `end_ms`
+ * is unset. */
 struct maybe spot_notice_due_ms(struct maybe end_ms, uint32_t grace_s);
 /* Notice comes at `due_ms` on the wall clock, or when the shell line `command` succeeds. Either may be
  * absent. The command must outlive the result. */

@@ -23,8 +23,11 @@
 enum {
     TIMEOUT_MS = 10 * 1000,
     RETRY_MS = 10,
-    MAX_CALLERS = 1024,         /* Of each kind, so that a flood from a network leaves local users alone. */
-    DESCRIPTORS_PER_CALLER = 8, /* Jobs need most of a small limit for themselves. */
+    /* Local and network callers each have this limit, so that a flood from a network does not affect local
+     * users. */
+    MAX_CALLERS = 1024,
+    /* Callers get only this fraction of the descriptor limit, because jobs need most of a small limit. */
+    DESCRIPTORS_PER_CALLER = 8,
     MAX_NETWORK_HELLO_BYTES = 1024,
     MAX_HELD_BYTES = 4 * LIMIT_MESSAGE_BYTES,
     READ_BYTES = 64 * 1024,
@@ -34,16 +37,16 @@ struct load {
     size_t count, held_bytes;
 };
 
-/* A user on the Unix socket, or a host on the network. Whichever has the most gives way when room is short.
- */
+/* A source is a user on the Unix socket, or a host on the network. When a limit is reached, the source that
+ * holds the most loses its oldest connection. */
 struct source {
     struct endpoint_text name;
-    struct list callers; /* The oldest first. */
+    struct list callers; /* The oldest caller is first. */
     struct load load;
 };
 
 struct queue {
-    struct map sources; /* By name. Each has a caller. */
+    struct map sources; /* The sources by name. Each source has at least one caller. */
     struct load load;
 };
 
@@ -53,12 +56,14 @@ struct caller {
     struct queue *queue;
     struct source *source;
     int fd;
-    uint32_t uid; /* On the Unix socket. */
+    uint32_t uid; /* Set only for a caller on the Unix socket. */
     struct event *wake;
     int64_t deadline_ms;
     struct buffer frame;
     struct arena arena;
-    struct step_hello *hello; /* Once it is whole. Then `run` and `digest` are filled in for either kind. */
+    /* Set once the whole hello has been read. Its `run` and `digest` are then filled in for local callers
+     * too. */
+    struct step_hello *hello;
 };
 
 struct step_port {
@@ -70,7 +75,7 @@ struct step_port {
     struct listener *local, *network;
     const char *host, *address;
     struct queue local_queue, network_queue;
-    size_t max_callers; /* In each queue. */
+    size_t max_callers; /* The limit for each of the two queues. */
 };
 
 enum progress {
@@ -117,7 +122,7 @@ static struct caller *oldest_caller(const struct source *source)
     return CONTAINER_OF(source->callers.first, struct caller, peers);
 }
 
-/* Of two with as many, the one that has waited longer. */
+/* Of two sources with equally many callers, the source whose caller has waited longer counts as larger. */
 static bool has_more_callers(const struct source *a, const struct source *b)
 {
     return a->load.count != b->load.count ? a->load.count > b->load.count
@@ -161,7 +166,8 @@ static enum progress decode_hello(struct caller *caller, struct error *err)
     return PROGRESS_DONE;
 }
 
-/* Not a byte too many, since what follows is for whoever gets the connection. */
+/* This function reads exactly the hello, because the bytes that follow are for the process that gets the
+ * connection. */
 static enum progress read_hello(struct caller *caller, struct error *err)
 {
     for (struct buffer *frame = &caller->frame;;) {
@@ -177,7 +183,7 @@ static enum progress read_hello(struct caller *caller, struct error *err)
         if (!wanted)
             return decode_hello(caller, err);
         if (caller->queue->load.held_bytes > MAX_HELD_BYTES)
-            return PROGRESS_LATER; /* Once room has been made. */
+            return PROGRESS_LATER; /* Reading goes on after enforce_limits has freed some memory. */
         ssize_t got = recv(caller->fd, buffer_reserve(frame, wanted), wanted, MSG_DONTWAIT);
         if (got < 0 && errno == EAGAIN)
             return PROGRESS_LATER;
@@ -310,7 +316,7 @@ static void list_callers(const struct queue *queue, struct arena *arena, caller_
     }
 }
 
-/* `act` may free its caller, and with that the caller's source. */
+/* `act` may free its caller, and the caller's source with it, so the callers are listed first. */
 static void each_caller(struct step_port *port, void (*act)(struct caller *))
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -354,7 +360,8 @@ static int listen_at(const char *host, uint16_t number, struct error *err)
     tcp_resolve(&arena, tcp_address_format(&arena, is_numeric ? host : "", STEP_DEFAULT_PORT), &endpoints,
                 err);
     for (size_t i = 0; fd < 0 && i < endpoints.count; i++) {
-        endpoints.items[i].v4.sin_port = htons(number); /* It is in the same place for IPv6. */
+        /* The port is at the same offset in an IPv6 address. */
+        endpoints.items[i].v4.sin_port = htons(number);
         fd = tcp_listen(&endpoints.items[i], err);
     }
     return fd;

@@ -4,7 +4,7 @@ static int compare_use(const void *left, const void *right)
 {
     const struct confine_claim *a = ((const struct unreserved_limit *)left)->claim;
     const struct confine_claim *b = ((const struct unreserved_limit *)right)->claim;
-    /* Of two that are alike, the newer has less work to lose. */
+    /* Of two jobs that use the same amount, the newer is cut first, because it has less work to lose. */
     return a->used_memory_bytes != b->used_memory_bytes ? COMPARE(b->used_memory_bytes, a->used_memory_bytes)
                                                         : COMPARE(b->job, a->job);
 }

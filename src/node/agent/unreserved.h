@@ -1,4 +1,5 @@
-/* unreserved.h: dividing a node's unreserved memory among the jobs that reserve none. No I/O. */
+/* unreserved.h: divides a node's unreserved memory among the jobs that reserve none. This module does no
+ * I/O. */
 #pragma once
 
 #include "wire/confine_messages.h"
@@ -12,7 +13,7 @@ struct unreserved_limit {
 
 typedef VECTOR(struct unreserved_limit) unreserved_limit_vector;
 
-/* The limit of each job that reserves none. Any one may use all that is unreserved, but where they use more
- * than that together, the largest are limited to what the others leave. */
+/* Returns the limit of each job that reserves no memory. Any one such job may use all of the unreserved
+ * memory. Where the jobs together use more than that, the largest are limited to what the others leave. */
 unreserved_limit_vector unreserved_divide(struct arena *arena, const claim_vector *claims,
                                           uint64_t node_bytes);

@@ -20,7 +20,7 @@ enum {
 struct usage_query {
     struct arena arena;
     usage_snapshot_vector snapshots;
-    struct list calls; /* Those that are not answered. */
+    struct list calls; /* The connections that have not been answered yet. */
     struct timer *end, *redial;
     int redials;
     struct event_base *base;
