@@ -1,4 +1,4 @@
-/* What a restarted agent makes of the records that it finds. */
+/* These tests check what a restarted agent concludes from the records that it finds in its spool. */
 #include "unit.h"
 
 #include "node/agent/runs.h"
@@ -59,7 +59,7 @@ static void fixture_free(struct fixture *f)
     CLEANUP(fixture_free) struct fixture f; \
     fixture_fill(&(f))
 
-/* Returns a descriptor with the lock, which stands for a live shepherd. */
+/* Returns a descriptor that holds the record's lock, as a live shepherd would. */
 static int leave_record(struct fixture *f, const char *boot_id, const struct run_progress *progress)
 {
     struct short_text name;

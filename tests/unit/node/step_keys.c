@@ -1,4 +1,4 @@
-/* A link under a step's key lets in only a peer that has that key. */
+/* These tests check that a link under a step's key admits only a peer that has the same key. */
 #include "unit.h"
 
 #include "node/common/step_keys.h"
@@ -24,7 +24,7 @@ static void on_close(void *context, const struct error *cause)
     ((struct end *)context)->is_closed = true;
 }
 
-/* Whether either end hears the other. Frees both. */
+/* Returns whether either end hears the other. Frees both TLS contexts. */
 static bool can_talk(struct tls *accepting, struct tls *dialling)
 {
     static const struct link_handlers handlers = { on_message, on_close };
@@ -43,7 +43,7 @@ static bool can_talk(struct tls *accepting, struct tls *dialling)
         event_base_loop(base, EVLOOP_ONCE);
     for (int i = 0; i < 2; i++)
         link_free(links[i]);
-    event_base_loop(base, EVLOOP_NONBLOCK); /* It frees streams from the loop. */
+    event_base_loop(base, EVLOOP_NONBLOCK); /* libevent frees streams from the loop. */
     event_base_free(base);
     tls_free(accepting);
     tls_free(dialling);
@@ -63,5 +63,6 @@ TEST(only_the_tls_key_of_the_same_ticket_opens_a_link)
     assert_false(can_talk(tls_for_step(true, key), tls_for_step(false, overheard)));
     assert_false(can_talk(tls_for_step(true, key),
                           tls_for_step(false, step_key_for(&arena, other_key, STEP_KEY_TLS))));
-    assert_false(can_talk(tls_for_step(true, key), tls_for_joining(key))); /* It offers no key at all. */
+    /* A joining client offers no key at all. */
+    assert_false(can_talk(tls_for_step(true, key), tls_for_joining(key)));
 }

@@ -35,7 +35,7 @@ static void fixture_fill(struct fixture *f)
     CLEANUP(fixture_free) struct fixture f; \
     fixture_fill(&(f))
 
-/* Every value that the name has, so that a repeat shows. */
+/* Returns every value that the name has, so that a repeated variable shows. */
 static const char *value_of(struct fixture *f, const char *name)
 {
     string_vector values = { 0 };

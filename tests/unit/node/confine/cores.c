@@ -31,7 +31,7 @@ static void load(struct machine_in_use *machine, const char *description)
     machine->cpus = topology.cores;
 }
 
-/* The threads that the job gets, and then holds. */
+/* Returns the threads that the job gets, and marks them as held. */
 static const char *give(struct machine_in_use *machine, struct core_request request)
 {
     cpu_unit_vector chosen = cores_choose(&machine->arena, &machine->cpus, machine->holders, &request);
@@ -104,7 +104,7 @@ TEST(tasks_are_bound_as_cpu_bind_says)
     static const struct {
         const char *bind;
         uint32_t tasks, cpus_per_task, index;
-        const char *threads; /* NULL: it is refused. */
+        const char *threads; /* NULL if the binding is refused. */
     } cases[] = {
         { NULL, 8, 0, 3, "6-7" },        { NULL, 2, 0, 1, "8-15" },
         { NULL, 2, 3, 1, "6-11" },       { NULL, 3, 0, 1, "0-15" },
