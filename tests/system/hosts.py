@@ -36,28 +36,28 @@ def obstacle():
 class Namespace:
     def __init__(self, name):
         self.name = name
-        self.keeper = subprocess.Popen(
+        self.holder = subprocess.Popen(
             [tool("unshare"), "--net", "--uts", "sh", "-c", f"hostname {name} && echo && exec cat"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self.keeper.stdout and self.keeper.stdout.readline(), f"cannot make the host {name}"
+        assert self.holder.stdout and self.holder.stdout.readline(), f"cannot make the host {name}"
         # Unlike `ip netns exec`, this leaves /sys, and so the cgroups, as they are.
-        self.enter = [tool("nsenter"), f"--target={self.keeper.pid}", "--net", "--uts"]
+        self.enter = [tool("nsenter"), f"--target={self.holder.pid}", "--net", "--uts"]
 
     def ip(self, *commands):
         subprocess.run([*self.enter, tool("ip"), "-batch", "-"], input="\n".join(commands),
                        text=True, check=True)
 
     def unrouted_packets(self):
-        names, counts = Path(f"/proc/{self.keeper.pid}/net/snmp").read_text().splitlines()[:2]
+        names, counts = Path(f"/proc/{self.holder.pid}/net/snmp").read_text().splitlines()[:2]
         return int(counts.split()[names.split().index("OutNoRoutes")])
 
     def processes(self):
-        """Those that were started on this host, but for its keeper."""
-        own = os.readlink(f"/proc/{self.keeper.pid}/ns/net")
+        """Those that were started on this host, but for its holder."""
+        own = os.readlink(f"/proc/{self.holder.pid}/ns/net")
         found = []
         for entry in Path("/proc").glob("[0-9]*"):
             try:
-                if os.readlink(entry / "ns/net") == own and int(entry.name) != self.keeper.pid:
+                if os.readlink(entry / "ns/net") == own and int(entry.name) != self.holder.pid:
                     found.append(int(entry.name))
             except OSError:
                 continue
@@ -76,14 +76,14 @@ class Namespace:
 
     def close(self):
         self.crash()
-        self.keeper.communicate()
+        self.holder.communicate()
 
 
 class Host(Namespace):
     def __init__(self, name, switch, number):
         super().__init__(name)
         self.switch, self.port, self.address = switch, f"port{number}", f"10.77.0.{number}"
-        switch.ip(f"link add name {self.port} type veth peer name eth0 netns {self.keeper.pid}",
+        switch.ip(f"link add name {self.port} type veth peer name eth0 netns {self.holder.pid}",
                   f"link set {self.port} master sw up")
         self.ip("link set lo up", f"address add {self.address}/24 dev eth0", "link set eth0 up")
 

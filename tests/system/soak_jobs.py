@@ -1,4 +1,4 @@
-"""The soak's jobs, and the books that say whether each ran as it should."""
+"""The soak's jobs, and the job_log that say whether each ran as it should."""
 import collections
 import itertools
 import time
@@ -27,7 +27,7 @@ class Entry:
     id: "str | None" = None  # None if the submission was not acknowledged.
 
 
-class Books:
+class JobLog:
     """What was submitted, beside a file in which the jobs themselves note that they begin and end."""
 
     def __init__(self, cluster):
@@ -108,19 +108,19 @@ def faults(entry, rows, all_notes):
 class Submitter:
     """One user, who submits jobs of every sort at random."""
 
-    def __init__(self, seat, books, dice):
-        self.seat, self.books, self.dice = seat, books, dice
+    def __init__(self, seat, job_log, rng):
+        self.seat, self.job_log, self.rng = seat, job_log, rng
 
     def work_until(self, end):
         sorts = [self.plain, self.array, self.chain, self.with_step, self.attended, self.cancelled,
                  self.qsub_array, self.overdue]
         while time.monotonic() < end:
-            self.dice.choice(sorts)()
-            time.sleep(self.dice.uniform(0, 2 * MEAN_S_BETWEEN_SUBMISSIONS))
+            self.rng.choice(sorts)()
+            time.sleep(self.rng.uniform(0, 2 * MEAN_S_BETWEEN_SUBMISSIONS))
 
     def prepare(self, seconds=None, **facts):
-        entry = self.books.open_entry(self.seat.user.pw_name, **facts)
-        return entry, self.books.script(entry, seconds or self.dice.choice([0, 0.1, 1, 3]))
+        entry = self.job_log.open_entry(self.seat.user.pw_name, **facts)
+        return entry, self.job_log.script(entry, seconds or self.rng.choice([0, 0.1, 1, 3]))
 
     def send(self, entry, script, *command):
         result = self.seat.attempt(*command, "-o", "/dev/null", stdin=f"#!/bin/sh\n{script}\n")
@@ -157,7 +157,7 @@ class Submitter:
 
     def cancelled(self):
         if (entry := self.sbatch(*self.prepare(state="CANCELLED", seconds=600))).id:
-            time.sleep(self.dice.choice([0, 0.02, 0.5]))
+            time.sleep(self.rng.choice([0, 0.02, 0.5]))
             wait_until(lambda: self.seat.attempt("scancel", "-Q", entry.id).returncode == 0)
         else:  # It may have been accepted all the same.
             wait_until(lambda: self.seat.attempt("scancel", "-Q", "-n", entry.name).returncode == 0)

@@ -5,13 +5,13 @@ def script(number, size):
     return f"#!/bin/sh\n# {number}\n" + "#\n" * (size // 2)
 
 
-def count_until_refused(submit, most):
+def count_until_refused(submit, limit):
     """How many were taken, and why the next was not."""
-    for number in range(most):
+    for number in range(limit):
         result = submit(number)
         if result.returncode:
             return number, result.stderr
-    raise AssertionError(f"all {most} were taken")
+    raise AssertionError(f"all {limit} were taken")
 
 
 def test_each_text_is_bounded_at_submission_and_on_update(lab):

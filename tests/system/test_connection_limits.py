@@ -53,18 +53,18 @@ def check_all_succeed(commands):
 def test_more_waiters_than_descriptors_lock_nobody_out_and_none_fails(make_cluster, place):
     head = make_cluster().listen()
     head.run("scontrol", "update", "NodeName=ALL", "State=RESUME")
-    desk = head
+    login = head
     if place != "controller":
-        desk = head.join("door", "--login", token=head.run("rota", "token", "--trust=admins"))
-    restrict(desk, "agent-door", 160) if place.endswith("agent") else restrict(head)
-    first = desk.submit("--hold", "--wrap", "true")
+        login = head.join("login", "--login", token=head.run("rota", "token", "--trust=admins"))
+    restrict(login, "agent-login", 160) if place.endswith("agent") else restrict(head)
+    first = login.submit("--hold", "--wrap", "true")
     waiters = []
     for _ in range(10):
-        waiters += [desk.start("sbatch", "-W", f"-dafterok:{first}", "-o/dev/null", "--wrap", "true")
+        waiters += [login.start("sbatch", "-W", f"-dafterok:{first}", "-o/dev/null", "--wrap", "true")
                     for _ in range(9)]
-        wait_count(desk, len(waiters) + 1)
+        wait_count(login, len(waiters) + 1)
     head.join("late")
-    desk.run("scontrol", "release", first)
+    login.run("scontrol", "release", first)
     check_all_succeed(waiters)
     assert "cannot take a connection" not in head.log()
 

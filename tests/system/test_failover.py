@@ -78,7 +78,7 @@ def database(network):
     server.close()
 
 
-def endure(site, faults):
+def inject_faults(site, faults):
     """Makes the faults under a stream of submissions. Gives the longest wait for an answer in each."""
     accepted, answers, done = [], [], threading.Event()
 
@@ -130,7 +130,7 @@ def test_jobs_and_commands_ride_through_a_killed_and_a_paused_leader(database, n
         "rota", "up", "--standby", "--config", site.first.config, "--listen", site.node.host.address)
     # The first host's own agent has to follow the leader too.
     site.first.run("scontrol", "update", "NodeName=first", "State=RESUME")
-    endure(site, [site.kill_leader, site.pause_leader])
+    inject_faults(site, [site.kill_leader, site.pause_leader])
     assert site.second.run("srun", "-w", "first", "hostname") == "first"
 
 
@@ -139,7 +139,7 @@ def test_twenty_faults_lose_nothing_and_run_nothing_twice(database, network, mak
     site = Site(network, make_cluster, database)
     faults = 5 * [site.kill_leader, site.pause_leader, site.cut_off_leader, site.restart_database]
     random.Random(1).shuffle(faults)
-    for name, gap_s in sorted(endure(site, faults)):
+    for name, gap_s in sorted(inject_faults(site, faults)):
         print(f"{name}: no submission was answered for {gap_s:.1f} s")
 
 

@@ -81,11 +81,11 @@ def test_tokens_keep_to_their_terms(head):
 
 
 def test_a_token_is_not_shown_to_another_cluster_and_each_address_is_tried(head, make_cluster):
-    stranger, machine = make_cluster().listen(), head.machine("a")
+    foreign, machine = make_cluster().listen(), head.machine("a")
     secret = head.run("rota", "token").partition("@")[0]
-    assert "not of this cluster" in machine.refusal("rota", "join", f"{secret}@{stranger.address}")
-    assert "token" not in stranger.log()
-    machine.run("rota", "join", f"{secret}@{free_address()},{stranger.address},{head.address}", "--name=a")
+    assert "not of this cluster" in machine.refusal("rota", "join", f"{secret}@{foreign.address}")
+    assert "token" not in foreign.log()
+    machine.run("rota", "join", f"{secret}@{free_address()},{foreign.address},{head.address}", "--name=a")
     head.wait_node("a", "idle")
 
 

@@ -145,7 +145,7 @@ def test_a_waiter_does_not_take_a_new_clusters_job_for_its_own(cluster):
     assert "has been removed" in waiter.communicate(timeout=TIMEOUT_S)[1] and waiter.returncode == 1
 
 
-class LossyWay:
+class LossyProxy:
     """A folder whose socket leads to the cluster's, and loses the first reply to a request of one kind."""
 
     def __init__(self, cluster, kind, on_loss=lambda: None):
@@ -211,7 +211,7 @@ def test_a_requeue_whose_reply_is_lost_acts_once(cluster, restarts):
         if restarts:
             restart_controller(cluster)
 
-    with LossyWay(cluster, KEYED_REQUEST, let_it_end) as way:
+    with LossyProxy(cluster, KEYED_REQUEST, let_it_end) as way:
         cluster.run("scontrol", "requeue", job, env=way.env)
     cluster.wait_done(job)
     assert cluster.wait_text("runs") == "ran\n" * 2
@@ -220,9 +220,9 @@ def test_a_requeue_whose_reply_is_lost_acts_once(cluster, restarts):
 @pytest.mark.parametrize("words", [
     "scancel 1", "qdel 1", "sacctmgr -i add account lab",
     "scontrol create reservation ReservationName=r StartTime=now Duration=5 Nodes=n1 Users=root"])
-def test_an_order_whose_reply_is_lost_reports_the_success_that_it_had(cluster, words):
+def test_a_command_whose_reply_is_lost_reports_the_success_that_it_had(cluster, words):
     cluster.submit("--hold", "--wrap", "true")
-    with LossyWay(cluster, KEYED_REQUEST, lambda: restart_controller(cluster)) as way:
+    with LossyProxy(cluster, KEYED_REQUEST, lambda: restart_controller(cluster)) as way:
         result = cluster.attempt(*words.split(), env=way.env)
     assert (result.returncode, result.stderr) == (0, "")
 
@@ -231,7 +231,7 @@ def test_a_signal_arrives_once_though_its_reply_is_lost_and_the_agent_is_away(cl
     traps = "trap 'echo first >>signals' USR1; trap 'echo last >>signals' USR2"
     job = cluster.submit("--wrap", f"{traps}; echo >began; {cluster.gate}")
     cluster.wait_text("began")
-    with LossyWay(cluster, KEYED_REQUEST, lambda: cluster.wait_text("signals")) as way:
+    with LossyProxy(cluster, KEYED_REQUEST, lambda: cluster.wait_text("signals")) as way:
         cluster.run("scancel", "--batch", "--signal=USR1", job, env=way.env)
     cluster.kill("agent-n1")
     cluster.run("scancel", "--batch", "--signal=USR2", job)
@@ -242,12 +242,12 @@ def test_a_signal_arrives_once_though_its_reply_is_lost_and_the_agent_is_away(cl
 
 def test_a_step_whose_grant_is_lost_is_made_once(cluster):
     job = start_gated_job(cluster, "true")
-    with LossyWay(cluster, MAKE_STEP) as way:
+    with LossyProxy(cluster, MAKE_STEP) as way:
         assert cluster.run("srun", f"--jobid={job}", "printenv", "SLURM_STEP_ID", env=way.env) == "0"
 
 
 def test_an_srun_whose_submission_is_repeated_makes_one_job_and_one_step(cluster):
-    with LossyWay(cluster, SUBMIT, lambda: restart_controller(cluster)) as way:
+    with LossyProxy(cluster, SUBMIT, lambda: restart_controller(cluster)) as way:
         assert cluster.run("srun", "sh", "-c", "echo $SLURM_JOB_ID.$SLURM_STEP_ID", env=way.env) == "1.0"
 
 

@@ -83,11 +83,11 @@ def test_a_limit_holds_a_job_and_the_listings_say_so(make_cluster):
 
 def test_only_an_operator_changes_the_policy_and_only_members_use_an_account(make_cluster, users):
     c = make_cluster(ONE_NODE).up()
-    member, stranger = (c.as_user(user) for user in users)
+    member, outsider = (c.as_user(user) for user in users)
     manage(c, "add account lab")
     manage(c, f"add user {users[0].pw_name} account=lab")
     assert member.queued(member.submit("-H", "--wrap", "true"), "%a") == "lab"
-    assert "Invalid account" in stranger.refusal("sbatch", "-A", "lab", "--wrap", "true")
+    assert "Invalid account" in outsider.refusal("sbatch", "-A", "lab", "--wrap", "true")
     assert "only an operator" in member.refusal("sacctmgr", "-i", "add", "qos", "mine")
     assert "only an operator" in member.refusal("scontrol", "create", "reservation", "start=now",
                                                 "duration=5", "nodes=ALL", "users=root")

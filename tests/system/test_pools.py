@@ -126,7 +126,7 @@ def tree_of(pid):
     return [pid] + [below for child in children for below in tree_of(int(child))]
 
 
-def strike(machine, with_notice):
+def reclaim(machine, with_notice):
     """Without notice, all of its processes die at one stroke, as when its power is cut."""
     with contextlib.suppress(OSError, ValueError):
         pid, frozen = int(machine.read_text()), set()
@@ -148,21 +148,21 @@ def run_pipeline_under_fire(cluster: Cluster, stages, width, nodes, seconds_betw
     cloud = Cloud(cluster, "spot", f"MaxNodes={nodes}")
     marks = cluster.work / "marks"
     marks.mkdir()
-    # The gate keeps the first jobs running until there has been a strike of each kind.
+    # The gate keeps the first jobs running until there has been a reclaim of each kind.
     script = (f"{cluster.gate}; for i in 1 2 3 4; do "
               "echo ${SLURM_RESTART_COUNT:-0} >>marks/$SLURM_JOB_NAME.$SLURM_ARRAY_TASK_ID; sleep 0.1; done")
     arrays = []
     for stage in range(stages):
         after = ["-d", f"aftercorr:{arrays[-1]}"] if arrays else []
         arrays.append(cluster.submit("-J", stage, "-a", f"1-{width}", *after, "--wrap", script))
-    chance, strikes = random.Random(1), 0
+    chance, reclaims = random.Random(1), 0
     while cluster.run("squeue", "-h"):
         busy = cluster.run("squeue", "-h", "-t", "R", "-o", "%N").split()
         targets = [node for node in status(cluster, "spot")["nodes"] if node["name"] in busy]
-        if targets and strikes < stages * width // 8:
-            strike(cloud.dir / chance.choice(targets)["machine"], with_notice=strikes % 2)
-            strikes += 1
-        if strikes == 2:
+        if targets and reclaims < stages * width // 8:
+            reclaim(cloud.dir / chance.choice(targets)["machine"], with_notice=reclaims % 2)
+            reclaims += 1
+        if reclaims == 2:
             cluster.open_gate()
         time.sleep(seconds_between_strikes if targets else 0.05)
 
@@ -172,7 +172,7 @@ def run_pipeline_under_fire(cluster: Cluster, stages, width, nodes, seconds_betw
     assert len(attempts) == stages * width and all(marks == sorted(marks) for marks in attempts)
     requeued = len(cluster.accounted(jobs, "State", "-XD")) - stages * width
     assert requeued
-    print(f"{strikes} strikes, {requeued} attempts lost, {len(cloud.made())} machines")
+    print(f"{reclaims} reclaims, {requeued} attempts lost, {len(cloud.made())} machines")
     wait_empty(cluster, "spot")
     assert not cloud.machines()
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from harness import free_address, wait_until
-from soak_jobs import Books, Submitter
+from soak_jobs import JobLog, Submitter
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 900))
 SEED = int(os.environ.get("SOAK_SEED", 1))
@@ -56,28 +56,28 @@ class Site:
     def processes(self, program):
         return [int(pid) for pid in os.listdir("/proc") if pid.isdigit() and self.is_ours(pid, program)]
 
-    def kill_one(self, kind, dice):
+    def kill_one(self, kind, rng):
         if daemons := [name for name in self.machines if name.startswith(kind)]:
-            daemon = dice.choice(daemons)
+            daemon = rng.choice(daemons)
             self.machines[daemon].kill(daemon)
-            time.sleep(dice.choice([0, 0, 0.5, 2]))  # Some jobs should end while it is away.
+            time.sleep(rng.choice([0, 0, 0.5, 2]))  # Some jobs should end while it is away.
             self.machines[daemon].up()
         elif pids := self.processes(kind):
             try:
-                os.kill(dice.choice(pids), signal.SIGKILL)
+                os.kill(rng.choice(pids), signal.SIGKILL)
             except ProcessLookupError:
                 return
         else:
             return
         self.kills[kind] += 1
 
-    def storm(self, submitters, kinds, seconds, dice):
+    def storm(self, submitters, kinds, seconds, rng):
         end = time.monotonic() + seconds
         with ThreadPoolExecutor(len(submitters)) as threads:
             working = [threads.submit(submitter.work_until, end) for submitter in submitters]
             while time.monotonic() < end:
-                time.sleep(dice.uniform(0, 2 * MEAN_S_BETWEEN_KILLS))
-                self.kill_one(dice.choice(kinds), dice)
+                time.sleep(rng.uniform(0, 2 * MEAN_S_BETWEEN_KILLS))
+                self.kill_one(rng.choice(kinds), rng)
         for work in working:
             work.result()
 
@@ -120,11 +120,11 @@ class Site:
                 if name.startswith(kind)}
 
 
-def measure_growth(site, submitters, spared, dice):
+def measure_growth(site, submitters, spared, rng):
     """One act. Its first half fills the caches and buffers."""
     readings = []
     for _ in range(2):
-        site.storm(submitters, [kind for kind in KINDS if kind != spared], SECONDS / 6, dice)
+        site.storm(submitters, [kind for kind in KINDS if kind != spared], SECONDS / 6, rng)
         site.settle()
         readings.append(site.footprints(spared))
     for daemon, (memory, descriptors) in readings[0].items():
@@ -136,16 +136,16 @@ def measure_growth(site, submitters, spared, dice):
 
 @pytest.mark.slow
 def test_nothing_is_lost_doubled_or_leaked(make_cluster, users):
-    site, dice = Site(make_cluster(CONFIG)), random.Random(SEED)
-    books = Books(site.head)
+    site, rng = Site(make_cluster(CONFIG)), random.Random(SEED)
+    job_log = JobLog(site.head)
     seats = site.head, site.head.as_user(users[0]), site.door.as_user(users[1])
-    submitters = [Submitter(seat, books, random.Random(dice.random())) for seat in seats]
+    submitters = [Submitter(seat, job_log, random.Random(rng.random())) for seat in seats]
 
-    site.storm(submitters, KINDS, SECONDS / 3, dice)
+    site.storm(submitters, KINDS, SECONDS / 3, rng)
     site.settle()
     problems = [problem for spared in ("controller", "agent")
-                for problem in measure_growth(site, submitters, spared, dice)]
+                for problem in measure_growth(site, submitters, spared, rng)]
     print(f"kills: {dict(site.kills)}")
-    problems += books.audit(excused=site.kills["shepherd"] + site.kills["relay"])
+    problems += job_log.audit(excused=site.kills["shepherd"] + site.kills["relay"])
     assert not problems, "\n".join(problems)
     assert set(site.kills) == set(KINDS), "too short to kill every kind of daemon"

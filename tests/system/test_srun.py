@@ -265,13 +265,13 @@ def test_sattach_sees_recent_output_and_leaves_the_step_running(lab):
     job = lab.submit("-N2", "--wrap", f"srun sh -c 'echo early; {lab.gate}; echo late'")
     wait_until(lambda: lab.wait_text(f"slurm-{job}.out") == "early\n" * 2)
     assert "2 tasks, 2 nodes (n[1-2])" in lab.run("sattach", "--layout", f"{job}.0")
-    with running(lab, "sattach", "--output-filter=1", "-l", f"{job}.0") as visitor:
-        assert visitor.stdout.readline() == "1: early\n"
-        visitor.kill()
-    with running(lab, "sattach", f"{job}.0") as visitor:
-        assert [visitor.stdout.readline() for _ in range(2)] == ["early\n"] * 2
+    with running(lab, "sattach", "--output-filter=1", "-l", f"{job}.0") as viewer:
+        assert viewer.stdout.readline() == "1: early\n"
+        viewer.kill()
+    with running(lab, "sattach", f"{job}.0") as viewer:
+        assert [viewer.stdout.readline() for _ in range(2)] == ["early\n"] * 2
         lab.open_gate()
-        assert visitor.stdout.read() == "late\n" * 2 and visitor.wait() == 0
+        assert viewer.stdout.read() == "late\n" * 2 and sattach_process.wait() == 0
     assert lab.output_of(job).split() == ["early", "early", "late", "late"]
 
 

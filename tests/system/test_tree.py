@@ -262,9 +262,9 @@ def field(number, data):
     return bytes([number << 3 | 2, len(data)]) + data
 
 
-KNOCK = 140
+STEP_HELLO = 140
 # A knock whose ticket names step 0 of job 1, attempt 1, with a key that the controller never made.
-FORGED = frame(KNOCK, field(2, field(1, field(3, b"\x08\x01\x10\x01")) + field(2, bytes(32))))
+FORGED = frame(STEP_HELLO, field(2, field(1, field(3, b"\x08\x01\x10\x01")) + field(2, bytes(32))))
 
 
 def test_the_step_port_turns_away_strangers_and_serves_others(lab):
@@ -279,7 +279,7 @@ def test_the_step_port_turns_away_strangers_and_serves_others(lab):
         for sent, reason in ((FORGED, "its key is not one of job 1"),
                              (FORGED[:-1], "closed before the end"),
                              (frame(1, b""), "does not speak"),
-                             (struct.pack(">II", 1 << 31, KNOCK), "limit")):
+                             (struct.pack(">II", 1 << 31, STEP_HELLO), "limit")):
             with connect() as caller:
                 caller.sendall(sent)
                 caller.shutdown(socket.SHUT_WR)

@@ -164,10 +164,10 @@ def test_when_the_machine_runs_out_it_goes_first_and_nobody_is_blamed(small_mach
     unreserved = hold(cluster, 60, "unreserved")
     for job, name, mib, words in [(unreserved, "first", 130, "first to be killed when its node ran out"),
                                   (reserved, "second", 185, "within its 300 MiB")]:
-        stranger = cluster.start(*small_machine, "sh", "-c", hog(mib, name))
+        outsider = cluster.start(*small_machine, "sh", "-c", hog(mib, name))
         try:
             assert_killed(cluster, job, words)
         finally:
-            stranger.kill()
-            stranger.communicate()
+            outsider.kill()
+            outsider.communicate()
     assert "not at fault" in cluster.run("rota", "why", reserved)
