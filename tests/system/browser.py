@@ -1,4 +1,4 @@
-"""Headless Chromium, driven through chromedriver's WebDriver protocol."""
+"""Drives headless Chromium through chromedriver's WebDriver protocol."""
 import base64
 import json
 import os
@@ -70,7 +70,7 @@ class Browser:
         return self.command("/execute/sync", script=f"return {expression}", args=arguments)
 
     def text(self, selector="main"):
-        """What a user sees there."""
+        """Returns the text that a user sees in the element."""
         return self.evaluate("[...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
                              ".map(e => e.innerText).join('\\n')", selector)
 
@@ -88,7 +88,7 @@ class Browser:
         self.command("/actions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
 
     def errors(self):
-        """What scripts threw and what the content security policy stopped, since the last time."""
+        """Returns the scripts' exceptions and the content security policy's refusals since the last call."""
         return [entry["message"]
                 for entry in self.command("/se/log", type="browser") if entry["source"] != "network"]
 

@@ -1,4 +1,4 @@
-"""Cgroups of v1 below the test's own, which stand in for a container."""
+"""Makes v1 cgroups below the test's own cgroup, to stand in for a container."""
 import os
 import tempfile
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ def try_to_remove(group):
 
 @contextmanager
 def container(controller, settings):
-    """Gives the words that run a command in a group whose parent has these settings."""
+    """Gives the command prefix that runs a program in a cgroup whose parent has these settings."""
     parent = own_group(controller)
     if not parent or not os.access(parent, os.W_OK):
         pytest.skip(f"this user can make no v1 {controller} groups here")

@@ -1,4 +1,4 @@
-"""What the fixtures in tests/formats are made with, and read with."""
+"""Helpers for making and reading the fixtures in tests/formats."""
 import re
 import subprocess
 
@@ -13,7 +13,11 @@ def samples(verb, stdin=""):
 
 
 def constants():
-    """Enums travel as plain numbers. Those that do have their numbers written out: "JOB_RUNNING = 1"."""
+    """Lists the enum constants that are sent or stored.
+
+    Such constants travel as plain numbers, so their headers write the numbers out, as in "JOB_RUNNING =
+    1".
+    """
     headers = [ROOT / "src/base/error.h", *ROOT.glob("src/model/**/*.h"), *ROOT.glob("src/wire/*.h")]
     enums = [body for header in sorted(headers)
              for body in re.findall(r"^enum \w+ \{(.*?)^\}", header.read_text(), re.MULTILINE | re.DOTALL)]

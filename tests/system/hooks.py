@@ -1,4 +1,4 @@
-"""A submit hook and a mail program that a test can hold up."""
+"""Provides a submit hook and a mail program that a test can make wait."""
 
 SCRIPT = """#!/bin/sh
 cd {work}

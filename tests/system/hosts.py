@@ -1,7 +1,7 @@
-"""Hosts in network namespaces on a private switch, for tests between machines.
+"""Makes hosts in network namespaces on a private switch, for tests between machines.
 
-Nothing is added to this machine's own network. Each namespace lasts as long as a process that reads a pipe of
-the test's, so none outlives the test, however that ends.
+Nothing is added to this machine's own network. Each namespace is kept alive by a holder process, which
+reads a pipe from the test. So no namespace outlives the test, however the test ends.
 """
 import functools
 import os
@@ -22,7 +22,7 @@ def tool(name):
 
 @functools.cache
 def obstacle():
-    """Why hosts cannot be made here, or None."""
+    """Returns the reason why hosts cannot be made on this machine, or None."""
     if os.geteuid() != 0:
         return "making network namespaces needs root"
     if not all(map(tool, ("ip", "unshare", "nsenter"))):
@@ -40,7 +40,7 @@ class Namespace:
             [tool("unshare"), "--net", "--uts", "sh", "-c", f"hostname {name} && echo && exec cat"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.holder.stdout and self.holder.stdout.readline(), f"cannot make the host {name}"
-        # Unlike `ip netns exec`, this leaves /sys, and so the cgroups, as they are.
+        # Unlike `ip netns exec`, nsenter leaves /sys, and so the cgroups, as they are.
         self.enter = [tool("nsenter"), f"--target={self.holder.pid}", "--net", "--uts"]
 
     def ip(self, *commands):
@@ -52,7 +52,7 @@ class Namespace:
         return int(counts.split()[names.split().index("OutNoRoutes")])
 
     def processes(self):
-        """Those that were started on this host, but for its holder."""
+        """Returns the processes that were started on this host, except for its holder."""
         own = os.readlink(f"/proc/{self.holder.pid}/ns/net")
         found = []
         for entry in Path("/proc").glob("[0-9]*"):
@@ -64,7 +64,7 @@ class Namespace:
         return found
 
     def crash(self):
-        """Ends every process on the host, with no chance for one to react to another's end."""
+        """Ends every process on the host at once, so that no process can react to the end of another."""
         while pids := self.processes():
             for number in signal.SIGSTOP, signal.SIGKILL:
                 for pid in pids:
@@ -88,7 +88,7 @@ class Host(Namespace):
         self.ip("link set lo up", f"address add {self.address}/24 dev eth0", "link set eth0 up")
 
     def reboot(self, folder):
-        """What is started from now on sees another boot id, which is kept in the folder."""
+        """Makes later processes see another boot id, which is kept in the folder."""
         self.crash()
         boot_id = folder / f"boot-{uuid.uuid4()}"
         boot_id.write_text(f"{uuid.uuid4()}\n")
@@ -96,7 +96,7 @@ class Host(Namespace):
                       'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"', boot_id]
 
     def cut_off(self):
-        """Its packets vanish, and it is not told."""
+        """Makes the host's packets vanish, without any error that would tell the host."""
         self.switch.ip(f"link set {self.port} nomaster")
 
     def heal(self):

@@ -78,7 +78,8 @@ def dump(path):
 
 def make_cluster(folder):
     cluster = Cluster(CONFIG).as_user(pwd.getpwuid(0))
-    cluster.env["ROTA_CGROUPS"] = "none"  # Or the nodes' records would name this machine's.
+    # With cgroups, the nodes' records would name this machine's own cgroups.
+    cluster.env["ROTA_CGROUPS"] = "none"
     try:
         populate(cluster.up())
         (folder / "listings.txt").write_text(formats.transcript(cluster, LISTINGS.splitlines()))

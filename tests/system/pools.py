@@ -1,4 +1,4 @@
-"""What the tests of pools share."""
+"""Helpers for the tests of pools."""
 import json
 
 from harness import ROOT, wait_until
@@ -23,7 +23,7 @@ def findings(cluster, job):
 
 
 class Cloud:
-    """A pool of the provider in the file `cloud`."""
+    """A pool whose provider is the script `cloud` in this folder."""
 
     def __init__(self, cluster, name, *settings, fault=None):
         self.dir = cluster.root / name

@@ -1,4 +1,4 @@
-"""A private PostgreSQL server, from the system's package."""
+"""Runs a private PostgreSQL server, from the system's package."""
 import contextlib
 import glob
 import itertools
@@ -16,7 +16,7 @@ PGBOUNCER = shutil.which("pgbouncer", path="/usr/sbin:/usr/bin")
 
 
 class Postgres:
-    """Listens on loopback, or on `host`, a host of hosts.Network."""
+    """A server that listens on loopback, or on `host`, which is a host of hosts.Network."""
 
     def __init__(self, host=None):
         self.root = Path(tempfile.mkdtemp(prefix="rota-postgres-"))
@@ -41,20 +41,20 @@ class Postgres:
         self._run("pg_ctl", "start", "-D", "data", "-l", "log")
 
     def stop(self, mode="fast"):
-        """With "immediate" it stops as in a crash."""
+        """With the mode "immediate", the server stops as it would in a crash."""
         self._run("pg_ctl", "stop", "-D", "data", "-m", mode, check=False)
 
     def sql(self, url, statement):
         return self._run("psql", "-XAtq", url, "-c", statement).strip()
 
     def new_database(self):
-        """The URL of an empty database."""
+        """Returns the URL of a new, empty database."""
         name = next(self.names)
         self.sql(f"postgresql://rota@{self.address}/postgres", f"CREATE DATABASE {name}")
         return f"postgresql://rota@{self.address}/{name}"
 
     def await_replica(self, name):
-        """Has every commit wait for a synchronous replica that never comes. With "", they go on."""
+        """Makes every commit wait for a synchronous replica that never comes. An empty name ends the wait."""
         url = f"postgresql://rota@{self.address}/postgres"
         self.sql(url, f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
         self._run("pg_ctl", "reload", "-D", "data")

@@ -1,4 +1,4 @@
-"""The soak's jobs, and the job_log that say whether each ran as it should."""
+"""Submits the soak's jobs, and keeps the records that show whether each job ran as it should."""
 import collections
 import itertools
 import time
@@ -8,7 +8,8 @@ from pathlib import Path
 from harness import wait_until
 
 MEAN_S_BETWEEN_SUBMISSIONS = 0.6
-# A batch job whose shepherd is killed on any node but its first runs again. One from qsub goes to Eqw.
+# A batch job is requeued if its shepherd is killed on any node but its first. A job from qsub goes to the
+# state Eqw instead.
 REQUEUES = ("NODE_FAIL", "REQUEUED")
 
 Note = collections.namedtuple("Note", "line part attempt event scratch")
@@ -17,18 +18,18 @@ Row = collections.namedtuple("Row", "job user state")
 
 @dataclass
 class Entry:
-    name: str  # Of no other job.
+    name: str  # No other job has this name.
     user: str
-    state: str = "COMPLETED"  # Unless its shepherd or a relay is killed.
+    state: str = "COMPLETED"  # The job ends in this state, unless its shepherd or a relay is killed.
     tasks: int = 1
     ranks: int = 1
-    is_batch: bool = True  # No other is requeued.
+    is_batch: bool = True  # Only a batch job is requeued.
     parent: "Entry | None" = None
-    id: "str | None" = None  # None if the submission was not acknowledged.
+    id: "str | None" = None  # The id is None if the submission was not acknowledged.
 
 
 class JobLog:
-    """What was submitted, beside a file in which the jobs themselves note that they begin and end."""
+    """Records what was submitted. The jobs themselves note in a file when they begin and end."""
 
     def __init__(self, cluster):
         self.cluster, self.entries, self.serial = cluster, [], itertools.count()
@@ -59,13 +60,13 @@ class JobLog:
 
         history = collections.defaultdict(list)
         for name, job, user, state in listing("-S", "now-7days"):
-            # Like Slurm's, sacct shows a job that was deleted while held only to one who names it.
+            # As in Slurm, sacct shows a job that was deleted while held only if it is asked for that job.
             states = [row[-1] for row in listing("-j", job)] if state == "REQUEUED" else [state]
             history[name] += [Row(job, user, each.split()[0]) for each in states]
         return history
 
     def audit(self, excused):
-        """Whatever is wrong. Up to `excused` attempts may have failed, since a kill takes one at most."""
+        """Yields every fault. Up to `excused` attempts may have failed, since a kill ends at most one."""
         notes, history = self.read_notes(), self.read_history()
         for entry in self.entries:
             for fault in faults(entry, history[entry.name], notes):
@@ -106,7 +107,7 @@ def faults(entry, rows, all_notes):
 
 
 class Submitter:
-    """One user, who submits jobs of every sort at random."""
+    """Acts as one user, who submits jobs of every sort at random."""
 
     def __init__(self, seat, job_log, rng):
         self.seat, self.job_log, self.rng = seat, job_log, rng
@@ -159,7 +160,7 @@ class Submitter:
         if (entry := self.sbatch(*self.prepare(state="CANCELLED", seconds=600))).id:
             time.sleep(self.rng.choice([0, 0.02, 0.5]))
             wait_until(lambda: self.seat.attempt("scancel", "-Q", entry.id).returncode == 0)
-        else:  # It may have been accepted all the same.
+        else:  # The submission may have been accepted all the same.
             wait_until(lambda: self.seat.attempt("scancel", "-Q", "-n", entry.name).returncode == 0)
 
     def qsub_array(self):

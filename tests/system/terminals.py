@@ -1,4 +1,4 @@
-"""A command on a pseudo-terminal of its own, typed at as a person would."""
+"""Runs a command on a pseudo-terminal of its own, and types into it as a person would."""
 import fcntl
 import os
 import re
@@ -13,7 +13,7 @@ from harness import TIMEOUT_S
 
 def take_terminal():
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-    # A suite that was started in the background has these ignored.
+    # A test suite that was started in the background has these signals ignored.
     for number in signal.SIGINT, signal.SIGQUIT:
         signal.signal(number, signal.SIG_DFL)
 
@@ -62,7 +62,7 @@ class Terminal:
         return match
 
     def ask(self, command):
-        """What a shell on the terminal prints for the command, on one line."""
+        """Returns, as one line, what the shell on the terminal prints for the command."""
         self.type(f'echo "<""$({command})"">"\n')
         return self.expect(r'<([^"]*?)>')[1]
 

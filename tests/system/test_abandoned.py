@@ -22,7 +22,7 @@ def stopped(pid):
 
 
 def abandon(command):
-    """Kills it once it has sent its request and awaits the reply."""
+    """Kills the command once it has sent its request and is waiting for the reply."""
     wait_until(lambda: "poll" in Path(f"/proc/{command.pid}/wchan").read_text())
     command.kill()
     command.communicate()
@@ -78,7 +78,8 @@ def test_it_is_dropped_when_its_sender_used_rest(make_cluster):
         with post("slow"):
             wait_until(lambda: hooks.seen(cluster))
             post("queued").close()
-        # One token's submissions go one at a time, so this is answered only if both have been dropped.
+        # One token's submissions are handled one at a time, so this request is answered only if both earlier
+        # submissions have been dropped.
         assert server.post("/jobs", {"command": "true", "options": {"test-only": True}}).status == 200
         cluster.open_gate()
         check_no_job_was_made(cluster)

@@ -1,4 +1,4 @@
-"""Peers that are broken, foreign or of another release, at a test cluster's own port."""
+"""Tests how a cluster's port treats peers that are broken, of another cluster or of another release."""
 import contextlib
 import socket
 import ssl
@@ -58,7 +58,7 @@ def head(make_cluster):
 
 @pytest.fixture
 def idle_member(head):
-    """The folder of a node whose agent is stopped, so that a test can take its place."""
+    """Gives the folder of a node whose agent is stopped, so that a test can take the agent's place."""
     node = head.join("far")
     node.run("rota", "down")
     return node

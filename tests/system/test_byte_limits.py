@@ -1,4 +1,4 @@
-"""What one user's jobs may take of the controller's memory and of the store."""
+"""Tests the limits on how much of the controller's memory and of the store one user's jobs may take."""
 
 
 def script(number, size):
@@ -6,7 +6,7 @@ def script(number, size):
 
 
 def count_until_refused(submit, limit):
-    """How many were taken, and why the next was not."""
+    """Returns how many submissions were accepted, and why the next was refused."""
     for number in range(limit):
         result = submit(number)
         if result.returncode:

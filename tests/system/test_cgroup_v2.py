@@ -1,7 +1,9 @@
-"""Pure cgroup v2 under a real systemd, for root and for a user, and what a logout does to jobs, in QEMU.
+"""Tests pure cgroup v2 under a real systemd in QEMU, for root and for a user, and what a logout does to jobs.
 
-It needs qemu-system-x86, busybox-static, cpio, systemd, libpam-systemd, dbus, dbus-user-session, polkitd
-and a Debian kernel. ROTA_TEST_KERNEL names a folder where that is unpacked, if it is not installed."""
+The tests need qemu-system-x86, busybox-static, cpio, systemd, libpam-systemd, dbus, dbus-user-session,
+polkitd and a Debian kernel. If the kernel is not installed, ROTA_TEST_KERNEL names a folder where it is
+unpacked.
+"""
 import os
 import re
 import shutil

@@ -1,3 +1,4 @@
+"""Tests the manual's page on compatibility against the commands."""
 import subprocess
 
 from harness import BIN, ROOT

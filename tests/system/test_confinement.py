@@ -1,4 +1,4 @@
-"""Limits, binding, GPUs and figures: with whatever cgroups this machine offers, and with none."""
+"""Tests limits, binding, GPUs and measured usage, with whatever cgroups this machine offers and with none."""
 import json
 import os
 import shutil
@@ -60,7 +60,7 @@ def start_held(cluster, *arguments, name="pid"):
 
 
 def own_groups(pid):
-    """The folders of the groups that rota has made for the process."""
+    """Returns the folders of the cgroups that rota has made for the process."""
     mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup" in line]
     paths = {line.split(":", 2)[2] for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines()}
     mine = {line.split(":", 2)[2] for line in Path("/proc/self/cgroup").read_text().splitlines()}
@@ -176,7 +176,7 @@ def test_a_steps_work_is_counted_once(make_cluster, way):
 def test_a_suspended_job_is_stopped_and_then_frozen(make_cluster):
     cluster = start(make_cluster, ROOMY)
     job, pid = start_held(cluster)
-    usage(cluster, job)  # It answers once the job has all of its groups.
+    usage(cluster, job)  # The answer comes only when the job has all of its cgroups.
     events = [path for group in own_groups(pid) for path in group.glob("cgroup.events")]
     if not events:
         pytest.skip("this user can make no v2 groups here")
@@ -271,7 +271,10 @@ def test_steps_side_by_side_get_different_cores(make_cluster):
 
 @pytest.fixture(scope="module")
 def nvml(tmp_path_factory):
-    """Variables that make an agent find the stand-in library. Loads are set in its folder."""
+    """Gives the variables that make an agent find the stand-in for NVML.
+
+    A test sets the GPUs' loads through files in the stand-in's folder.
+    """
     folder = tmp_path_factory.mktemp("nvml")
     subprocess.run([shutil.which("cc") or "gcc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1",
                     Path(__file__).with_name("nvml_stand_in.c")], check=True)
@@ -318,7 +321,8 @@ def test_a_job_cannot_open_the_gpus_of_others(make_cluster, nvml, way):
     cluster = start(make_cluster, None, ROTA_CGROUPS=way, **nvml)
     if "cannot open those of others" not in cluster.attempt("rota", "doctor").stdout:
         pytest.skip("this user can filter no devices here")
-    # No driver has these numbers, so a process that may open one is told that there is no such device.
+    # No driver has these minor numbers, so a process that is allowed to open such a device is told that the
+    # device does not exist.
     for index, minor in enumerate([202, 201, 200]):
         os.mknod(cluster.work / f"gpu{index}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
     if "No such device" not in cluster.attempt("cat", "gpu0").stderr:

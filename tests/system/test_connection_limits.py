@@ -13,7 +13,7 @@ from harness import TIMEOUT_S, wait_until
 SUBMIT, REFUSAL = 10, 1
 DESCRIPTORS = 80
 
-# Holds so many connections that say nothing, until its input ends.
+# This program holds the given number of silent connections until its input ends.
 HOARDER = """
 import socket, sys
 links = [socket.socket(socket.AF_UNIX) for _ in range(int(sys.argv[2]))]

@@ -1,4 +1,4 @@
-"""kill -9 of the daemons in the middle of thousands of submissions."""
+"""Tests kill -9 of the daemons in the middle of thousands of submissions."""
 import collections
 import random
 

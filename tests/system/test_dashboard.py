@@ -1,4 +1,4 @@
-"""The dashboard in headless Chromium, against a real cluster."""
+"""Tests the dashboard in headless Chromium, against a real cluster."""
 import pytest
 
 import browser

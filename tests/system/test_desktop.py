@@ -1,4 +1,4 @@
-"""ROTA_HOST, through a real sshd on loopback."""
+"""Tests ROTA_HOST, through a real sshd on loopback."""
 import copy
 import os
 import pwd
@@ -21,7 +21,7 @@ def is_listening(port):
 
 @pytest.fixture
 def desktop(lab):
-    """The cluster as seen from a machine that has only a key to it."""
+    """Gives the cluster as it is seen from a machine that has only an ssh key for it."""
     if not SSHD.exists():
         pytest.skip("needs openssh-server")
     if os.geteuid() == 0:
@@ -53,7 +53,7 @@ def test_a_script_travels_and_its_job_outlives_the_connection(lab, desktop):
     job = desktop.submit("--export=ALL,ASKED", "my job.sh", odd,
                          env={"ASKED": "yes", "PRIVATE": "no", "SBATCH_TIMELIMIT": "7"})
     assert desktop.queued(job, "%j|%l|%Z") == f"my job.sh|7:00|{lab.work}"
-    assert not Path(lab.queued(job, "%o")).exists()  # It was a copy.
+    assert not Path(lab.queued(job, "%o")).exists()  # The job's script was a temporary copy.
     with desktop.start("rota", "logs", "-f", job) as follower:
         assert follower.stdout.readline().startswith("a 'b\" $c !+2f\\")
         lab.open_gate()

@@ -1,4 +1,4 @@
-"""A standby controller on PostgreSQL, between hosts in network namespaces."""
+"""Tests a standby controller on PostgreSQL, between hosts in network namespaces."""
 import collections
 import os
 import random
@@ -27,7 +27,7 @@ class Site:
         self.login = self.first.join("door", "--login", host=network.add_host("door"))
 
     def leader(self):
-        """Once it has a standby, and the login node has found it."""
+        """Returns the leader, once the leader has a standby and the login node has found the leader."""
         def find():
             status = self.login.attempt("rota", "status").stdout
             leaders = [each for each in self.controllers if f" on {each.host.name}," in status]
@@ -79,7 +79,7 @@ def database(network):
 
 
 def inject_faults(site, faults):
-    """Makes the faults under a stream of submissions. Gives the longest wait for an answer in each."""
+    """Causes the faults under a stream of submissions, and returns the longest wait during each fault."""
     accepted, answers, done = [], [], threading.Event()
 
     def submit():

@@ -1,4 +1,4 @@
-"""Hosts that die, reboot or are cut off, each in a network namespace of its own."""
+"""Tests hosts that die, reboot or are cut off. Each host is a network namespace of its own."""
 import os
 import signal
 import time
@@ -25,7 +25,7 @@ def site(network, make_cluster):
 
 
 def ticker(head, name):
-    """A script that logs its attempt again and again, to a file that every attempt shares."""
+    """Returns a script that logs its attempt's number again and again, to a file that all attempts share."""
     return (f"echo $$ > {name}.pid; until [ -e gate ] || [ ! -d {head.work} ]; do "
             f"echo ${{SLURM_RESTART_COUNT:-0}} >> {name}; sleep {TICK_S}; done")
 
@@ -54,7 +54,7 @@ def test_the_jobs_of_lost_nodes_move_or_fail_and_never_run_twice(site):
     assert head.run("sinfo", "-hn", "cut,dead", "-o", "%D %T %E") == "2 down* Not responding"
     assert process_state(first_copy), "it should be frozen, in case it is still wanted"
 
-    # A refused connection renews a lease, but must not revive one.
+    # A refused connection renews a lease, but must not revive a lease that has expired.
     head.kill("controller")
     cut.host.heal()
     wait_until(lambda: "Connection refused" in cut.log("agent-cut"))
@@ -163,7 +163,7 @@ def test_an_mpi_step_between_hosts_outlives_its_agents(site, program):
 
 @pytest.fixture
 def deep_freeze():
-    """A v1 freezer group, where not even SIGKILL acts, as on a process stuck on a dead file system."""
+    """Gives a v1 freezer cgroup, in which not even SIGKILL acts, as for a process on a dead file system."""
     groups = Path("/proc/self/cgroup").read_text().splitlines()
     own = [line.split(":")[2] for line in groups if ":freezer:" in line]
     if not own or not os.access(f"/sys/fs/cgroup/freezer{own[0]}", os.W_OK):

@@ -1,4 +1,7 @@
-"""What earlier releases stored and sent. If one of these fails, mend the code and not the fixture."""
+"""Tests that what earlier releases stored and sent can still be read.
+
+If one of these tests fails, mend the code and not the fixture.
+"""
 import os
 import sqlite3
 from contextlib import closing
@@ -14,7 +17,7 @@ pytestmark = pytest.mark.parametrize("version", sorted(formats.FORMATS.glob("[0-
 
 @pytest.fixture
 def stored(make_cluster, version):
-    """The fixture's cluster, as an upgrade would find it."""
+    """Gives the fixture's cluster, as an upgrade would find it."""
     cluster = make_cluster((version / "rota.conf").read_text())
     cluster.dir.mkdir()
     with closing(sqlite3.connect(cluster.dir / "rota.db")) as store:
@@ -34,11 +37,12 @@ def test_constants_keep_their_numbers(version):
 def test_a_stored_cluster_lists_what_it_listed(stored, version):
     listings = (version / "listings.txt").read_text()
     commands = [line[2:] for line in listings.splitlines() if line.startswith("$ ")]
-    stored.run("rota", "up", "--config", stored.config)  # Without nodes, so that nothing changes.
+    # The controller starts without nodes, so that nothing changes.
+    stored.run("rota", "up", "--config", stored.config)
     try:
         assert formats.transcript(stored, commands) == listings
     finally:
-        stored.up()  # Or `rota down` would wait for the running job's node.
+        stored.up()  # Without its nodes, `rota down` would wait for the running job's node.
     assert "damaged" not in stored.log()
 
 

@@ -1,4 +1,4 @@
-"""Grid Engine's commands. Jobs take -V, which spares each of them a login shell."""
+"""Tests Grid Engine's commands. Jobs are submitted with -V, which spares each job a login shell."""
 import getpass
 import re
 import xml.etree.ElementTree as ElementTree

@@ -1,4 +1,4 @@
-"""An installed tree that has been moved, with its man pages and completion; and rota supervise."""
+"""Tests an installed tree that has been moved, with its man pages and completion, and `rota supervise`."""
 import re
 import socket
 import subprocess
@@ -58,7 +58,7 @@ def test_bash_completes(prefix, line, offered):
 
 
 def test_zsh_completes(prefix, tmp_path):
-    """Completion needs a terminal. The tab completes each line, and the return key then has it echoed."""
+    """Completion needs a terminal. The tab key completes each line, and the return key then echoes it."""
     (tmp_path / ".zshrc").write_text(
         'fpath=("$FUNCTIONS" $fpath); autoload compinit; compinit -D -u; '
         'rota sbatch scontrol() echo "ran $0 $*"')
@@ -77,8 +77,10 @@ def test_zsh_completes(prefix, tmp_path):
 
 @pytest.fixture
 def supervise(make_cluster):
-    """Starts rota supervise as systemd does, and returns once it has said that it is ready.
-    It is ended before the clusters are."""
+    """Starts `rota supervise` as systemd does, and returns once the supervisor has said that it is ready.
+
+    The supervisor is ended before the clusters are.
+    """
     started = []
 
     def start(cluster):

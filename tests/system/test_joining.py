@@ -1,4 +1,4 @@
-"""Tokens, certificates and the life of a node that joins, over loopback."""
+"""Tests join tokens, certificates and the life of a node that joins, over loopback."""
 import os
 import shutil
 import signal

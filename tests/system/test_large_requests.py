@@ -1,4 +1,4 @@
-"""Requests and answers that are too large for one read of the store, or for one message."""
+"""Tests requests and answers that are too large for one read of the store, or for one message."""
 
 
 def test_a_listing_of_large_jobs_comes_whole(lab):
@@ -9,7 +9,7 @@ def test_a_listing_of_large_jobs_comes_whole(lab):
 
 
 def test_a_job_may_depend_on_hundreds_that_have_ended_or_are_ending(lab):
-    # A task gets a job id of its own as it starts, which is quicker than an sbatch for each.
+    # An array task gets a job id of its own as it starts, which is quicker than one sbatch for each job.
     array = lab.submit("--wait", "--array=1-300", "-o", "/dev/null", "--wrap", "true")
     ended = lab.run("sacct", "-nX", "-j", array, "-o", "JobIDRaw").split()
     ending = [str(lab.submit("--hold", "--wrap", "true")) for _ in range(20)]

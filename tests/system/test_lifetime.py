@@ -1,4 +1,4 @@
-"""Starting, stopping and reconfiguring a cluster."""
+"""Tests starting, stopping and reconfiguring a cluster."""
 import os
 import signal
 import shutil

@@ -1,4 +1,5 @@
-"""A group that a user has lost is used for nothing more. Each test has its own /etc/group and /etc/passwd."""
+"""A user who is removed from a group can no longer use it. Each test has its own /etc/group and /etc/passwd.
+"""
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +14,8 @@ BIND = 'mount --bind "$0/group" /etc/group && mount --bind "$0/passwd" /etc/pass
 
 
 class Databases:
-    """Copies of the machine's files. Whatever runs on `host` sees them in their place."""
+    """Holds copies of /etc/group and /etc/passwd, which processes on `host` see in place of the real files.
+    """
 
     def __init__(self, folder):
         self.folder = folder
@@ -30,7 +32,7 @@ class Databases:
         self.write("group", Path("/etc/group").read_text() + f"project:x:{GID}:{members}\n")
 
     def set_entry(self, user, gid):
-        """None removes the user."""
+        """A gid of None removes the user."""
         lines = [line for line in Path("/etc/passwd").read_text().splitlines()
                  if not line.startswith(f"{user.pw_name}:")]
         if gid is not None:
@@ -40,10 +42,11 @@ class Databases:
 
 @pytest.fixture
 def site(users, make_cluster):
-    """Alice is in the group, which has a partition of its own. Her commands keep it, as an old login does."""
+    """Alice is in a group that has a partition of its own. Her commands keep the group, as an old login does.
+    """
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("making a mount namespace is not allowed here")
-    user = users[1]  # systemd makes up an entry for nobody, who could then never be unknown.
+    user = users[1]  # systemd makes up an entry for the user `nobody`, who could therefore never be unknown.
     head = make_cluster("NodeName=n1 CPUs=4\nPartitionName=all Nodes=ALL Default=YES\n"
                         "PartitionName=closed Nodes=n1 AllowGroups=project\n")
     databases = Databases(head.root / "etc")

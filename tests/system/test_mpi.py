@@ -1,4 +1,7 @@
-"""Real Open MPI and MPICH. Ranks that find no launcher run as worlds of one, so each test checks the size."""
+"""Tests real Open MPI and MPICH.
+
+A rank that finds no launcher runs as a world of one rank, so each test checks the world's size.
+"""
 import contextlib
 import functools
 import os
@@ -20,7 +23,8 @@ RECIPES = {
     "pmix": "cc {sources}/pmix.c -o {out} $(pkg-config --cflags --libs pmix)",
     "pmi2": "cc {sources}/pmi2.c -o {out} -lpmi2",
 }
-# The nodes share one machine: keep to loopback and shared memory, look up no names, and do not spin.
+# The nodes share one machine, so MPI must keep to loopback and shared memory, look up no names, and not spin
+# while it waits.
 ONE_MACHINE = {
     "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_osc": "pt2pt",
     "OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo",
@@ -52,7 +56,7 @@ def lab(lab):
 
 
 def world(*on_node):
-    """What world.c prints, given how many ranks share each rank's node."""
+    """Returns what world.c prints, given how many ranks share each rank's node."""
     size = len(on_node)
     return [f"rank={rank} size={size} sum={sum(range(size))} previous={(rank - 1) % size} on_node={count}"
             for rank, count in enumerate(on_node)]
@@ -63,7 +67,7 @@ def lines(output):
 
 
 def processes(cluster, name):
-    """The ids of this cluster's live processes of that name, which all inherit its ROTA_DIR."""
+    """Returns the ids of the live processes of that name which have inherited this cluster's ROTA_DIR."""
     found = []
     for folder in Path("/proc").glob("[0-9]*"):
         try:
@@ -77,7 +81,7 @@ def processes(cluster, name):
 
 @contextlib.contextmanager
 def running(cluster, *arguments):
-    """An srun that is killed if it outlasts the block, or the tests' patience."""
+    """Gives an srun that is killed if it outlasts the `with` block or the tests' timeout."""
     with cluster.start("srun", *arguments) as srun:
         deadline = threading.Timer(TIMEOUT_S, srun.kill)
         deadline.start()
@@ -90,7 +94,7 @@ def running(cluster, *arguments):
 
 @contextlib.contextmanager
 def paused(cluster, path):
-    """A rank on each of n1 and n2, past MPI_Init and waiting for the gate."""
+    """Starts one rank on n1 and one on n2, which pass MPI_Init and then wait for the gate."""
     with running(cluster, "-w", "n[1-2]", "-n2", path, "pause", cluster.work / "gate") as srun:
         assert [srun.stdout.readline() for _ in range(2)] == ["ready\n"] * 2
         yield srun

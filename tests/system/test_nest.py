@@ -1,4 +1,4 @@
-"""rota nest, inside jobs of rota's own in each dialect."""
+"""Tests `rota nest` inside jobs of an outer rota cluster, in each dialect."""
 import os
 import signal
 
@@ -11,12 +11,12 @@ NODES = "sinfo -hN -o '%N %c %m'"
 
 @pytest.fixture(autouse=True)
 def own_temporary_folder(lab):
-    """A nest that is killed leaves its nodes' folders there."""
+    """Sets TMPDIR, since a nest that is killed leaves its nodes' folders there."""
     lab.env["TMPDIR"] = str(lab.work)
 
 
 def nest(lab, inner):
-    """An outer job's script, which leaves the nest's status in a file."""
+    """Writes an outer job's script, which leaves the nest's exit status in a file."""
     (lab.work / "inner").write_text(inner)
     (lab.work / "outer").write_text(f"#!/bin/sh\ncd {lab.work}\n"
                                     "rota nest --dir=state --listen=127.0.0.1 -- sh inner >out 2>&1\n"
@@ -93,7 +93,10 @@ def test_a_nest_in_a_job_from_qsub(lab, request_words, has_pbsdsh):
 
 
 def start_long_job(lab):
-    """The job saves its work when warned, and completes on a second attempt. Gives the nest's process id."""
+    """Starts a job that saves its work when warned, and completes on a second attempt.
+
+    Returns the nest's process id.
+    """
     (lab.work / "long").write_text(f"""#!/bin/sh
         [ "$SLURM_RESTART_COUNT" ] && {{ echo resumed; exit; }}
         trap 'echo saved; exit' USR1

@@ -1,4 +1,4 @@
-"""What root and operators can do from a compute node, which is not trusted with their powers."""
+"""Tests what root and operators can do from a compute node, which is not trusted with their powers."""
 import pytest
 
 from harness import free_address, wait_until
@@ -9,7 +9,7 @@ ELSEWHERE = "the controller's host or a login node"
 
 @pytest.fixture
 def head(users, make_cluster):
-    """The second user is an operator. Root has a job on the compute node, and so is believed there."""
+    """The second user is an operator. Root has a job on the compute node, so root's commands count there."""
     cluster = make_cluster(f"NodeName=head CPUs=4\nOperators={users[1].pw_name}\n")
     cluster.up("--listen", free_address())
     cluster.as_user(users[1])
@@ -20,7 +20,7 @@ def head(users, make_cluster):
 
 @pytest.fixture(params=["operator", "root"])
 def admin(request, head, users):
-    """The same user's commands on the controller's host and on the compute node."""
+    """Gives one user's view of the cluster from the controller's host, and from the compute node."""
     places = head, head.nodes[0]
     return places if request.param == "root" else [place.as_user(users[1]) for place in places]
 

@@ -1,4 +1,4 @@
-"""Commands wait out a controller or an agent that is away, and what they repeat acts once."""
+"""Commands wait for a controller or an agent that is away, and a request that they repeat acts only once."""
 import os
 import shutil
 import signal
@@ -14,7 +14,7 @@ from harness import TIMEOUT_S, free_address, wait_until
 from terminals import Terminal
 
 CONFIG = "NodeName=n1 CPUs=8 RealMemory=8000\nKillWait=1\n"
-# With this, a command waits without limit wherever it waits at all.
+# With this variable, a command that waits at all waits without limit.
 IN_JOB = {"ROTA_RUN": "1.1.x"}
 SUBMIT, MAKE_STEP, KEYED_REQUEST = 10, 22, 27
 
@@ -146,7 +146,8 @@ def test_a_waiter_does_not_take_a_new_clusters_job_for_its_own(cluster):
 
 
 class LossyProxy:
-    """A folder whose socket leads to the cluster's, and loses the first reply to a request of one kind."""
+    """A folder whose socket leads to the cluster's socket, but loses the first reply to one kind of request.
+    """
 
     def __init__(self, cluster, kind, on_loss=lambda: None):
         self.cluster, self.kind, self.on_loss, self.lost = cluster, kind, on_loss, []

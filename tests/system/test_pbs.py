@@ -1,4 +1,4 @@
-"""The commands of PBS and Torque, and how one qsub and one qstat choose between them and Grid Engine's."""
+"""Tests the commands of PBS and Torque, and how qsub and qstat choose between PBS and Grid Engine."""
 import json
 import os
 import pty

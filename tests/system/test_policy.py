@@ -1,4 +1,4 @@
-"""Accounts, limits, preemption, reservations and the submit hook, through the commands."""
+"""Tests accounts, limits, preemption, reservations and the submit hook, through the commands."""
 import json
 import re
 from xml.dom import minidom

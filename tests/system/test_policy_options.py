@@ -1,4 +1,4 @@
-"""How Slurm's commands ask for, and show, what the sharing policy decides."""
+"""Tests the options of Slurm's commands that ask for, or show, accounts, QOS and priorities."""
 import getpass
 
 import pytest

@@ -1,4 +1,4 @@
-"""Pools that grow and shrink, with machines that are processes on this host."""
+"""Tests pools that grow and shrink. Their machines are processes on this host."""
 import contextlib
 import json
 import os
@@ -15,7 +15,7 @@ from pools import Cloud, findings, status, wait_empty
 
 @pytest.fixture
 def head(make_cluster):
-    """A cluster with no node that takes jobs."""
+    """Gives a cluster that has no node that takes jobs."""
     return make_cluster().listen()
 
 
@@ -49,7 +49,7 @@ def test_a_token_lets_one_machine_join_and_rota_down_returns_it(head):
 
 
 def test_failing_and_hanging_providers_are_explained_and_passed_over(head):
-    # gawk makes its streams append, and the complaint must survive that.
+    # gawk switches its streams to appending, and the provider's error message must survive that.
     complain = "awk 'BEGIN {}'; echo no capacity in zone b >&2; exit 1"
     Cloud(head, "spot", "MaxNodes=1", "Weight=1", fault=complain)
     Cloud(head, "stuck", "MaxNodes=1", "Weight=2", "CallTimeout=0:01", fault="sleep 600")
@@ -127,7 +127,7 @@ def tree_of(pid):
 
 
 def reclaim(machine, with_notice):
-    """Without notice, all of its processes die at one stroke, as when its power is cut."""
+    """Takes a machine away. Without notice, all of its processes die at once, as in a power cut."""
     with contextlib.suppress(OSError, ValueError):
         pid, frozen = int(machine.read_text()), set()
         if machine.name not in Path(f"/proc/{pid}/cmdline").read_text():
@@ -148,7 +148,7 @@ def run_pipeline_under_fire(cluster: Cluster, stages, width, nodes, seconds_betw
     cloud = Cloud(cluster, "spot", f"MaxNodes={nodes}")
     marks = cluster.work / "marks"
     marks.mkdir()
-    # The gate keeps the first jobs running until there has been a reclaim of each kind.
+    # The gate keeps the first jobs running until one machine has gone with notice and one without.
     script = (f"{cluster.gate}; for i in 1 2 3 4; do "
               "echo ${SLURM_RESTART_COUNT:-0} >>marks/$SLURM_JOB_NAME.$SLURM_ARRAY_TASK_ID; sleep 0.1; done")
     arrays = []

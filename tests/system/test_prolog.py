@@ -1,4 +1,4 @@
-"""The Prolog and the Epilog."""
+"""Tests the Prolog and the Epilog."""
 import pytest
 
 from harness import LAB_CONFIG, wait_until

@@ -1,7 +1,7 @@
-"""The providers that come with rota, each against the real thing where it can be had.
+"""Tests the providers that come with rota, each against the real service where that can be had.
 
-The slow tests want ROTA_TEST_SLURM and ROTA_TEST_SGE to name files that set up a shell for a private
-cluster of that kind, and etcd, kube-apiserver and kubectl on PATH.
+For the slow tests, ROTA_TEST_SLURM and ROTA_TEST_SGE must name files that set up a shell for a private
+cluster of that kind, and etcd, kube-apiserver and kubectl must be on PATH.
 """
 import base64
 import getpass
@@ -20,7 +20,8 @@ SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 
 @pytest.fixture
 def serve():
-    """Starts servers, and stops them afterwards. Name it before make_cluster, to outlast the clusters."""
+    """Starts servers, and stops them afterwards. List it before make_cluster, so that they outlast clusters.
+    """
     started = []
     yield lambda *words: started.append(subprocess.Popen(list(map(str, words)), stderr=subprocess.DEVNULL))
     for server in reversed(started):
@@ -86,7 +87,7 @@ def test_ssh_passes_over_a_host_that_is_down(serve, make_cluster):
 
 
 def start_api_server(serve, cluster):
-    """Gives the words that run kubectl against it. There is no kubelet, so no pod ever runs."""
+    """Returns the command that runs kubectl against the server. There is no kubelet, so no pod ever runs."""
     root, api = cluster.root, free_address()
     etcd, peer = f"http://{free_address()}", f"http://{free_address()}"
     cluster.run("openssl", "genrsa", "-out", root / "accounts.key")

@@ -1,4 +1,4 @@
-"""The calls that real tools make of Grid Engine and PBS, with the replies read as each tool reads them."""
+"""Tests the calls that real tools make to Grid Engine and PBS, and reads the replies as each tool does."""
 import getpass
 import json
 import re
@@ -16,7 +16,7 @@ def merged(cluster, *command, **options):
 
 
 def write_script(cluster, marker, directives, body):
-    """Each job takes -V as well, which spares it a login shell."""
+    """Each job also gets -V, which spares the job a login shell."""
     lines = ["#!/bin/bash", *(f"{marker} {directive}" for directive in [*directives, "-V"]), body, ""]
     (cluster.work / "job.sh").write_text("\n".join(lines))
     return "job.sh"

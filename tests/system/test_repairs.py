@@ -1,4 +1,4 @@
-"""Scripts as people save and type them, in every dialect, and `rota check`."""
+"""Tests scripts as people really save and type them, in every dialect, and `rota check`."""
 import json
 import re
 
@@ -6,7 +6,8 @@ import pytest
 
 from harness import LAB_CONFIG
 
-# The marker, a command that submits and waits, the options for a name and memory, and the name's variable.
+# Each dialect has the marker of its directives, a command that submits and waits, the options for a name and
+# for memory, and the variable that holds the job's name.
 DIALECTS = {
     "slurm": ("#SBATCH", "sbatch --wait -o out", "-J", "--mem=", "SLURM_JOB_NAME"),
     "sge": ("#$", "qsub -sync y -V -cwd -j y -o out", "-N", "-l h_vmem=", "JOB_NAME"),

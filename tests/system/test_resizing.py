@@ -1,4 +1,4 @@
-"""Running jobs that give back nodes or CPUs, and ask for more."""
+"""Tests running jobs that give back nodes or CPUs, or ask for more."""
 import os
 
 import pytest

@@ -1,4 +1,4 @@
-"""Which of the submitter's resource limits a job gets."""
+"""Tests which of the submitter's resource limits a job gets."""
 import pytest
 
 

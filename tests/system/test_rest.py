@@ -1,4 +1,4 @@
-"""REST, events and metrics, as programs use them."""
+"""Tests the REST API, events and metrics, as programs use them."""
 import json
 import re
 import shutil

@@ -1,4 +1,4 @@
-"""What a job sees while it runs, and how it ends: the agent and the shepherd."""
+"""Tests the agent and the shepherd, through what a job sees while it runs and how the job ends."""
 import os
 import re
 import signal
@@ -18,7 +18,10 @@ def run_job(cluster, script, *options, **settings):
 
 
 def start_job(cluster, script, *options):
-    """Runs the script and then waits at the gate. Returns the job and the ids of its shell and shepherd."""
+    """Starts a job that runs the script and then waits at the gate.
+
+    Returns the job's id, and the process ids of its shell and its shepherd.
+    """
     lines = ["#!/bin/bash", script, "echo $$ $PPID >up.$SLURM_JOB_ID", cluster.gate]
     job = cluster.submit(*options, stdin="\n".join(lines))
     return (job, *map(int, cluster.wait_text(f"up.{job}").split()))
@@ -155,7 +158,8 @@ def test_the_time_limit_is_kept_with_every_daemon_down(lab):
     job, shell, _ = start_job(lab, "", "-w", "n1", "-t", "10", "--signal=B:URG@120")
     lab.run("scontrol", "update", f"JobId={job}", "EndTime=now+2")
     lab.run("scancel", "--batch", "--signal=STOP", job)
-    wait_until(lambda: process_state(shell) in ("T", None))  # So the new limit, sent before, has arrived.
+    # The new limit was sent before the SIGSTOP, so it has arrived too.
+    wait_until(lambda: process_state(shell) in ("T", None))
     lab.kill("controller", "agent-n1")
     wait_until(lambda: not process_state(shell))
     lab.up()
@@ -263,7 +267,7 @@ def test_another_users_job_has_only_that_users_rights(lab):
 
 @pytest.fixture
 def small_spool(make_cluster):
-    """A cluster whose one node has its spool on a tiny file system that forbids running programs."""
+    """Gives a cluster whose only node has its spool on a tiny file system that forbids running programs."""
     cluster = make_cluster("NodeName=n1 CPUs=2\n").up()
     spool = cluster.dir / "local/spool-n1"
     cluster.run("rota", "down")

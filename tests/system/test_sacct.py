@@ -1,4 +1,4 @@
-"""sacct, as people and tools call it."""
+"""Tests sacct, as people and tools call it."""
 import json
 import os
 

@@ -1,4 +1,4 @@
-"""scancel: which jobs it picks, what it sends them, and when it keeps silent."""
+"""Tests which jobs scancel selects, what it sends them, and when it keeps silent."""
 import pytest
 
 

@@ -1,4 +1,4 @@
-"""scontrol's verbs that change things, and its host lists."""
+"""Tests scontrol's verbs that change things, and its host lists."""
 import pytest
 
 from harness import LAB_CONFIG, wait_until

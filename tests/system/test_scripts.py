@@ -1,4 +1,4 @@
-"""The project's own scripts."""
+"""Tests the project's own scripts."""
 import json
 import os
 import subprocess

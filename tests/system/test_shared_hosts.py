@@ -1,4 +1,4 @@
-"""Nodes that share a machine, or have only a part of its time."""
+"""Tests nodes that share a machine, or that have only a part of the machine's CPU time."""
 import os
 
 import pytest
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(len(OWN_CPUS) < 2, reason="it takes two CPUs")
 
 
 def cpus_of_a_job(cluster, *options):
-    """On how many hardware threads a job of one CPU may run."""
+    """Returns the number of hardware threads on which a job of one CPU may run."""
     return int(cluster.run("srun", *options, "nproc"))
 
 
@@ -47,7 +47,7 @@ def test_nodes_that_are_given_cpus_of_their_own_are_bound_to_them(make_cluster):
 
 @pytest.fixture
 def quota():
-    """Name it before make_cluster, so that it outlasts the clusters in it."""
+    """List this fixture before make_cluster, so that its cgroup outlasts the clusters inside."""
     with container("cpu", {"cpu.cfs_period_us": 100000, "cpu.cfs_quota_us": 150000}) as enter:
         yield enter
 

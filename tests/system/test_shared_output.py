@@ -1,4 +1,4 @@
-"""Output files that the tasks of an array share."""
+"""Tests output files that the tasks of an array share."""
 import os
 import subprocess
 

@@ -1,4 +1,4 @@
-"""scontrol show, for jobs, steps, nodes, partitions, licences and the configuration."""
+"""Tests `scontrol show`, for jobs, steps, nodes, partitions, licences and the configuration."""
 import json
 
 from harness import LAB_CONFIG

@@ -1,4 +1,4 @@
-"""Jobs that are cut off by a SIGTERM to every process of their node, in any order."""
+"""Tests jobs that are cut off when every process of their node gets SIGTERM, in any order."""
 import contextlib
 import json
 import os
@@ -31,7 +31,8 @@ def states(cluster, job):
 def start_saver(cluster, kind):
     job = cluster.submit("--wrap", f"{AGAIN}; {SAVERS[kind]}")
     pid = int(cluster.wait_text("up"))
-    cluster.run("rota", "usage", job)  # It is answered by the shepherd, which has then seen the job's traps.
+    # The shepherd answers this command, and has by then seen which signals the job traps.
+    cluster.run("rota", "usage", job)
     return job, pid
 
 
@@ -94,7 +95,7 @@ def test_time_frozen_for_want_of_a_lease_is_told_apart(make_cluster):
     far = head.join("far", "--cpus=2")
     job = head.submit("--wrap", f"echo $$ >up; while [ ! -e gate ] && [ -d {head.work} ]; do :; done")
     shell = int(head.wait_text("up"))
-    # With the controller away too, nobody gives the node up.
+    # The controller is killed too, so that the node is not declared lost.
     head.kill("controller")
     far.kill("agent-far")
     wait_until(lambda: process_state(shell) == "T")

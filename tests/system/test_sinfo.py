@@ -1,4 +1,4 @@
-"""sinfo, as people and tools call it."""
+"""Tests sinfo, as people and tools call it."""
 import json
 
 from harness import wait_until

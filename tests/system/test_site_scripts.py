@@ -1,4 +1,4 @@
-"""Patterns for the site's scripts, and the commands that those find."""
+"""Tests patterns that name several site scripts, and that such scripts find rota's commands."""
 import pytest
 
 from harness import wait_until
@@ -8,7 +8,7 @@ KEYS = ["Prolog", "Epilog", "HealthCheckProgram"]
 
 @pytest.fixture
 def site(make_cluster):
-    """Gives a running cluster whose `key` is a pattern for those scripts. They start in the work folder."""
+    """Gives a running cluster whose `key` is a pattern for the scripts, which start in the work folder."""
     def make(key, pattern="scripts/*", **scripts):
         cluster = make_cluster("")
         (cluster.root / "scripts" / "retired").mkdir(parents=True)

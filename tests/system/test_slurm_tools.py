@@ -1,4 +1,4 @@
-"""The calls that workflow tools make of Slurm's commands, with the replies parsed as each tool does."""
+"""Tests the calls that workflow tools make to Slurm's commands, and parses the replies as each tool does."""
 import getpass
 import os
 import re
@@ -20,7 +20,7 @@ def shared_cluster():
 
 @pytest.fixture
 def lab(shared_cluster):
-    """One cluster for all of these tests, with an empty queue for each."""
+    """All of these tests use one cluster, and each test starts with an empty queue."""
     yield shared_cluster
     shared_cluster.run("scancel", "--me")
     wait_until(lambda: not shared_cluster.run("squeue", "-h"), "the queue to empty")
@@ -29,7 +29,7 @@ def lab(shared_cluster):
 
 
 def merged(lab, line, **options):
-    """What a shell command line prints on both streams. It must succeed."""
+    """Returns what a shell command prints on both of its streams. The command must succeed."""
     return lab.run("sh", "-c", f"exec 2>&1; {line}", **options)
 
 

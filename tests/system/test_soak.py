@@ -1,6 +1,8 @@
-"""`make soak`: mixed jobs of several users while daemons are killed at random. Nothing may be lost or leak.
+"""`make soak` runs mixed jobs of several users while daemons are killed at random. Nothing may be lost or
+leak.
 
-A daemon that is killed forgets its leaks, so the soak has three acts, and two of them spare a kind of daemon.
+Killing a daemon hides its leaks. So the soak has three phases, and two of them each spare one kind of
+daemon.
 """
 import collections
 import os
@@ -36,7 +38,7 @@ class Site:
     """Two local nodes, two that have joined, and a login node."""
 
     def __init__(self, cluster):
-        # As a user it runs a private copy of the programs, by which its processes are told from all others.
+        # as_user runs a private copy of the programs, which tells this cluster's processes from all others.
         self.head = cluster.as_user(pwd.getpwuid(0))
         self.head.up("--listen", free_address())
         far = [self.head.join(name, "--cpus=8", "--mem=4000") for name in ("far1", "far2")]
@@ -60,7 +62,7 @@ class Site:
         if daemons := [name for name in self.machines if name.startswith(kind)]:
             daemon = rng.choice(daemons)
             self.machines[daemon].kill(daemon)
-            time.sleep(rng.choice([0, 0, 0.5, 2]))  # Some jobs should end while it is away.
+            time.sleep(rng.choice([0, 0, 0.5, 2]))  # Some jobs should end while the daemon is away.
             self.machines[daemon].up()
         elif pids := self.processes(kind):
             try:
@@ -94,7 +96,7 @@ class Site:
         return [*self.processes("shepherd"), *self.processes("relay"), *self.cgroups(), *spooled]
 
     def jobs(self):
-        """Those that squeue still knows. It deletes any that a killed shepherd has left in Eqw."""
+        """Returns the jobs that squeue lists, and deletes any that a killed shepherd has left in Eqw."""
         lines = self.head.run("squeue", "-h", "-t", "all", "-o", "%i %T %r").splitlines()
         for line in lines:
             if line.endswith("PENDING JobHeldUser"):
@@ -102,7 +104,7 @@ class Site:
         return lines
 
     def settle(self):
-        """Waits until the cluster has nothing to do, and nothing is left of what it did."""
+        """Waits until the cluster has nothing to do, and its jobs have left nothing behind."""
         for look in self.jobs, self.leftovers:
             try:
                 wait_until(lambda: not look())
@@ -111,17 +113,18 @@ class Site:
         assert self.head.run("sinfo", "-h", "-o", "%D %T") == "4 idle"
 
     def footprints(self, kind):
-        """KiB of memory and open descriptors, for each daemon of a kind."""
+        """Returns the KiB of memory and the count of open descriptors, for each daemon of a kind."""
         def footprint(pid):
             memory = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
             return int(memory[1]), len(os.listdir(f"/proc/{pid}/fd"))
-        time.sleep(1)  # For the links of the last commands to close. Nothing says when they have.
+        # The links of the last commands need time to close, and nothing shows when they have closed.
+        time.sleep(1)
         return {name: footprint(machine.pid(name)) for name, machine in self.machines.items()
                 if name.startswith(kind)}
 
 
 def measure_growth(site, submitters, spared, rng):
-    """One act. Its first half fills the caches and buffers."""
+    """Runs one phase of the soak. The first half of the phase fills the caches and buffers."""
     readings = []
     for _ in range(2):
         site.storm(submitters, [kind for kind in KINDS if kind != spared], SECONDS / 6, rng)

@@ -1,4 +1,4 @@
-"""Nodes that are taken away, with notice and without. A file stands in for a cloud's warning."""
+"""Tests nodes that are taken away, with notice and without. A file stands in for a cloud's notice."""
 import os
 import signal
 import time
@@ -36,7 +36,7 @@ def family(pid):
 
 
 def script(head, trap):
-    """It waits on its first attempt, and is done at once on the next."""
+    """Returns a script that waits during its first attempt, and ends at once on its next."""
     return (f'[ "$SLURM_RESTART_COUNT" ] && {{ echo resumed; exit; }}; trap "{trap}" USR1; echo started; '
             f'{head.gate}')
 

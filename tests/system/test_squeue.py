@@ -1,4 +1,4 @@
-"""squeue, as people and tools call it."""
+"""Tests squeue, as people and tools call it."""
 import getpass
 import json
 import re

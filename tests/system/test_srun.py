@@ -1,4 +1,4 @@
-"""srun, in a job and out of one."""
+"""Tests srun, inside a job and outside one."""
 import os
 import select
 import signal
@@ -16,7 +16,7 @@ SLEEPER = "sh", "-c", "setsid sleep 600 & echo $$ $!; exec sleep 600"
 
 @contextmanager
 def running(lab, *command, **options):
-    """Kills the command if the test fails, which would otherwise wait for it."""
+    """Kills the command if the test fails, since the test would otherwise wait for the command."""
     with lab.start(*command, **options) as process:
         try:
             yield process
@@ -26,7 +26,7 @@ def running(lab, *command, **options):
 
 
 def on_idle_nodes(lab, *command):
-    """The last job may still be completing, which would move the next to other nodes."""
+    """Waits for idle nodes first, since a job that is still completing would move the next job elsewhere."""
     wait_until(lambda: not lab.run("squeue", "-ht", "CG"))
     return lab.run(*command)
 
@@ -89,7 +89,7 @@ def test_input_reaches_every_task_unchanged(lab):
     lab.run("srun", "-N3", "-n4", "-o", "copy-%t", "cat", stdin=data, text=False)
     assert [path.read_bytes() == data for path in lab.work.glob("copy-*")] == [True] * 4
     assert lab.run("srun", "-N2", "-l", "-i", "1", "cat", stdin="word\n") == "1: word"
-    # A task that takes none of it holds up no other.
+    # A task that reads none of the input holds up no other task.
     task = "[ $SLURM_PROCID = 0 ] || wc -c"
     assert int(lab.run("srun", "-n2", "sh", "-c", task, stdin="x" * len(data))) == len(data)
 
@@ -271,7 +271,7 @@ def test_sattach_sees_recent_output_and_leaves_the_step_running(lab):
     with running(lab, "sattach", f"{job}.0") as viewer:
         assert [viewer.stdout.readline() for _ in range(2)] == ["early\n"] * 2
         lab.open_gate()
-        assert viewer.stdout.read() == "late\n" * 2 and sattach_process.wait() == 0
+        assert viewer.stdout.read() == "late\n" * 2 and viewer.wait() == 0
     assert lab.output_of(job).split() == ["early", "early", "late", "late"]
 
 

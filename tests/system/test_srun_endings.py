@@ -1,4 +1,5 @@
-"""srun and its kin end when they are told to, whatever hangs, and steps are recorded as they ended."""
+"""srun and similar commands end when they are told to, whatever hangs, and steps are recorded as they ended.
+"""
 import contextlib
 import copy
 import os
@@ -63,7 +64,7 @@ def test_a_signal_ends_a_wait_for_a_hung_controller(cluster, name, number):
 def test_a_signal_ends_a_launch_on_a_hung_agent(cluster, words):
     cluster.submit("-w", "n1", "--wrap", f"echo >began; {cluster.gate}")
     cluster.wait_text("began")
-    # The environment is more than a socket holds.
+    # The environment is larger than a socket's buffer.
     padding = {f"PAD{number}": "x" * 100000 for number in range(5)}
     with hung(cluster.pid("agent-n1")), started(cluster, *words.split(), env=padding) as command:
         assert_obeys(command, signal.SIGTERM)

@@ -1,4 +1,4 @@
-"""A PostgreSQL whose commits hang, and one that is behind a pooler."""
+"""Tests a PostgreSQL server that hangs in various ways, and a server that is behind a pooler."""
 import contextlib
 import os
 import re
@@ -25,7 +25,7 @@ def server():
 
 @pytest.fixture
 def cluster(server, make_cluster):
-    """Not started yet. Commits go on again before it is stopped."""
+    """Gives a cluster that has not been started. Commits are unblocked before the cluster is stopped."""
     yield make_cluster(f"StateDatabase={server.new_database()}\nSlurmdTimeout=6\nNodeName=n1 CPUs=4\n")
     server.await_replica("")
 

@@ -1,10 +1,11 @@
-"""One user cannot keep the others' steps from a node."""
+"""One user cannot keep other users' steps from reaching a node."""
 import contextlib
 import subprocess
 
 import pytest
 
-# It sends so much of a message on each of so many connections, and holds them until its input ends.
+# This program sends the given part of a message on each of the given number of connections, and holds the
+# connections until its input ends.
 HOLDER = """
 import resource, socket, struct, sys
 resource.setrlimit(resource.RLIMIT_NOFILE, 2 * resource.getrlimit(resource.RLIMIT_NOFILE)[1:])

@@ -1,4 +1,4 @@
-"""sstat, seff and sacct's figures, and sbatch --retry."""
+"""Tests the usage that sstat, seff and sacct show, and `sbatch --retry`."""
 import re
 import sys
 
@@ -6,7 +6,7 @@ from harness import wait_until
 
 
 def holder(megabytes, then=""):
-    """A command that takes that much memory, and says so in the file `up`."""
+    """Returns a command that takes that much memory, and then says so in the file `up`."""
     # The shell starts first: a sample in the middle of a later fork would count the memory twice.
     code = ("import os; shell = os.popen('read go || exit; echo \\$PPID >>up; ' + os.environ['THEN'], 'w'); "
             f"x = b'x' * ({megabytes} << 20); print(file=shell); shell.close()")

@@ -1,4 +1,4 @@
-"""Backups, damage and retention, and the store on PostgreSQL."""
+"""Tests backups, damage and retention, and the store on PostgreSQL."""
 import json
 import os
 import sqlite3

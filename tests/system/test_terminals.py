@@ -1,4 +1,4 @@
-"""srun, salloc and sattach on real terminals."""
+"""Tests srun, salloc and sattach on real terminals."""
 import signal
 
 from harness import LAB_CONFIG, process_state, wait_until

@@ -1,4 +1,5 @@
-"""A step's tree and its shepherds: their shape, and what they do when a part of them fails."""
+"""Tests the shape of a step's tree of relays and shepherds, and what happens when a part of the tree fails.
+"""
 import hashlib
 import os
 import random
@@ -16,7 +17,7 @@ from harness import process_state, wait_until
 FAN_OUT = 8
 # Each task says "RANK PID", and then answers each line of its input with "RANK LINE".
 ECHO = 'echo $SLURM_PROCID $$; while read -r line; do echo $SLURM_PROCID "$line"; done'
-# The same, once it has passed a PMI-1 fence and fetched what the next rank put there.
+# Each task does the same, after it has passed a PMI-1 fence and fetched what the next rank put.
 FENCE = r"""
 ask() { echo "cmd=$*" >&$PMI_FD; read -r reply <&$PMI_FD; }
 ask init pmi_version=1 pmi_subversion=1
@@ -62,7 +63,7 @@ def relay_of(cluster, node):
 
 
 def connections(pid):
-    """The connected Unix sockets that the process holds. A step on one machine makes no other kind."""
+    """Counts the process's connected Unix sockets. A step on one machine makes no other kind of socket."""
     rows = map(str.split, Path("/proc/net/unix").read_text().splitlines())
     connected = {f"socket:[{row[6]}]" for row in rows if row[5] == "03"}
     return sum(os.readlink(fd) in connected for fd in Path(f"/proc/{pid}/fd").iterdir())
@@ -84,7 +85,7 @@ def test_a_step_over_64_nodes_has_a_few_connections_a_node_and_none_through_the_
     srun, tasks = start_step(cluster, count, "-N", count, script=FENCE)
     with srun:
         relays = [relay_of(cluster, f"n{node + 1}") for node in range(count)]
-        # One from above, one to its shepherd, one for its task's PMI, and those to the nodes below.
+        # A relay has links to its parent, to its shepherd, to its task's PMI, and to the nodes below it.
         assert max(map(connections, relays)) <= 3 + FAN_OUT
         assert sum(map(connections, relays)) <= 4 * count
         assert {connections(parent_of(task)) for task in tasks} == {2}
@@ -212,7 +213,7 @@ def test_relays_run_as_the_owner_and_tasks_with_the_owners_groups(lab, users):
     user = users[0]
     alice = lab.as_user(user, [54321])
     lab.run("rota", "down")
-    lab.env = alice.env  # A copy of the programs that she can reach.
+    lab.env = alice.env  # This uses a copy of the programs that Alice can reach.
     lab.up()
     srun, tasks = start_step(alice, 2, "-N2", "-e", "errors-%t", script=FENCE)
     with srun:
@@ -224,7 +225,7 @@ def test_relays_run_as_the_owner_and_tasks_with_the_owners_groups(lab, users):
 
 @pytest.fixture
 def far(network, make_cluster):
-    """Three nodes on hosts of their own, and a controller on a fourth."""
+    """Gives three nodes on hosts of their own, and a controller on a fourth host."""
     head = make_cluster("SlurmdTimeout=2\n", host=network.add_host("head")).listen()
     for name in "abc":
         head.join(name, "--cpus=1", host=network.add_host(name))
@@ -232,7 +233,7 @@ def far(network, make_cluster):
 
 
 def job_cgroups(pid):
-    """The folders of the job that the process is in. There are none where rota makes no cgroups."""
+    """Returns the job's cgroup folders that the process is in, which are none if rota makes no cgroups."""
     paths = set(re.findall(r":/(.*rota-\w+-job[\d.]+)", Path(f"/proc/{pid}/cgroup").read_text()))
     mounts = Path("/sys/fs/cgroup"), *Path("/sys/fs/cgroup").iterdir()
     return [mount / path for mount in mounts for path in paths if (mount / path).exists()]
@@ -263,7 +264,7 @@ def field(number, data):
 
 
 STEP_HELLO = 140
-# A knock whose ticket names step 0 of job 1, attempt 1, with a key that the controller never made.
+# The ticket in this hello names step 0 of job 1, attempt 1, with a key that the controller never made.
 FORGED = frame(STEP_HELLO, field(2, field(1, field(3, b"\x08\x01\x10\x01")) + field(2, bytes(32))))
 
 

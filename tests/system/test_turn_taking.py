@@ -17,7 +17,7 @@ def test_one_users_submissions_do_not_delay_anothers_at_the_hook(make_cluster, u
 def test_one_users_mail_neither_delays_nor_crowds_out_anothers(make_cluster, users):
     cluster = hooks.install(make_cluster(""), "MailProg").up()
     alice, bob = (cluster.as_user(user) for user in users)
-    # Each task that is cancelled by itself makes a letter, with no need to run.
+    # Each array task that is cancelled separately causes one mail, without having to run.
     array = alice.submit("--hold", "-J", "slow", "--array=0-10099", "--mail-type=END,ARRAY_TASKS",
                          "--wrap", "true")
     alice.run("scancel", *(f"{array}_{task}" for task in range(10100)))
@@ -27,7 +27,7 @@ def test_one_users_mail_neither_delays_nor_crowds_out_anothers(make_cluster, use
     assert hooks.seen(cluster).count("slow") <= 3
     assert cluster.log().count("no mail for job") < 30
 
-    # Stopping in good order would send them all.
+    # A clean stop would first send all of the mail.
     cluster.kill("controller")
     cluster.run("rota", "up")
 

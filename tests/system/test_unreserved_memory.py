@@ -1,4 +1,5 @@
-"""Jobs that name no memory: what they may use, what they count for, and what they are told."""
+"""Tests jobs that ask for no memory: how much they may use, how much they count for, and what they are told.
+"""
 import json
 import os
 
@@ -20,7 +21,10 @@ def start(make_cluster, way="auto", config=NODE):
 
 
 def hog(mib, name, more_mib=0):
-    """Holds that much until the file NAME.go appears. Then it takes more, and ends once NAME.end is there."""
+    """Returns a command that holds `mib` until the file NAME.go appears.
+
+    The command then takes `more_mib`, and ends once NAME.end exists.
+    """
     pause = "select undef, undef, undef, 0.02 until -e q({}.{})".format
     return (f"exec perl -e '$x = q(x); $x x= {mib} << 20; system q(echo >{name}); {pause(name, 'go')}; "
             f"$y = q(y); $y x= {more_mib} << 20; system q(echo >{name}.more); {pause(name, 'end')}'")
@@ -54,7 +58,7 @@ def assert_killed(cluster, job, words):
 
 
 def wait_counted(cluster, mib):
-    """Waits until the controller sees too little free for a job of that size."""
+    """Waits until the controller sees too little free memory for a job of that size."""
     def is_in_the_way():
         probe = cluster.submit("--hold", f"--mem={mib}", "--wrap", "true")
         told = cluster.run("rota", "why", probe)
@@ -148,7 +152,7 @@ def test_a_step_that_passes_its_own_request_is_told_that(make_cluster):
 
 @pytest.fixture
 def small_machine():
-    """Name it before make_cluster, so that it outlasts the clusters in it."""
+    """List this fixture before make_cluster, so that its cgroup outlasts the clusters inside."""
     with container("memory", {"memory.limit_in_bytes": 380 * MIB, "memory.swappiness": 0}) as enter:
         yield enter
 

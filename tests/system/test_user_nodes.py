@@ -1,4 +1,4 @@
-"""A node that a user joins may claim any size, so it counts for that user alone."""
+"""A node that a user joins may claim to be of any size, so the node counts for that user alone."""
 import re
 
 import pytest

@@ -1,4 +1,4 @@
-"""A cluster that root starts for everyone, as real unprivileged users meet it."""
+"""Tests a cluster that root starts for everyone, as real unprivileged users meet it."""
 import os
 import resource
 import stat
@@ -114,7 +114,7 @@ def test_a_users_token_adds_a_node_for_that_user_alone(head, users):
     own = alice.join("own", token=token)
     assert head.output_of(own.submit("-w", "own", "--wrap", "id -u")) == f"{users[0].pw_uid}\n"
 
-    # Not even root on such a machine is anyone else.
+    # On such a machine, not even root can act as any other user.
     rooted = head.join("rooted", token=token)
     assert "speaks for user" in rooted.as_user(users[1]).refusal("squeue")
     assert head.queued(rooted.submit("--hold", "--wrap", "true"), "%u") == users[0].pw_name

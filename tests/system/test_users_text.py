@@ -22,7 +22,7 @@ def test_a_command_line_given_to_qsub_is_for_its_owner_alone(users, lab, words):
 
 @pytest.fixture
 def job(make_cluster):
-    """A cluster with one job, which has a step and the same awkward text wherever it can."""
+    """Gives a cluster with one job, which has a step, and the same awkward text in every possible field."""
     c = make_cluster("NodeName=n1 CPUs=2 Features=a,b\n").up()
     (c.work / FORGED).mkdir()
     options = [f"--{name}={FORGED}" for name in ("job-name", "comment", "account", "qos", "wckey", "chdir")]

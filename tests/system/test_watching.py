@@ -1,4 +1,4 @@
-"""rota logs, wait, usage, report and top."""
+"""Tests `rota logs`, `wait`, `usage`, `report` and `top`."""
 import csv
 import json
 import os
@@ -101,7 +101,7 @@ def test_a_report_groups_jobs_and_its_csv_holds_no_formula(lab):
 
 
 class Screen:
-    """A command in a tmux of its own."""
+    """Runs a command in a tmux server of its own."""
 
     def __init__(self, cluster, *command):
         self.cluster = cluster
@@ -113,7 +113,7 @@ class Screen:
                                 env={"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh"})
 
     def shows(self, *texts):
-        """Waits for them, and gives the lines."""
+        """Waits until the screen shows all the texts, and returns the screen's lines."""
         def look():
             content = self.tmux("capture-pane", "-p")
             return all(text in content for text in texts) and content.splitlines()

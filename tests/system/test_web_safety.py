@@ -1,4 +1,4 @@
-"""Whom `rota web` lets in, with what rights, and its limits on requests."""
+"""Tests whom `rota web` lets in and with what rights, and its limits on requests."""
 import http.client
 import json
 import select

@@ -1,4 +1,4 @@
-"""rota why: waits, failures and waste."""
+"""Tests how `rota why` explains waits, failures and waste."""
 import json
 
 from harness import wait_until
@@ -7,7 +7,7 @@ SPIN = "sh -c 'until [ -e gate ]; do :; done'"
 
 
 def findings(cluster, job):
-    """By code, each as one text."""
+    """Returns the job's findings by their codes, each as one text."""
     found = json.loads(cluster.run("rota", "why", job, "--json"))["findings"]
     return {each["code"]: " ".join([each["text"], each["advice"], *each["details"]]) for each in found}
 
@@ -103,7 +103,7 @@ def test_others_see_why_a_job_failed_but_not_what_it_wrote(lab, users):
 
 
 def test_starved_and_idle_jobs_are_found_while_they_run_and_afterwards(lab):
-    # Pinned, so that the workers crowd one CPU however many the machine has.
+    # The workers are pinned, so that they crowd one CPU however many CPUs the machine has.
     pin = r"taskset -c $(grep -oP 'Cpus_allowed_list:\s*\K\d+' /proc/self/status)"
     starved = lab.submit("--wrap", f"for i in 1 2 3 4; do {pin} {SPIN} & done; wait")
     idle = lab.submit("-c", "4", "--wrap", "mkfifo pipe; read line <pipe")

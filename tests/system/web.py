@@ -1,4 +1,4 @@
-"""A `rota web` of a test's own, and calls to it."""
+"""Runs a `rota web` for one test, and makes calls to it."""
 import http.client
 import json
 import socket
@@ -28,7 +28,7 @@ class Reply:
 
 
 class Server:
-    """Use it in a `with`. `tls` is the context that trusts its certificate."""
+    """Use a server in a `with` block. `tls` is an SSL context that trusts the server's certificate."""
 
     def __init__(self, cluster, *options, tls=None, env=None):
         self.process = cluster.start("rota", "web", "--listen", "127.0.0.1:0", *options, env=env)
@@ -50,7 +50,7 @@ class Server:
         return socket.create_connection(self.address, TIMEOUT_S)
 
     def send(self, path, method="GET", body=None, token=None, headers=()):
-        """Gives the response as it begins. A token of "" sends none."""
+        """Returns the response as soon as it begins. An empty token sends no token."""
         token = self.token if token is None else token
         connection = (http.client.HTTPSConnection(*self.address, timeout=TIMEOUT_S,
                                                   context=self.tls) if self.tls
@@ -74,7 +74,7 @@ class Server:
 
 
 def events_in(stream):
-    """The events of a stream, each checked against its id, until it ends."""
+    """Yields the events of a stream until the stream ends, and checks each event against its id."""
     last_id = None
     for line in stream:
         field, _, value = line.decode().rstrip("\n").partition(": ")
