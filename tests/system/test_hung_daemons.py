@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-import postgres
 from harness import TIMEOUT_S, free_address, wait_until
 from terminals import Terminal
 
@@ -31,15 +30,6 @@ def failure_of(command):
 @pytest.fixture
 def cluster(make_cluster):
     return make_cluster(CONFIG).up()
-
-
-@pytest.fixture
-def database():
-    if not postgres.BIN:
-        pytest.skip("PostgreSQL is not installed")
-    server = postgres.Postgres()
-    yield server
-    server.close()
 
 
 @pytest.mark.parametrize("daemon", ["controller", "agent"])

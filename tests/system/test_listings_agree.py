@@ -8,7 +8,7 @@ from harness import wait_until
 from terminals import Terminal
 from web import API, Server
 
-# Each node is named for its state. The columns are the words of sinfo, of rota itself, of PBS and of Grid Engine.
+# Each node is named for its state. The columns are the words of sinfo, rota itself, PBS and Grid Engine.
 STATES = {
     "idle": ("idle", "idle", "free", ""),
     "mixed": ("mixed", "mixed", "free", ""),
@@ -29,12 +29,12 @@ IN_PBS = {"ROTA_QSUB_DIALECT": "pbs"}
 def cluster(make_cluster):
     cluster = make_cluster(f"NodeName={','.join(STATES)} CPUs=2 RealMemory=1000\n").up()
     for node, cpus in ("mixed", 1), ("full", 2), ("draining", 1):
-        cluster.wait_state(cluster.submit("-J", NAME.encode(), "-w", node, f"-c{cpus}", "--wrap", cluster.gate),
-                           "RUNNING")
+        job = cluster.submit("-J", NAME.encode(), "-w", node, f"-c{cpus}", "--wrap", cluster.gate)
+        cluster.wait_state(job, "RUNNING")
     cluster.run("scontrol", "update", "NodeName=draining,drained", "State=DRAIN", "Reason=test")
     cluster.run("scontrol", "update", "NodeName=down", "State=DOWN", "Reason=test")
-    cluster.run("scontrol", "create", "reservation", "StartTime=now", "Duration=60", "Nodes=repair", "Users=root",
-                "Flags=MAINT")
+    cluster.run("scontrol", "create", "reservation", "StartTime=now", "Duration=60", "Nodes=repair",
+                "Users=root", "Flags=MAINT")
     cluster.kill("agent-silent")
     cluster.wait_node("silent", SLURM["silent"])
     cluster.wait_node("repair", SLURM["repair"])
@@ -97,4 +97,4 @@ def test_no_listing_prints_the_control_characters_of_a_name(cluster):
     cluster.open_gate()
     wait_until(lambda: not cluster.run("squeue", "-h"))
     assert "2Jb" in output("rota report --by name") and "2Jb" in output("qacct -j 1")
-    assert json.dumps(NAME).lower().replace("\x7f", "\\u007f") in output("rota report --by name --json").lower()
+    assert [row["name"] for row in json.loads(output("rota report --by name --json"))["rows"]] == [NAME]
