@@ -1,4 +1,4 @@
-"""Reads each command's options, verbs and summary from its --help, which is printed from the option tables."""
+"""Reads each command's options and verbs from its --help, which is printed from the option tables."""
 from __future__ import annotations
 
 import re

@@ -9,13 +9,13 @@ from commands import Command, Option, read_commands, read_pbs_forms
 PREFACE = """\
 # Compatibility
 
-Use this page to check whether rota supports an option in your scripts. Each option of the Slurm, Grid Engine and
-PBS commands is one of three kinds. An option that is not listed is an error.
+Use this page to check whether rota supports an option in your scripts. Each option of the Slurm, Grid
+Engine and PBS commands is one of three kinds. An option that is not listed is an error.
 
 | Kind | What happens |
 |---|---|
 | Honoured | The option works as it does in the original command. `COMMAND --help` describes it |
-| Ignored | The option is accepted and has no effect. A warning is kept with the job, or is printed on a terminal |
+| Ignored | The option has no effect. A warning is kept with the job, or is printed on a terminal |
 | Refused | The command fails, and says what to do instead |
 
 Where behaviour differs, see the pages on [Slurm](from-slurm.md), [Grid Engine](from-grid-engine.md) and

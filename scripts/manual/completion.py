@@ -74,7 +74,7 @@ def bash_for(name: str) -> str:
 
 
 def zsh_spec(spelling: str, option: Option) -> str:
-    """Describes an option for zsh's _arguments. A mark after the spelling says how the option takes its value."""
+    """Describes an option for zsh's _arguments. A mark after the spelling says how a value follows."""
     text = re.sub(r"[\[\]\\]", r"\\\g<0>", option.help)
     if not option.argument:
         return f"*{spelling}[{text}]"

@@ -1,4 +1,6 @@
-"""Fixtures for a file whose tests share one cluster. Such a file defines `shared_cluster` with the first fixture."""
+"""Fixtures for a file whose tests share one cluster.
+
+Such a file defines a fixture `shared_cluster`, which calls start_shared_cluster."""
 import pytest
 
 from harness import Cluster, wait_until

@@ -1,5 +1,6 @@
 """Options of Grid Engine's commands that no other topic tests. The tests share one cluster."""
 import getpass
+import re
 import socket
 
 import pytest
@@ -28,10 +29,12 @@ def details(cluster, job):
 
 def test_qsub_and_qalter_keep_what_their_options_say(emptied):
     for options, key, value in [
-        ("-soft -l big", "soft resource_list", "big=TRUE"), ("-soft -hard -l small", "hard resource_list", "small=TRUE"),
+        ("-soft -l big", "soft resource_list", "big=TRUE"),
+        ("-soft -hard -l small", "hard resource_list", "small=TRUE"),
         ("-i /dev/zero", "stdin_path_list", "NONE:NONE:/dev/zero"), ("-A paid", "account", "paid"),
         ("-p -5", "priority", "-5"), ("-notify", "notify", "TRUE"), ("-m be", "mail_options", "be"),
-        ("-M a@b", "mail_list", "a@b"), ("-ac a=1,b=2 -dc a", "context", "b=2"), ("-ac a=1 -sc c=3", "context", "c=3"),
+        ("-M a@b", "mail_list", "a@b"), ("-ac a=1,b=2 -dc a", "context", "b=2"),
+        ("-ac a=1 -sc c=3", "context", "c=3"),
     ]:
         assert details(emptied, qsub(emptied, "-h", *options.split())).get(key) == value, options
         job = qsub(emptied, "-h")
@@ -42,7 +45,8 @@ def test_qsub_and_qalter_keep_what_their_options_say(emptied):
 def test_qsub_reads_options_from_a_file_or_another_prefix_and_can_forget_them(emptied):
     (emptied.work / "options").write_text("-N filed\n")
     assert details(emptied, qsub(emptied, "-h", "-@", "options"))["job_name"] == "filed"
-    assert details(emptied, qsub(emptied, "-h", "-C", "#X", script="#X -N marked\n#$ -N usual"))["job_name"] == "marked"
+    assert details(emptied, qsub(emptied, "-h", "-C", "#X",
+                                 script="#X -N marked\n#$ -N usual"))["job_name"] == "marked"
     assert details(emptied, qsub(emptied, "-N", "lost", "-clear", "-terse", "-h"))["job_name"] == "STDIN"
 
 
@@ -80,7 +84,8 @@ def test_options_that_a_command_cannot_act_on_say_so(emptied):
 
 def test_holds_by_kind_user_and_task(emptied, users):
     def held():
-        return [line.split()[-1] for line in emptied.run("qstat", "-u", "*").splitlines()[2:] if "hqw" in line]
+        rows = emptied.run("qstat", "-u", "*").splitlines()[2:]
+        return [row.split()[-1] for row in rows if "hqw" in row]
 
     job = qsub(emptied.as_user(users[0]), "-a", "209901010000", "-t", "1-2")
     emptied.run("qhold", "-h", "s", "-t", "2", job)
@@ -94,7 +99,7 @@ def test_holds_by_kind_user_and_task(emptied, users):
 def test_qacct_chooses_and_groups_jobs(make_cluster):
     lab = make_cluster(LAB_CONFIG).up()
     job = qsub(lab, "-sync", "y", "-t", "1-2", "-A", "paid", "-pe", "smp", "2", "-l", "h=n1")
-    assert [line.split()[1] for line in lab.run("qacct", "-j", job, "-t", "2").splitlines() if "taskid" in line] == ["2"]
+    assert re.findall(r"taskid +(\d+)", lab.run("qacct", "-j", job, "-t", "2")) == ["2"]
     for option, heading, value in [("-g", "GROUP", None), ("-q", "CLUSTER", "regular"), ("-h", "HOST", "n1"),
                                    ("-pe", "PE", "smp"), ("-slots", "SLOTS", "2")]:
         title, _, row = (line.split()[0] for line in lab.run("qacct", option).splitlines())
@@ -120,7 +125,8 @@ def test_listings_of_hosts_and_queues(emptied):
     wait_until(lambda: emptied.queued(job, "%T") == "RUNNING")
     assert "mine" in emptied.run("qhost", "-u", USER) and "mine" not in emptied.run("qhost", "-u", "nobody")
     assert "NSOC" in emptied.run("qhost") and "NSOC" not in emptied.run("qhost", "-ncb")
-    assert "regular@n1" in emptied.run("qstat", "-f") and "regular@n1" not in emptied.run("qstat", "-f", "-ne")
+    assert "regular@n1" in emptied.run("qstat", "-f")
+    assert "regular@n1" not in emptied.run("qstat", "-f", "-ne")
     assert "no error" in emptied.run("qmod", "-cq", "regular@n1")
     emptied.run("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=fan")
     assert "fan" in emptied.run("qstat", "-explain", "a") and "fan" not in emptied.run("qstat", "-f")

@@ -1,5 +1,5 @@
-"""Options of sbatch, salloc, srun and their kin that no other topic tests. Each test would fail if its option did
-nothing. The tests share one cluster, and each leaves it with no jobs."""
+"""Options of sbatch, salloc, srun and their kin that no other topic tests. Each test would fail if its
+option did nothing. The tests share one cluster, and each leaves it with no jobs."""
 import os
 import re
 import signal
@@ -41,7 +41,8 @@ def write_program(cluster, name, text):
 def test_options_that_choose_nodes(emptied):
     assert variable_of_job(emptied, "SLURM_JOB_NODELIST") == "n1"
     for option, node in [("--prefer=roomy", "disk"), ("--prefer=small", "n1"), ("--tmp=8G", "disk"),
-                         ("--sockets-per-node=2 --cores-per-socket=8", "wide"), ("--cores-per-socket=8", "wide"),
+                         ("--sockets-per-node=2 --cores-per-socket=8", "wide"),
+                         ("--cores-per-socket=8", "wide"),
                          ("--threads-per-core=2", "wide"), ("--extra-node-info=2:8", "wide")]:
         assert emptied.run("salloc", "-Q", *option.split(), "printenv", "SLURM_JOB_NODELIST") == node, option
     assert "not available" in emptied.refusal("salloc", "--sockets-per-node=5", "true")
@@ -68,14 +69,16 @@ def test_gpus_are_bound_to_tasks_in_either_spelling(emptied):
         lines = emptied.run("srun", "-n2", "--gpus=2", "-l", option, "printenv", "CUDA_VISIBLE_DEVICES")
         assert " ".join(line.split()[1] for line in sorted(lines.splitlines())) == seen, option
     assert "gres/gpu:BINDING" in emptied.refusal("srun", "--tres-bind=none", "true", status=255)
-    assert "only GPUs are bound" in emptied.attempt("srun", "-v", "--tres-bind=gres/nic:closest", "true").stderr
+    assert "only GPUs are bound" in emptied.attempt("srun", "-v", "--tres-bind=gres/nic:closest",
+                                                    "true").stderr
 
 
 def test_a_jobs_last_gpu_binding_reaches_its_steps(emptied):
     for options, seen in [("--tres-bind=gres/gpu:map:1", "1"),
                           ("--tres-bind=gres/gpu:map:1 --gpu-bind=map_gpu:0", "0"),
                           ("--gpu-bind=map_gpu:0 --tres-bind=gres/gpu:map:1", "1")]:
-        assert emptied.run("salloc", "--gpus=2", *options.split(), "srun", "printenv", "CUDA_VISIBLE_DEVICES") == seen
+        assert emptied.run("salloc", "--gpus=2", *options.split(), "srun", "printenv",
+                           "CUDA_VISIBLE_DEVICES") == seen
 
 
 @pytest.mark.skipif(not Path("/proc/self/numa_maps").exists(), reason="the kernel has no NUMA support")
@@ -88,7 +91,8 @@ def test_memory_is_bound_to_the_tasks_numa_nodes(make_cluster):
 
 
 def test_counts_for_each_core_or_socket_are_passed_on_with_a_warning(emptied):
-    result = emptied.attempt("salloc", "-v", "--ntasks-per-core=1", "srun", "printenv", "SLURM_NTASKS_PER_CORE")
+    result = emptied.attempt("salloc", "-v", "--ntasks-per-core=1", "srun", "printenv",
+                             "SLURM_NTASKS_PER_CORE")
     assert result.stdout == "1\n" and "--ntasks-per-core has no effect" in result.stderr
 
 
@@ -102,11 +106,12 @@ def test_options_that_are_kept_with_the_job(emptied):
 
 
 def test_no_kill_lets_a_job_outlive_one_of_its_nodes(make_cluster):
-    cluster = make_cluster("NodeName=n[1-2] CPUs=4 RealMemory=4000\nDefMemPerCPU=100\nSlurmdTimeout=3\n").up()
+    cluster = make_cluster("NodeName=n[1-2] CPUs=4 RealMemory=4000\nDefMemPerCPU=100\n").up()
     survivor = cluster.submit("-N2", "--no-requeue", "--no-kill", "--wrap", cluster.gate)
     doomed = cluster.submit("-N2", "--no-requeue", "--wrap", cluster.gate)
     cluster.wait_state(f"{doomed},{survivor}", "RUNNING")
-    cluster.kill("agent-n2" if cluster.queued(survivor, "%B") == "n1" else "agent-n1")
+    later_node = "n2" if cluster.queued(survivor, "%B") == "n1" else "n1"
+    cluster.run("scontrol", "update", f"NodeName={later_node}", "State=DOWN", "Reason=test")
     cluster.wait_state(doomed, "NODE_FAIL")
     assert cluster.queued(survivor, "%T") == "RUNNING"
 
@@ -189,7 +194,8 @@ def test_sattach_announces_a_stop_unless_it_is_quiet(emptied):
     loud, quiet = emptied.start("sattach", f"{job}.0"), emptied.start("sattach", "--quiet", f"{job}.0")
     assert loud.stderr.readline() and quiet.stderr.readline()
     emptied.run("scancel", job)
-    assert ["aborted" in sattach.communicate(timeout=TIMEOUT_S)[1] for sattach in (loud, quiet)] == [True, False]
+    assert "aborted" in loud.communicate(timeout=TIMEOUT_S)[1]
+    assert "aborted" not in quiet.communicate(timeout=TIMEOUT_S)[1]
 
 
 def test_sbcast_says_what_it_copies_and_sends_no_libraries(emptied):

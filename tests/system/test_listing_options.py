@@ -1,5 +1,5 @@
-"""Options of Slurm's listing and accounting commands that no other topic tests. The tests share one cluster, which has
-two jobs that ended and two that wait."""
+"""Options of Slurm's listing and accounting commands that no other topic tests. The tests share one
+cluster, which has two jobs that ended, one that runs and two that wait."""
 import getpass
 import json
 import os
@@ -37,7 +37,8 @@ def test_sacct_filters(shared_cluster):
     for options, jobs in [("--accounts=two", "2"), ("--wckeys=red", "1"), ("--reason=NonZeroExitCode", "2"),
                           ("--timelimit-min=5 --timelimit-max=15", "1"),
                           (f"--group={os.getgid()}", "1 2 3 4 5"), (f"--group={os.getgid() + 1}", "")]:
-        assert shared_cluster.run("sacct", "-nXP", "-o", "JobID", *options.split()).split() == jobs.split(), options
+        assert shared_cluster.run("sacct", "-nXP", "-o", "JobID",
+                                  *options.split()).split() == jobs.split(), options
 
 
 def test_sacct_truncates_times_to_the_window(shared_cluster):
@@ -59,15 +60,16 @@ def test_options_that_ask_for_what_is_always_done(shared_cluster):
 
 
 def test_options_that_list_names(shared_cluster):
-    for command, expected in [("sacct --helpreason", "NonZeroExitCode"), ("sacct --helpstate", "OUT_OF_MEMORY"),
+    for command, expected in [("sacct --helpreason", "NonZeroExitCode"),
+                              ("sacct --helpstate", "OUT_OF_MEMORY"),
                               ("sinfo --helpformat", "%P Partition"), ("squeue --helpformat", "%j Name"),
                               ("sprio --helpformat", "%Y Priority"), ("sshare --helpformat", "LevelFS")]:
         assert expected in shared_cluster.run(*command.split()), command
 
 
 def test_every_slurm_command_gives_its_help_and_version(shared_cluster):
-    for name in ("sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag seff sinfo sprio squeue sreport "
-                 "srun sshare sstat").split():
+    for name in ("sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag seff sinfo sprio "
+                 "squeue sreport srun sshare sstat").split():
         assert shared_cluster.run(name, "--help").startswith(f"Usage: {name} ")
         assert shared_cluster.run(name, "--version").startswith("slurm 24")
 
@@ -99,7 +101,8 @@ def test_sizes_are_left_in_their_own_units(shared_cluster):
 
 def test_sprio_chooses_and_orders_jobs(shared_cluster):
     for options, jobs in [("", "4 5"), ("--jobs=5", "5"), ("--partition=main", "4"), ("--sort=-i", "5 4")]:
-        assert shared_cluster.run("sprio", "-h", "-o", "%i", *options.split()).split() == jobs.split(), options
+        assert shared_cluster.run("sprio", "-h", "-o", "%i",
+                                  *options.split()).split() == jobs.split(), options
     assert "Unable to find" in shared_cluster.run("sprio", f"--user={os.getuid() + 1}")
 
 
@@ -112,7 +115,8 @@ def test_sprio_has_other_columns(shared_cluster):
 def test_sshare_shows_other_users_and_more_columns(shared_cluster):
     assert shared_cluster.run("sshare", "-nP", "-o", "User").split()
     assert not shared_cluster.run("sshare", "-nP", "-o", "User", f"--users={os.getuid() + 1}").split()
-    assert "LevelFS" in shared_cluster.run("sshare", "--long") and "LevelFS" not in shared_cluster.run("sshare")
+    assert "LevelFS" in shared_cluster.run("sshare", "--long")
+    assert "LevelFS" not in shared_cluster.run("sshare")
 
 
 def test_sreport_counts_other_resources_and_can_be_quiet(shared_cluster):

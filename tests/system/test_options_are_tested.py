@@ -5,7 +5,6 @@ option from being forgotten."""
 import ast
 import re
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 from harness import BIN, ROOT
@@ -13,18 +12,20 @@ from harness import BIN, ROOT
 sys.path.insert(0, str(ROOT / "scripts/manual"))
 from commands import read_commands, read_pbs_forms  # noqa: E402
 
+STATEMENTS = ast.Expr, ast.Assign, ast.Assert, ast.Return, ast.For
 # The other ways in which tests run a command.
 ALIASES = {"sbatch": ["submit", "SBATCH"], "sacct": ["accounted"], "qsub": ["#$", "#PBS"]}
 
 
 def python_statements(path):
-    """The text of each simple statement. A loop, a parametrized test and a test with a helper inside count as one
-    statement too, because they name the command in one place and its options in another."""
+    """The text of each simple statement. A loop, a parametrized test and a test with a helper inside count
+    as one statement too, because they name the command in one place and its options in another."""
     lines = path.read_text().splitlines()
     for node in ast.walk(ast.parse("\n".join(lines))):
         decorators = getattr(node, "decorator_list", [])
-        has_helper = isinstance(node, ast.FunctionDef) and any(isinstance(part, ast.FunctionDef) for part in node.body)
-        if isinstance(node, (ast.Expr, ast.Assign, ast.Assert, ast.Return, ast.For)) or decorators or has_helper:
+        is_function = isinstance(node, ast.FunctionDef)
+        has_helper = is_function and any(isinstance(part, ast.FunctionDef) for part in node.body)
+        if isinstance(node, STATEMENTS) or decorators or has_helper:
             yield "\n".join(lines[(decorators[0] if decorators else node).lineno - 1:node.end_lineno])
         elif isinstance(node, ast.With):
             yield "\n".join(lines[node.lineno - 1:node.items[-1].context_expr.end_lineno])
@@ -42,29 +43,33 @@ def statements_by_dialect():
     return found
 
 
-def names(statement, command, spelling):
+def statements_that_run(command, statements):
+    """Joins the statements that name the command into one text."""
+    dialects = [command.dialect] if command.name.startswith("q") and command.name != "qsig" else statements
+    words = [command.name, *ALIASES.get(command.name, [])]
+    name = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})(?!\w)")
+    return "\n".join(statement for dialect in dialects for statement in statements[dialect]
+                     if any(word in statement for word in words) and name.search(statement))
+
+
+def has_option(text, command, spelling):
     # Slurm's commands take bundled letters, and a value straight after its letter.
-    is_letter = len(spelling) == 2 and command.startswith("s")
-    option = rf"-[A-Za-z]?{spelling[1]}" if is_letter else rf"{re.escape(spelling)}(?![\w-])"
-    words = "|".join(map(re.escape, [command, *ALIASES.get(command, [])]))
-    return re.search(rf"(?<![\w-]){option}", statement) and re.search(rf"(?<!\w)({words})(?!\w)", statement)
+    is_letter = len(spelling) == 2 and command.name.startswith("s")
+    rest = rf"[A-Za-z]?{spelling[1]}" if is_letter else rf"{re.escape(spelling[1:])}(?![\w-])"
+    return re.search(rf"-(?<![\w-]-){rest}", text)
 
 
 def untested_options(commands, statements):
     # Commands that list the same spellings and help share one row of a table, so one test serves them all.
-    rows = defaultdict(list)
+    labels, tested = {}, set()
     for command in commands:
-        for option in command.options:
-            if option.support == "honoured":
-                rows[tuple(option.spellings), option.help].append(command)
-
-    def is_named(spellings, command):
-        dialects = [command.dialect] if command.name.startswith("q") and command.name != "qsig" else statements
-        return any(names(statement, command.name, spelling) for dialect in dialects
-                   for statement in statements[dialect] for spelling in spellings if spelling[-1] in statement)
-
-    return sorted(f"{users[0].name} {spellings[-1]} {users[0].dialect}".strip()
-                  for (spellings, _), users in rows.items() if not any(is_named(spellings, user) for user in users))
+        text = statements_that_run(command, statements)
+        for option in (option for option in command.options if option.support == "honoured"):
+            row = tuple(option.spellings), option.help
+            labels.setdefault(row, f"{command.name} {option.spellings[-1]} {command.dialect}".strip())
+            if any(has_option(text, command, spelling) for spelling in option.spellings):
+                tested.add(row)
+    return sorted(label for row, label in labels.items() if row not in tested)
 
 
 def all_commands():
@@ -78,5 +83,6 @@ def test_every_honoured_option_is_named_in_a_test():
 
 
 def test_an_option_counts_only_for_the_command_and_the_dialect_that_use_it():
-    untested = untested_options(all_commands(), {"": ["squeue --wckey=a", "sacct --helpstate", "qsub -z"], "pbs": []})
+    untested = untested_options(all_commands(),
+                                {"": ["squeue --wckey=a", "sacct --helpstate", "qsub -z"], "pbs": []})
     assert {"scancel --wckey", "qsub -z pbs"} <= set(untested) and "sacct --helpstate" not in untested

@@ -40,7 +40,8 @@ def test_qsub_and_qalter_keep_what_their_options_say(emptied):
 
 def test_qsub_takes_arguments_and_another_prefix_and_can_be_silent(emptied):
     script = "#X -o marked\necho $2"
-    assert qsub(emptied, "-z", "-f", "-k", "oe", "-C", "#X", "-F", "one two", "-W", "block=true", script=script) == ""
+    assert qsub(emptied, "-z", "-f", "-k", "oe", "-C", "#X", "-F", "one two", "-W", "block=true",
+                script=script) == ""
     assert emptied.wait_text("marked").endswith("two\n")
     assert "some of o, e and d" in emptied.attempt("qsub", "-k", "x", stdin="true\n").stderr
 
@@ -80,18 +81,22 @@ def test_qselect_and_qstat_choose_jobs(make_cluster):
         ("-x", [ended, running, held, array]), ("-H", [ended]),
     ]:
         assert lab.attempt("qselect", *options.split()).stdout.split() == jobs, options
-    for options, jobs in [("-i", [held, array]), ("-r", [running]), (f"-E {held} {running}", [running, held])]:
+    for options, jobs in [("-i", [held, array]), ("-r", [running]),
+                          (f"-E {held} {running}", [running, held])]:
         assert ids_in(lab.run("qstat", *options.split())) == jobs, options
-    for option, expected in [("-a", "Req'd"), ("-s", "Not Running: It is held"), ("-w", "a-name-that-is-long"),
+    for option, expected in [("-a", "Req'd"), ("-s", "Not Running: It is held"),
+                             ("-w", "a-name-that-is-long"),
                              ("-q", "Walltime"), ("-B", "Active")]:
         assert expected in lab.run("qstat", option) and expected not in lab.run("qstat"), option
 
 
 def test_pbsnodes_has_several_forms(emptied):
-    for options, expected in [("-v n1", "n1\n     Mom"), ("-H n1", "n1\n     Mom"), ("-s head n1", "n1\n     Mom"),
+    for options, expected in [("-v n1", "n1\n     Mom"), ("-H n1", "n1\n     Mom"),
+                              ("-s head n1", "n1\n     Mom"),
                               ("-a -S", "hardware"), ("-a -S -j", "njobs")]:
         assert expected in emptied.run("pbsnodes", *options.split()), options
     comment = "a comment that is longer than any column of the listing"
     emptied.run("pbsnodes", "-o", "-C", comment, "n3")
-    assert comment in emptied.run("pbsnodes", "-l", "-n") and comment in emptied.run("pbsnodes", "-a", "-S", "-L")
+    assert comment in emptied.run("pbsnodes", "-l", "-n")
+    assert comment in emptied.run("pbsnodes", "-a", "-S", "-L")
     emptied.run("pbsnodes", "-r", "n3")
