@@ -11,8 +11,8 @@
 
 #include <stdint.h>
 
-#define STEP_DEFAULT_PORT (TCP_DEFAULT_PORT + 1) /* The port is fixed, so that a firewall rule can name it. \
-                                                  */
+/* The port is fixed, so that a firewall rule can name it. */
+#define STEP_DEFAULT_PORT (TCP_DEFAULT_PORT + 1)
 
 struct step_address {
     bool is_here;

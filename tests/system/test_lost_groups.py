@@ -1,5 +1,4 @@
-"""A user who is removed from a group can no longer use it. Each test has its own /etc/group and /etc/passwd.
-"""
+"""A user who has lost a group can no longer use it. Each test has its own /etc/group and /etc/passwd."""
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,8 +13,7 @@ BIND = 'mount --bind "$0/group" /etc/group && mount --bind "$0/passwd" /etc/pass
 
 
 class Databases:
-    """Holds copies of /etc/group and /etc/passwd, which processes on `host` see in place of the real files.
-    """
+    """Holds copies of /etc/group and /etc/passwd, which processes on `host` see as the real files."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -42,8 +40,7 @@ class Databases:
 
 @pytest.fixture
 def site(users, make_cluster):
-    """Alice is in a group that has a partition of its own. Her commands keep the group, as an old login does.
-    """
+    """Alice is in a group that has its own partition. Her commands keep the group, as an old login does."""
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("making a mount namespace is not allowed here")
     user = users[1]  # systemd makes up an entry for the user `nobody`, who could therefore never be unknown.

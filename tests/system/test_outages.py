@@ -146,8 +146,7 @@ def test_a_waiter_does_not_take_a_new_clusters_job_for_its_own(cluster):
 
 
 class LossyProxy:
-    """A folder whose socket leads to the cluster's socket, but loses the first reply to one kind of request.
-    """
+    """A folder whose socket leads to the cluster, but loses the first reply to one kind of request."""
 
     def __init__(self, cluster, kind, on_loss=lambda: None):
         self.cluster, self.kind, self.on_loss, self.lost = cluster, kind, on_loss, []

@@ -20,8 +20,7 @@ SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 
 @pytest.fixture
 def serve():
-    """Starts servers, and stops them afterwards. List it before make_cluster, so that they outlast clusters.
-    """
+    """Starts servers and later stops them. List it before make_cluster, so that they outlast clusters."""
     started = []
     yield lambda *words: started.append(subprocess.Popen(list(map(str, words)), stderr=subprocess.DEVNULL))
     for server in reversed(started):

@@ -1,5 +1,4 @@
-"""srun and similar commands end when they are told to, whatever hangs, and steps are recorded as they ended.
-"""
+"""srun and similar commands end when told to, whatever hangs, and steps are recorded as they ended."""
 import contextlib
 import copy
 import os

@@ -1,5 +1,4 @@
-"""Tests the shape of a step's tree of relays and shepherds, and what happens when a part of the tree fails.
-"""
+"""Tests the shape of a step's tree of relays and shepherds, and what happens when a part of it fails."""
 import hashlib
 import os
 import random

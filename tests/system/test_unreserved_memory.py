@@ -1,5 +1,4 @@
-"""Tests jobs that ask for no memory: how much they may use, how much they count for, and what they are told.
-"""
+"""Tests jobs that ask for no memory: what they may use, what they count for, and what they are told."""
 import json
 import os
 
