@@ -27,7 +27,8 @@ def test_tasks_save_their_work_when_a_node_has_notice(make_cluster, nodes, optio
     if nodes > 1:
         head.join("first", "--cpus=1")
     agent = start_spot(head, "--transient")
-    _, shells = start_savers(head, "srun sh -c 'sh save; true'; touch done", "-N", nodes, *options, count=nodes)
+    _, shells = start_savers(head, "srun sh -c 'sh save; true'; touch done", "-N", nodes, *options,
+                             count=nodes)
     agent.terminate()
     finish_saving(head, shells)
     see_off(agent)
@@ -84,10 +85,28 @@ def test_a_program_saves_its_work_when_every_process_of_its_pilot_is_signalled(m
 
 
 def test_a_program_on_a_terminal_saves_its_work_after_its_shell_has_died(lab):
-    (lab.work / "save").write_text(f"trap 'trap \"\" TERM; echo >told.0; {lab.gate}; echo >saved.0; exit' TERM\n"
+    (lab.work / "save").write_text(f"trap 'trap \"\" TERM; echo >told.0; {lab.gate}; echo >saved.0; "
+                                   "exit' TERM\n"
                                    "echo $PPID $SLURM_JOB_ID >up; while :; do sleep 0.02; done")
     with Terminal(lab, "srun", "--pty", "sh", "-c", "sh save; true") as terminal:
         shell, job = map(int, lab.wait_text("up").split())
         lab.run("scancel", job)
         finish_saving(lab, [shell])
         assert terminal.wait() != 0
+
+
+def test_a_leaving_node_starts_no_job_for_a_controller_that_has_restarted(make_cluster):
+    head = make_cluster().listen()
+    agent = start_spot(head, "--transient", "--cpus=2")
+    _, shells = start_savers(head, "sh save; true")
+    agent.terminate()
+    head.wait_text("told.0")
+    later = head.submit("--wrap", "echo $SLURMD_NODENAME >>ran")
+    head.kill("controller")
+    head.run("rota", "up")
+    wait_until(lambda: "node spot is here, with 1 job" in head.log())
+    finish_saving(head, shells)
+    see_off(agent)
+    head.join("steady")
+    head.wait_done(later)
+    assert head.wait_text("ran") == "steady\n"

@@ -85,6 +85,7 @@ static void take_welcome(struct agent *agent, const struct message *message)
     agent->describes_runs = false;
     agent->link_error.code = ERR_NONE;
     daemon_report_start(agent->ready_fd, NULL);
+    leave_repeat(&agent->leave);
     runs_repeat_exits(agent->runs);
     if (!agent->joined && agent->membership.tls)
         leader_proxy_follow(&agent->proxy, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
@@ -132,6 +133,12 @@ static void describe_runs_next(struct agent *agent)
     uplink_redial(agent->uplink);
 }
 
+static void take_launch(struct agent *agent, const struct message *message)
+{
+    runs_handle(agent->runs, message);
+    leave_stop_new_run(&agent->leave, ((const struct launch *)message->body)->desired.run);
+}
+
 static void on_message(void *context, const struct message *message)
 {
     struct agent *agent = context;
@@ -151,6 +158,8 @@ static void on_message(void *context, const struct message *message)
         describe_runs_next(agent);
     else if (message->kind == MSG_WELCOME)
         take_welcome(agent, message);
+    else if (agent->is_welcomed && message->kind == MSG_LAUNCH)
+        take_launch(agent, message);
     else if (agent->is_welcomed && !inquiries_handle(agent->inquiries, message))
         runs_handle(agent->runs, message);
 }

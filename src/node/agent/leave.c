@@ -136,6 +136,20 @@ bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit)
     return false;
 }
 
+void leave_repeat(struct leave_plan *plan)
+{
+    if (plan->ticker)
+        on_tick(plan);
+}
+
+/* The shepherd gets the stop together with the launch, and so never starts the job. */
+void leave_stop_new_run(const struct leave_plan *plan, struct run_id run)
+{
+    if (plan->ticker)
+        local_message_send(plan->runs, MSG_DESIRED_STATE,
+                           &(struct desired_state){ run, UINT64_MAX, STOP_NODE_LOST });
+}
+
 void leave_close(struct leave_plan *plan)
 {
     timer_free(plan->ticker);

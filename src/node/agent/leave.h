@@ -33,4 +33,8 @@ void leave_begin_without_controller(struct leave_plan *plan);
  * function records the cause as a lost node. Returns false if the cause cannot be known yet, and the runs
  * then report the exit again later. */
 bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit);
+/* A controller that has restarted does not know that the node is leaving, and may launch jobs there. Call
+ * these functions after each welcome and after each launch. They do nothing unless the node is leaving. */
+void leave_repeat(struct leave_plan *plan);
+void leave_stop_new_run(const struct leave_plan *plan, struct run_id run);
 void leave_close(struct leave_plan *plan);
