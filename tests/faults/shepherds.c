@@ -103,7 +103,7 @@ struct shepherd *shepherds_assign(struct shepherds *shepherds, const struct run_
 {
     struct sim_node *node = (struct sim_node *)shepherds;
     if (has_fault(FAULT_AGENT) && !draw(10)) {
-        error_fill(err, ERR_SYSTEM, "the machine has no room just now");
+        error_fill(err, ERR_SYSTEM, "the machine cannot start a process just now");
         return NULL;
     }
     struct shepherd *shepherd = arena_new(&world.arena, struct shepherd);

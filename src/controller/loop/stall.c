@@ -1,6 +1,5 @@
 #include "controller/loop/stall.h"
 
-#include "controller/loop/open_commit.h"
 #include "controller/loop/store_health.h"
 #include "os/log.h"
 #include "wire/request_traits.h"

@@ -198,7 +198,7 @@ enum error_code command_take_answer(struct command command)
 {
     AUTO_ARENA struct arena arena = { 0 };
     char frame[4096];
-    struct frame_header header;
+    struct frame_header header = { 0 };
     struct message message;
     struct error err;
     ssize_t size = recv(command.fd, frame, sizeof frame, MSG_DONTWAIT);
