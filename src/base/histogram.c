@@ -10,7 +10,7 @@ void histogram_add(struct histogram *histogram, uint64_t value)
     histogram->count++;
     histogram->sum += value;
     histogram->last = value;
-    histogram->most = MAX(histogram->most, value);
+    histogram->max = MAX(histogram->max, value);
 }
 
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
@@ -19,5 +19,5 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned percen
     for (uint64_t seen = histogram->buckets[0]; seen < wanted;)
         seen += histogram->buckets[++bucket];
     uint64_t shift = bucket < 16 ? 0 : bucket / 8 - 1;
-    return MIN(((bucket - 8 * shift + 1) << shift) - 1, histogram->most);
+    return MIN(((bucket - 8 * shift + 1) << shift) - 1, histogram->max);
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct histogram {
-    uint64_t count, sum, last, most;
+    uint64_t count, sum, last, max;
     uint64_t buckets[496]; /* Eight buckets cover each doubling of the value. */
 };
 

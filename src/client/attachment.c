@@ -72,7 +72,7 @@ static bool redial(struct attachment *attachment, struct error *err)
     attachment->away = false;
     if (attachment->is_claiming)
         blocking_link_send(&link->link, MSG_AWAIT_START,
-                           &(struct start_wait){ attachment->job, .immediate = true }, err);
+                           &(struct await_start_request){ attachment->job, .immediate = true }, err);
     else
         send_request(attachment);
     return true;

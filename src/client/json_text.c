@@ -19,9 +19,9 @@ static size_t utf8_length(const unsigned char *at)
             return 0;
         code = code << 6 | (at[i] & 0x3fU);
     }
-    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    static const uint32_t min[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
+    return code >= min[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
 json_t *json_from_text(const char *text)

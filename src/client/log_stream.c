@@ -74,8 +74,8 @@ static bool seek_last_lines(struct log_stream *logs, const struct job *job, stru
     uint32_t wanted = logs->choice.lines;
     for (*offset = size ? size - 1 : 0; *offset;) {
         AUTO_ARENA struct arena arena = { 0 };
-        request.most_bytes = (uint32_t)MIN(*offset, LOG_PIECE_BYTES);
-        *offset -= request.most_bytes;
+        request.max_bytes = (uint32_t)MIN(*offset, LOG_PIECE_BYTES);
+        *offset -= request.max_bytes;
         request.offset = (int64_t)*offset;
         const struct log_piece *piece = read_piece(logs, job, &request, &arena, err);
         if (!piece)

@@ -19,7 +19,7 @@ static void add_pool(json_t *pools, const struct pool_view *view)
     json_set_text(object, "name", text_or(pool->name, ""));
     json_set_text(object, "provider", text_or(pool->provider, ""));
     json_set_text(object, "state", pool_state_name(view->state));
-    json_set_text(object, "trouble", view->trouble);
+    json_set_text(object, "trouble", view->problem);
     json_set_seconds(object, "retry_in_s", view->retry_in_ms);
     json_set_count(object, "min_nodes", pool->min_nodes);
     json_set_count(object, "max_nodes", pool->max_nodes);

@@ -134,9 +134,9 @@ void step_session_close(struct step_session *session)
     free(session);
 }
 
-struct pollfd step_session_watch(const struct step_session *session)
+struct pollfd step_session_pollfd(const struct step_session *session)
 {
-    return polled_link_watch(&session->root);
+    return polled_link_pollfd(&session->root);
 }
 
 void step_session_flush(struct step_session *session)
@@ -271,7 +271,7 @@ bool step_session_next(struct step_session *session, struct step_event *event)
         arena_free(&session->event_arena);
         struct message message;
         struct error err;
-        enum polled_link_news news =
+        enum polled_link_result news =
             polled_link_receive(&session->root, &session->event_arena, &message, &err);
         if (news == POLLED_LINK_QUIET)
             return false;
@@ -285,7 +285,7 @@ bool step_session_next(struct step_session *session, struct step_event *event)
     return is_first;
 }
 
-size_t step_session_input_room(const struct step_session *session)
+size_t step_session_input_capacity(const struct step_session *session)
 {
     uint64_t untaken = session->input_sent_bytes - MIN(session->input_taken_bytes, session->input_sent_bytes);
     return STEP_INPUT_WINDOW_BYTES - MIN(untaken, STEP_INPUT_WINDOW_BYTES);

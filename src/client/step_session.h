@@ -2,7 +2,7 @@
  * signals and end.
  *
  * The caller owns the loop. The caller takes events until there is none, and then polls the descriptor
- * from step_session_watch along with its own descriptors. While the caller takes no events, the tasks'
+ * from step_session_pollfd along with its own descriptors. While the caller takes no events, the tasks'
  * output waits, and in time the tasks block too. If the session is closed, or the process dies, a step
  * that the session launched is killed. */
 #pragma once
@@ -53,7 +53,7 @@ struct step_session *step_session_launch(const struct step_grant *grant, const s
 struct step_session *step_session_attach(const struct step_grant *grant, struct error *err);
 void step_session_close(struct step_session *session); /* Accepts NULL. */
 
-struct pollfd step_session_watch(const struct step_session *session);
+struct pollfd step_session_pollfd(const struct step_session *session);
 /* The functions that send never block, so call this one when poll gives POLLOUT. */
 void step_session_flush(struct step_session *session);
 /* Whether the next process on the way to the tasks has yet to read something that was sent. */
@@ -65,7 +65,7 @@ bool step_session_next(struct step_session *session, struct step_event *event);
 
 /* Returns how many bytes of input may be sent now. While this is 0, leave stdin unread. Taking events
  * raises the number again. */
-size_t step_session_input_room(const struct step_session *session);
+size_t step_session_input_capacity(const struct step_session *session);
 /* Empty `data` ends the input. */
 void step_session_input(struct step_session *session, struct bytes data);
 void step_session_resize(struct step_session *session, struct window_size size);

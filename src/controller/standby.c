@@ -164,7 +164,7 @@ static bool on_request(void *context, struct link *command, uint32_t uid, const 
                   &(struct agent_status){ .controller = has_leader ? uplink_address(standby->uplink) : NULL,
                                           .role = ROLE_CONTROLLER,
                                           .pid = (uint32_t)getpid(),
-                                          .trouble = has_leader ? NULL : standby->reason.text });
+                                          .problem = has_leader ? NULL : standby->reason.text });
     } else if (request->kind == MSG_HELLO) {
         /* Where no other controller can be leading, ERR_NO_CLUSTER lets the agent renew its lease, as a
          * refused connection would. */

@@ -8,7 +8,7 @@
 
 /* Lists nodes as core_list_nodes does. An operator also gets other users' nodes, which are shown as members
  * of no partition. */
-bool core_list_nodes_for(struct core *core, const struct caller *caller, const char *after, size_t most,
+bool core_list_nodes_for(struct core *core, const struct caller *caller, const char *after, size_t max,
                          struct arena *arena, node_vector *nodes);
 partition_vector core_list_partitions_for(struct core *core, const struct caller *caller,
                                           struct arena *arena);

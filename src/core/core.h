@@ -156,14 +156,14 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                     const struct step_request *request, struct arena *arena, struct step_offer *offer,
                     struct error *err);
 /* Gives the offer for a step that is already running. */
-bool core_offer_step(struct core *core, const struct caller *caller, const struct run_id *id,
-                     struct arena *arena, struct step_offer *offer, struct error *err);
+bool core_find_step_offer(struct core *core, const struct caller *caller, const struct run_id *id,
+                          struct arena *arena, struct step_offer *offer, struct error *err);
 /* Ends a job that has no script, as if a script had ended with this outcome. */
-bool core_release(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
-                  const struct outcome *outcome, struct error *err);
+bool core_end_attended_job(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
+                           const struct outcome *outcome, struct error *err);
 /* Cancels a step or an attended job because its srun or salloc has disconnected. Returns false, and cancels
  * nothing, if that command may merely be suspended along with its job. */
-bool core_abandon(struct core *core, int64_t now_ms, const struct run_id *id);
+bool core_cancel_detached(struct core *core, int64_t now_ms, const struct run_id *id);
 /* Lists the attended jobs and the steps, which are the things that last only while a command stays
  * connected. */
 run_id_vector core_list_attended(const struct core *core, struct arena *arena);
@@ -184,14 +184,14 @@ const struct config *core_config(const struct core *core);
 bool core_is_live(const struct core *core, uint64_t id);
 /* Returns the live job that has exactly this id, or NULL. It does not look among an array's other tasks. */
 const struct job *core_find_job(struct core *core, uint64_t id, struct arena *arena);
-/* Appends up to `most` live jobs that pass the filter and have ids above *after, and advances *after. Returns
+/* Appends up to `max` live jobs that pass the filter and have ids above *after, and advances *after. Returns
  * true if there may be more. The work of one call is bounded, so a call may append nothing and still return
  * true. */
-bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t most,
+bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t max,
                     struct arena *arena, job_vector *jobs);
-/* Appends up to `most` nodes whose names follow `after` in hostlist_compare's order. Returns true if there
+/* Appends up to `max` nodes whose names follow `after` in hostlist_compare's order. Returns true if there
  * are more. */
-bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
+bool core_list_nodes(struct core *core, const char *after, size_t max, struct arena *arena,
                      node_vector *nodes);
 const gres_vector *core_used_licenses(const struct core *core);
 const struct hardware *core_node_hardware(const struct core *core, const char *name);

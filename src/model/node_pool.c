@@ -14,7 +14,7 @@ RECORD_TYPE(pool_order, FIELD(pool_order, pool), FIELD(pool_order, node), FIELD(
             FIELD(pool_order, price));
 
 RECORD_TYPE(pool_view, FIELD_IN_PLACE(pool_view, pool, node_pool), FIELD(pool_view, state),
-            FIELD(pool_view, trouble), FIELD(pool_view, retry_in_ms), FIELD(pool_view, spent),
+            FIELD(pool_view, problem), FIELD(pool_view, retry_in_ms), FIELD(pool_view, spent),
             FIELD_VECTOR_OF(pool_view, orders, pool_order), FIELD(pool_view, tag));
 
 RECORD_TYPE(pool_listing, FIELD_VECTOR_OF(pool_listing, pools, pool_view), FIELD(pool_listing, now_ms));

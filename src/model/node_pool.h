@@ -62,7 +62,7 @@ enum pool_state {
 struct pool_view {
     struct node_pool pool; /* This copy omits the pool's variables, which may hold secrets. */
     enum pool_state state;
-    const char *trouble; /* The latest failure, which is cleared by the next success. */
+    const char *problem; /* The latest failure, which is cleared by the next success. */
     int64_t retry_in_ms;
     uint64_t spent;
     VECTOR(struct pool_order) orders; /* The orders are sorted by node. */

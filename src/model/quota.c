@@ -1,6 +1,6 @@
 #include "model/quota.h"
 
-RECORD_TYPE(quota, FIELD(quota, scope), FIELD(quota, measure), FIELD(quota, most));
+RECORD_TYPE(quota, FIELD(quota, scope), FIELD(quota, measure), FIELD(quota, max));
 
 enum {
     FIRST_REASON = 128,
@@ -64,21 +64,21 @@ struct maybe quota_find(const quota_vector *quotas, enum quota_scope scope, enum
 {
     vector_each (quota, quotas) {
         if (quota->scope == scope && quota->measure == measure)
-            return maybe_of((int64_t)quota->most);
+            return maybe_of((int64_t)quota->max);
     }
     return (struct maybe){ 0 };
 }
 
 void quota_set(struct arena *arena, quota_vector *quotas, enum quota_scope scope, enum measure measure,
-               struct maybe most)
+               struct maybe max)
 {
     quota_vector kept = { 0 };
     vector_each (quota, quotas) {
         if (quota->scope != scope || quota->measure != measure)
             arena_push(arena, &kept, *quota);
     }
-    if (most.set)
-        arena_push(arena, &kept, (struct quota){ scope, measure, (uint64_t)most.value });
+    if (max.set)
+        arena_push(arena, &kept, (struct quota){ scope, measure, (uint64_t)max.value });
     *quotas = kept;
 }
 
@@ -115,8 +115,8 @@ const char *breach_text(struct arena *arena, const struct breach *breach)
                                                        : "its users together";
     const char *rule =
         arena_printf(arena, "%s %s allows %s %" PRIu64 " %s%s (%s)", breach->of_qos ? "QOS" : "account",
-                     breach->owner, whom, quota->most, measures[quota->measure].noun,
-                     text_plural(quota->most), quota_key(breach->of_qos, quota->scope, quota->measure));
+                     breach->owner, whom, quota->max, measures[quota->measure].noun, text_plural(quota->max),
+                     quota_key(breach->of_qos, quota->scope, quota->measure));
     if (quota->scope == SCOPE_JOB || !breach->used)
         return arena_printf(arena, "%s, and the job needs %" PRIu64, rule, breach->asked);
     bool is_budget = quota->measure == MEASURE_CPU_MINUTES || quota->measure == MEASURE_GPU_MINUTES;

@@ -32,7 +32,7 @@ enum measure {
 struct quota {
     enum quota_scope scope;
     enum measure measure;
-    uint64_t most;
+    uint64_t max;
 };
 
 typedef VECTOR(struct quota) quota_vector;
@@ -51,9 +51,9 @@ typedef VECTOR(struct breach) breach_vector;
 extern const struct record_type quota_type;
 
 struct maybe quota_find(const quota_vector *quotas, enum quota_scope scope, enum measure measure);
-/* An unset `most` removes the quota. */
+/* An unset `max` removes the quota. */
 void quota_set(struct arena *arena, quota_vector *quotas, enum quota_scope scope, enum measure measure,
-               struct maybe most);
+               struct maybe max);
 /* Returns the key as sacctmgr spells it, such as "MaxJobsPU", or "GrpTRES" for the quota written
  * GrpTRES=cpu=N. Returns NULL if there is no such quota. */
 const char *quota_key(bool of_qos, enum quota_scope scope, enum measure measure);

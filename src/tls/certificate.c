@@ -9,7 +9,7 @@
 /* X.509 uses this date for a certificate that never expires. */
 #define NEVER_S INT64_C(253402300799)
 
-void tls_insist(bool done)
+void tls_require(bool done)
 {
     if (done)
         return;
@@ -20,14 +20,14 @@ void tls_insist(bool done)
 struct bytes tls_random(struct arena *arena, size_t size)
 {
     unsigned char *data = arena_alloc(arena, size);
-    tls_insist(RAND_priv_bytes(data, (int)size) == 1);
+    tls_require(RAND_priv_bytes(data, (int)size) == 1);
     return (struct bytes){ (char *)data, size };
 }
 
 struct bytes tls_digest(struct arena *arena, struct bytes data)
 {
     unsigned char *digest = arena_alloc(arena, TLS_DIGEST_BYTES);
-    tls_insist(EVP_Digest(data.data, data.size, digest, NULL, EVP_sha256(), NULL));
+    tls_require(EVP_Digest(data.data, data.size, digest, NULL, EVP_sha256(), NULL));
     return (struct bytes){ (char *)digest, TLS_DIGEST_BYTES };
 }
 
@@ -71,7 +71,7 @@ X509 *certificate_open(struct bytes der)
 struct bytes certificate_bytes(struct arena *arena, const X509 *certificate)
 {
     int size = i2d_X509(certificate, NULL);
-    tls_insist(size > 0);
+    tls_require(size > 0);
     unsigned char *der = arena_alloc(arena, (size_t)size);
     i2d_X509(certificate, &(unsigned char *){ der });
     return (struct bytes){ (char *)der, (size_t)size };
@@ -79,14 +79,14 @@ struct bytes certificate_bytes(struct arena *arena, const X509 *certificate)
 
 static void add_name(X509 *certificate, int field, const char *text)
 {
-    tls_insist(X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), field, MBSTRING_UTF8,
-                                          (const unsigned char *)text, -1, -1, 0));
+    tls_require(X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), field, MBSTRING_UTF8,
+                                           (const unsigned char *)text, -1, -1, 0));
 }
 
 static void add_extension(X509 *certificate, int kind, const char *text)
 {
     X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, NULL, kind, text);
-    tls_insist(extension && X509_add_ext(certificate, extension, -1));
+    tls_require(extension && X509_add_ext(certificate, extension, -1));
     X509_EXTENSION_free(extension);
 }
 
@@ -96,11 +96,11 @@ static X509 *draft(const char *name, struct bytes public_key, int64_t now_ms, in
     EVP_PKEY *key = EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL,
                                                 (const unsigned char *)public_key.data, public_key.size);
     uint64_t serial;
-    tls_insist(certificate && key && RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
-               X509_set_version(certificate, X509_VERSION_3) && X509_set_pubkey(certificate, key) &&
-               ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1) &&
-               ASN1_TIME_set(X509_getm_notBefore(certificate), now_ms / 1000) &&
-               ASN1_TIME_set(X509_getm_notAfter(certificate), MIN(until_s, NEVER_S)));
+    tls_require(certificate && key && RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
+                X509_set_version(certificate, X509_VERSION_3) && X509_set_pubkey(certificate, key) &&
+                ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1) &&
+                ASN1_TIME_set(X509_getm_notBefore(certificate), now_ms / 1000) &&
+                ASN1_TIME_set(X509_getm_notAfter(certificate), MIN(until_s, NEVER_S)));
     EVP_PKEY_free(key);
     add_name(certificate, NID_commonName, name);
     return certificate;
@@ -110,8 +110,8 @@ static X509 *draft(const char *name, struct bytes public_key, int64_t now_ms, in
 static struct bytes sign(struct arena *arena, X509 *certificate, const X509 *issuer, struct bytes private_key)
 {
     EVP_PKEY *key = certificate_open_key(private_key);
-    tls_insist(issuer && key && X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
-               X509_sign(certificate, key, NULL) > 0);
+    tls_require(issuer && key && X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
+                X509_sign(certificate, key, NULL) > 0);
     struct bytes der = certificate_bytes(arena, certificate);
     EVP_PKEY_free(key);
     X509_free(certificate);

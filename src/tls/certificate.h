@@ -38,4 +38,4 @@ EVP_PKEY *certificate_open_key(struct bytes private_key);
 struct bytes certificate_bytes(struct arena *arena, const X509 *certificate);
 bool certificate_read(struct arena *arena, const X509 *certificate, struct subject *subject);
 /* Aborts unless `done` is true. Use it for calls into OpenSSL that can fail only for lack of memory. */
-void tls_insist(bool done);
+void tls_require(bool done);

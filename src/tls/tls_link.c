@@ -23,9 +23,9 @@ static struct tls *tls_new(bool accepts)
     struct tls *tls = xmalloc(sizeof *tls);
     SSL_CTX *context = SSL_CTX_new(accepts ? TLS_server_method() : TLS_client_method());
     *tls = (struct tls){ .context = context, .accepts = accepts };
-    tls_insist(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-               SSL_CTX_set1_groups_list(context, "X25519") && SSL_CTX_set1_sigalgs_list(context, "ed25519") &&
-               SSL_CTX_set_num_tickets(context, 0));
+    tls_require(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
+                SSL_CTX_set1_groups_list(context, "X25519") &&
+                SSL_CTX_set1_sigalgs_list(context, "ed25519") && SSL_CTX_set_num_tickets(context, 0));
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_max_cert_list(context, MAX_CHAIN_BYTES);
@@ -41,10 +41,10 @@ static struct tls *tls_with(bool accepts, const struct tls_credentials *own)
     X509 *certificate = certificate_open(own->certificate), *authority = certificate_open(own->authority);
     /* The controller sends the authority's certificate too, since a machine that is joining has only that
      * certificate's digest. */
-    tls_insist(SSL_CTX_use_certificate(tls->context, certificate) &&
-               SSL_CTX_use_PrivateKey(tls->context, key) &&
-               X509_STORE_add_cert(SSL_CTX_get_cert_store(tls->context), authority) &&
-               (!accepts || SSL_CTX_add1_chain_cert(tls->context, authority)));
+    tls_require(SSL_CTX_use_certificate(tls->context, certificate) &&
+                SSL_CTX_use_PrivateKey(tls->context, key) &&
+                X509_STORE_add_cert(SSL_CTX_get_cert_store(tls->context), authority) &&
+                (!accepts || SSL_CTX_add1_chain_cert(tls->context, authority)));
     X509_free(authority);
     X509_free(certificate);
     EVP_PKEY_free(key);
@@ -104,8 +104,8 @@ static unsigned offer_key(SSL *session, const char *hint, char *identity, unsign
 struct tls *tls_for_step(bool accepts, struct bytes key)
 {
     struct tls *tls = tls_new(accepts);
-    tls_insist(key.size == sizeof tls->shared_key && SSL_CTX_set_app_data(tls->context, tls) &&
-               SSL_CTX_set_ciphersuites(tls->context, "TLS_AES_128_GCM_SHA256"));
+    tls_require(key.size == sizeof tls->shared_key && SSL_CTX_set_app_data(tls->context, tls) &&
+                SSL_CTX_set_ciphersuites(tls->context, "TLS_AES_128_GCM_SHA256"));
     memcpy(tls->shared_key, key.data, key.size);
     /* A shared key resumes a session, which a server that asks for certificates would refuse. */
     SSL_CTX_set_verify(tls->context, accepts ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, NULL);
@@ -156,12 +156,12 @@ struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd
 {
     static const struct link_transport transport = { explain, shut_down, send_last };
     SSL *session = SSL_new(tls->context);
-    tls_insist(session);
+    tls_require(session);
     /* Callbacks are deferred, so that no handler runs from inside a call that sends. */
     struct bufferevent *stream = bufferevent_openssl_socket_new(
         base, fd, session, tls->accepts ? BUFFEREVENT_SSL_ACCEPTING : BUFFEREVENT_SSL_CONNECTING,
         BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
-    tls_insist(stream);
+    tls_require(stream);
     return link_over(stream, &transport, handlers, context);
 }
 

@@ -207,7 +207,7 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
     static const struct link_handlers handlers = { on_request, on_command_gone };
     struct command_proxy *proxy = context;
     /* Each command takes two descriptors, and half of all descriptors are left for the daemon's own work. */
-    connections_make_room(proxy->connections, 4 * connections_count(proxy->connections));
+    connections_free_descriptor(proxy->connections, 4 * connections_count(proxy->connections));
     struct proxied_command *proxied = xmalloc(sizeof *proxied);
     *proxied = (struct proxied_command){ .proxy = proxy,
                                          .command = link_new(proxy->base, fd, &handlers, proxied),

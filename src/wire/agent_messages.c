@@ -24,7 +24,7 @@ RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
 RECORD_TYPE(lease, FIELD(lease, until_ms));
 RECORD_TYPE(health_report, FIELD(health_report, fault));
 
-RECORD_TYPE(departure, FIELD(departure, for_good), FIELD(departure, grace_s));
+RECORD_TYPE(leave_request, FIELD(leave_request, for_good), FIELD(leave_request, grace_s));
 
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, desired, desired_state), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, alloc), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),

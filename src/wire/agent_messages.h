@@ -86,7 +86,7 @@ struct health_report {
 
 /* An agent sends this when its node is leaving. The agent repeats it until the node has no jobs left and the
  * controller has answered. */
-struct departure {
+struct leave_request {
     bool for_good;
     struct maybe grace_s; /* If the node has had notice, this is how long its jobs may take to checkpoint. */
 };
@@ -108,4 +108,4 @@ int64_t heartbeat_interval_ms(uint32_t lease_s);
 int heartbeat_timeout_s(uint32_t lease_s);
 
 extern const struct record_type agent_hello_type, step_host_type, site_script_type, agent_welcome_type,
-    heartbeat_type, lease_type, health_report_type, departure_type, launch_type;
+    heartbeat_type, lease_type, health_report_type, leave_request_type, launch_type;

@@ -102,7 +102,7 @@ static size_t read_max_descriptors(void)
     return spare - spare / 8;
 }
 
-void connections_make_room(struct connections *all, size_t descriptors_in_use)
+void connections_free_descriptor(struct connections *all, size_t descriptors_in_use)
 {
     static const struct error full = { ERR_TRY_LATER, "too many commands are connected; try again" };
     all->max_descriptors = read_max_descriptors();

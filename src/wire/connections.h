@@ -16,7 +16,7 @@ void connections_free(struct connections *all);
 size_t connections_count(const struct connections *all);
 /* Call this for each accepted socket, before connections_add. If `descriptors_in_use` leaves the daemon
  * short, one link fails with ERR_TRY_LATER, and that link's on_close must remove its connection. */
-void connections_make_room(struct connections *all, size_t descriptors_in_use);
+void connections_free_descriptor(struct connections *all, size_t descriptors_in_use);
 /* From now on, the link fails with ERR_TRY_LATER if a message would take its user over the limit on
  * memory. */
 struct connection *connections_add(struct connections *all, struct link *link, uint32_t uid);

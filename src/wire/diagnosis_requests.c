@@ -16,7 +16,7 @@ RECORD_TYPE(usage_report, FIELD_IN_PLACE(usage_report, job, job), FIELD(usage_re
             FIELD(usage_report, gaps));
 
 RECORD_TYPE(log_request, FIELD_IN_PLACE(log_request, run, run_id), FIELD(log_request, stream),
-            FIELD(log_request, offset), FIELD(log_request, most_bytes));
+            FIELD(log_request, offset), FIELD(log_request, max_bytes));
 
 RECORD_TYPE(log_piece, FIELD(log_piece, node), FIELD(log_piece, path), FIELD(log_piece, exists),
             FIELD(log_piece, file_size), FIELD(log_piece, offset), FIELD(log_piece, data),

@@ -54,8 +54,8 @@ struct usage_report {
 struct log_request {
     struct run_id run;
     enum stream stream;
-    int64_t offset;      /* A negative offset counts back from the end of the file. */
-    uint32_t most_bytes; /* 0, or more than LOG_PIECE_BYTES, means LOG_PIECE_BYTES. */
+    int64_t offset;     /* A negative offset counts back from the end of the file. */
+    uint32_t max_bytes; /* 0, or more than LOG_PIECE_BYTES, means LOG_PIECE_BYTES. */
 };
 
 struct log_piece {

@@ -32,7 +32,7 @@ bool log_file_read(const struct log_request *request, struct arena *arena, struc
     piece->exists = true;
     piece->file_size = (uint64_t)status.st_size;
     piece->offset = start_of(request->offset, piece->file_size);
-    uint64_t limit = request->most_bytes ? MIN(request->most_bytes, LOG_PIECE_BYTES) : LOG_PIECE_BYTES;
+    uint64_t limit = request->max_bytes ? MIN(request->max_bytes, LOG_PIECE_BYTES) : LOG_PIECE_BYTES;
     size_t wanted = MIN(limit, piece->file_size - piece->offset);
     char *data = arena_alloc(arena, wanted + 1);
     ssize_t got = pread(fd, data, wanted, (off_t)piece->offset);

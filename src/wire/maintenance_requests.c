@@ -4,7 +4,7 @@ RECORD_TYPE(event_query, FIELD(event_query, after), FIELD(event_query, wait));
 RECORD_TYPE(event_page, FIELD_IN_PLACE(event_page, list, event_list), FIELD(event_page, cursor),
             FIELD(event_page, missed));
 RECORD_TYPE(spread, FIELD(spread, count), FIELD(spread, sum), FIELD(spread, last), FIELD(spread, median),
-            FIELD(spread, p99), FIELD(spread, most));
+            FIELD(spread, p99), FIELD(spread, max));
 RECORD_TYPE(request_totals, FIELD(request_totals, uid), FIELD(request_totals, count),
             FIELD(request_totals, busy_us));
 RECORD_TYPE(stats, FIELD(stats, now_ms), FIELD(stats, since_ms), FIELD(stats, pending), FIELD(stats, running),

@@ -17,7 +17,7 @@ struct event_page {
 
 /* A spread summarises the distribution of a measured value. Its percentiles are up to an eighth too high. */
 struct spread {
-    uint64_t count, sum, last, median, p99, most;
+    uint64_t count, sum, last, median, p99, max;
 };
 
 struct request_totals {

@@ -63,8 +63,8 @@ static ssize_t fill(struct polled_link *link, size_t missing)
     return got;
 }
 
-enum polled_link_news polled_link_receive(struct polled_link *link, struct arena *arena,
-                                          struct message *message, struct error *err)
+enum polled_link_result polled_link_receive(struct polled_link *link, struct arena *arena,
+                                            struct message *message, struct error *err)
 {
     for (;;) {
         size_t held = link->input.size - link->read;
@@ -135,7 +135,7 @@ void polled_link_drain(struct polled_link *link)
     }
 }
 
-struct pollfd polled_link_watch(const struct polled_link *link)
+struct pollfd polled_link_pollfd(const struct polled_link *link)
 {
     return (struct pollfd){ link->fd, polled_link_unsent_bytes(link) ? POLLIN | POLLOUT : POLLIN, 0 };
 }

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-typedef VECTOR(struct pollfd) watch_vector;
+typedef VECTOR(struct pollfd) pollfd_vector;
 
 /* Initialise a link as { .fd = fd }. A link whose fd is -1 is closed, and drops whatever is sent. */
 struct polled_link {
@@ -16,15 +16,15 @@ struct polled_link {
     VECTOR(int) descriptors;
 };
 
-enum polled_link_news {
+enum polled_link_result {
     POLLED_LINK_MESSAGE,
     POLLED_LINK_QUIET,
     POLLED_LINK_ENDED, /* The link has ended or failed, as `err` says, and is now closed. */
 };
 
 /* Returns the next message without waiting. The message's `encoded` is valid until the next call. */
-enum polled_link_news polled_link_receive(struct polled_link *link, struct arena *arena,
-                                          struct message *message, struct error *err);
+enum polled_link_result polled_link_receive(struct polled_link *link, struct arena *arena,
+                                            struct message *message, struct error *err);
 /* Returns the oldest descriptor that has arrived and has not been taken, or -1. A descriptor arrives no later
  * than its message. */
 int polled_link_take_descriptor(struct polled_link *link);
@@ -38,7 +38,7 @@ void polled_link_drain(struct polled_link *link);
 size_t polled_link_unsent_bytes(const struct polled_link *link);
 /* Returns what to poll for. If the poll sets any of its revents, call polled_link_flush and
  * polled_link_receive. */
-struct pollfd polled_link_watch(const struct polled_link *link);
+struct pollfd polled_link_pollfd(const struct polled_link *link);
 void polled_link_close(struct polled_link *link);
 
 /* Sends a copy of `descriptor` together with the first byte of `frames`, which must be the next byte due on

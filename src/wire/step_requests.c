@@ -1,11 +1,12 @@
 #include "wire/step_requests.h"
 
-RECORD_TYPE(start_wait, FIELD(start_wait, job), FIELD(start_wait, immediate));
+RECORD_TYPE(await_start_request, FIELD(await_start_request, job), FIELD(await_start_request, immediate));
 
 RECORD_TYPE(start_reply, FIELD_IN_PLACE(start_reply, job, job), FIELD(start_reply, cluster_name),
             FIELD(start_reply, kill_wait_s));
 
-RECORD_TYPE(step_ask, FIELD_IN_PLACE(step_ask, request, step_request), FIELD(step_ask, immediate));
+RECORD_TYPE(make_step_request, FIELD_IN_PLACE(make_step_request, request, step_request),
+            FIELD(make_step_request, immediate));
 
 RECORD_TYPE(step_ticket, FIELD(step_ticket, epoch), FIELD_IN_PLACE(step_ticket, job, job),
             FIELD_IN_PLACE(step_ticket, step, job_step), FIELD_IN_PLACE(step_ticket, array, array_shape),

@@ -13,7 +13,7 @@
 
 /* This request also attends the job. It is answered when the job has started, or refused with ERR_JOB_ENDED
  * if the job never will. */
-struct start_wait {
+struct await_start_request {
     uint64_t job;
     bool immediate; /* The request is refused with ERR_BUSY if it would have to wait. */
 };
@@ -24,7 +24,7 @@ struct start_reply {
     uint32_t kill_wait_s; /* This is KillWait. salloc gives its command this long to end after a signal. */
 };
 
-struct step_ask {
+struct make_step_request {
     struct step_request request;
     /* The request is refused with ERR_BUSY if it would have to wait for the job's other steps. */
     bool immediate;
@@ -80,6 +80,6 @@ struct step_page {
     uint64_t next_job, after;
 };
 
-extern const struct record_type cluster_secret_type, step_query_type, step_page_type, start_wait_type,
-    start_reply_type, step_ask_type, step_ticket_type, step_grant_type, release_request_type,
-    attend_reply_type;
+extern const struct record_type cluster_secret_type, step_query_type, step_page_type,
+    await_start_request_type, start_reply_type, make_step_request_type, step_ticket_type, step_grant_type,
+    release_request_type, attend_reply_type;

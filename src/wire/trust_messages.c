@@ -35,7 +35,7 @@ RECORD_TYPE(member_page, FIELD_VECTOR_OF(member_page, members, member), FIELD(me
 
 RECORD_TYPE(agent_status, FIELD(agent_status, node), FIELD(agent_status, controller),
             FIELD(agent_status, role), FIELD(agent_status, pid), FIELD(agent_status, running_jobs),
-            FIELD(agent_status, trouble), FIELD(agent_status, trouble_code));
+            FIELD(agent_status, problem), FIELD(agent_status, problem_code));
 
 RECORD_TYPE(agent_stop, FIELD(agent_stop, evict), FIELD(agent_stop, for_good));
 

@@ -113,8 +113,8 @@ struct agent_status {
     enum role role;
     uint32_t pid;
     uint64_t running_jobs;
-    const char *trouble; /* This says why the daemon is not connected, or is NULL. */
-    enum error_code trouble_code;
+    const char *problem; /* This says why the daemon is not connected, or is NULL. */
+    enum error_code problem_code;
 };
 
 struct agent_stop {

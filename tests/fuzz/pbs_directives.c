@@ -8,7 +8,7 @@ FUZZ(pbs_directives,
      "#PBS -J 1-9:2 -W depend=afterok:1.server:2[],umask=022 -q work@server -r n -p -5\n")
 {
     struct pbs_request request = { .job.script = { "job.sh",
-                                                   script_mend(arena, (struct bytes){ text, size }) } };
+                                                   script_normalize(arena, (struct bytes){ text, size }) } };
     struct option_parser parser = pbs_request_parser(arena, &request, false);
     if (!pbs_request_read(&parser, &(string_vector){ 0 }, err))
         return;

@@ -10,7 +10,7 @@ FUZZ(slurm_directives,
      "#SBATCH -N2-4 -n8 -c2 --gres=gpu:a100:2 -a 1-9:2%3 -d afterok:1 -m block:cyclic -B 2:4:1\n",
      "#SBATCH --signal=B:USR1@60 --begin=now+1hour --mail-type=END --exclusive=user -C a&b -w n[1-2]\n")
 {
-    struct script script = { "job.sh", script_mend(arena, (struct bytes){ text, size }) };
+    struct script script = { "job.sh", script_normalize(arena, (struct bytes){ text, size }) };
     struct batch_request request = { 0 };
     struct option_parser parser = batch_options_parser(arena, &request);
     if (!batch_script_apply(&script, &parser, err))

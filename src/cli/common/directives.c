@@ -168,8 +168,8 @@ bool directives_apply(const struct script *script, const struct directive_rules 
     return true;
 }
 
-void directives_warn_of_foreign(const struct script *script, const char *marker, const char *own_marker,
-                                struct option_parser *parser)
+void directives_warn_of_other_scheduler(const struct script *script, const char *marker,
+                                        const char *own_marker, struct option_parser *parser)
 {
     directive_vector foreign = directives_find(parser->arena, script, marker);
     if (foreign.count && !directives_find(parser->arena, script, own_marker).count)

@@ -33,5 +33,5 @@ bool directives_apply(const struct script *script, const struct directive_rules 
                       struct option_parser *parser, struct error *err);
 /* Warns if the script has directives with `marker`, which is another scheduler's, and none with
  * `own_marker`. */
-void directives_warn_of_foreign(const struct script *script, const char *marker, const char *own_marker,
-                                struct option_parser *parser);
+void directives_warn_of_other_scheduler(const struct script *script, const char *marker,
+                                        const char *own_marker, struct option_parser *parser);

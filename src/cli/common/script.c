@@ -27,7 +27,7 @@ static size_t size_before_payload(struct bytes raw)
     return line_start;
 }
 
-struct bytes script_mend(struct arena *arena, struct bytes raw)
+struct bytes script_normalize(struct arena *arena, struct bytes raw)
 {
     size_t mark_size = strlen(BYTE_ORDER_MARK);
     if (raw.size >= mark_size && memcmp(raw.data, BYTE_ORDER_MARK, mark_size) == 0)
@@ -70,6 +70,6 @@ bool script_read(struct arena *arena, int fd, const char *name, struct script *s
                          "the lines of %s end in carriage returns alone, which no shell reads; save it with "
                          "Unix line ends",
                          name);
-    *script = (struct script){ name, script_mend(arena, buffer_bytes(&raw)) };
+    *script = (struct script){ name, script_normalize(arena, buffer_bytes(&raw)) };
     return true;
 }

@@ -14,7 +14,7 @@ struct script {
 
 /* Removes a byte order mark. If the first line ends in a carriage return, removes the carriage return from
  * the end of every line. Adds a newline to an unfinished last line. A binary payload is left unchanged. */
-struct bytes script_mend(struct arena *arena, struct bytes raw);
+struct bytes script_normalize(struct arena *arena, struct bytes raw);
 /* Reads the descriptor to its end, and cleans the text up as the function above does. Messages call the
  * script `name`. */
 bool script_read(struct arena *arena, int fd, const char *name, struct script *script, struct error *err);

@@ -86,11 +86,11 @@ static bool is_wanted(const struct request *request, const u32_vector *uids, con
 }
 
 /* Tools match ids against what qsub printed, so the column is widened and no id is cut. */
-static int id_width(const pbs_row_vector *rows, int least)
+static int id_width(const pbs_row_vector *rows, int min)
 {
     vector_each (row, rows)
-        least = MAX(least, (int)strlen(row->id));
-    return least;
+        min = MAX(min, (int)strlen(row->id));
+    return min;
 }
 
 static void print_rules(const int *widths)

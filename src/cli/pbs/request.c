@@ -14,8 +14,8 @@ static bool read_script(struct option_parser *parser, struct error *err)
                                      .path_options = "-o,-e,-d,-w", .path_variables = PBS_PATH_VARIABLES };
     if (!job->script.name || !*rules.marker)
         return true;
-    directives_warn_of_foreign(&job->script, "#$", rules.marker, parser);
-    directives_warn_of_foreign(&job->script, "#SBATCH", rules.marker, parser);
+    directives_warn_of_other_scheduler(&job->script, "#$", rules.marker, parser);
+    directives_warn_of_other_scheduler(&job->script, "#SBATCH", rules.marker, parser);
     return directives_apply(&job->script, &rules, parser, err);
 }
 

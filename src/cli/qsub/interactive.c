@@ -37,7 +37,7 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
     struct srun_request streams = { .terminal_fd = { session->with_terminal && isatty(STDIN_FILENO),
                                                      STDIN_FILENO } };
     struct step_watch watch = { held_job, granted.ticket, .on_interrupt = INTERRUPT_PASSES,
-                                .tasks_speak = true };
+                                .tasks_report_failures = true };
     struct error err;
     if (!step_streams_connect(&streams, &launch, &watch, &err))
         return (struct task_end){ (uint32_t)command_fail(held_job->cmd, 1, "%s", err.text) };
@@ -55,7 +55,7 @@ bool interactive_run(const struct invocation *cmd, struct cluster_cache *cache,
      * job's connection has closed. */
     fflush(stdout);
     attachment_ask(&held_job.attachment, MSG_AWAIT_START,
-                   &(struct start_wait){ id, .immediate = session->at_once });
+                   &(struct await_start_request){ id, .immediate = session->at_once });
     held_job.start = attachment_await(&held_job.attachment, MSG_STARTED, -1, -1, cmd->arena, err);
     if (!held_job.start || (held_job.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
         return false;

@@ -27,13 +27,13 @@ bool cluster_status_fetch(const char *dir, struct arena *arena, struct cluster_s
         return false;
     status->dir = arena_strdup(arena, client_dir(client));
     /* A leader refuses this request, so only a missing answer is a failure. */
-    status->proxy = daemons_ask_relay(client, arena, err);
+    status->proxy = daemons_ask_proxy(client, arena, err);
     if (!status->proxy && (err->code == ERR_TIMEOUT || outage_is_cause(err)))
         return false;
     /* An agent whose own controller has just gone needs a moment to find the new leader. */
-    if (status->proxy && status->proxy->trouble && !client_link(client)->is_proxied)
+    if (status->proxy && status->proxy->problem && !client_link(client)->is_proxied)
         return error_set(err, ERR_DISCONNECTED, "the controller cannot be reached: %s",
-                         status->proxy->trouble);
+                         status->proxy->problem);
     status->controller = client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err);
     status->cluster = status->controller ? client_list_cluster(client, arena, err) : NULL;
     note_bypass(client, arena, status);

@@ -291,7 +291,7 @@ static bool await_end(const char *pid_path, struct error *err)
     return true;
 }
 
-const struct agent_status *daemons_ask_relay(struct client *client, struct arena *arena, struct error *err)
+const struct agent_status *daemons_ask_proxy(struct client *client, struct arena *arena, struct error *err)
 {
     return client ? client_call(client, MSG_GET_AGENT_STATUS, NULL, MSG_AGENT_STATUS, arena, err) : NULL;
 }
@@ -300,14 +300,14 @@ bool daemons_controller_stands_by(struct arena *arena, const char *dir)
 {
     struct error ignored;
     AUTO_CLIENT struct client *client = client_open_now(dir, &ignored);
-    return daemons_ask_relay(client, arena, &ignored);
+    return daemons_ask_proxy(client, arena, &ignored);
 }
 
 bool daemons_check_not_hung(struct arena *arena, const char *dir, struct error *err)
 {
     AUTO_CLIENT struct client *client = client_open_now(dir, err);
     if (client)
-        return daemons_ask_relay(client, arena, err) || err->code != ERR_TIMEOUT;
+        return daemons_ask_proxy(client, arena, err) || err->code != ERR_TIMEOUT;
     /* The socket of a daemon that has hung for long is full of connections that nobody has accepted. */
     AUTO_CLOSE int fd = unix_socket_connect_now(cluster_socket_path(arena, dir), &(struct error){ 0 });
     return fd >= 0 || errno != EAGAIN;

@@ -54,7 +54,7 @@ bool daemons_become_agent(struct arena *arena, const struct up_settings *setting
                           struct error *err);
 /* If the client is connected to an agent or to a standby controller, returns that daemon's own status.
  * Otherwise returns NULL. */
-const struct agent_status *daemons_ask_relay(struct client *client, struct arena *arena, struct error *err);
+const struct agent_status *daemons_ask_proxy(struct client *client, struct arena *arena, struct error *err);
 /* Whether the controller in `dir` answers as a standby. */
 bool daemons_controller_stands_by(struct arena *arena, const char *dir);
 /* Fails, with the cure, if the daemon that serves commands in `dir` runs but does not answer. */

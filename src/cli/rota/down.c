@@ -35,9 +35,9 @@ static const struct option_def options[] = {
 static bool stop_standby(struct arena *arena, const struct up_settings *settings, struct client *client,
                          bool evict, struct error *err)
 {
-    const struct agent_status *standby = daemons_ask_relay(client, arena, err);
+    const struct agent_status *standby = daemons_ask_proxy(client, arena, err);
     const struct cluster_page *cluster =
-        standby && !standby->trouble ? client_list_cluster(client, arena, err) : NULL;
+        standby && !standby->problem ? client_list_cluster(client, arena, err) : NULL;
     for (size_t i = 0; cluster && !evict && i < cluster->nodes.count; i++) {
         const struct node *node = &cluster->nodes.items[i];
         if (node->used_cpus &&

@@ -91,7 +91,7 @@ static const struct option_def leave_options[] = {
 static const struct agent_status *ask_status(struct arena *arena, const char *dir, struct error *err)
 {
     AUTO_CLIENT struct client *client = client_open_now(dir, err);
-    return daemons_ask_relay(client, arena, err);
+    return daemons_ask_proxy(client, arena, err);
 }
 
 static bool report(const struct invocation *cmd, const char *dir, struct error *err)
@@ -99,13 +99,13 @@ static bool report(const struct invocation *cmd, const char *dir, struct error *
     const struct agent_status *status = ask_status(cmd->arena, dir, err);
     if (!status)
         return false;
-    if (status->trouble)
+    if (status->problem)
         command_note(cmd, "node %s cannot reach its controller (%s); it keeps trying", status->node,
-                     status->trouble);
+                     status->problem);
     else
         printf("This machine is %s node %s of the cluster at %s.\n", role_name(status->role), status->node,
                status->controller);
-    if (!status->trouble)
+    if (!status->problem)
         logout_notes_print(cmd->arena, dir, status->node);
     rota_advise_env(cmd->arena, dir);
     return true;
@@ -148,7 +148,7 @@ static const char *find_token(const struct invocation *cmd, struct error *err)
 static bool check_same_node(const struct agent_status *present, const struct request *request,
                             const char *token, struct error *err)
 {
-    bool same = !present->trouble && !request->foreground && strstr(token, present->controller) &&
+    bool same = !present->problem && !request->foreground && strstr(token, present->controller) &&
                 text_equal(present->node, request->settings.node) &&
                 request->login == (present->role == ROLE_LOGIN);
     return same ||
@@ -163,14 +163,14 @@ static bool check_same_node(const struct agent_status *present, const struct req
 static const struct agent_status *ask_present_agent(struct arena *arena, const char *dir, struct error *err)
 {
     AUTO_CLIENT struct client *client = client_open_now(dir, err);
-    const struct agent_status *status = daemons_ask_relay(client, arena, err);
-    if (!status || status->trouble || client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err))
+    const struct agent_status *status = daemons_ask_proxy(client, arena, err);
+    if (!status || status->problem || client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, arena, err))
         return status;
-    struct agent_status *troubled = arena_copy(arena, status, sizeof *status);
-    troubled->trouble = arena_strdup(arena, err->text);
-    troubled->trouble_code = err->code;
+    struct agent_status *with_problem = arena_copy(arena, status, sizeof *status);
+    with_problem->problem = arena_strdup(arena, err->text);
+    with_problem->problem_code = err->code;
     const struct agent_status *again = ask_status(arena, dir, err);
-    return !again || again->trouble ? again : troubled;
+    return !again || again->problem ? again : with_problem;
 }
 
 static bool offers_same_hardware(const struct up_settings *one, const struct up_settings *other)
@@ -211,9 +211,9 @@ static bool join(const struct invocation *cmd, struct request *request, struct e
         return false;
     settings->node = earlier.node;
     const struct agent_status *present = ask_present_agent(arena, settings->dir, err);
-    bool is_removed = !present || present->trouble_code == ERR_NO_NODE;
+    bool is_removed = !present || present->problem_code == ERR_NO_NODE;
     bool is_shut_out =
-        present && present->trouble_code == ERR_NO_CLUSTER && text_equal(present->node, settings->node);
+        present && present->problem_code == ERR_NO_CLUSTER && text_equal(present->node, settings->node);
     if (!is_removed && !is_shut_out)
         return check_same_node(present, request, token, err) &&
                (offers_same_hardware(&earlier, settings) || restart_agent(arena, &earlier, settings, err)) &&
@@ -273,7 +273,7 @@ static bool leave(const struct invocation *cmd, struct request *request, struct 
         return false;
     unlink(cluster_controllers_path(arena, settings->dir));
     printf("Node %s has left the cluster.\n", settings->node);
-    if (status && status->trouble)
+    if (status && status->problem)
         printf("The controller may not have heard; there, run: rota remove %s\n", settings->node);
     return true;
 }

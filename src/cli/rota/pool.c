@@ -62,7 +62,7 @@ static void add_pool(struct page *page, const struct pool_view *view)
 static void add_pool_error(struct page *page, const struct pool_view *view)
 {
     page_break(page);
-    page_add(page, STYLE_WARNING, "%s: %s", view->pool.name, view->trouble);
+    page_add(page, STYLE_WARNING, "%s: %s", view->pool.name, view->problem);
     if (view->state == POOL_BACKING_OFF)
         page_add(page, STYLE_PLAIN, " (next try in %s)", format_span(view->retry_in_ms).text);
 }
@@ -92,7 +92,7 @@ static void print_table(const struct pool_listing *listing, bool with_machines, 
             add_machines(&page, view, listing->now_ms);
     }
     vector_each (view, &listing->pools) {
-        if (view->trouble)
+        if (view->problem)
             add_pool_error(&page, view);
     }
     page_print(&page, stdout);

@@ -71,8 +71,8 @@ bool sge_request_read(struct option_parser *parser, const string_vector *words, 
         !apply_level(parser, NULL, words, err))
         return false;
     if (has_directives) {
-        directives_warn_of_foreign(&request->job.script, "#PBS", rules.marker, parser);
-        directives_warn_of_foreign(&request->job.script, "#SBATCH", rules.marker, parser);
+        directives_warn_of_other_scheduler(&request->job.script, "#PBS", rules.marker, parser);
+        directives_warn_of_other_scheduler(&request->job.script, "#SBATCH", rules.marker, parser);
     }
     vector_each (warning, &parser->warnings)
         arena_push(parser->arena, &request->job.warnings, *warning);

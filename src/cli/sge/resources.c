@@ -229,23 +229,22 @@ static bool choose_slots(struct resolver *resolver, const struct parallel_enviro
                          struct error *err)
 {
     const char *range = text_or(resolver->request->qsub.slot_range, ""), *at = range;
-    uint64_t least = 1, most = UINT32_MAX, unit = MAX(environment->slots_per_host, 1);
-    bool has_least = number_scan(&at, UINT32_MAX, &least), is_range = *at == '-';
-    bool has_most = is_range && (at++, number_scan(&at, UINT32_MAX, &most));
-    least = has_least ? least : 1;
-    most = has_most ? most : is_range ? UINT32_MAX : least;
-    if (*at || !(has_least || has_most) || !least || most < least)
+    uint64_t min = 1, max = UINT32_MAX, unit = MAX(environment->slots_per_host, 1);
+    bool has_least = number_scan(&at, UINT32_MAX, &min), is_range = *at == '-';
+    bool has_most = is_range && (at++, number_scan(&at, UINT32_MAX, &max));
+    min = has_least ? min : 1;
+    max = has_most ? max : is_range ? UINT32_MAX : min;
+    if (*at || !(has_least || has_most) || !min || max < min)
         return error_set(err, ERR_SYNTAX,
                          "Numerical value invalid in the slots \"%.40s\"; write 4, 2-8 or 2-", range);
-    uint64_t spare = least == most ? 0
-                                   : free_slots(resolver->cache, resolver->request->submission.spec.partition,
-                                                environment->rule == ALLOCATE_ONE_HOST);
-    uint64_t slots = MAX(MIN(spare, most) / unit, number_divide_up(least, unit)) * unit;
+    uint64_t spare = min == max ? 0
+                                : free_slots(resolver->cache, resolver->request->submission.spec.partition,
+                                             environment->rule == ALLOCATE_ONE_HOST);
+    uint64_t slots = MAX(MIN(spare, max) / unit, number_divide_up(min, unit)) * unit;
     resolver->slots = (uint32_t)slots;
-    return slots <= most ||
-           error_set(err, ERR_INVALID,
-                     "%.60s gives %" PRIu64 " slots on each host; ask for a multiple of that",
-                     environment->name, unit);
+    return slots <= max || error_set(err, ERR_INVALID,
+                                     "%.60s gives %" PRIu64 " slots on each host; ask for a multiple of that",
+                                     environment->name, unit);
 }
 
 static bool resolve_slots(struct resolver *resolver, struct error *err)

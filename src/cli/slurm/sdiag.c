@@ -76,13 +76,13 @@ static void print_text(const struct stats *stats, struct arena *arena)
     const struct spread *planning = &stats->planning_us;
     printf("\nMain schedule statistics (microseconds):\n\tLast cycle:   %" PRIu64 "\n\tMax cycle:    %" PRIu64
            "\n\tTotal cycles: %" PRIu64 "\n\tMean cycle:   %" PRIu64 "\n",
-           planning->last, planning->most, planning->count, mean_of(planning));
+           planning->last, planning->max, planning->count, mean_of(planning));
 
     printf("\n%-30s %10s %8s %8s %8s %8s\n", "", "count", "mean", "median", "p99", "max");
     for (size_t i = 0; i < COUNT_OF(spreads); i++) {
         const struct spread *spread = member_at(stats, spreads[i].offset);
         printf("%-30s %10" PRIu64 " %8" PRIu64 " %8" PRIu64 " %8" PRIu64 " %8" PRIu64 "\n", spreads[i].label,
-               spread->count, mean_of(spread), spread->median, spread->p99, spread->most);
+               spread->count, mean_of(spread), spread->median, spread->p99, spread->max);
     }
     puts("\nRemote Procedure Call statistics by user");
     vector_each (user, &stats->users)
@@ -101,7 +101,7 @@ static void print_json(const struct stats *stats)
         const struct spread *spread = member_at(stats, spreads[i].offset);
         json_object_set_new(statistics, spreads[i].key,
                             json_pack("{sI sI sI sI sI}", "count", spread->count, "mean", mean_of(spread),
-                                      "median", spread->median, "p99", spread->p99, "max", spread->most));
+                                      "median", spread->median, "p99", spread->p99, "max", spread->max));
     }
     vector_each (user, &stats->users)
         json_array_append_new(users, json_pack("{sI sI sI}", "user_id", (json_int_t)user->uid, "count",

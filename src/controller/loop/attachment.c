@@ -68,7 +68,7 @@ static void give_grace(struct controller *controller, struct attachment *attachm
 static void abandon(struct controller *controller, struct attachment *attachment)
 {
     if (store_health_error(controller) ||
-        !core_abandon(controller->core, clock_wall_ms(), &attachment->run)) {
+        !core_cancel_detached(controller->core, clock_wall_ms(), &attachment->run)) {
         give_grace(controller, attachment);
         return;
     }

@@ -59,7 +59,7 @@ const struct map *peers_agents(const struct controller *controller)
 struct peer *peer_new(struct controller *controller)
 {
     struct peers *peers = controller->peers;
-    connections_make_room(peers->connections, peers->by_id.count);
+    connections_free_descriptor(peers->connections, peers->by_id.count);
     struct peer *peer = xmalloc(sizeof *peer);
     *peer = (struct peer){ .controller = controller, .id = ++peers->last_id };
     map_put_id(&peers->by_id, peer->id, peer);

@@ -86,17 +86,17 @@ void agent_reports_handle_health(struct peer *peer, const struct message *messag
 void agent_reports_handle_leaving(struct peer *peer, const struct message *message)
 {
     struct controller *controller = peer->controller;
-    const struct departure *departure = message->body;
+    const struct leave_request *leave_request = message->body;
     if (!peer_is_from_member(peer))
         return;
-    core_node_leaving(controller->core, clock_wall_ms(), peer->node, departure->grace_s);
+    core_node_leaving(controller->core, clock_wall_ms(), peer->node, leave_request->grace_s);
     if (core_node_is_busy(controller->core, peer->node))
         return;
-    log_info("node %s has %s", peer->node, departure->for_good ? "left the cluster" : "stopped");
+    log_info("node %s has %s", peer->node, leave_request->for_good ? "left the cluster" : "stopped");
     peer_reply(peer, MSG_DONE, NULL);
     const char *node = peer->node;
     remote_peer_ignore(peer);
-    if (departure->for_good) {
+    if (leave_request->for_good) {
         removal_remove_node(controller, node);
         removal_dismiss_revoked(controller);
     }

@@ -17,7 +17,7 @@ static struct spread spread_of(const struct histogram *histogram)
                             histogram->last,
                             histogram_percentile(histogram, 50),
                             histogram_percentile(histogram, 99),
-                            histogram->most };
+                            histogram->max };
 }
 
 static int busier_first(const void *a, const void *b)

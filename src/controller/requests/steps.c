@@ -24,7 +24,7 @@ static bool check_own(const struct peer *peer, const struct job *job, struct err
            error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; use one of your own", job->id);
 }
 
-static bool try_start(struct peer *peer, const struct start_wait *wait)
+static bool try_start(struct peer *peer, const struct await_start_request *wait)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct core *core = peer->controller->core;
@@ -97,7 +97,7 @@ const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct
     return make_step(peer, &request, arena, &(struct error){ 0 });
 }
 
-static bool try_step(struct peer *peer, const struct step_ask *ask)
+static bool try_step(struct peer *peer, const struct make_step_request *ask)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
@@ -158,14 +158,14 @@ static bool tell_if_stopping(struct peer *peer, const void *request, const struc
 
 void steps_handle_await_start(struct peer *peer, const struct message *message)
 {
-    const struct start_wait *wait = message->body;
+    const struct await_start_request *wait = message->body;
     if (!try_start(peer, wait))
         job_waiters_add(peer, wait->job, EFFECT_NOTIFY, retry_start, message);
 }
 
 void steps_handle_make(struct peer *peer, const struct message *message)
 {
-    const struct step_ask *ask = message->body;
+    const struct make_step_request *ask = message->body;
     if (!try_step(peer, ask))
         job_waiters_add(peer, ask->request.job, EFFECT_NOTIFY, retry_step, message);
 }
@@ -182,7 +182,7 @@ void steps_handle_join(struct peer *peer, const struct message *message)
     AUTO_ARENA struct arena arena = { 0 };
     struct step_offer offer;
     struct error err;
-    if (core_offer_step(peer->controller->core, &peer->caller, message->body, &arena, &offer, &err))
+    if (core_find_step_offer(peer->controller->core, &peer->caller, message->body, &arena, &offer, &err))
         peer_reply(peer, MSG_STEP_GRANT, make_grant(peer, &offer, true, &arena));
     else
         peer_refuse(peer, &err);
@@ -194,8 +194,8 @@ void steps_handle_release(struct peer *peer, const struct message *message)
     struct outcome outcome = { request->exit_code, request->signal };
     struct error err;
     commits_write_despite_error(peer->controller);
-    bool done =
-        core_check_job_known(peer->controller->core, request->job, &err) &&
-        core_release(peer->controller->core, clock_wall_ms(), &peer->caller, request->job, &outcome, &err);
+    bool done = core_check_job_known(peer->controller->core, request->job, &err) &&
+                core_end_attended_job(peer->controller->core, clock_wall_ms(), &peer->caller, request->job,
+                                      &outcome, &err);
     peer_answer(peer, done, &err);
 }

@@ -12,8 +12,8 @@ static void explain_ready(struct findings *findings, const struct pool_view *vie
     else
         findings_add(findings, "pool", WEIGHT_NOTE,
                      "Pool %s will ask for nodes once that is all that the job lacks.", name);
-    if (view->trouble)
-        findings_say(findings, "Its last trouble: %s.", view->trouble);
+    if (view->problem)
+        findings_say(findings, "Its last trouble: %s.", view->problem);
 }
 
 static void explain_pool(struct findings *findings, const struct pool_view *view)
@@ -25,7 +25,7 @@ static void explain_pool(struct findings *findings, const struct pool_view *view
         break;
     case POOL_BACKING_OFF:
         findings_add(findings, "pool", WEIGHT_ATTENTION, "Pool %s got no node (%s), and tries again in %s.",
-                     name, text_or(view->trouble, "no reason is known"), format_span(view->retry_in_ms).text);
+                     name, text_or(view->problem, "no reason is known"), format_span(view->retry_in_ms).text);
         findings_advise(findings, "Once the cause is mended, `rota pool resume %s` tries at once.", name);
         break;
     case POOL_PAUSED:

@@ -35,14 +35,14 @@ double series_part_above(const struct usage_series *series, double threads)
 
 double series_demand_above(const struct usage_series *series, double part)
 {
-    double least = -1;
+    double min = -1;
     for (size_t i = 0; i < series->points.count; i++) {
         struct stretch stretch = series_stretch(series, i);
         double demand = stretch.cpus + stretch.waiting;
-        if ((least < 0 || demand < least) && series_part_above(series, demand) <= part)
-            least = demand;
+        if ((min < 0 || demand < min) && series_part_above(series, demand) <= part)
+            min = demand;
     }
-    return MAX(least, 0);
+    return MAX(min, 0);
 }
 
 int64_t series_quiet_end_ms(const struct usage_series *series, double cpus)

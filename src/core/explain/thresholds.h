@@ -11,7 +11,7 @@
 #define MAX_ERROR_LINES 8U
 #define MAX_ERROR_LINE 300U
 /* Advice never cuts a job's memory request by more than this factor. */
-#define DEEPEST_MEMORY_CUT 4U
+#define MAX_MEMORY_CUT 4U
 
 /* A run's use of resources is judged once the run has lasted this long. A shorter run has done little but
  * start up. */

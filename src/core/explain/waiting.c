@@ -76,7 +76,7 @@ void waiting_explain_holds(struct findings *findings, const struct job *job, int
 static void explain_breach(struct findings *findings, const struct breach *breach)
 {
     enum measure measure = breach->quota.measure;
-    bool too_large = breach->asked > breach->quota.most;
+    bool too_large = breach->asked > breach->quota.max;
     bool is_budget = measure == MEASURE_CPU_MINUTES || measure == MEASURE_GPU_MINUTES;
     findings_add(findings, "limit", too_large || is_budget ? WEIGHT_ATTENTION : WEIGHT_NOTE,
                  "It would exceed a limit: %s.", breach_text(findings->arena, breach));
@@ -235,12 +235,12 @@ static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle
         return arena_printf(arena, "%s (%s)", labels[obstacle], out->note);
     if (obstacle < OBSTACLE_CPUS || obstacle > OBSTACLE_GPUS)
         return labels[obstacle];
-    if (!out->most_free)
+    if (!out->max_free)
         return arena_printf(arena, "%s (none free)", labels[obstacle]);
-    struct short_text most = obstacle == OBSTACLE_MEMORY ? format_size(out->most_free)
-                                                         : short_text_printf("%" PRIu64, out->most_free);
+    struct short_text max = obstacle == OBSTACLE_MEMORY ? format_size(out->max_free)
+                                                        : short_text_printf("%" PRIu64, out->max_free);
     return arena_printf(arena, "%s (%s%s free)", labels[obstacle], out->nodes.count > 1 ? "at most " : "",
-                        most.text);
+                        max.text);
 }
 
 static void list_obstacles(struct findings *findings, const struct capacity_facts *capacity)

@@ -34,8 +34,8 @@ enum obstacle {
 /* The nodes that one obstacle rules out. */
 struct ruled_out {
     string_vector nodes;
-    uint64_t most_free; /* The most CPUs, bytes or GPUs that are free on any one of the nodes. */
-    const char *note;   /* An operator's reason or a reservation's name, from one of the nodes. */
+    uint64_t max_free; /* The most CPUs, bytes or GPUs that are free on any one of the nodes. */
+    const char *note;  /* An operator's reason or a reservation's name, from one of the nodes. */
 };
 
 /* A blocker is a running job that holds resources which the waiting job lacks. */

@@ -15,7 +15,7 @@ enum {
 static bool check_quotas(const quota_vector *quotas, bool of_qos, struct error *err)
 {
     vector_each (quota, quotas) {
-        if (!quota_key(of_qos, quota->scope, quota->measure) || quota->most > DURATION_UNLIMITED / 60)
+        if (!quota_key(of_qos, quota->scope, quota->measure) || quota->max > DURATION_UNLIMITED / 60)
             return error_set(err, ERR_INVALID, "a limit is unknown or out of range; -1 removes one");
     }
     return true;

@@ -16,9 +16,9 @@
 /* This is later than any date that a user could mean, and small enough that sums with it cannot overflow. */
 #define LATEST_MS (1000 * DURATION_UNLIMITED)
 
-static bool in_range(struct maybe value, int64_t most)
+static bool in_range(struct maybe value, int64_t max)
 {
-    return !value.set || (value.value >= 0 && value.value <= most);
+    return !value.set || (value.value >= 0 && value.value <= max);
 }
 
 static bool check_lengths(const struct job_spec *spec, struct error *err)
@@ -177,7 +177,7 @@ static void check_partition_count(struct core *core, const struct quota_question
         if (quota->measure != MEASURE_SUBMITTED_JOBS)
             continue;
         uint64_t used = planner_tasks_in(core->planner, partition, question->user_usage, quota->scope);
-        if (used + question->jobs > quota->most)
+        if (used + question->jobs > quota->max)
             arena_push(
                 arena, breaches,
                 (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER, used, question->jobs });
@@ -198,7 +198,7 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
                                        new_tasks,
                                        core->now_ms };
     struct maybe longest_s = quotas_longest_s(question.user_usage, question.in_partition);
-    bool may_cut = !spec->time_limit_s.set || demand->least_time_s <= maybe_or(longest_s, 0);
+    bool may_cut = !spec->time_limit_s.set || demand->shortest_time_s <= maybe_or(longest_s, 0);
     if (may_cut && longest_s.set && longest_s.value && longest_s.value < demand->time_limit_s) {
         spec->time_limit_s = longest_s;
         question.size.limit_s = longest_s.value;

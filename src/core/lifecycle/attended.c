@@ -6,8 +6,8 @@
 #include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 
-bool core_release(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
-                  const struct outcome *outcome, struct error *err)
+bool core_end_attended_job(struct core *core, int64_t now_ms, const struct caller *caller, uint64_t id,
+                           const struct outcome *outcome, struct error *err)
 {
     tables_begin_event(core, now_ms);
     struct live_job *job = tables_find_job(core, id);
@@ -31,7 +31,7 @@ bool core_release(struct core *core, int64_t now_ms, const struct caller *caller
     return true;
 }
 
-bool core_abandon(struct core *core, int64_t now_ms, const struct run_id *id)
+bool core_cancel_detached(struct core *core, int64_t now_ms, const struct run_id *id)
 {
     tables_begin_event(core, now_ms);
     struct live_job *job = tables_find_job(core, id->job);

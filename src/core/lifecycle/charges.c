@@ -90,8 +90,8 @@ static void set_expected_end(struct core *core, struct running_job *running)
         until_ms = MIN(until_ms, run->preemption.at_ms);
     else if (suspended)
         until_ms = NEVER_MS;
-    planner_set_term(core->planner, running, until_ms,
-                     suspended && run->preemption.by && run->preemption.mode == PREEMPT_SUSPEND);
+    planner_set_end(core->planner, running, until_ms,
+                    suspended && run->preemption.by && run->preemption.mode == PREEMPT_SUSPEND);
 }
 
 bool charges_draw_on_budget(const struct running_job *running)
@@ -186,6 +186,6 @@ void charges_settle(struct core *core, struct live_job *job)
         prediction_learn(&user_usage->record,
                          (struct past_run){ (uint32_t)running->size.cpus, running->size.limit_s,
                                             job_elapsed_ms(&job->record, core->now_ms) / 1000 });
-        user_usage->lessons++;
+        user_usage->ended_jobs++;
     }
 }

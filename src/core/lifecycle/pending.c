@@ -48,7 +48,7 @@ static void enter_queue(struct live_job *job)
                                        .task_count = tables_task_count(job),
                                        .family = job_family(&job->record),
                                        .since_ms = job->record.eligible_ms.value };
-    planner_enter(job->spec->queue, &job->entry);
+    planner_enqueue(job->spec->queue, &job->entry);
 }
 
 /* Works out afresh why a pending job waits, and puts the job in its queue if nothing else holds it back. A

@@ -38,7 +38,7 @@ static bool is_due(const struct core *core, struct maybe at_ms)
 static void age_ledger(struct core *core)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    ledger_fade(&core->policy->ledger, core->now_ms, core->config->policy.half_life_s);
+    ledger_decay(&core->policy->ledger, core->now_ms, core->config->policy.half_life_s);
     string_vector gone = ledger_fold_labels(&core->policy->ledger, &scratch);
     vector_each (key, &gone)
         tables_save_entry(core, &usage_record_type, *key, NULL);
@@ -54,7 +54,7 @@ static bool is_overdrawn(const struct core *core, const struct running_job *runn
     bool overdrawn = false;
     quotas_check(&question, &scratch, &breaches);
     vector_each (breach, &breaches)
-        overdrawn |= quota_is_budget(&breach->quota) && breach->used > breach->quota.most;
+        overdrawn |= quota_is_budget(&breach->quota) && breach->used > breach->quota.max;
     return overdrawn;
 }
 
@@ -76,7 +76,7 @@ static void check_budgets(struct core *core)
 void policy_advance(struct core *core)
 {
     struct policy *policy = core->policy;
-    if (llabs(core->now_ms - policy->ledger.faded_ms) >= DECAY_INTERVAL_MS)
+    if (llabs(core->now_ms - policy->ledger.decayed_ms) >= DECAY_INTERVAL_MS)
         age_ledger(core);
     if (is_due(core, policy->reservation_edge_ms))
         reservations_advance(core);

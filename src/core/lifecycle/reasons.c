@@ -26,7 +26,7 @@ static void rule_out(struct node_scan *scan, enum obstacle obstacle, const struc
 {
     struct ruled_out *out = &scan->capacity->ruled_out[obstacle];
     arena_push(scan->arena, &out->nodes, host_name(host));
-    out->most_free = MAX(out->most_free, free);
+    out->max_free = MAX(out->max_free, free);
     if ((obstacle == OBSTACLE_DOWN || obstacle == OBSTACLE_DRAINED) && !out->note)
         out->note = host->stored->reason;
 }
@@ -123,7 +123,7 @@ static void examine(struct node_scan *scan, const struct host *host)
     struct amounts amounts = placement_even_amounts(demand, host, demand->node_count);
     struct amounts excess = amounts_lacking(amounts, placement_capacity(demand, host, CAPACITY_CONFIGURED));
     const struct reserved *reserved =
-        capacity_reserved_by(demand, host, span_of(scan->now_ms, demand->least_time_s));
+        capacity_reserved_by(demand, host, span_of(scan->now_ms, demand->shortest_time_s));
     if (map_get_text(&scan->excluded, name) || (lists_suffice && !map_get_text(&scan->listed, name)))
         rule_out(scan, OBSTACLE_NODE_LIST, host, 0);
     else if (!demand_allows(demand, host))
@@ -286,7 +286,7 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     return true;
 }
 
-struct ceiling core_ceiling(struct core *core, const char *partition_name)
+struct ceiling core_partition_limits(struct core *core, const char *partition_name)
 {
     inventory_lay_out(&core->inventory);
     const struct live_partition *partition = inventory_find_partition(&core->inventory, partition_name);

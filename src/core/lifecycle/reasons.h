@@ -10,7 +10,7 @@
 
 /* Returns the most CPUs and memory that one of the partition's nodes offers, and the partition's time
  * limit. */
-struct ceiling core_ceiling(struct core *core, const char *partition_name);
+struct ceiling core_partition_limits(struct core *core, const char *partition_name);
 /* Returns false unless the job is pending. */
 bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, struct arena *arena,
                                struct waiting_facts *facts);

@@ -72,13 +72,13 @@ static void try_change(const struct trial *trial, struct change change)
         arena_push(trial->arena, &trial->facts->changes, change);
 }
 
-/* Searches for the largest amount below `from`, in whole units and at least `least`, with which the job would
+/* Searches for the largest amount below `from`, in whole units and at least `min`, with which the job would
  * start. */
 static void try_less(const struct trial *trial, enum change_kind kind, uint64_t from, uint64_t unit,
-                     uint64_t least)
+                     uint64_t min)
 {
     struct change change = { kind, from };
-    uint64_t low = MAX(number_divide_up(least, unit), 1), high = from ? (from - 1) / unit : 0;
+    uint64_t low = MAX(number_divide_up(min, unit), 1), high = from ? (from - 1) / unit : 0;
     change.to = low * unit;
     if (low > high || !would_start(trial, &change))
         return;
@@ -137,7 +137,7 @@ void remedies_search(struct core *core, const struct live_job *job, struct arena
     try_less(&trial, CHANGE_TASKS, asked->tasks, 1, 0);
     try_less(&trial, CHANGE_NODES, asked->min_nodes, 1, 0);
     try_less(&trial, CHANGE_GPUS, asked->gpus_per_node ? asked->gpus_per_node : asked->gpus, 1, 0);
-    try_less(&trial, CHANGE_MEMORY, memory->bytes, MIB, memory->bytes / DEEPEST_MEMORY_CUT);
+    try_less(&trial, CHANGE_MEMORY, memory->bytes, MIB, memory->bytes / MAX_MEMORY_CUT);
     try_partitions(&trial);
     if (asked->constraint)
         try_change(&trial, (struct change){ CHANGE_NO_CONSTRAINT });

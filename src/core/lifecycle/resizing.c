@@ -103,15 +103,15 @@ static bool keep_first(struct allocation *run, uint32_t count, struct error *err
 
 static uint32_t cpus_in_steps(const struct allocation *run, const char *node)
 {
-    uint32_t most = 0, apart = 0;
+    uint32_t max = 0, apart = 0;
     vector_each (step, &run->steps) {
         vector_each (alloc, &step->node_allocs) {
             uint32_t cpus = !alloc->released && text_equal(alloc->node, node) ? alloc->cpus : 0;
-            most = MAX(most, cpus);
+            max = MAX(max, cpus);
             apart += step->takes_cpus ? cpus : 0;
         }
     }
-    return MAX(most, apart);
+    return MAX(max, apart);
 }
 
 /* Reduces the job to `cpus` on each node. Memory that was requested per CPU shrinks with the CPUs. */

@@ -114,18 +114,18 @@ static uint32_t capacity_of(const struct layout *layout, const struct step_node 
     if (node->excluded || !node->free_cpus || (wants_all && node->free_cpus < node->alloc->cpus) ||
         node->free_gpus.count < asked->gpus_per_node)
         return 0;
-    uint64_t most = asked->overcommit ? LIMIT_TASKS_PER_NODE : node->free_cpus / cpus_per_task(asked);
+    uint64_t max = asked->overcommit ? LIMIT_TASKS_PER_NODE : node->free_cpus / cpus_per_task(asked);
     if (asked->tasks_per_node)
-        most = MIN(most, asked->tasks_per_node);
+        max = MIN(max, asked->tasks_per_node);
     if (asked->gpus_per_task)
-        most = MIN(most, node->free_gpus.count / asked->gpus_per_task);
+        max = MIN(max, node->free_gpus.count / asked->gpus_per_task);
     if (node->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_NODE &&
         asked->memory.bytes > node->free_memory_bytes)
         return 0;
     if (node->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_CPU && asked->memory.bytes &&
         !asked->overcommit)
-        most = MIN(most, node->free_memory_bytes / asked->memory.bytes / cpus_per_task(asked));
-    return (uint32_t)most;
+        max = MIN(max, node->free_memory_bytes / asked->memory.bytes / cpus_per_task(asked));
+    return (uint32_t)max;
 }
 
 static uint64_t tasks_wanted(const struct resources *asked, uint32_t nodes)
@@ -177,10 +177,10 @@ static int compare_largest_first(const void *a, const void *b)
 static bool choose_nodes(struct layout *layout, bool largest_first, struct choice *choice)
 {
     const struct resources *asked = layout->asked;
-    uint32_t least = MAX(asked->min_nodes, layout->named), most = asked->max_nodes;
-    if (!most)
-        most = least ? least : UINT32_MAX;
-    most = MIN(MAX(most, least), asked->tasks ? asked->tasks : UINT32_MAX);
+    uint32_t min = MAX(asked->min_nodes, layout->named), max = asked->max_nodes;
+    if (!max)
+        max = min ? min : UINT32_MAX;
+    max = MIN(MAX(max, min), asked->tasks ? asked->tasks : UINT32_MAX);
     /* A step that gave a range of nodes, or no task count, takes as many nodes as it may have. */
     bool greedy = asked->max_nodes || !asked->tasks;
 
@@ -198,10 +198,10 @@ static bool choose_nodes(struct layout *layout, bool largest_first, struct choic
     if (largest_first)
         vector_sort(&others, compare_largest_first);
     vector_each (node, &others) {
-        if (choice->nodes < most && (greedy || choice->nodes < least || !suffices(choice, asked)))
+        if (choice->nodes < max && (greedy || choice->nodes < min || !suffices(choice, asked)))
             choose(choice, *node);
     }
-    return choice->nodes >= MIN(least, most) && choice->nodes <= most && suffices(choice, asked);
+    return choice->nodes >= MIN(min, max) && choice->nodes <= max && suffices(choice, asked);
 }
 
 /* Tasks go round the nodes in turn, so that uneven nodes fill evenly, as under Slurm. This is so for every
@@ -216,12 +216,12 @@ static void distribute_tasks(struct layout *layout, uint64_t tasks, uint32_t nod
         vector_each (node, &layout->nodes) {
             if (!node->chosen)
                 continue;
-            uint32_t most = may_overcommit
-                                ? node->capacity
-                                : MIN(node->capacity, MAX(node->free_cpus / cpus_per_task(layout->asked), 1));
+            uint32_t max = may_overcommit
+                               ? node->capacity
+                               : MIN(node->capacity, MAX(node->free_cpus / cpus_per_task(layout->asked), 1));
             /* One task is kept back for each node that has none yet. */
             nodes -= !node->tasks;
-            uint32_t given = (uint32_t)MIN(MIN(batch_size, most - MIN(node->tasks, most)), tasks - nodes);
+            uint32_t given = (uint32_t)MIN(MIN(batch_size, max - MIN(node->tasks, max)), tasks - nodes);
             node->tasks += given;
             tasks -= given;
         }

@@ -325,8 +325,8 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                              .retry_key = request->retry_key };
     const struct job_step *earlier = job ? find_requested(job, request->retry_key) : NULL;
     if (earlier)
-        return core_offer_step(core, caller, &(struct run_id){ earlier->job, .step = maybe_of(earlier->id) },
-                               arena, offer, err);
+        return core_find_step_offer(
+            core, caller, &(struct run_id){ earlier->job, .step = maybe_of(earlier->id) }, arena, offer, err);
     if (job && request->is_whole_job)
         stop_lost_steps(core, job);
     if (!job || !check_limits(job, request, err) ||
@@ -349,8 +349,8 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     return true;
 }
 
-bool core_offer_step(struct core *core, const struct caller *caller, const struct run_id *id,
-                     struct arena *arena, struct step_offer *offer, struct error *err)
+bool core_find_step_offer(struct core *core, const struct caller *caller, const struct run_id *id,
+                          struct arena *arena, struct step_offer *offer, struct error *err)
 {
     const struct live_job *job = find_own_running(core, caller, id->job, err);
     const struct job_step *step = job ? steps_require(job, maybe_or(id->step, 0), err) : NULL;

@@ -46,9 +46,9 @@ static struct memory_limit partition_cap(const struct core *core, const struct n
  * that reserve none share this amount. */
 static uint64_t unreserved_mb(const struct memory_quota *quota, const struct running_job *running)
 {
-    return amount_less(quota->most_mb, quota->sum
-                                           ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
-                                           : running->size.memory_bytes / MIB);
+    return amount_less(quota->max_mb, quota->sum
+                                          ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
+                                          : running->size.memory_bytes / MIB);
 }
 
 static uint64_t excess_mb(const struct memory_quota *quota, const struct running_job *running)

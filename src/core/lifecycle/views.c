@@ -90,10 +90,10 @@ static u64_vector named_ids(const struct core *core, const struct job_filter *fi
     return ids;
 }
 
-bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t most,
+bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t max,
                     struct arena *arena, job_vector *jobs)
 {
-    size_t full = jobs->count + most;
+    size_t full = jobs->count + max;
     if (filter->jobs.count) {
         u64_vector ids = named_ids(core, filter, *after, arena);
         vector_each (id, &ids) {
@@ -147,7 +147,7 @@ static bool counts_for(const struct host *host, const struct caller *caller)
     return maybe_or(host->stored->owner, caller->uid) == caller->uid;
 }
 
-bool core_list_nodes_for(struct core *core, const struct caller *caller, const char *after, size_t most,
+bool core_list_nodes_for(struct core *core, const struct caller *caller, const char *after, size_t max,
                          struct arena *arena, node_vector *nodes)
 {
     inventory_lay_out(&core->inventory);
@@ -155,7 +155,7 @@ bool core_list_nodes_for(struct core *core, const struct caller *caller, const c
         bool counts = counts_for(*host, caller);
         if ((!counts && !caller->is_operator) || (after && hostlist_compare(host_name(*host), after) <= 0))
             continue;
-        if (!most--)
+        if (!max--)
             return true;
         struct node view = view_of(core, *host, arena);
         if (!counts)
@@ -165,10 +165,10 @@ bool core_list_nodes_for(struct core *core, const struct caller *caller, const c
     return false;
 }
 
-bool core_list_nodes(struct core *core, const char *after, size_t most, struct arena *arena,
+bool core_list_nodes(struct core *core, const char *after, size_t max, struct arena *arena,
                      node_vector *nodes)
 {
-    return core_list_nodes_for(core, &(struct caller){ .is_operator = true }, after, most, arena, nodes);
+    return core_list_nodes_for(core, &(struct caller){ .is_operator = true }, after, max, arena, nodes);
 }
 
 partition_vector core_list_partitions_for(struct core *core, const struct caller *caller, struct arena *arena)

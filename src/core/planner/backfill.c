@@ -98,7 +98,7 @@ static void gather_moments(struct search *search)
 static struct window window_at(const struct search *search, int64_t at_ms)
 {
     struct window window =
-        try_start_window(search->planner, search->queue, span_of(at_ms, search->demand->least_time_s));
+        try_start_window(search->planner, search->queue, span_of(at_ms, search->demand->shortest_time_s));
     window.kind = search->kind;
     return window;
 }
@@ -213,7 +213,7 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct backf
     AUTO_ARENA struct arena scratch = { 0 };
     vector_each (demand, &queue->class->demands) {
         struct window window =
-            try_start_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
+            try_start_window(planner, queue, span_of(planner->now_ms, demand->shortest_time_s));
         if (!try_start_is_open(planner, queue, demand, planner->now_ms) ||
             !placement_find(&scratch, demand, CAPACITY_USABLE, &window, &(struct placement){ 0 }))
             continue;

@@ -19,7 +19,7 @@ static bool settle_time(const struct shape *shape, struct demand *demand, struct
     int64_t min_s = shape->time_limit_s.set ? MIN(maybe_or(shape->min_time_s, asked_s), asked_s)
                                             : maybe_or(shape->min_time_s, 0);
     demand->time_limit_s = MIN(MAX(asked_s, min_s), max_s);
-    demand->least_time_s = shape->min_time_s.set ? MAX(min_s, 1) : demand->time_limit_s;
+    demand->shortest_time_s = shape->min_time_s.set ? MAX(min_s, 1) : demand->time_limit_s;
     return min_s <= max_s || error_set(err, ERR_TIME_LIMIT, "the job asks for %s, but partition %s allows %s",
                                        duration_text(min_s).text, partition->name, duration_text(max_s).text);
 }

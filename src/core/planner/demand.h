@@ -24,7 +24,7 @@ struct demand {
     const char *partition_name; /* The name that the job used for the partition. */
     const char *reservation;
     int64_t time_limit_s;
-    int64_t least_time_s; /* The time limit may be cut down to this. */
+    int64_t shortest_time_s; /* The time limit may be cut down to this. */
     struct memory_request memory;
     uint32_t cpus_per_gpu;
     bool exclusive, avoids_trusted_hosts;

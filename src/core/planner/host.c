@@ -145,7 +145,7 @@ static void count(const struct node_use *use, bool taken)
 void host_take(struct host *host, struct node_use *use)
 {
     use->host = host;
-    host->takings++;
+    host->use_count++;
     list_append(&host->node_uses, &use->link);
     count(use, true);
 }

@@ -58,7 +58,7 @@ struct host {
     struct hardware *hardware;        /* The resources that jobs may be given. The host owns this copy. */
     bool responding;
     enum node_power power;
-    uint64_t takings; /* Counts the node allocations that the host has ever been given. */
+    uint64_t use_count; /* Counts the node allocations that the host has ever been given. */
     bool unsaved;
 
     /* These belong to the inventory's layout. */

@@ -23,9 +23,9 @@ struct trial {
     uint64_t work;
 };
 
-bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s)
+bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t shortest_time_s)
 {
-    return least_time_s >= DURATION_UNLIMITED || least_time_s + JOINING_S <= lifetime_s;
+    return shortest_time_s >= DURATION_UNLIMITED || shortest_time_s + JOINING_S <= lifetime_s;
 }
 
 bool nodes_needed_could_supply(const struct demand *demand)
@@ -57,7 +57,7 @@ static void assume_present(struct trial *trial, const struct demand *demand, siz
 {
     for (size_t i = 0; i < trial->question->sources.count; i++) {
         const struct source *source = &trial->question->sources.items[i];
-        bool suits = demand && nodes_needed_lifetime_suffices(source->lifetime_s, demand->least_time_s);
+        bool suits = demand && nodes_needed_lifetime_suffices(source->lifetime_s, demand->shortest_time_s);
         vector_each (host, &source->coming)
             (*host)->responding = suits;
         vector_each (host, &source->vacant)
@@ -70,7 +70,7 @@ static bool place(struct trial *trial, const struct queue *queue, const struct d
                   enum capacity_basis basis, struct arena *arena, struct placement *placement)
 {
     struct window window =
-        try_start_window(trial->planner, queue, span_of(trial->question->now_ms, demand->least_time_s));
+        try_start_window(trial->planner, queue, span_of(trial->question->now_ms, demand->shortest_time_s));
     window.work = &trial->work;
     trial->work += QUEUE_WORK;
     return placement_find(arena, demand, basis, &window, placement);
@@ -191,7 +191,7 @@ static void place_queue(struct trial *trial, struct queue *queue)
         const struct queue_entry *entry =
             CONTAINER_OF(queue->entries.links.items[i], struct queue_entry, link);
         uint32_t *siblings = count_in(trial, &trial->by_family, entry->family);
-        uint32_t allowed = trial->question->throttle_room(entry);
+        uint32_t allowed = trial->question->throttle_left(entry);
         for (uint32_t left = entry->task_count; demand && left && *siblings < allowed;) {
             if (place_one(trial, queue, demand)) {
                 left--;

@@ -16,7 +16,7 @@ struct nodes_needed_question {
     VECTOR(struct source) sources; /* A later source is used only for what the earlier sources cannot give. */
     /* Returns how many more tasks of the entry's array may run, or UINT32_MAX if the array has no
      * throttle. */
-    uint32_t (*throttle_room)(const struct queue_entry *entry);
+    uint32_t (*throttle_left)(const struct queue_entry *entry);
     int64_t now_ms;
 };
 
@@ -26,4 +26,4 @@ const host_set *nodes_needed_find(struct planner *planner, const struct nodes_ne
 /* Returns whether a pool has an absent node that could run part of the job. */
 bool nodes_needed_could_supply(const struct demand *demand);
 /* Returns whether a node with this lifetime lasts long enough for the job. */
-bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t least_time_s);
+bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t shortest_time_s);

@@ -79,7 +79,7 @@ static void set_cpus_owed(struct planner *planner, struct running_job *running, 
     running->cpus_owed = cpus_owed;
 }
 
-void planner_set_term(struct planner *planner, struct running_job *running, int64_t until_ms, bool cpus_owed)
+void planner_set_end(struct planner *planner, struct running_job *running, int64_t until_ms, bool cpus_owed)
 {
     const gres_vector *licenses = &running->queue->class->shape->resources.licenses;
     licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, running->until_ms }, false);
@@ -93,7 +93,7 @@ void planner_set_term(struct planner *planner, struct running_job *running, int6
 
 void planner_remove_running_job(struct planner *planner, struct running_job *running)
 {
-    planner_set_term(planner, running, 0, false);
+    planner_set_end(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
     planner->node_use_count -= running->job->run->node_allocs.count;
     /* The resources that a job frees are likely to suit the next job of the same queue. */

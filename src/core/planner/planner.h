@@ -145,7 +145,7 @@ void planner_add_running_job(struct planner *planner, struct running_job *runnin
 void planner_remove_running_job(struct planner *planner, struct running_job *running);
 /* Sets the latest time by which the job will have released everything, and whether its CPUs are owed to
  * it. */
-void planner_set_term(struct planner *planner, struct running_job *running, int64_t until_ms, bool cpus_owed);
+void planner_set_end(struct planner *planner, struct running_job *running, int64_t until_ms, bool cpus_owed);
 const struct list *planner_running_jobs(const struct planner *planner);
 /* Returns a job that was suspended by preemption and can now resume, or NULL. The callback `waits` says
  * whether the preempting job is still waiting for the rest of its resources. */
@@ -182,7 +182,7 @@ bool planner_check(struct planner *planner, struct queue *queue, struct error *e
 /* Returns how long a job of the queue is predicted to run. */
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue);
 
-void planner_enter(struct queue *queue, struct queue_entry *entry);
+void planner_enqueue(struct queue *queue, struct queue_entry *entry);
 void planner_withdraw(struct queue_entry *entry); /* Accepts an entry that is in no queue. */
 /* Returns whether `one` would be tried before `other`. Both entries must be in queues. */
 bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other);

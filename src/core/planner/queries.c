@@ -31,7 +31,7 @@ static const struct demand *place(struct planner *planner, const struct queue *q
                                   struct arena *arena, struct placement *placement)
 {
     vector_each (demand, &queue->class->demands) {
-        struct window window = try_start_window(planner, queue, span_of(now_ms, demand->least_time_s));
+        struct window window = try_start_window(planner, queue, span_of(now_ms, demand->shortest_time_s));
         window.timeless = timeless;
         if ((basis == CAPACITY_CONFIGURED || partition_starts_jobs(demand->partition)) &&
             placement_find(arena, demand, basis, &window, placement))
@@ -49,7 +49,7 @@ static const struct reservation *in_the_way(struct planner *planner, const struc
     const struct demand *demand = place(planner, queue, basis, true, now_ms, &scratch, &placement);
     for (size_t i = 0; demand && i < placement.count; i++) {
         const struct reserved *reserved =
-            capacity_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->least_time_s));
+            capacity_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->shortest_time_s));
         if (reserved)
             return reserved->record;
     }

@@ -398,7 +398,7 @@ void queue_block(struct queue *queue, struct blocked_list *blocked)
 
 void queue_unblock(struct queue *queue)
 {
-    uint64_t version = queue->user_queues->user_usage->lessons + 1;
+    uint64_t version = queue->user_queues->user_usage->ended_jobs + 1;
     if (queue->size_delay_version != version ||
         queue->class->generation != queue->user_queues->planner->inventory->generation)
         queue->size_delay_ms = queue_size_delay_ms(queue);
@@ -414,7 +414,7 @@ void queue_retry(struct queue *queue)
     queue_unblock(queue);
 }
 
-void planner_enter(struct queue *queue, struct queue_entry *entry)
+void planner_enqueue(struct queue *queue, struct queue_entry *entry)
 {
     struct planner *planner = queue->user_queues->planner;
     entry->queue = queue;

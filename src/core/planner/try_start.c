@@ -92,7 +92,7 @@ static bool place_in_time(struct planner *planner, const struct queue *queue, st
 {
     if (place(planner, queue, demand, span_of(now_ms, demand->time_limit_s), arena, placement))
         return true;
-    int64_t fits_s = demand->least_time_s, too_long_s = demand->time_limit_s;
+    int64_t fits_s = demand->shortest_time_s, too_long_s = demand->time_limit_s;
     if (fits_s >= too_long_s || !place(planner, queue, demand, span_of(now_ms, fits_s), arena, placement))
         return false;
     for (struct placement longer; too_long_s - fits_s > 60;) {

@@ -337,7 +337,7 @@ victim_vector victims_choose(struct planner *planner, struct queue *queue, uint3
     jobs = (uint32_t)MIN((uint64_t)jobs + queue->entries.links.count - 1, MAX_JOBS);
     vector_each (demand, &queue->class->demands) {
         struct window window =
-            try_start_window(planner, queue, span_of(planner->now_ms, demand->least_time_s));
+            try_start_window(planner, queue, span_of(planner->now_ms, demand->shortest_time_s));
         if (!chosen.count && try_start_is_open(planner, queue, demand, planner->now_ms))
             chosen = choose_for_jobs(&(struct victim_search){ planner, queue, demand, arena, window }, jobs);
     }

@@ -265,8 +265,8 @@ struct user_usage *ledger_user_usage(struct ledger *ledger, uint32_t uid, const 
     AUTO_FREE char *key = ledger_user_usage_key(uid, account, qos);
     struct user_usage *user_usage = map_get_text(&ledger->user_usages, key);
     if (!user_usage) {
-        user_usage =
-            add_user_usage(ledger, &(struct usage_record){ uid, account, qos, .as_of_ms = ledger->faded_ms });
+        user_usage = add_user_usage(
+            ledger, &(struct usage_record){ uid, account, qos, .as_of_ms = ledger->decayed_ms });
         link_user_usage(ledger, user_usage);
     }
     return user_usage;
@@ -325,7 +325,7 @@ void ledger_reset_usage(struct ledger *ledger, const struct live_association *as
     ledger->unlinked = true;
 }
 
-void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s)
+void ledger_decay(struct ledger *ledger, int64_t now_ms, int64_t half_life_s)
 {
     ledger_link(ledger);
     map_each (entry, &ledger->user_usages) {
@@ -336,7 +336,7 @@ void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s)
         user_usage_charge_account(user_usage, &decayed, -1);
         user_usage->record.as_of_ms = now_ms;
     }
-    ledger->faded_ms = now_ms;
+    ledger->decayed_ms = now_ms;
 }
 
 static bool account_is_label(const struct ledger *ledger, const char *account)

@@ -34,8 +34,8 @@ struct user_usage {
     /* The record owns what it points to. Its usage and spending count only ended jobs. */
     struct usage_record record;
     struct usage_sum for_account, for_qos;
-    uint64_t lessons; /* How many of these jobs have ended. */
-    size_t users;     /* How many user_queues and running jobs point to this struct. */
+    uint64_t ended_jobs; /* How many of these jobs have ended. */
+    size_t users;        /* How many user_queues and running jobs point to this struct. */
     bool unsaved;
 
     /* The user's association. It is in the root account if the jobs' account is only a label. */
@@ -51,7 +51,7 @@ struct ledger {
     struct map default_accounts;     /* Maps a uid to the user's default association. */
     uint64_t revision;               /* Identifies the present state of the definitions. */
     bool unlinked;                   /* The definitions have changed since the sums were made. */
-    int64_t faded_ms;
+    int64_t decayed_ms;
     VECTOR(struct user_usage *) unsaved;
 };
 
@@ -92,7 +92,7 @@ struct usage_record user_usage_export(const struct user_usage *user_usage);
 void ledger_reset_usage(struct ledger *ledger, const struct live_association *assoc,
                         const struct live_qos *live_qos);
 /* Applies the decay of past usage, up to the present. */
-void ledger_fade(struct ledger *ledger, int64_t now_ms, int64_t half_life_s);
+void ledger_decay(struct ledger *ledger, int64_t now_ms, int64_t half_life_s);
 /* Users can invent any number of account and QOS labels, and each label gets a user_usage. This function
  * keeps a fixed number of idle ones for each user. It merges the least used of the rest into the user's usage
  * without the label, which changes no sum. It returns the keys of the records that it removed. */

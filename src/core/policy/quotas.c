@@ -21,7 +21,7 @@ static void check_quota(const struct check *check, struct breach breach, const s
     breach.asked = job_size_measure(&question->size, measure);
     if (breach.quota.scope != SCOPE_JOB && (question->occasion == ON_START || of_submissions)) {
         if (measure == MEASURE_MEMORY_MB && !breach.asked)
-            breach.asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, breach.quota.most);
+            breach.asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, breach.quota.max);
         breach.asked = number_multiply(breach.asked, question->jobs);
         breach.used = usage_sum_measure(sum, measure, question->now_ms);
     } else if (measure == MEASURE_RUNNING_JOBS) {
@@ -29,7 +29,7 @@ static void check_quota(const struct check *check, struct breach breach, const s
          * submission. */
         return;
     }
-    if (breach.asked > breach.quota.most - MIN(breach.used, breach.quota.most))
+    if (breach.asked > breach.quota.max - MIN(breach.used, breach.quota.max))
         arena_push(check->arena, check->breaches, breach);
 }
 
@@ -83,7 +83,7 @@ static void list_if_on_memory(const struct check *check, struct breach breach, c
 {
     if (breach.quota.measure == MEASURE_MEMORY_MB)
         arena_push(check->arena, check->memory_quotas,
-                   (struct memory_quota){ breach.quota.most, breach.quota.scope == SCOPE_JOB ? NULL : sum });
+                   (struct memory_quota){ breach.quota.max, breach.quota.scope == SCOPE_JOB ? NULL : sum });
 }
 
 memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,

@@ -21,7 +21,7 @@ struct quota_question {
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches);
 
 struct memory_quota {
-    uint64_t most_mb;
+    uint64_t max_mb;
     /* The sum that the quota limits, or NULL if the quota applies to each job by itself. */
     const struct usage_sum *sum;
 };

@@ -68,13 +68,13 @@ static bool refuse_unknown(const struct key_table *table, const char *typed, str
 {
     AUTO_ARENA struct arena scratch = { 0 };
     const char *nearest = "";
-    size_t least = SIZE_MAX;
+    size_t min = SIZE_MAX;
     for (size_t i = 0; i < table->count; i++) {
         string_vector names = text_split(&scratch, table->keys[i].names, ",");
         vector_each (name, &names) {
             size_t distance = edit_distance(typed, *name);
-            if (distance < least) {
-                least = distance;
+            if (distance < min) {
+                min = distance;
                 nearest = *name;
             }
         }
@@ -137,7 +137,7 @@ bool key_set_flag(const struct assignment *to, struct error *err)
     return true;
 }
 
-static bool set_at_least(const struct assignment *to, uint32_t least, struct error *err)
+static bool set_at_least(const struct assignment *to, uint32_t min, struct error *err)
 {
     const char *at = to->value;
     uint64_t count = 0;
@@ -146,9 +146,9 @@ static bool set_at_least(const struct assignment *to, uint32_t least, struct err
         count *= KIB;
     else if (*at)
         readable = false;
-    if (!readable || count < least || count > UINT32_MAX)
+    if (!readable || count < min || count > UINT32_MAX)
         return error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write a whole number from %u to %u",
-                         to->value, least, UINT32_MAX);
+                         to->value, min, UINT32_MAX);
     *(uint32_t *)to->field = (uint32_t)count;
     return true;
 }

@@ -68,7 +68,7 @@ static void on_tick(void *context)
     if (!plan->is_without_controller && !connected && (!plan->for_good || taken_ms > CONTROLLER_TIMEOUT_MS))
         plan->is_without_controller = true;
     if (!plan->is_without_controller && connected)
-        uplink_send(plan->uplink, MSG_LEAVING, &(struct departure){ plan->for_good, plan->grace_s });
+        uplink_send(plan->uplink, MSG_LEAVING, &(struct leave_request){ plan->for_good, plan->grace_s });
     int64_t overdue_ms = taken_ms - 1000 * maybe_or(plan->grace_s, 0);
     if (plan->grace_s.set)
         follow_notice(plan, overdue_ms);

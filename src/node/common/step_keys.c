@@ -8,8 +8,8 @@
 static struct bytes derive(struct arena *arena, struct bytes key, struct bytes data)
 {
     unsigned char *code = arena_alloc(arena, TLS_DIGEST_BYTES);
-    tls_insist(HMAC(EVP_sha256(), key.size ? key.data : "", (int)key.size, (const unsigned char *)data.data,
-                    data.size, code, NULL));
+    tls_require(HMAC(EVP_sha256(), key.size ? key.data : "", (int)key.size, (const unsigned char *)data.data,
+                     data.size, code, NULL));
     return (struct bytes){ (const char *)code, TLS_DIGEST_BYTES };
 }
 

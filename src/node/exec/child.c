@@ -190,7 +190,7 @@ int64_t child_next_kill_ms(int64_t since_ms)
     return now_ms + MIN(1 + (now_ms - since_ms) / 8, MAX_KILL_PAUSE_MS);
 }
 
-void child_poll(const watch_vector *watched, struct maybe until_ms)
+void child_poll(const pollfd_vector *watched, struct maybe until_ms)
 {
     int64_t left_ms = maybe_or(until_ms, INT64_MAX) - clock_steady_ms();
     poll(watched->items, watched->count, (int)MAX(MIN(left_ms, MAX_WAIT_MS), 0));

@@ -61,4 +61,4 @@ struct outcome child_outcome(int wait_status);
 /* Returns when to look again for processes that have outlived a SIGKILL that was first sent at `since_ms`. */
 int64_t child_next_kill_ms(int64_t since_ms);
 /* Polls until `until_ms` on the steady clock, or without a limit if `until_ms` is unset. */
-void child_poll(const watch_vector *watched, struct maybe until_ms);
+void child_poll(const pollfd_vector *watched, struct maybe until_ms);

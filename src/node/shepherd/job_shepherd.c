@@ -561,7 +561,7 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
     return maybe_min(next_ms, maybe_min(steps_advance(&run->steps), run->prolog_epilog.deadline_ms));
 }
 
-void job_shepherd_watch(const struct job_shepherd *job_shepherd, watch_vector *watched)
+void job_shepherd_watch(const struct job_shepherd *job_shepherd, pollfd_vector *watched)
 {
     vector_push(watched, (struct pollfd){ job_shepherd->child_fd, POLLIN, 0 });
     vector_push(watched, child_watch_confinement(job_shepherd->place.confinement));

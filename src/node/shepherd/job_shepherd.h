@@ -19,7 +19,7 @@ void job_shepherd_handle(struct job_shepherd *job_shepherd, const struct message
 void job_shepherd_greet(const struct job_shepherd *job_shepherd);
 /* Appends the descriptors to poll. Pass the first appended entry to job_shepherd_pump, with no other call on
  * the shepherd between the two. */
-void job_shepherd_watch(const struct job_shepherd *job_shepherd, watch_vector *watched);
+void job_shepherd_watch(const struct job_shepherd *job_shepherd, pollfd_vector *watched);
 void job_shepherd_pump(struct job_shepherd *job_shepherd, const struct pollfd *polled);
 /* Reaps children and does whatever is due. Returns when to call again, on the steady clock, if no event comes
  * first. */

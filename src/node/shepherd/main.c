@@ -16,7 +16,7 @@ struct shepherd {
     struct job_shepherd *job_shepherd;
     struct polled_link agent;
     int64_t redial_at_ms;
-    watch_vector watched;
+    pollfd_vector watched;
 };
 
 static void read_messages(struct shepherd *shepherd)
@@ -43,11 +43,11 @@ static void redial(struct shepherd *shepherd)
 
 static void await_events(struct shepherd *shepherd, struct maybe until_ms)
 {
-    watch_vector *watched = &shepherd->watched;
+    pollfd_vector *watched = &shepherd->watched;
     if (shepherd->agent.fd < 0)
         until_ms = maybe_min(until_ms, maybe_of(shepherd->redial_at_ms));
     watched->count = 0;
-    vector_push(watched, polled_link_watch(&shepherd->agent));
+    vector_push(watched, polled_link_pollfd(&shepherd->agent));
     job_shepherd_watch(shepherd->job_shepherd, watched);
     child_poll(watched, until_ms);
     job_shepherd_pump(shepherd->job_shepherd, &watched->items[1]);

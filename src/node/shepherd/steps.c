@@ -133,10 +133,10 @@ void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once)
     tell(steps, (struct maybe){ 0 }, MSG_STEP_STOP, &(struct step_stop){ cause, at_once });
 }
 
-void steps_watch(const struct steps *steps, watch_vector *watched)
+void steps_watch(const struct steps *steps, pollfd_vector *watched)
 {
     vector_each (child, &steps->children)
-        vector_push(watched, polled_link_watch(&child->link));
+        vector_push(watched, polled_link_pollfd(&child->link));
 }
 
 static void read_child(struct steps *steps, struct step_child *child)

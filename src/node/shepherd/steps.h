@@ -40,7 +40,7 @@ void steps_stop_all(struct steps *steps, enum stop_cause cause, bool at_once);
 
 /* Appends the descriptors to poll. Pass the first appended entry to steps_pump, with no other call on the
  * steps between the two. */
-void steps_watch(const struct steps *steps, watch_vector *watched);
+void steps_watch(const struct steps *steps, pollfd_vector *watched);
 void steps_pump(struct steps *steps, const struct pollfd *polled);
 /* Returns false if the child that has ended was not a step's shepherd. */
 bool steps_note_exit(struct steps *steps, pid_t child);

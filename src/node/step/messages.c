@@ -111,7 +111,7 @@ static void read_client(struct step *step, struct client *client)
     for (int i = 0; i < MESSAGES_PER_TURN; i++) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
-        enum polled_link_news news =
+        enum polled_link_result news =
             polled_link_receive(&client->link, &arena, &message, &(struct error){ 0 });
         if (news == POLLED_LINK_QUIET)
             return;
@@ -150,7 +150,7 @@ static void take_from_parent(struct step *step, const struct message *message, s
 void messages_read_parent(struct step *step)
 {
     polled_link_flush(&step->parent);
-    for (enum polled_link_news news = POLLED_LINK_MESSAGE; news == POLLED_LINK_MESSAGE;) {
+    for (enum polled_link_result news = POLLED_LINK_MESSAGE; news == POLLED_LINK_MESSAGE;) {
         AUTO_ARENA struct arena arena = { 0 };
         struct message message;
         news = polled_link_receive(&step->parent, &arena, &message, &(struct error){ 0 });

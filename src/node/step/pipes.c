@@ -229,7 +229,7 @@ void pipes_drain_all(struct pipes *pipes)
     }
 }
 
-void pipes_watch(const struct pipes *pipes, watch_vector *watched)
+void pipes_watch(const struct pipes *pipes, pollfd_vector *watched)
 {
     bool may_read = !clients_are_behind(pipes->clients);
     vector_each (outlet, &pipes->outlets)

@@ -16,7 +16,7 @@ bool pipes_add_task(struct pipes *pipes, uint32_t rank, int ends[3], struct erro
 
 /* Appends the descriptors to poll. Pass the first appended entry to pipes_pump, with no other call on the
  * pipes between the two. */
-void pipes_watch(const struct pipes *pipes, watch_vector *watched);
+void pipes_watch(const struct pipes *pipes, pollfd_vector *watched);
 void pipes_pump(struct pipes *pipes, const struct pollfd *polled);
 /* Passes on all that the task has written, however far behind the clients are. */
 void pipes_drain_task(struct pipes *pipes, uint32_t rank);

@@ -271,7 +271,7 @@ static struct maybe next_ms(const struct step *step)
     return maybe_min(deadlines_next_ms(&step->deadlines), maybe_of(confine_next_ms(step->tasks.confinement)));
 }
 
-static void await_events(struct step *step, watch_vector *watched)
+static void await_events(struct step *step, pollfd_vector *watched)
 {
     enum {
         CHILDREN,
@@ -282,13 +282,13 @@ static void await_events(struct step *step, watch_vector *watched)
     };
     watched->count = 0;
     vector_push(watched, (struct pollfd){ step->child_fd, POLLIN, 0 });
-    vector_push(watched, polled_link_watch(&step->parent));
+    vector_push(watched, polled_link_pollfd(&step->parent));
     vector_push(watched, (struct pollfd){ tasks_pmix_fd(&step->tasks), POLLIN, 0 });
     vector_push(watched, child_watch_confinement(step->tasks.confinement));
     if (step->pipes)
         pipes_watch(step->pipes, watched);
     vector_each (client, &step->clients.list)
-        vector_push(watched, polled_link_watch(&client->link));
+        vector_push(watched, polled_link_pollfd(&client->link));
     child_poll(watched, next_ms(step));
 
     if (step->pipes)
@@ -325,7 +325,7 @@ void step_become_shepherd(const struct step_start *start)
     if (step.child_fd < 0)
         step_fail(&step, &err);
 
-    watch_vector watched = { 0 };
+    pollfd_vector watched = { 0 };
     for (advance(&step); step.phase != PHASE_LINGERING || (step.clients.list.count && step.parent.fd >= 0);
          advance(&step))
         await_events(&step, &watched);

@@ -49,14 +49,14 @@ const char *api_call_text(const struct api_call *api, const char *name)
     return NULL;
 }
 
-bool api_call_number(const struct api_call *api, const char *name, int64_t least, int64_t most,
-                     int64_t *value, struct error *err)
+bool api_call_number(const struct api_call *api, const char *name, int64_t min, int64_t max, int64_t *value,
+                     struct error *err)
 {
     const char *text = api_call_text(api, name);
-    return !text || (number_parse_i64(text, value) && *value >= least && *value <= most) ||
+    return !text || (number_parse_i64(text, value) && *value >= min && *value <= max) ||
            error_set(err, ERR_INVALID,
-                     "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%.40s\"", name, least,
-                     most, text);
+                     "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%.40s\"", name, min, max,
+                     text);
 }
 
 bool api_call_choice(const struct api_call *api, const char *name, const char *choices, size_t *index,

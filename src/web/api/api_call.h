@@ -28,8 +28,8 @@ typedef bool api_handler(struct api_call *api, struct error *err);
 bool api_call_read_query(struct api_call *api, const char *allowed, struct error *err);
 const char *api_call_text(const struct api_call *api, const char *name); /* Returns NULL if absent. */
 /* These three leave their result unchanged when the parameter is absent. */
-bool api_call_number(const struct api_call *api, const char *name, int64_t least, int64_t most,
-                     int64_t *value, struct error *err);
+bool api_call_number(const struct api_call *api, const char *name, int64_t min, int64_t max, int64_t *value,
+                     struct error *err);
 /* Sets *index to the value's position in `choices`, a comma-separated list. */
 bool api_call_choice(const struct api_call *api, const char *name, const char *choices, size_t *index,
                      struct error *err);

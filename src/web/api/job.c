@@ -161,7 +161,7 @@ bool api_read_log(struct api_call *api, struct error *err)
         !api_call_number(api, "limit", 1, LOG_PIECE_BYTES, &limit, err) || !find_run(api, &request.run, err))
         return false;
     request.stream = errors ? STREAM_ERR : STREAM_OUT;
-    request.most_bytes = (uint32_t)limit;
+    request.max_bytes = (uint32_t)limit;
     const struct log_piece *piece = client_read_log(api->client, &request, api->arena, err);
     if (!piece)
         return false;

@@ -109,8 +109,8 @@ static int compare_matches(const void *left, const void *right)
 static match_vector find_matches(struct api_call *api, const struct search *search)
 {
     const struct job_index *index = api->session->index;
-    size_t most = index->families.count;
-    match_vector matches = { arena_alloc(api->arena, most * sizeof(struct match)), 0, most };
+    size_t max = index->families.count;
+    match_vector matches = { arena_alloc(api->arena, max * sizeof(struct match)), 0, max };
     int64_t now_ms = clock_wall_ms();
     vector_each (family, &index->families) {
         const char *user = session_user_name(api->session, (*family)->uid);

@@ -39,7 +39,8 @@ static bool read_script(json_t *body, struct arena *arena, struct batch_script *
         return batch_script_load(arena, json_string_value(json_object_get(body, "command")),
                                  &(string_vector){ 0 }, source, err);
     struct bytes raw = { arena_strdup(arena, text), strlen(text) };
-    *source = (struct batch_script){ { "script", script_mend(arena, raw) }, .default_job_name = "script" };
+    *source =
+        (struct batch_script){ { "script", script_normalize(arena, raw) }, .default_job_name = "script" };
     return batch_script_check(&source->script, err);
 }
 

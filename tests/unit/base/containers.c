@@ -34,11 +34,11 @@ TEST(a_heap_gives_its_least_member_through_any_changes)
         timer->queued = seeded_below(&seed, 3);
         (timer->queued ? heap_place : heap_remove)(&heap, &timer->link);
 
-        uint32_t least = UINT32_MAX;
+        uint32_t min = UINT32_MAX;
         for (size_t i = 0; i < COUNT_OF(timers); i++)
-            least = timers[i].queued ? MIN(least, timers[i].due) : least;
+            min = timers[i].queued ? MIN(min, timers[i].due) : min;
         const struct heap_link *first = heap_first(&heap);
-        assert_int_equal(first ? CONTAINER_OF(first, struct timer, link)->due : UINT32_MAX, least);
+        assert_int_equal(first ? CONTAINER_OF(first, struct timer, link)->due : UINT32_MAX, min);
     }
     heap_free(&heap);
 }

@@ -7,7 +7,7 @@
 static void assert_mends(struct bytes raw, struct bytes expected)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct bytes mended = script_mend(&arena, raw);
+    struct bytes mended = script_normalize(&arena, raw);
     assert_int_equal(mended.size, expected.size);
     assert_memory_equal(mended.data, expected.data, expected.size + 1);
 }

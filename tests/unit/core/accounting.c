@@ -6,7 +6,7 @@
 #define FOUR_CPUS "NodeName=n1 CPUs=4 RealMemory=4000\n"
 #define MINUTES(count) .spec.time_limit_s = { true, 60 * (count) }
 #define CPUS(count) .spec.resources.tasks = (count)
-#define QUOTA(scope, measure, most) .quotas = { &(struct quota){ scope, measure, most }, 1 }
+#define QUOTA(scope, measure, max) .quotas = { &(struct quota){ scope, measure, max }, 1 }
 #define TIERS(mode)                                                                                 \
     "PreemptType=preempt/partition_prio\nPartitionName=low Nodes=ALL Default=YES PreemptMode=" mode \
     "\nPartitionName=high Nodes=ALL PriorityTier=2\n"
@@ -128,7 +128,7 @@ TEST(every_task_of_an_array_counts_as_submitted)
     assert_int_equal(submit(f, .array = "1-9"), 1);
     assert_int_not_equal(submit(f, .spec.partition = "debug"), 0);
     assert_int_equal(submit(f), 0);
-    order(f, VERB_CANCEL, "1_[7-9]");
+    command_as_root(f, VERB_CANCEL, "1_[7-9]");
     assert_int_equal(submit(f, .spec.partition = "debug"), 0);
     assert_int_equal(submit(f, .array = "1-4"), 0);
     assert_int_not_equal(submit(f, .array = "1-3"), 0);
@@ -220,7 +220,7 @@ TEST(way_is_made_for_several_tasks_at_once_and_for_none_in_vain)
     take_effects(f);
     uint64_t hopeless = submit(f, HIGH, CPUS(4));
     expect_effects(f, "");
-    order(f, VERB_CANCEL, short_text_printf("%" PRIu64, hopeless).text);
+    command_as_root(f, VERB_CANCEL, short_text_printf("%" PRIu64, hopeless).text);
     submit(f, HIGH, .array = "1-2");
     expect_effects(f, "signal 4 n1; signal 3 n1");
 }
@@ -355,7 +355,7 @@ TEST(requeueing_ended_tasks_stops_at_the_quota_and_says_so)
     for (uint64_t id = 1; id <= 3; id++)
         finish(f, id, 0);
     assert_true(define_qos(f, "normal", QUOTA(SCOPE_USER, MEASURE_SUBMITTED_JOBS, 2)));
-    assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_QUOTA);
+    assert_int_equal(command_as_root(f, VERB_REQUEUE, "1"), ERR_QUOTA);
     assert_int_equal(core_job_counts(f->core).running, 2);
 }
 
@@ -382,7 +382,7 @@ TEST(a_job_that_started_outside_its_owners_account_cannot_grow_and_is_requeued_i
     assert_true(define(f, "lab", QUOTA(SCOPE_GROUP, MEASURE_CPUS, 1)) && enrol(f, OWNER, "lab"));
     assert_int_equal(submit(f, .spec.grows = job, .spec.kind = JOB_ATTENDED), 0);
     assert_mentions(f->err.text, "cannot grow");
-    order(f, VERB_REQUEUE, "1");
+    command_as_root(f, VERB_REQUEUE, "1");
     finish_stopped(f, job, STOP_REQUEUE);
     expect_reason(f, job, "AssocGrpCpuLimit");
 }
@@ -423,7 +423,7 @@ TEST(a_new_label_for_every_job_leaves_few_records_and_all_of_the_usage)
     pass_seconds(f, 600);
     assert_in_range(f->entries.count, 100, 101);
     assert_int_equal(usage_of_all_s(f), 3000);
-    order(f, VERB_RELEASE, "1");
+    command_as_root(f, VERB_RELEASE, "1");
     pass_seconds(f, 10);
     finish(f, held, 0);
     restart(f);

@@ -38,11 +38,11 @@ TEST(tasks_are_cancelled_out_of_the_middle_of_a_block)
 {
     FIXTURE(f, "NodeName=n1 CPUs=1");
     submit(f, .array = "1-10", .hold = true);
-    assert_int_equal(order(f, VERB_CANCEL, "1_[4-6]"), ERR_NONE);
+    assert_int_equal(command_as_root(f, VERB_CANCEL, "1_[4-6]"), ERR_NONE);
     assert_string_equal(job_of(f, 1)->tasks, "1-3,7-10");
     assert_string_equal(f->history.items[0].tasks, "4-6");
-    assert_int_equal(order(f, VERB_CANCEL, "1_5"), ERR_JOB_ENDED);
-    assert_int_equal(order(f, VERB_CANCEL, "1_50"), ERR_NO_JOB);
+    assert_int_equal(command_as_root(f, VERB_CANCEL, "1_5"), ERR_JOB_ENDED);
+    assert_int_equal(command_as_root(f, VERB_CANCEL, "1_50"), ERR_NO_JOB);
 }
 
 TEST(one_failed_task_fails_the_array_and_only_its_own_counterpart)

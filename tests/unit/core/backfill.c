@@ -67,7 +67,7 @@ TEST(nothing_passes_without_backfill)
     submit(f, CPUS(2), MINUTES(60));
     uint64_t wide = submit(f, CPUS(4)), quick = submit(f, MINUTES(1));
     expect_waiting(f, quick, REASON_PRIORITY);
-    order(f, VERB_CANCEL, short_text_printf("%" PRIu64, wide).text);
+    command_as_root(f, VERB_CANCEL, short_text_printf("%" PRIu64, wide).text);
     expect_state(f, quick, JOB_RUNNING);
 }
 

@@ -48,7 +48,7 @@ uint64_t submit_as_given(struct fixture *f, struct submission submission, const 
 /* `ref` names jobs as users do, as in "1_[2-3]" or "1.0". Returns the first refusal's code, or ERR_NONE. */
 enum error_code command_as_given(struct fixture *f, const struct caller *caller, const char *ref,
                                  struct job_command command);
-#define order(f, verb, ref) command_as_given(f, &root_caller, ref, (struct job_command){ verb })
+#define command_as_root(f, verb, ref) command_as_given(f, &root_caller, ref, (struct job_command){ verb })
 
 void report_exit(struct fixture *f, const char *node, struct run_exit report);
 /* The job's script exits with this code, and then the job's other nodes report that they have stopped. */

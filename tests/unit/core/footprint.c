@@ -27,7 +27,7 @@ TEST(a_users_memory_is_bounded_and_all_given_back)
     restart(f);
     assert_int_equal(fill(f, ""), 0);
     for (uint64_t id = anchor + 1; id <= anchor + count; id++)
-        order(f, VERB_CANCEL, short_text_printf("%" PRIu64, id).text);
+        command_as_root(f, VERB_CANCEL, short_text_printf("%" PRIu64, id).text);
     assert_int_equal(fill(f, "afterany:1"), count);
 }
 
@@ -38,9 +38,9 @@ TEST(jobs_still_wake_after_many_others_have_stopped_waiting_for_their_target)
     for (int i = 0; i < 300; i++) {
         last = submit_after(f, "afterany:1", .hold = true);
         if (last % 3)
-            order(f, VERB_CANCEL, short_text_printf("%" PRIu64, last).text);
+            command_as_root(f, VERB_CANCEL, short_text_printf("%" PRIu64, last).text);
     }
-    order(f, VERB_CANCEL, "1");
+    command_as_root(f, VERB_CANCEL, "1");
     for (uint64_t id = target + 2; id <= last; id += 3) {
         expect_waiting(f, id, REASON_HELD_USER);
         assert_null(job_of(f, id)->dependency);

@@ -113,7 +113,7 @@ TEST(a_job_that_started_without_a_lease_is_not_requeued_from_a_silent_node)
         submit(f, .spec.requeue = maybe_of(0));
         set_requeue(f, true);
         if (by_operator)
-            assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_NONE);
+            assert_int_equal(command_as_root(f, VERB_REQUEUE, "1"), ERR_NONE);
         lose_node(f, "n1");
         expect_state(f, 1, JOB_NODE_FAIL);
     }
@@ -147,7 +147,7 @@ TEST(a_job_that_may_still_run_on_a_lost_node_refuses_a_requeue)
     lose_node(f, "n2");
     restart(f);
     set_requeue(f, true);
-    assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_DISABLED);
+    assert_int_equal(command_as_root(f, VERB_REQUEUE, "1"), ERR_DISABLED);
     expect_state(f, 1, JOB_RUNNING);
 }
 

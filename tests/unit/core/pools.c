@@ -220,7 +220,7 @@ TEST(a_failure_backs_off_for_ever_longer_and_falls_over)
         answer(f, POOL_ACTION_START, "spot-1", "no capacity");
         expect_calls(f, "stop spot-1");
         answer(f, POOL_ACTION_STOP, "spot-1", NULL);
-        assert_string_equal(view_of(f, 0).trouble, "no capacity");
+        assert_string_equal(view_of(f, 0).problem, "no capacity");
         pass_seconds(f, wait_s - 1);
         expect_calls(f, "");
         pass_seconds(f, 1);
@@ -242,7 +242,7 @@ TEST(a_machine_that_never_joins_is_given_up)
     expect_calls(f, "");
     pass_seconds(f, 1);
     expect_calls(f, "stop a-1");
-    assert_string_equal(view_of(f, 0).trouble, "a-1 did not join within 5:00");
+    assert_string_equal(view_of(f, 0).problem, "a-1 did not join within 5:00");
 }
 
 TEST(a_restored_core_repeats_its_calls_for_the_same_machines)
@@ -286,7 +286,7 @@ TEST(lists_reveal_unknown_machines_and_those_that_have_gone)
         answer_list(f, "a", 7);
     }
     expect_calls(f, "stop a-1");
-    assert_string_equal(view_of(f, 0).trouble, "the machine for a-1 ended before it joined");
+    assert_string_equal(view_of(f, 0).problem, "the machine for a-1 ended before it joined");
 }
 
 TEST(a_pool_stops_at_its_budget_until_it_is_reset)

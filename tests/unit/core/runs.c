@@ -93,8 +93,8 @@ TEST(a_cancellation_survives_a_restart_and_outranks_a_requeue)
 {
     FIXTURE(f, ONE_CPU);
     submit(f);
-    order(f, VERB_REQUEUE, "1");
-    order(f, VERB_CANCEL, "1");
+    command_as_root(f, VERB_REQUEUE, "1");
+    command_as_root(f, VERB_CANCEL, "1");
     restart(f);
     take_effects(f);
     connect_node(f, "n1", "first", "1");
@@ -110,11 +110,11 @@ TEST(a_suspended_job_lends_its_cpus_and_stops_its_clock)
     submit(f);
     pass_seconds(f, 10);
     take_effects(f);
-    order(f, VERB_SUSPEND, "1");
+    command_as_root(f, VERB_SUSPEND, "1");
     expect_effects(f, "suspend 1 n1; launch 2 n1");
     pass_seconds(f, 100);
     finish(f, 2, 0);
-    order(f, VERB_RESUME, "1");
+    command_as_root(f, VERB_RESUME, "1");
     pass_seconds(f, 5);
     assert_int_equal(job_elapsed_ms(job_of(f, 1), f->now_ms), 15000);
 }
@@ -126,7 +126,7 @@ TEST(nobody_acts_on_anothers_job_or_lifts_an_operators_hold)
     for (enum job_verb verb = VERB_CANCEL; verb <= VERB_UPDATE; verb++)
         assert_int_equal(command_as_given(f, &other_caller, "1", (struct job_command){ verb }),
                          ERR_PERMISSION);
-    order(f, VERB_HOLD, "1");
+    command_as_root(f, VERB_HOLD, "1");
     command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_HOLD });
     assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_RELEASE }),
                      ERR_PERMISSION);
@@ -137,7 +137,7 @@ TEST(an_ended_job_can_be_requeued_under_its_id)
 {
     FIXTURE(f, ONE_CPU);
     finish(f, submit(f), 1);
-    assert_int_equal(order(f, VERB_REQUEUE, "1"), ERR_NONE);
+    assert_int_equal(command_as_root(f, VERB_REQUEUE, "1"), ERR_NONE);
     expect_state(f, 1, JOB_RUNNING);
     assert_int_equal(job_of(f, 1)->attempt, 2);
 }
@@ -162,7 +162,7 @@ TEST(a_job_keeps_how_it_spent_its_wait)
     submit(f);
     submit_after(f, "afterok:1", .hold = true);
     pass_seconds(f, 1);
-    order(f, VERB_RELEASE, "3");
+    command_as_root(f, VERB_RELEASE, "3");
     pass_seconds(f, 2);
     finish(f, 1, 0);
     restart(f);
@@ -228,7 +228,7 @@ TEST(a_job_that_is_cancelled_while_it_cleans_up_never_runs_again)
                                 .retries = 1 });
         report.run = (struct run_id){ id, 1 };
         report_exit(f, "n1", report);
-        assert_int_equal(order(f, VERB_CANCEL, short_text_printf("%" PRIu64, id).text), ERR_NONE);
+        assert_int_equal(command_as_root(f, VERB_CANCEL, short_text_printf("%" PRIu64, id).text), ERR_NONE);
         restart(f);
         connect_node(f, "n1", "first", "");
         connect_node(f, "n2", "first", short_text_printf("%" PRIu64, id).text);
@@ -242,7 +242,7 @@ TEST(a_cancellation_that_comes_after_the_script_has_succeeded_changes_nothing)
     FIXTURE(f, TWO_NODES);
     submit(f, .spec.resources.min_nodes = 2);
     report_exit(f, "n1", (struct run_exit){ { 1, 1 } });
-    order(f, VERB_CANCEL, "1");
+    command_as_root(f, VERB_CANCEL, "1");
     report_exit(f, "n2", (struct run_exit){ { 1, 1 }, .stop = STOP_FINISHED });
     expect_state(f, 1, JOB_COMPLETED);
 }
@@ -251,7 +251,7 @@ TEST(an_operators_hold_outlasts_a_cancellation_and_the_owners_requeue)
 {
     FIXTURE(f, ONE_CPU);
     submit(f, .hold = true);
-    order(f, VERB_HOLD, "1");
+    command_as_root(f, VERB_HOLD, "1");
     for (enum job_verb verb = VERB_REQUEUE; verb <= VERB_REQUEUE_HOLD; verb++) {
         command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_CANCEL });
         assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ verb }), ERR_NONE);
@@ -288,7 +288,7 @@ TEST(a_cancellation_outranks_grid_engines_status_99)
                         .qsub = &(struct qsub_spec){ .dialect = DIALECT_GRID_ENGINE } });
     finish(f, 1, 99);
     report_exit(f, "n1", (struct run_exit){ { 1, 2 }, .outcome.exit_code = 99 });
-    order(f, VERB_CANCEL, "1");
+    command_as_root(f, VERB_CANCEL, "1");
     report_exit(f, "n2", (struct run_exit){ { 1, 2 }, .stop = STOP_FINISHED });
     expect_state(f, 1, JOB_CANCELLED);
 }

@@ -136,8 +136,8 @@ TEST(cancelling_a_step_leaves_its_job_and_is_repeated_to_a_node_that_was_away)
     FIXTURE(f, NODES);
     allocate(f, JOB_BATCH);
     step(f);
-    assert_int_equal(order(f, VERB_CANCEL, "1.5"), ERR_NO_JOB);
-    assert_int_equal(order(f, VERB_CANCEL, "1.0"), ERR_NONE);
+    assert_int_equal(command_as_root(f, VERB_CANCEL, "1.5"), ERR_NO_JOB);
+    assert_int_equal(command_as_root(f, VERB_CANCEL, "1.0"), ERR_NONE);
     expect_effects(f, "stop 1.0 n1; stop 1.0 n2");
     connect_node(f, "n2", "first", "1");
     expect_effects(f, "run 1 n2; stop 1.0 n2");
@@ -186,7 +186,7 @@ TEST(a_step_is_recorded_as_stopped_only_if_the_stop_reached_its_tasks)
         allocate(f, JOB_BATCH);
         step(f, .resources.tasks = 1);
         struct run_id id = { 1, 1, maybe_of(0) };
-        core_abandon(f->core, f->now_ms, &id);
+        core_cancel_detached(f->core, f->now_ms, &id);
         report_exit(f, "n1", (struct run_exit){ id, f->epoch, stop, { .signal = SIGSEGV } });
         assert_int_equal(f->ended_steps.items[0].desired_stop, stop);
     }
@@ -196,7 +196,7 @@ TEST(an_allocation_ends_as_its_command_says)
 {
     FIXTURE(f, NODES);
     allocate(f, JOB_ATTENDED);
-    assert_true(core_release(f->core, f->now_ms, &owner_caller, 1, &(struct outcome){ 3 }, &f->err));
+    assert_true(core_end_attended_job(f->core, f->now_ms, &owner_caller, 1, &(struct outcome){ 3 }, &f->err));
     settle(f);
     expect_effects(f, "stop 1 n1; stop 1 n2");
     finish_stopped(f, 1, STOP_FINISHED);
@@ -222,9 +222,9 @@ TEST(a_job_made_for_one_step_is_completed_by_its_success_even_if_srun_leaves_fir
         step(f, .is_whole_job = cases[i].is_whole_job);
         end_step(f, 0, "n1", STOP_NONE, 0);
         if (cases[i].leaves_first)
-            core_abandon(f->core, f->now_ms, &(struct run_id){ 1 });
+            core_cancel_detached(f->core, f->now_ms, &(struct run_id){ 1 });
         end_step(f, 0, "n2", cases[i].stop, cases[i].exit_code);
-        core_abandon(f->core, f->now_ms, &(struct run_id){ 1 });
+        core_cancel_detached(f->core, f->now_ms, &(struct run_id){ 1 });
         settle(f);
         finish_stopped(f, 1, STOP_CANCEL);
         expect_state(f, 1, cases[i].state);
@@ -250,7 +250,7 @@ TEST(an_allocation_goes_with_its_command_or_its_node_and_is_never_requeued)
     submit(f, .spec.kind = JOB_ATTENDED);
     submit(f, .spec.kind = JOB_UNATTENDED);
     for (uint64_t id = 1; id <= 2; id++)
-        core_abandon(f->core, f->now_ms, &(struct run_id){ id });
+        core_cancel_detached(f->core, f->now_ms, &(struct run_id){ id });
     expect_state(f, 1, JOB_COMPLETING);
     expect_state(f, 2, JOB_RUNNING);
     connect_node(f, "n1", "rebooted", "");

@@ -144,8 +144,8 @@ static void add_cells(struct page *page, enum style style, size_t key_columns, c
     page_break(page);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         /* A figure is never cut, though it may push the rest of its line along. */
-        int least = i ? (int)strlen(cells[i]) + 1 : 0;
-        page_cell(page, style, i ? MIN(columns[i], -least) : columns[i], cells[i]);
+        int min = i ? (int)strlen(cells[i]) + 1 : 0;
+        page_cell(page, style, i ? MIN(columns[i], -min) : columns[i], cells[i]);
     }
 }
 

@@ -149,7 +149,7 @@ static void add_chart(struct page *page, const struct usage_series *series, enum
                       double given, size_t columns)
 {
     value_vector values = { 0 };
-    double most = 0;
+    double max = 0;
     for (size_t column = 0; column < columns; column++) {
         size_t from = column * series->points.count / columns,
                to = (column + 1) * series->points.count / columns;
@@ -157,11 +157,11 @@ static void add_chart(struct page *page, const struct usage_series *series, enum
         for (size_t i = from; i < MAX(to, from + 1); i++)
             value = MAX(value, amount_of(quantity, series_stretch(series, i)));
         arena_push(page->arena, &values, value);
-        most = MAX(most, value);
+        max = MAX(max, value);
     }
-    if (most < quantities[quantity].least_shown)
+    if (max < quantities[quantity].least_shown)
         return;
-    double top = MAX(given, most);
+    double top = MAX(given, max);
     page_break(page);
     page_cell(page, STYLE_STRONG, LABEL_COLUMNS, quantities[quantity].label);
     chart_sparkline(page, quantity == QUANTITY_WAITING ? STYLE_WARNING : STYLE_ACCENT, &values, top);

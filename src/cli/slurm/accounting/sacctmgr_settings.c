@@ -25,23 +25,23 @@ static bool read_count(const struct term *term, uint32_t cleared, uint32_t *coun
                      term->value);
 }
 
-static bool read_amount(const char *key, const char *text, enum measure measure, struct maybe *most,
+static bool read_amount(const char *key, const char *text, enum measure measure, struct maybe *max,
                         struct error *err)
 {
     uint64_t amount = 0;
     int64_t seconds = 0;
-    *most = (struct maybe){ 0 };
+    *max = (struct maybe){ 0 };
     if (text_equal(text, "-1"))
         return true;
     if (measure == MEASURE_WALL_MINUTES) {
         if (!duration_parse_limit(text, &seconds, err))
             return error_wrap(err, "%s", key);
-        *most = (struct maybe){ seconds < DURATION_UNLIMITED, seconds / 60 };
+        *max = (struct maybe){ seconds < DURATION_UNLIMITED, seconds / 60 };
         return true;
     }
     bool read =
         measure == MEASURE_MEMORY_MB ? size_parse(text, MIB, &amount, err) : number_parse_u64(text, &amount);
-    *most = maybe_of(
+    *max = maybe_of(
         (int64_t)(measure == MEASURE_MEMORY_MB ? number_divide_up(amount, MIB) : MIN(amount, INT64_MAX)));
     return read || error_set(err, ERR_SYNTAX,
                              "Invalid value for %s: \"%.40s\"; give an amount, or -1 to clear it", key, text);
@@ -82,10 +82,10 @@ static const struct quota_key {
 static bool set_quota(struct arena *arena, const struct term *term, enum quota_scope scope,
                       enum measure measure, quota_vector *quotas, struct error *err)
 {
-    struct maybe most;
-    if (!read_amount(term->key, text_or(term->value, ""), measure, &most, err))
+    struct maybe max;
+    if (!read_amount(term->key, text_or(term->value, ""), measure, &max, err))
         return false;
-    quota_set(arena, quotas, scope, measure, most);
+    quota_set(arena, quotas, scope, measure, max);
     return true;
 }
 

@@ -38,12 +38,12 @@ const char *sacctmgr_qos_of(const struct account_listing *listing, const struct 
 
 static struct maybe quota_of(const struct row *row, enum quota_scope scope, enum measure measure)
 {
-    struct maybe most =
+    struct maybe max =
         entry(row)->qos ? quota_find(&entry(row)->qos->quotas, scope, measure) : (struct maybe){ 0 };
-    for (const struct association_usage *at = entry(row)->assoc; at && !most.set;
+    for (const struct association_usage *at = entry(row)->assoc; at && !max.set;
          at = scope == SCOPE_GROUP ? NULL : above(row, at))
-        most = quota_find(&at->association.quotas, scope, measure);
-    return most;
+        max = quota_find(&at->association.quotas, scope, measure);
+    return max;
 }
 
 static struct value resources(const struct row *row, enum quota_scope scope, enum measure first,
@@ -51,15 +51,15 @@ static struct value resources(const struct row *row, enum quota_scope scope, enu
 {
     struct buffer *out = view_scratch(row->view);
     for (enum measure measure = first; measure <= last; measure++) {
-        struct maybe most = quota_of(row, scope, measure);
-        if (!most.set)
+        struct maybe max = quota_of(row, scope, measure);
+        if (!max.set)
             continue;
         buffer_separate(out, ",");
         buffer_printf(out, "%s=", quota_resource(measure));
         if (measure == MEASURE_MEMORY_MB)
-            view_add_size(row->view, (uint64_t)most.value, 'M', out);
+            view_add_size(row->view, (uint64_t)max.value, 'M', out);
         else
-            value_add_number(most.value, out);
+            value_add_number(max.value, out);
     }
     return value_buffer(out);
 }

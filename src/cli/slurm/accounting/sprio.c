@@ -38,17 +38,17 @@ static const struct option_def options[] = {
  * jobs. */
 struct scaled_view {
     struct view view;
-    struct start_estimate most;
+    struct start_estimate max;
 };
 
-static struct value part(const struct row *row, uint32_t amount, uint32_t most)
+static struct value part(const struct row *row, uint32_t amount, uint32_t max)
 {
-    return value_ranked(amount, value_printf(row, "%.7f", (double)amount / MAX(most, 1)));
+    return value_ranked(amount, value_printf(row, "%.7f", (double)amount / MAX(max, 1)));
 }
 
 #define ESTIMATE (row->job->estimate)
 #define PART(member) \
-    part(row, ESTIMATE->member, CONTAINER_OF(row->view, struct scaled_view, view)->most.member)
+    part(row, ESTIMATE->member, CONTAINER_OF(row->view, struct scaled_view, view)->max.member)
 static FACT(age, value_number(ESTIMATE->age));
 static FACT(fair_share, value_number(ESTIMATE->fair_share));
 static FACT(size, value_number(ESTIMATE->size));
@@ -143,18 +143,18 @@ static bool list(const void *target, struct client *client, struct view *view, s
         !listing_check_cluster(&sprio->shared, view, err))
         return false;
     struct scaled_view scaled = { *view };
-    struct start_estimate *most = &scaled.most;
+    struct start_estimate *max = &scaled.max;
     row_vector rows = { 0 };
     vector_each (job, &jobs) {
         const struct start_estimate *estimate = job->estimate;
         if (!estimate || sprio->weights)
             continue;
         arena_push(view->arena, &rows, (struct row){ &scaled.view, job });
-        *most = (struct start_estimate){ { 0 },
-                                         MAX(most->age, estimate->age),
-                                         MAX(most->fair_share, estimate->fair_share),
-                                         MAX(most->size, estimate->size),
-                                         MAX(most->qos, estimate->qos) };
+        *max = (struct start_estimate){ { 0 },
+                                        MAX(max->age, estimate->age),
+                                        MAX(max->fair_share, estimate->fair_share),
+                                        MAX(max->size, estimate->size),
+                                        MAX(max->qos, estimate->qos) };
     }
     if (!rows.count && !sprio->weights && (sprio->jobs.count || sprio->users))
         return puts("Unable to find jobs matching user/id(s) specified") != EOF;

@@ -192,10 +192,10 @@ static FACT(none, amount(row, 0));
 static bool print_sums(const struct report *report, struct buffer *out, struct error *err)
 {
     const struct sreport *asked = report->asked;
-    int64_t most = (int64_t)(MAX(report->capacity[asked->resources.items[0]],
-                                 report->capacity[asked->resources.items[asked->resources.count - 1]]) /
-                             (double)MAX(asked->unit->seconds, 1));
-    int width = MAX((int)strlen(short_text_printf("%" PRId64, most).text), 8) +
+    int64_t max = (int64_t)(MAX(report->capacity[asked->resources.items[0]],
+                                report->capacity[asked->resources.items[asked->resources.count - 1]]) /
+                            (double)MAX(asked->unit->seconds, 1));
+    int width = MAX((int)strlen(short_text_printf("%" PRId64, max).text), 8) +
                 (asked->unit->seconds && asked->unit->with_percentage ? 10 : 0);
     const struct field fields[] = {
         { "Accounts", "Account", account, .width = asked->tree ? -20 : 15 },
@@ -259,10 +259,10 @@ static void print_sizes(const struct report *report, struct buffer *out)
         add_cell(options, line ? "---------" : "Cluster", 9, false, out);
         add_cell(options, line ? "---------" : "Account", 9, false, out);
         for (size_t i = 0; i <= bounds->count; i++) {
-            uint32_t least = i ? bounds->items[i - 1] : 0;
+            uint32_t min = i ? bounds->items[i - 1] : 0;
             struct short_text title = i < bounds->count
-                                          ? short_text_printf("%u-%u CPUs", least, bounds->items[i] - 1)
-                                          : short_text_printf(">= %u CPUs", least);
+                                          ? short_text_printf("%u-%u CPUs", min, bounds->items[i] - 1)
+                                          : short_text_printf(">= %u CPUs", min);
             add_cell(options, line ? "-------------" : title.text, 13, false, out);
         }
         add_cell(options, line ? "------------" : "% of cluster", 12, true, out);

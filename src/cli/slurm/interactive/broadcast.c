@@ -79,7 +79,7 @@ static int run_script(const struct held_job *outer, const struct broadcast *broa
                                 .out.fd = STDERR_FILENO,
                                 .errors.fd = STDERR_FILENO,
                                 .on_interrupt = INTERRUPT_STOPS,
-                                .tasks_speak = true };
+                                .tasks_report_failures = true };
     return task_end_status(step_watch_launch(&watch, step.grant, &launch));
 }
 

@@ -167,7 +167,8 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
     uint64_t id = held_job->attachment.job = reply->id;
     if (reply->grant)
         return take_first_step(held_job, reply, &err) ? 0 : fail(held_job, failure, &err);
-    attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct start_wait){ id, .immediate = true });
+    attachment_ask(&held_job->attachment, MSG_AWAIT_START,
+                   &(struct await_start_request){ id, .immediate = true });
     held_job->start = await_reply(held_job, MSG_STARTED, INT64_MAX, &err);
     /* As in Slurm, --immediate=1 means that the command does not wait at all. */
     if (!held_job->start && err.code == ERR_BUSY && held_job->request->timeout_s != 1) {
@@ -175,7 +176,7 @@ int held_job_obtain(struct held_job *held_job, const struct submission *submissi
         if (is_salloc)
             NOTE(held_job, "Pending job allocation %" PRIu64, id);
         NOTE(held_job, "job %" PRIu64 " queued and waiting for resources", id);
-        attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct start_wait){ id });
+        attachment_ask(&held_job->attachment, MSG_AWAIT_START, &(struct await_start_request){ id });
         held_job->start = await_reply(held_job, MSG_STARTED, deadline_of(held_job), &err);
         if (held_job->start)
             NOTE(held_job, "job %" PRIu64 " has been allocated resources", id);
@@ -222,7 +223,7 @@ static const struct step_grant *await_step(struct held_job *held_job, const stru
     int64_t deadline_ms = deadline_of(held_job);
     /* The first request is immediate, so the command says that the nodes are busy only after the controller
      * has said so. A wait for an outage then leaves no message in a job's output. */
-    struct step_ask ask = { keyed_step(held_job, step), .immediate = true };
+    struct make_step_request ask = { keyed_step(held_job, step), .immediate = true };
     attachment_ask(&held_job->attachment, MSG_MAKE_STEP, &ask);
     const struct step_grant *grant = await_reply(held_job, MSG_STEP_GRANT, deadline_ms, err);
     if (grant || err->code != ERR_BUSY || clock_steady_ms() >= deadline_ms)

@@ -69,7 +69,7 @@ static void report_failures(struct watching *watching)
     string_vector lines = task_states_take_failures(&watching->task_states, &arena);
     watching->report_due_ms.set = false;
     vector_each (line, &lines) {
-        if (!watching->watch->tasks_speak)
+        if (!watching->watch->tasks_report_failures)
             say(watching, true, *line);
     }
 }
@@ -218,7 +218,7 @@ static bool write_output(struct watching *watching, struct task_output *output)
         /* The reader has gone, as in `srun yes | head`. The step ends as if the tasks had written to the
          * closed pipe themselves. */
         watching->failure.signal = SIGPIPE;
-        watching->watch->tasks_speak = true;
+        watching->watch->tasks_report_failures = true;
         stop(watching, true);
     } else {
         AUTO_FREE char *text =
@@ -307,7 +307,8 @@ static void take_input(struct watching *watching)
 {
     struct step_watch *watch = watching->watch;
     char chunk[INPUT_CHUNK_BYTES];
-    ssize_t got = read(watch->input_fd, chunk, MIN(sizeof chunk, step_session_input_room(watching->session)));
+    ssize_t got =
+        read(watch->input_fd, chunk, MIN(sizeof chunk, step_session_input_capacity(watching->session)));
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     if (got < 0 && errno == EIO && tcgetpgrp(watch->input_fd) > 0) {
@@ -399,11 +400,11 @@ static void await_events(struct watching *watching, bool has_more_events)
     int controller_ms = watching->attending ? attachment_timeout_ms(&held_job->attachment) : -1;
     if (controller_ms >= 0)
         shorten(&wait_ms, controller_ms);
-    struct pollfd step = step_session_watch(watching->session);
+    struct pollfd step = step_session_pollfd(watching->session);
     if (stalled)
         step = (struct pollfd){ step.events & POLLOUT ? step.fd : -1, POLLOUT, 0 };
     bool wants_input =
-        !watching->done && !watching->input_due_ms.set && step_session_input_room(watching->session);
+        !watching->done && !watching->input_due_ms.set && step_session_input_capacity(watching->session);
     enum {
         STEP,
         OUTPUT,

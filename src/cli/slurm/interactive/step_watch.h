@@ -26,7 +26,7 @@ struct step_watch {
     const struct terminal *terminal;
     enum interrupt_action on_interrupt;
     /* The tasks print their own errors, so their failures are not reported again. */
-    bool tasks_speak;
+    bool tasks_report_failures;
     bool was_stopped; /* Becomes true if the tasks were stopped, and did not end by themselves. */
 };
 

@@ -189,13 +189,13 @@ struct node_group node_group_of_partition(struct arena *arena, const node_vector
     return group;
 }
 
-void node_group_span(const struct row *row, fact *get, struct value *least, struct value *most)
+void node_group_span(const struct row *row, fact *get, struct value *min, struct value *max)
 {
-    *least = *most = get(row);
+    *min = *max = get(row);
     for (size_t i = 0; row->group && i < row->group->nodes.count; i++) {
         struct value value = get(&(struct row){ row->view, .node = row->group->nodes.items[i] });
-        *least = value.number < least->number ? value : *least;
-        *most = value.number > most->number ? value : *most;
+        *min = value.number < min->number ? value : *min;
+        *max = value.number > max->number ? value : *max;
     }
 }
 

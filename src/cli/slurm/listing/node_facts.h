@@ -27,7 +27,7 @@ struct node_counts node_group_count_cpus(const struct node_group *group);
 struct node_group node_group_of_partition(struct arena *arena, const node_vector *nodes,
                                           const char *partition);
 /* Finds the least and the greatest value of a fact over the nodes of the row's group. */
-void node_group_span(const struct row *row, fact *get, struct value *least, struct value *most);
+void node_group_span(const struct row *row, fact *get, struct value *min, struct value *max);
 
 fact node_name, node_version, node_architecture, node_system, node_boot_time, node_agent_time;
 fact node_state, node_state_code, node_reason, node_reason_user, node_reason_time, node_comment;

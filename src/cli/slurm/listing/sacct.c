@@ -11,7 +11,7 @@
 
 static bool within(struct span span, int64_t number)
 {
-    return number >= span.least && number <= span.most;
+    return number >= span.min && number <= span.max;
 }
 
 static bool has_constraints(const struct sacct *sacct, const struct job *job)
@@ -155,7 +155,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
 
 int sacct_main(struct invocation *cmd)
 {
-    struct sacct sacct = { .nodes.most = INT64_MAX, .cpus.most = INT64_MAX };
+    struct sacct sacct = { .nodes.max = INT64_MAX, .cpus.max = INT64_MAX };
     const struct option_table tables[] = { sacct_options, listing_common_options };
     struct listing_command command = {
         .synopsis = "[OPTION]...",

@@ -51,19 +51,19 @@ static bool set_span(const struct option_call *call, struct error *err)
 {
     struct sacct *sacct = call->target;
     const char *at = call->value;
-    uint64_t least = 0, most;
-    bool good = number_scan(&at, UINT32_MAX, &least);
-    most = least;
+    uint64_t min = 0, max;
+    bool good = number_scan(&at, UINT32_MAX, &min);
+    max = min;
     if (good && *at == '-') {
         at++;
-        good = number_scan(&at, UINT32_MAX, &most);
+        good = number_scan(&at, UINT32_MAX, &max);
     }
-    if (!good || *at || most < least)
+    if (!good || *at || max < min)
         return error_set(err, ERR_SYNTAX,
                          "cannot read --%s=%.40s; write a count such as 4, or a range such as 2-8",
                          call->option->name, call->value);
     *(call->option->letter == 'i' ? &sacct->nodes : &sacct->cpus) =
-        (struct span){ (int64_t)least, (int64_t)most };
+        (struct span){ (int64_t)min, (int64_t)max };
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "cli/slurm/listing/window.h"
 
 struct span {
-    int64_t least, most;
+    int64_t min, max;
 };
 
 struct sacct {

@@ -8,11 +8,10 @@
 /* Shows the least value in the group, as "4", or as "4+" if some nodes have more. */
 static struct value at_least(const struct row *row, fact *get)
 {
-    struct value least, most;
-    node_group_span(row, get, &least, &most);
-    return least.number == most.number
-               ? least
-               : value_ranked(least.number, value_printf(row, "%" PRId64 "+", least.number));
+    struct value min, max;
+    node_group_span(row, get, &min, &max);
+    return min.number == max.number ? min
+                                    : value_ranked(min.number, value_printf(row, "%" PRId64 "+", min.number));
 }
 
 static struct value topology(const struct row *row)
@@ -21,11 +20,10 @@ static struct value topology(const struct row *row)
     struct buffer *out = view_scratch(row->view);
     int64_t product = 1;
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
-        struct value least, most;
-        node_group_span(row, levels[i], &least, &most);
-        buffer_printf(out, "%s%" PRId64 "%s", i ? ":" : "", least.number,
-                      most.number > least.number ? "+" : "");
-        product *= least.number;
+        struct value min, max;
+        node_group_span(row, levels[i], &min, &max);
+        buffer_printf(out, "%s%" PRId64 "%s", i ? ":" : "", min.number, max.number > min.number ? "+" : "");
+        product *= min.number;
     }
     return value_ranked(product, value_buffer(out));
 }
@@ -73,11 +71,11 @@ static struct value availability(const struct row *row)
 
 static struct value job_size(const struct row *row)
 {
-    int64_t least = MAX(row->partition->min_nodes, 1), most = maybe_or(row->partition->max_nodes, INT64_MAX);
-    if (least == most)
-        return value_number(most);
-    return value_ranked(most, most == INT64_MAX ? value_printf(row, "%" PRId64 "-infinite", least)
-                                                : value_printf(row, "%" PRId64 "-%" PRId64, least, most));
+    int64_t min = MAX(row->partition->min_nodes, 1), max = maybe_or(row->partition->max_nodes, INT64_MAX);
+    if (min == max)
+        return value_number(max);
+    return value_ranked(max, max == INT64_MAX ? value_printf(row, "%" PRId64 "-infinite", min)
+                                              : value_printf(row, "%" PRId64 "-%" PRId64, min, max));
 }
 
 static struct value limit(struct value time)

@@ -30,10 +30,10 @@ static struct value held_gres(const struct row *row)
 
 static struct value node_range(const struct row *row)
 {
-    struct value least = fact_node_count(row), most = fact_max_nodes(row);
-    if (row->job->run || most.number <= least.number)
-        return least;
-    return value_printf(row, "%" PRId64 "-%" PRId64, least.number, most.number);
+    struct value min = fact_node_count(row), max = fact_max_nodes(row);
+    if (row->job->run || max.number <= min.number)
+        return min;
+    return value_printf(row, "%" PRId64 "-%" PRId64, min.number, max.number);
 }
 
 static FACT(seconds_before_suspension,

@@ -96,9 +96,9 @@ bool batch_script_apply(const struct script *script, struct option_parser *parse
 {
     if (!directives_apply(script, &(struct directive_rules){ MARKER, .apply = apply_directive }, parser, err))
         return false;
-    directives_warn_of_foreign(script, "#$", MARKER, parser);
+    directives_warn_of_other_scheduler(script, "#$", MARKER, parser);
     if (((const struct batch_request *)parser->target)->ignore_pbs)
         return true;
-    directives_warn_of_foreign(script, "#BSUB", MARKER, parser);
+    directives_warn_of_other_scheduler(script, "#BSUB", MARKER, parser);
     return pbs_apply_for_sbatch(script, parser, err);
 }

@@ -28,23 +28,23 @@ static bool scan_node_count(const char **cursor, uint32_t *count)
 static bool set_nodes(const struct option_call *call, struct error *err)
 {
     const char *at = call->value;
-    uint32_t least = 0;
-    bool readable = scan_node_count(&at, &least);
-    uint32_t most = least;
+    uint32_t min = 0;
+    bool readable = scan_node_count(&at, &min);
+    uint32_t max = min;
     if (readable && *at == '-') {
         at++;
-        readable = scan_node_count(&at, &most);
+        readable = scan_node_count(&at, &max);
     }
     if (!readable || *at)
         return error_set(err, ERR_SYNTAX,
                          "\"%.40s\" is not a valid node count; give a number above 0, or a range such as 2-4",
                          call->value);
-    if (most < least)
+    if (max < min)
         return error_set(err, ERR_SYNTAX,
-                         "Maximum node count %u is less than minimum node count %u; write %u-%u", most, least,
-                         most, least);
-    resources_of(call)->min_nodes = least;
-    resources_of(call)->max_nodes = most;
+                         "Maximum node count %u is less than minimum node count %u; write %u-%u", max, min,
+                         max, min);
+    resources_of(call)->min_nodes = min;
+    resources_of(call)->max_nodes = max;
     return true;
 }
 

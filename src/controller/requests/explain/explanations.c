@@ -75,7 +75,7 @@ static void reply(struct node_query *query, struct peer *peer)
     facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
     facts.series = report.series;
     if (facts.job->run)
-        facts.ceiling = core_ceiling(core, job_partition(facts.job));
+        facts.ceiling = core_partition_limits(core, job_partition(facts.job));
     if (facts.job->state == JOB_PENDING &&
         core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting)) {
         waiting.job = facts.job;

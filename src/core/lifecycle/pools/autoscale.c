@@ -146,7 +146,7 @@ static struct source source_of(struct scaling_pass *pass, const struct live_pool
     return source;
 }
 
-static uint32_t throttle_room(const struct queue_entry *entry)
+static uint32_t throttle_left(const struct queue_entry *entry)
 {
     const struct live_array *array = CONTAINER_OF(entry, struct live_job, entry)->array;
     return array && array->throttle ? (uint32_t)amount_less(array->throttle, array->running_members)
@@ -193,9 +193,9 @@ static void grow(struct scaling_pass *pass, struct live_pool *pool, const host_v
  * host's count of takings reveals. */
 static void note_need(struct scaling_pass *pass, struct live_order *order, const struct host *host)
 {
-    if (is_busy(host) || host->takings != order->takings || host_set_has(pass->wanted, host))
+    if (is_busy(host) || host->use_count != order->use_count || host_set_has(pass->wanted, host))
         order->needed_ms = pass->core->now_ms;
-    order->takings = host->takings;
+    order->use_count = host->use_count;
 }
 
 static void shrink(struct scaling_pass *pass, struct live_pool *pool)
@@ -258,7 +258,7 @@ pool_action_vector core_scale_pools(struct core *core, int64_t now_ms, struct me
     tables_begin_event(core, now_ms);
     struct live_pools *live_pools = core->live_pools;
     struct scaling_pass pass = { core, arena };
-    struct nodes_needed_question question = { .throttle_room = throttle_room, .now_ms = now_ms };
+    struct nodes_needed_question question = { .throttle_left = throttle_left, .now_ms = now_ms };
     vector_each (pool, &live_pools->pools) {
         /* A provider's answer or a restart may have left orders stopping. */
         show_stages(&pass, *pool);

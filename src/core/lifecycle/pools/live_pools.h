@@ -13,9 +13,9 @@ struct live_order {
     int64_t done_ms; /* When `done` was set. */
     /* When a job last used or wanted the node. */
     int64_t needed_ms;
-    uint64_t takings;  /* The host's count of takings at the last scaling pass. */
-    uint32_t absences; /* How many of the provider's lists in a row lacked the machine. */
-    uint32_t failures; /* How many calls to stop the machine have failed. */
+    uint64_t use_count; /* The host's count of takings at the last scaling pass. */
+    uint32_t absences;  /* How many of the provider's lists in a row lacked the machine. */
+    uint32_t failures;  /* How many calls to stop the machine have failed. */
     int64_t retry_ms;
     bool expelled;
 };

@@ -96,7 +96,7 @@ pool_view_vector core_list_pools(const struct core *core, int64_t now_ms, struct
                                   MAX(pool->retry_ms - now_ms, 0), live_pools_spent(pool, now_ms) };
         view.pool.variables = (string_vector){ 0 };
         if (!pool->defined && pool->record->settings.count)
-            view.trouble = "it no longer fits the configuration file; `scontrol reconfigure` says why";
+            view.problem = "it no longer fits the configuration file; `scontrol reconfigure` says why";
         vector_each (order, &pool->orders)
             arena_push(arena, &view.orders, *(*order)->record);
         vector_sort(&view.orders, compare_orders);
@@ -126,7 +126,7 @@ void pool_requests_gather_facts(struct core *core, const struct live_job *job, c
             known |= text_equal(fact->view.pool.name, view->pool.name);
         if (demand && !known && has_any(core, view->pool.name, absent))
             arena_push(arena, facts,
-                       (struct pool_facts){ *view, !nodes_needed_lifetime_suffices(view->pool.lifetime_s,
-                                                                                   demand->least_time_s) });
+                       (struct pool_facts){ *view, !nodes_needed_lifetime_suffices(
+                                                       view->pool.lifetime_s, demand->shortest_time_s) });
     }
 }
