@@ -5,8 +5,8 @@
 #include "controller/loop/worker.h"
 #include "os/file_identity.h"
 #include "os/log.h"
+#include "wire/timer.h"
 
-#include <event2/event.h>
 #include <unistd.h>
 
 enum {
@@ -21,13 +21,13 @@ struct watched_file {
 struct folder_watch {
     struct work_item work;
     struct worker *worker; /* The folder may be on a network, and slow to answer. */
-    struct event *timer;
+    struct timer *timer;
     struct watched_file files[2];
     struct high_water mark;
     _Atomic uint64_t last_event;
 };
 
-static void look(struct work_item *work)
+static void check_folder(struct work_item *work)
 {
     struct folder_watch *watch = CONTAINER_OF(work, struct folder_watch, work);
     for (const struct watched_file *file = watch->files; file < watch->files + COUNT_OF(watch->files);
@@ -40,17 +40,15 @@ static void look(struct work_item *work)
     high_water_raise(&watch->mark, watch->last_event);
 }
 
-static void look_again_soon(struct work_item *work)
+static void check_again_soon(struct work_item *work)
 {
-    evtimer_add(CONTAINER_OF(work, struct folder_watch, work)->timer,
-                &(struct timeval){ .tv_usec = INTERVAL_MS * 1000L });
+    timer_in_ms(CONTAINER_OF(work, struct folder_watch, work)->timer, INTERVAL_MS);
 }
 
-static void on_due(evutil_socket_t fd, short what, void *context)
+static void on_due(void *context)
 {
-    (void)fd, (void)what;
     struct folder_watch *watch = context;
-    watch->work = (struct work_item){ .run = look, .finish = look_again_soon };
+    watch->work = (struct work_item){ .run = check_folder, .finish = check_again_soon };
     worker_submit(watch->worker, &watch->work);
 }
 
@@ -67,10 +65,10 @@ struct folder_watch *folder_watch_new(struct event_base *base, const struct high
     high_water_set(mark);
     struct folder_watch *watch = xmalloc(sizeof *watch);
     *watch = (struct folder_watch){ .worker = worker_new(base),
-                                    .timer = evtimer_new(base, on_due, watch),
+                                    .timer = timer_new(base, on_due, watch),
                                     .files = { watch_file(pid_path), watch_file(store_path) },
                                     .mark = *mark };
-    look_again_soon(&watch->work);
+    check_again_soon(&watch->work);
     return watch;
 }
 
@@ -85,7 +83,7 @@ void folder_watch_free(struct folder_watch *watch)
         return;
     worker_free(watch->worker);
     high_water_raise(&watch->mark, watch->last_event);
-    event_free(watch->timer);
+    timer_free(watch->timer);
     for (size_t i = 0; i < COUNT_OF(watch->files); i++)
         free(watch->files[i].path);
     free(watch);
