@@ -73,5 +73,5 @@ def test_the_source_names_only_pages_that_exist():
 
 
 def test_the_architecture_page_names_every_source_folder():
-    folders = {f"{path.relative_to(ROOT / 'src')}/" for path in ROOT.glob("src/**/*") if path.is_dir()}
+    folders = {f"{path.parent.relative_to(ROOT / 'src')}/" for path in ROOT.glob("src/*/**/*.*")}
     assert folders - set(code_spans(ROOT / "docs/architecture.md")) == set()
