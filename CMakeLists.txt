@@ -47,6 +47,10 @@ find_package(PkgConfig REQUIRED)
 foreach(package libprotobuf-c libevent_core libevent_openssl libcrypto libssl sqlite3 hwloc jansson)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+# This package also names the whole of libevent, which each relay of a step would load beside libevent_core.
+list(FILTER libevent_openssl_LINK_LIBRARIES INCLUDE REGEX event_openssl)
+set_target_properties(PkgConfig::libevent_openssl PROPERTIES
+                      INTERFACE_LINK_LIBRARIES "${libevent_openssl_LINK_LIBRARIES}")
 
 add_subdirectory(src)
 add_subdirectory(bench/load)
