@@ -50,7 +50,7 @@ static int serve(struct invocation *cmd)
     struct web_settings settings = { .days = DEFAULT_DAYS };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &settings, &status))
+    if (!verb_parse(cmd, &usage, &settings, &status))
         return status;
     if (!settings.certificate != !settings.key)
         return command_fail(cmd, VERB_MISUSED, "--cert and --key go together; give both");

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-bool rota_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status)
+bool verb_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status)
 {
     struct option_parser parser = {
         .tables = &usage->options, .table_count = 1, .target = target, .arena = cmd->arena

@@ -24,4 +24,4 @@ struct verb_usage {
 
 /* Reads a verb's options into `target`, replaces the command's words with the operands, and answers --help.
  * Returns false if the verb should do no more than return *status. */
-bool rota_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status);
+bool verb_parse(struct invocation *cmd, const struct verb_usage *usage, void *target, int *status);

@@ -83,7 +83,7 @@ int rota_api_token(struct invocation *cmd)
     struct request request = { .token.life_s = DEFAULT_LIFE_S };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     bool describes_new =
         request.token.label || request.token.uid.set || request.token.life_s != DEFAULT_LIFE_S;

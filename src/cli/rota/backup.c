@@ -34,7 +34,7 @@ static bool read_request(struct invocation *cmd, const char *summary, struct up_
 {
     struct request request = { 0 };
     struct error err;
-    if (!rota_parse(cmd, &(struct verb_usage){ summary, OPTION_TABLE(options), "FILE" }, &request, status))
+    if (!verb_parse(cmd, &(struct verb_usage){ summary, OPTION_TABLE(options), "FILE" }, &request, status))
         return false;
     *settings = (struct up_settings){ .dir = text_or(request.dir, cluster_dir_default(cmd->arena)) };
     if (cmd->words.count != 1)

@@ -43,7 +43,7 @@ int rota_confirm(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     request.confirm.names = cmd->words;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);

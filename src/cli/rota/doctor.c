@@ -184,7 +184,7 @@ int rota_doctor(struct invocation *cmd)
                                              OPTION_TABLE(options) };
     struct request request = { 0 };
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     struct report report = { cmd->arena };
     check_commands(&report);

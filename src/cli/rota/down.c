@@ -151,7 +151,7 @@ int rota_down(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     return bring_down(cmd, &request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -39,7 +39,7 @@ int rota_env(struct invocation *cmd)
     };
     struct request request = { 0 };
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_FREE char *dir = request.dir ? realpath(request.dir, NULL) : NULL;
     if (request.dir && !dir)

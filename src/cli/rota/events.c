@@ -68,7 +68,7 @@ int rota_events(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     if (request.cursor && request.after.set)
         return command_fail(cmd, VERB_MISUSED, "--cursor prints no events, so leave out --after");

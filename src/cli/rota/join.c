@@ -241,7 +241,7 @@ int rota_join(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     return join(cmd, &request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }
@@ -287,7 +287,7 @@ int rota_leave(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     return leave(cmd, &request, &err) ? 0 : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }

@@ -73,7 +73,7 @@ int rota_token(struct invocation *cmd)
     struct request request = { .token.life_s = DEFAULT_TOKEN_LIFE_S };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     if (client && request.revoke && client_call(client, MSG_REVOKE_TOKENS, NULL, MSG_DONE, cmd->arena, &err))
@@ -108,7 +108,7 @@ int rota_members(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_CLIENT struct client *client = client_open(request.dir, &err);
     for (struct member_query query = { 0 };;) {
@@ -134,7 +134,7 @@ int rota_remove(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     if (!cmd->words.count)
         return command_fail(cmd, VERB_MISUSED, "name the nodes to remove; `rota members` lists them");

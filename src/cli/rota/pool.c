@@ -146,7 +146,7 @@ int rota_pool(struct invocation *cmd)
     struct pool_change change;
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     const string_vector *words = &cmd->words;
     bool is_query = !words->count || text_list_has("status,list", words->items[0]);

@@ -109,7 +109,7 @@ static int run_verb(struct invocation *cmd, const struct verb_usage *usage, resi
 {
     struct request request = { 0 };
     int status;
-    if (!rota_parse(cmd, usage, &request, &status))
+    if (!verb_parse(cmd, usage, &request, &status))
         return status;
     const char *id = cmd->words.count ? cmd->words.items[0] : getenv("SLURM_JOB_ID");
     if (!id || cmd->words.count > 1)

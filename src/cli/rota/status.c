@@ -98,7 +98,7 @@ int rota_status(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int result;
-    if (!rota_parse(cmd, &usage, &request, &result))
+    if (!verb_parse(cmd, &usage, &request, &result))
         return result;
     struct cluster_status found;
     bool fetched = cluster_status_fetch(request.dir, arena, &found, &err);

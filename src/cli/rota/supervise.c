@@ -107,7 +107,7 @@ int rota_supervise(struct invocation *cmd)
     };
     struct request request = { 0 };
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     const char *dir = text_or(request.dir, cluster_dir_default(cmd->arena));
     if (nest_dir_is_nest(dir))

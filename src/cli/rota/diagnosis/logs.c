@@ -150,7 +150,7 @@ int rota_logs(struct invocation *cmd)
     struct viewer viewer = { cmd };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &viewer.request, &status))
+    if (!verb_parse(cmd, &usage, &viewer.request, &status))
         return status;
     if (!cmd->words.count)
         return command_fail(cmd, VERB_MISUSED, "name a job, such as 12, or a task, such as 12_3");

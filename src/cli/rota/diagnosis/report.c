@@ -210,7 +210,7 @@ int rota_report(struct invocation *cmd)
     struct use_report report = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     if (!read_request(&request, cmd->arena, &report, &err))
         return command_fail(cmd, VERB_MISUSED, "%s", err.text);

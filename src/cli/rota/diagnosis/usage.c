@@ -106,7 +106,7 @@ int rota_usage(struct invocation *cmd)
     struct job_listing listing;
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     if (cmd->words.count != 1)
         return command_fail(cmd, VERB_MISUSED,

@@ -159,7 +159,7 @@ int rota_wait(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_TRACKER struct tracker tracker = { .client = client_open_to_follow(NULL, &err) };
     if (!tracker.client ||

@@ -125,7 +125,7 @@ int rota_why(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     if (!client)

@@ -148,7 +148,7 @@ static int run_top(struct invocation *cmd)
     struct request request = { 0 };
     struct error err;
     int status;
-    if (!rota_parse(cmd, &usage, &request, &status))
+    if (!verb_parse(cmd, &usage, &request, &status))
         return status;
     if (cmd->words.count > 1)
         return command_fail(cmd, VERB_MISUSED, "name one job, or none for the queue");
