@@ -38,7 +38,7 @@ struct effect {
             struct desired_state desired;
             const struct job *job;
             uint32_t alloc;
-            struct array_shape array;
+            struct array_bounds array;
             /* The core's caller fills these in. If there are any, the job keeps no groups but these. */
             u32_vector owner_groups;
         } launch;
@@ -101,15 +101,15 @@ struct admission {
 };
 
 /* Makes an empty core, and takes `config`. To load stored state, restore the entries, nodes and arrays, then
- * the jobs, and then call core_restored. */
+ * the jobs, and then call core_loaded. */
 struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id);
 /* Ignores an entry of a kind that the core does not keep. */
-void core_restore_entry(struct core *core, const struct entry *entry);
-void core_restore_node(struct core *core, const struct node *node);
-void core_restore_override(struct core *core, const struct partition_command *command);
-void core_restore_array(struct core *core, const struct array *array);
-void core_restore_job(struct core *core, const struct job *record);
-void core_restored(struct core *core, int64_t now_ms);
+void core_load_entry(struct core *core, const struct entry *entry);
+void core_load_node(struct core *core, const struct node *node);
+void core_load_override(struct core *core, const struct partition_command *command);
+void core_load_array(struct core *core, const struct array *array);
+void core_load_job(struct core *core, const struct job *record);
+void core_loaded(struct core *core, int64_t now_ms);
 /* Frees the core and returns its configuration, which the caller now owns. */
 struct config *core_free(struct core *core);
 
@@ -147,7 +147,7 @@ void core_halt(struct core *core);
 struct step_offer {
     struct job job; /* The job's list of steps is left empty. */
     struct job_step step;
-    struct array_shape array;
+    struct array_bounds array;
 };
 
 /* Creates a step. ERR_BUSY means that the step cannot start yet: ask again after the job's next

@@ -15,5 +15,5 @@ RECORD_TYPE(run_exit, FIELD_IN_PLACE(run_exit, run, run_id), FIELD(run_exit, epo
             FIELD(run_exit, node_fault), FIELD_POINTER_TO(run_exit, series, usage_series),
             FIELD(run_exit, prolog_failed));
 
-RECORD_TYPE(array_shape, FIELD(array_shape, count), FIELD(array_shape, first), FIELD(array_shape, last),
-            FIELD(array_shape, step));
+RECORD_TYPE(array_bounds, FIELD(array_bounds, count), FIELD(array_bounds, first), FIELD(array_bounds, last),
+            FIELD(array_bounds, step));

@@ -59,11 +59,11 @@ struct run_series {
     const struct usage_series *series;
 };
 
-struct array_shape {
+struct array_bounds {
     uint32_t count, first, last, step;
 };
 
 typedef VECTOR(struct run_id) run_id_vector;
 
 extern const struct record_type run_id_type, desired_state_type, run_signal_type, run_exit_type,
-    array_shape_type;
+    array_bounds_type;

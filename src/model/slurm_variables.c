@@ -51,7 +51,7 @@ static void add_identity(struct variables *variables, const struct job_descripti
                          start_s + (job->time_limit_s < DURATION_UNLIMITED ? job->time_limit_s : YEAR_S));
 }
 
-static void add_array(struct variables *variables, const struct job *job, struct array_shape array)
+static void add_array(struct variables *variables, const struct job *job, struct array_bounds array)
 {
     variables_set_number(variables, "SLURM_ARRAY_JOB_ID", job->array_id);
     variables_set_number(variables, "SLURM_ARRAY_TASK_ID", job->task.value);

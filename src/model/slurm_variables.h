@@ -6,7 +6,7 @@
 
 struct job_description {
     const struct job *job; /* The job must have a spec and an allocation. */
-    struct array_shape array;
+    struct array_bounds array;
     const char *user, *cluster_name;
 };
 

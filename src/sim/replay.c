@@ -79,11 +79,11 @@ static void define_accounts(struct replay *replay)
 {
     vector_each (association_usage, &replay->workload->associations) {
         if (!association_usage->implied)
-            core_restore_entry(replay->core,
-                               &(struct entry){ &association_type, "", &association_usage->association });
+            core_load_entry(replay->core,
+                            &(struct entry){ &association_type, "", &association_usage->association });
     }
     vector_each (qos, &replay->workload->qos)
-        core_restore_entry(replay->core, &(struct entry){ &qos_type, "", qos });
+        core_load_entry(replay->core, &(struct entry){ &qos_type, "", qos });
 }
 
 static void submit(struct replay *replay, struct workload_job *job)
@@ -221,7 +221,7 @@ bool replay_run(struct workload *workload, struct config *config, replay_progres
     *result = (struct replay_result){ 0 };
     replay.now_ms = workload->jobs.count ? workload->jobs.items[0].submit_ms : 0;
     define_accounts(&replay);
-    core_restored(replay.core, replay.now_ms);
+    core_loaded(replay.core, replay.now_ms);
     connect_nodes(&replay, config);
     for (size_t shown = 0; result->cpus && step(&replay);) {
         if (progress && replay.done >= shown + PROGRESS_JOBS)

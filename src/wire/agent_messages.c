@@ -27,7 +27,7 @@ RECORD_TYPE(health_report, FIELD(health_report, fault));
 RECORD_TYPE(leave_request, FIELD(leave_request, for_good), FIELD(leave_request, grace_s));
 
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, desired, desired_state), FIELD_IN_PLACE(launch, job, job),
-            FIELD(launch, alloc), FIELD_IN_PLACE(launch, array, array_shape), FIELD(launch, script),
+            FIELD(launch, alloc), FIELD_IN_PLACE(launch, array, array_bounds), FIELD(launch, script),
             FIELD(launch, context));
 
 int64_t heartbeat_interval_ms(uint32_t lease_s)

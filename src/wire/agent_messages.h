@@ -97,7 +97,7 @@ struct launch {
     struct desired_state desired;
     struct job job;
     uint32_t alloc; /* The index of this node's allocation among the job's node allocations. */
-    struct array_shape array;
+    struct array_bounds array;
     struct bytes script;
     struct bytes context; /* This is an encoded job_context, which only the shepherd needs to decode. */
 };

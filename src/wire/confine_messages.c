@@ -31,4 +31,4 @@ RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attem
             FIELD(confine_claim, used_memory_bytes), FIELD_IN_PLACE(confine_claim, memory_cap, memory_limit),
             FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit));
 
-RECORD_TYPE(confine_ledger, FIELD_VECTOR_OF(confine_ledger, claims, confine_claim));
+RECORD_TYPE(confine_claims, FIELD_VECTOR_OF(confine_claims, claims, confine_claim));

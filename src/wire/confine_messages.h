@@ -78,9 +78,9 @@ struct confine_claim {
     struct memory_limit memory_limit; /* The limit that the job's shepherd was last sent. */
 };
 
-struct confine_ledger {
+struct confine_claims {
     VECTOR(struct confine_claim) claims;
 };
 
 extern const struct record_type cgroup_paths_type, cpu_unit_type, gpu_device_type, confine_plan_type,
-    gpu_reading_type, confine_update_type, confine_claim_type, confine_ledger_type;
+    gpu_reading_type, confine_update_type, confine_claim_type, confine_claims_type;

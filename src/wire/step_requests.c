@@ -9,7 +9,7 @@ RECORD_TYPE(make_step_request, FIELD_IN_PLACE(make_step_request, request, step_r
             FIELD(make_step_request, immediate));
 
 RECORD_TYPE(step_ticket, FIELD(step_ticket, epoch), FIELD_IN_PLACE(step_ticket, job, job),
-            FIELD_IN_PLACE(step_ticket, step, job_step), FIELD_IN_PLACE(step_ticket, array, array_shape),
+            FIELD_IN_PLACE(step_ticket, step, job_step), FIELD_IN_PLACE(step_ticket, array, array_bounds),
             FIELD(step_ticket, addresses), FIELD(step_ticket, groups), FIELD(step_ticket, attach_only),
             FIELD(step_ticket, kill_wait_s));
 

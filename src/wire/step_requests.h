@@ -36,7 +36,7 @@ struct step_ticket {
     uint64_t epoch;
     struct job job; /* The job's allocation lists no steps here. */
     struct job_step step;
-    struct array_shape array;
+    struct array_bounds array;
     string_vector addresses; /* The step_address of each of the step's nodes. */
     u32_vector groups;       /* The owner's groups, as the kernel reported them. */
     bool attach_only; /* The ticket lets its holder attach to the step's streams, but not start anything. */

@@ -26,7 +26,7 @@ static void add_count(struct words *words, const char *option, uint64_t count)
     add(words, option, count ? short_text_printf("%" PRIu64, count).text : NULL);
 }
 
-static void add_counts(struct words *words, const struct pbs_shape *shape)
+static void add_counts(struct words *words, const struct pbs_resources *shape)
 {
     const struct chunk *chunk = &shape->chunk;
     uint32_t cpus = MAX(chunk->cpus, shape->whole.cpus), ranks = MAX(chunk->ranks, shape->whole.ranks);
@@ -40,7 +40,7 @@ static void add_counts(struct words *words, const struct pbs_shape *shape)
     add(words, "gres", gpus ? short_text_printf("gpu:%u", gpus).text : NULL);
 }
 
-static void add_resources(struct words *words, const struct pbs_shape *shape, string_vector *warnings)
+static void add_resources(struct words *words, const struct pbs_resources *shape, string_vector *warnings)
 {
     add_counts(words, shape);
     uint64_t memory_bytes = MAX(shape->chunk.memory_bytes, shape->whole.memory_bytes);
@@ -105,7 +105,7 @@ bool pbs_apply_for_sbatch(const struct script *script, struct option_parser *sba
     struct arena *arena = sbatch->arena;
     struct pbs_request request = { 0 };
     struct option_parser parser = pbs_request_parser(arena, &request, false);
-    struct pbs_shape shape = { 0 };
+    struct pbs_resources shape = { 0 };
     if (!directives_apply(script, &(struct directive_rules){ PBS_MARKER, .anywhere = true }, &parser, err) ||
         !pbs_shape_read(arena, &request.job.qsub.resources, &shape, err) ||
         !pbs_resolve_dependency(arena, &request.job, err))

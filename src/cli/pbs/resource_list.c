@@ -65,7 +65,7 @@ static bool read_into_chunk(struct arena *arena, const char *name, const char *v
     return true;
 }
 
-static void widen(struct pbs_shape *shape, struct chunk more)
+static void widen(struct pbs_resources *shape, struct chunk more)
 {
     const struct chunk *largest = &shape->chunk;
     shape->uneven |= shape->chunk_count && (more.cpus != largest->cpus || more.gpus != largest->gpus ||
@@ -80,7 +80,7 @@ static void widen(struct pbs_shape *shape, struct chunk more)
 }
 
 /* Reads "2:ncpus=4:mem=1gb", or for Torque also "n1:ppn=2:big". */
-static bool read_chunk(struct arena *arena, const char *text, struct pbs_shape *shape, struct error *err)
+static bool read_chunk(struct arena *arena, const char *text, struct pbs_resources *shape, struct error *err)
 {
     string_vector parts = text_split(arena, text, ":");
     struct chunk chunk = { .hosts = shape->chunk.hosts, .others = shape->chunk.others };
@@ -106,7 +106,7 @@ static bool read_chunk(struct arena *arena, const char *text, struct pbs_shape *
     return true;
 }
 
-static bool read_chunks(struct arena *arena, const char *name, const char *value, struct pbs_shape *shape,
+static bool read_chunks(struct arena *arena, const char *name, const char *value, struct pbs_resources *shape,
                         struct error *err)
 {
     if (shape->chunk_count)
@@ -120,7 +120,7 @@ static bool read_chunks(struct arena *arena, const char *name, const char *value
     return chunks.count || illegal(name, value, "a count", err);
 }
 
-static bool read_place(struct arena *arena, const char *value, struct pbs_shape *shape, struct error *err)
+static bool read_place(struct arena *arena, const char *value, struct pbs_resources *shape, struct error *err)
 {
     string_vector words = text_split(arena, value, ":");
     vector_each (word, &words) {
@@ -135,8 +135,8 @@ static bool read_place(struct arena *arena, const char *value, struct pbs_shape 
     return true;
 }
 
-static bool read_setting(struct arena *arena, const char *name, const char *value, struct pbs_shape *shape,
-                         struct error *err)
+static bool read_setting(struct arena *arena, const char *name, const char *value,
+                         struct pbs_resources *shape, struct error *err)
 {
     if (text_list_has("pmem,pvmem", name))
         return read_size(arena, name, value, &shape->process_memory_bytes, err);
@@ -157,7 +157,7 @@ static bool read_setting(struct arena *arena, const char *name, const char *valu
     return true;
 }
 
-bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_shape *shape,
+bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_resources *shape,
                     struct error *err)
 {
     vector_each (setting, settings) {

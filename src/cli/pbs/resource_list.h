@@ -14,7 +14,7 @@ struct chunk {
     string_vector others; /* The resources that a site may define, as NAME=VALUE. */
 };
 
-struct pbs_shape {
+struct pbs_resources {
     uint32_t chunk_count; /* The number of chunks in select= or nodes=. */
     struct chunk chunk;   /* The largest chunk, which stands for all of them. */
     bool uneven;          /* Some chunks were smaller than the largest. */
@@ -31,5 +31,5 @@ struct pbs_shape {
 /* Whether this is the name of a resource that PBS knows on every cluster. */
 bool pbs_shape_knows(const char *name);
 /* Adds each NAME=VALUE of `settings` to `shape`, which must start zeroed. */
-bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_shape *shape,
+bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_resources *shape,
                     struct error *err);

@@ -10,7 +10,7 @@
 
 /* Each chunk becomes one task. The exception is a job with several of Torque's nodes, which gets a task
  * for each CPU, as MPI expects. */
-static void resolve_counts(const struct pbs_shape *shape, struct qsub_request *request)
+static void resolve_counts(const struct pbs_resources *shape, struct qsub_request *request)
 {
     struct resources *resources = &request->submission.spec.resources;
     uint32_t count = MAX(shape->chunk_count, 1);
@@ -34,7 +34,7 @@ static void resolve_counts(const struct pbs_shape *shape, struct qsub_request *r
     }
 }
 
-static void resolve_memory(const struct pbs_shape *shape, struct resources *resources)
+static void resolve_memory(const struct pbs_resources *shape, struct resources *resources)
 {
     uint32_t count = MAX(shape->chunk_count ? shape->chunk_count : shape->processes, 1);
     uint64_t job_bytes = shape->whole.memory_bytes ? shape->whole.memory_bytes : shape->virtual_memory_bytes;
@@ -50,7 +50,8 @@ static void resolve_memory(const struct pbs_shape *shape, struct resources *reso
         resources->memory = (struct memory_request){ MEMORY_PER_CPU, shape->process_memory_bytes };
 }
 
-static void resolve_limits(struct arena *arena, const struct pbs_shape *shape, struct qsub_request *request)
+static void resolve_limits(struct arena *arena, const struct pbs_resources *shape,
+                           struct qsub_request *request)
 {
     request->submission.spec.time_limit_s = shape->wall_s;
     if (shape->wall_s.set && !shape->wall_s.value)
@@ -83,7 +84,7 @@ static bool add_site_resources(struct cluster_cache *cache, const string_vector 
     return true;
 }
 
-static void warn(struct arena *arena, const struct pbs_shape *shape, string_vector *warnings)
+static void warn(struct arena *arena, const struct pbs_resources *shape, string_vector *warnings)
 {
     vector_each (name, &shape->ignored)
         arena_push(arena, warnings, arena_printf(arena, "-l %s has no effect here", *name));
@@ -109,7 +110,7 @@ bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
 {
     struct arena *arena = cache->arena;
     struct resources *resources = &request->submission.spec.resources;
-    struct pbs_shape shape = { 0 };
+    struct pbs_resources shape = { 0 };
     if (!pbs_shape_read(arena, &request->qsub.resources, &shape, err))
         return false;
     resolve_counts(&shape, request);

@@ -12,11 +12,11 @@ const char *interactive_user_shell(struct arena *arena)
     return arena_strdup(arena, account && *account->pw_shell ? account->pw_shell : "/bin/sh");
 }
 
-static struct task_end run_command(struct held_job *held_job, const struct qsub_request *request,
+static struct task_end run_command(struct attended_job *attended_job, const struct qsub_request *request,
                                    const struct interactive_session *session)
 {
-    struct arena *arena = held_job->cmd->arena;
-    const struct job *job = &held_job->start->job;
+    struct arena *arena = attended_job->cmd->arena;
+    const struct job *job = &attended_job->start->job;
     /* The step overlaps, so that it takes no resources from the steps that the user may start inside it. */
     struct step_request step = { job->id,
                                  job->spec->name,
@@ -24,7 +24,7 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
                                  { .min_nodes = 1, .max_nodes = 1, .tasks = 1 },
                                  .overlap = true };
     struct granted_step granted;
-    int status = held_job_make_step(held_job, &step, NULL, &granted);
+    int status = attended_job_make_step(attended_job, &step, NULL, &granted);
     if (status)
         return (struct task_end){ (uint32_t)status };
 
@@ -36,11 +36,11 @@ static struct task_end run_command(struct held_job *held_job, const struct qsub_
     }
     struct srun_request streams = { .terminal_fd = { session->with_terminal && isatty(STDIN_FILENO),
                                                      STDIN_FILENO } };
-    struct step_watch watch = { held_job, granted.ticket, .on_interrupt = INTERRUPT_PASSES,
+    struct step_watch watch = { attended_job, granted.ticket, .on_interrupt = INTERRUPT_PASSES,
                                 .tasks_report_failures = true };
     struct error err;
     if (!step_streams_connect(&streams, &launch, &watch, &err))
-        return (struct task_end){ (uint32_t)command_fail(held_job->cmd, 1, "%s", err.text) };
+        return (struct task_end){ (uint32_t)command_fail(attended_job->cmd, 1, "%s", err.text) };
     return step_watch_launch(&watch, granted.grant, &launch);
 }
 
@@ -49,21 +49,23 @@ bool interactive_run(const struct invocation *cmd, struct cluster_cache *cache,
                      const struct interactive_session *session, int *status, struct error *err)
 {
     const struct attended_request quietly = { .job.quiet = true };
-    AUTO_HELD_JOB struct held_job held_job = { cmd, &quietly, .interrupts = -1, { cache->client, id } };
+    AUTO_ATTENDED_JOB struct attended_job attended_job = {
+        cmd, &quietly, .interrupts = -1, { cache->client, id }
+    };
     cache->client = NULL;
     /* A signal ends this wait by ending the process. The controller then cancels the job, because the
      * job's connection has closed. */
     fflush(stdout);
-    attachment_ask(&held_job.attachment, MSG_AWAIT_START,
+    attachment_ask(&attended_job.attachment, MSG_AWAIT_START,
                    &(struct await_start_request){ id, .immediate = session->at_once });
-    held_job.start = attachment_await(&held_job.attachment, MSG_STARTED, -1, -1, cmd->arena, err);
-    if (!held_job.start || (held_job.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
+    attended_job.start = attachment_await(&attended_job.attachment, MSG_STARTED, -1, -1, cmd->arena, err);
+    if (!attended_job.start || (attended_job.interrupts = interrupts_open(&(sigset_t){ 0 }, err)) < 0)
         return false;
     if (session->announce)
-        session->announce(&held_job.start->job);
+        session->announce(&attended_job.start->job);
     fflush(stdout);
-    struct task_end end = run_command(&held_job, request, session);
-    held_job_release(&held_job, end.exit_code, end.signal);
+    struct task_end end = run_command(&attended_job, request, session);
+    attended_job_release(&attended_job, end.exit_code, end.signal);
     *status = task_end_status(end);
     return true;
 }

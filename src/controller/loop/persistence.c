@@ -39,27 +39,27 @@ static void restore_begin(void *context, uint64_t next_id)
 
 static void restore_entry(void *context, const struct entry *entry)
 {
-    core_restore_entry(((struct restoring *)context)->core, entry);
+    core_load_entry(((struct restoring *)context)->core, entry);
 }
 
 static void restore_node(void *context, const struct node *node)
 {
-    core_restore_node(((struct restoring *)context)->core, node);
+    core_load_node(((struct restoring *)context)->core, node);
 }
 
 static void restore_override(void *context, const struct partition_command *command)
 {
-    core_restore_override(((struct restoring *)context)->core, command);
+    core_load_override(((struct restoring *)context)->core, command);
 }
 
 static void restore_array(void *context, const struct array *array)
 {
-    core_restore_array(((struct restoring *)context)->core, array);
+    core_load_array(((struct restoring *)context)->core, array);
 }
 
 static void restore_job(void *context, const struct job *job)
 {
-    core_restore_job(((struct restoring *)context)->core, job);
+    core_load_job(((struct restoring *)context)->core, job);
 }
 
 bool persistence_load(struct store *store, struct config *config, uint64_t epoch, int64_t now_ms,
@@ -71,6 +71,6 @@ bool persistence_load(struct store *store, struct config *config, uint64_t epoch
     bool loaded = store_load(store, &loader, &restoring, err);
     *core = restoring.core ? restoring.core : core_new(config, epoch, 0);
     if (loaded)
-        core_restored(*core, now_ms);
+        core_loaded(*core, now_ms);
     return loaded;
 }

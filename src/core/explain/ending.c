@@ -1,8 +1,8 @@
 /* ending.c: explains how a job's attempt ended, and what went wrong in its earlier attempts. */
 #include "core/explain/ending_text.h"
 #include "core/explain/error_lines.h"
-#include "core/explain/flags.h"
 #include "core/explain/format.h"
+#include "core/explain/option_advice.h"
 #include "core/explain/series.h"
 #include "core/explain/thresholds.h"
 
@@ -41,7 +41,7 @@ static void explain_timeout(struct ending_text *ending)
         return;
     }
     findings_advise(findings, "To give it longer, ask for %s.",
-                    flags_time(job, LIMIT_GROWTH * job->time_limit_s, facts->ceiling.time_s).text);
+                    option_advice_time(job, LIMIT_GROWTH * job->time_limit_s, facts->ceiling.time_s).text);
     ending_text_advise_retry(findings, job, "time");
 }
 
@@ -153,7 +153,7 @@ static void explain_attempt(struct ending_text *ending, const struct job *attemp
                      format_span(1000 * next->time_limit_s).text);
         if (next->state == JOB_COMPLETED)
             findings_advise(findings, "To save that attempt next time, ask for %s.",
-                            flags_time(next, next->time_limit_s, ending->facts->ceiling.time_s).text);
+                            option_advice_time(next, next->time_limit_s, ending->facts->ceiling.time_s).text);
     } else if (outcome && next == ending->facts->job && next->hold == HOLD_AFTER_EXIT &&
                (outcome->failure || outcome_status(outcome))) {
         /* Kaldi's scripts turn a kill for memory into exit status 100, which leaves the job in the error

@@ -1,7 +1,7 @@
 /* memory_kills.c: explains a kill for memory: which limit was reached, and whether the job was the cause. */
 #include "core/explain/ending_text.h"
-#include "core/explain/flags.h"
 #include "core/explain/format.h"
+#include "core/explain/option_advice.h"
 #include "core/explain/thresholds.h"
 
 static const struct node_alloc *first_alloc(const struct job *job)
@@ -73,7 +73,7 @@ static void advise_more_memory(const struct ending_text *ending, const struct no
         return;
     }
     findings_advise(ending->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
-                    flags_memory(job, alloc, wanted, max_bytes).text);
+                    option_advice_memory(job, alloc, wanted, max_bytes).text);
     ending_text_advise_retry(ending->findings, job, "memory");
 }
 
@@ -92,10 +92,10 @@ static void advise_reserving(const struct ending_text *ending)
                         "Reserve what it needs with --mem, so that it waits until the quota has "
                         "room, or ask an operator to raise the quota.");
     else
-        findings_advise(
-            ending->findings, "Reserve what it needs: try %s.",
-            flags_memory(job, first_alloc(job), LIMIT_GROWTH * usage->node_memory_peak_bytes, max_bytes)
-                .text);
+        findings_advise(ending->findings, "Reserve what it needs: try %s.",
+                        option_advice_memory(job, first_alloc(job),
+                                             LIMIT_GROWTH * usage->node_memory_peak_bytes, max_bytes)
+                            .text);
 }
 
 static void advise_rerun(struct findings *findings)
@@ -143,8 +143,8 @@ void ending_text_explain_memory_retry(const struct ending_text *ending, const ch
                  format_size(job_memory_bytes(attempt)).text, format_size(job_memory_bytes(next)).text);
     if (next->state == JOB_COMPLETED && next->run)
         findings_advise(findings, "To save that attempt next time, ask for %s.",
-                        flags_memory(next, first_alloc(next), first_alloc(next)->memory_bytes,
-                                     ending->facts->ceiling.memory_bytes)
+                        option_advice_memory(next, first_alloc(next), first_alloc(next)->memory_bytes,
+                                             ending->facts->ceiling.memory_bytes)
                             .text);
 }
 

@@ -1,8 +1,8 @@
 /* use.c: reports how well a job used the CPUs, GPUs, memory and time that it was given. */
 #include "base/duration.h"
 #include "core/explain/explain.h"
-#include "core/explain/flags.h"
 #include "core/explain/format.h"
+#include "core/explain/option_advice.h"
 #include "core/explain/series.h"
 #include "core/explain/thresholds.h"
 
@@ -66,13 +66,13 @@ static void advise_cpus_for(const struct summary *summary, uint32_t threads)
     const char *each = job_task_count(summary->job) > 1 ? " in each task" : "";
     if (!max_cpus || wanted <= max_cpus)
         findings_advise(findings, "Ask for %s, or start %s%s.",
-                        flags_cpus(findings->arena, summary->job, summary->alloc, wanted),
+                        option_advice_cpus(findings->arena, summary->job, summary->alloc, wanted),
                         format_count(per_task, "worker").text, each);
     else if (max_cpus > summary->alloc->cpus)
         findings_advise(findings, "Start %s%s, or ask for %s, the most that a node has, and start that many.",
                         format_count(per_task, "worker").text, each,
-                        flags_cpus(findings->arena, summary->job, summary->alloc,
-                                   max_cpus - max_cpus % MAX(summary->alloc->tasks, 1)));
+                        option_advice_cpus(findings->arena, summary->job, summary->alloc,
+                                           max_cpus - max_cpus % MAX(summary->alloc->tasks, 1)));
     else
         findings_advise(findings, "Start %s%s, since no node has more CPUs.",
                         format_count(per_task, "worker").text, each);
@@ -172,8 +172,8 @@ static void advise_fewer_cpus(const struct summary *summary, uint32_t needed)
             tasks, summary->nodes > 1 ? "--nodes=1 " : "", needed);
         return;
     }
-    const char *flag =
-        flags_cpus(findings->arena, job, summary->alloc, (uint32_t)number_divide_up(needed, summary->nodes));
+    const char *flag = option_advice_cpus(findings->arena, job, summary->alloc,
+                                          (uint32_t)number_divide_up(needed, summary->nodes));
     findings_advise(findings, "Ask for %s%s, or tell the program to use %s.", flag,
                     job->spec->resources.exclusive ? " without --exclusive" : "",
                     format_count(MAX(summary->cpus / MAX(tasks, 1), 2), "thread").text);
@@ -241,11 +241,11 @@ static void explain_idle_gpus(const struct summary *summary)
         uint32_t max_cpus = summary->facts->ceiling.cpus ? summary->facts->ceiling.cpus : UINT32_MAX;
         findings_advise(findings,
                         "Its CPUs were all busy, so they may be what holds it up. Try %s, with more loaders.",
-                        flags_cpus(findings->arena, summary->job, summary->alloc,
-                                   MIN(LIMIT_GROWTH * summary->alloc->cpus, max_cpus)));
+                        option_advice_cpus(findings->arena, summary->job, summary->alloc,
+                                           MIN(LIMIT_GROWTH * summary->alloc->cpus, max_cpus)));
     } else if (has_spare) {
         findings_advise(findings, "Ask for %s, or spread the work over all of them.",
-                        flags_gpus(summary->job, MAX(nearest(use * usage->gpus + 0.4), 1)).text);
+                        option_advice_gpus(summary->job, MAX(nearest(use * usage->gpus + 0.4), 1)).text);
     } else {
         findings_advise(findings,
                         "Use larger batches, or move the work that needs no GPU into a job of its own.");
@@ -268,8 +268,9 @@ static void explain_unused_memory(const struct summary *summary)
                  format_percent((double)peak / (double)given).text);
     findings_advise(summary->findings, "%s for %s, and it will fit in sooner.",
                     tense(summary, "Ask", "If that holds, ask"),
-                    flags_memory(summary->job, summary->alloc,
-                                 MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), MIN_MEMORY_ADVISED), 0)
+                    option_advice_memory(summary->job, summary->alloc,
+                                         MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), MIN_MEMORY_ADVISED),
+                                         0)
                         .text);
 }
 
@@ -284,8 +285,9 @@ static void explain_unused_time(const struct summary *summary)
     findings_add(summary->findings, "time_unused", WEIGHT_NOTE, "%s %s of the %s asked for.",
                  longest_ms > summary->elapsed_ms ? "The array's longest task took" : "It took",
                  format_span(longest_ms).text, format_span(limit_ms).text);
-    findings_advise(summary->findings, "Ask for %s. Short jobs start sooner, since they fit into gaps.",
-                    flags_time(job, MAX(TIME_HEADROOM * longest_ms / 1000, MIN_TIME_ADVISED_S), 0).text);
+    findings_advise(
+        summary->findings, "Ask for %s. Short jobs start sooner, since they fit into gaps.",
+        option_advice_time(job, MAX(TIME_HEADROOM * longest_ms / 1000, MIN_TIME_ADVISED_S), 0).text);
 }
 
 void use_explain(struct findings *findings, const struct job_facts *facts)

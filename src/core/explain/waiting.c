@@ -357,5 +357,5 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
                      format_span(facts->expected_start_ms.value - facts->now_ms).text);
     for (size_t i = 0; i < MIN(facts->changes.count, MAX_CHANGES); i++)
         findings_advise(findings, "%s %s.", i ? "Or" : "It would start now",
-                        change_describe(findings->arena, facts->job, &facts->changes.items[i]));
+                        suggestion_describe(findings->arena, facts->job, &facts->changes.items[i]));
 }

@@ -1,9 +1,9 @@
 /* waiting.h: explains why a pending job has not started. core_gather_waiting_facts supplies the facts. */
 #pragma once
 
-#include "core/explain/change.h"
 #include "core/explain/findings.h"
 #include "core/explain/pool_state.h"
+#include "core/explain/suggestion.h"
 #include "model/job.h"
 #include "model/partition.h"
 #include "model/quota.h"
@@ -76,7 +76,7 @@ struct waiting_facts {
     VECTOR(struct license_facts) licenses; /* The licences of which too few are free. */
     breach_vector breaches;                /* Every quota that the job would exceed. */
     VECTOR(struct capacity_facts) capacities;
-    VECTOR(struct change) changes; /* The changes that would let the job start, smallest first. */
+    VECTOR(struct suggestion) changes; /* The changes that would let the job start, smallest first. */
     struct maybe expected_start_ms;
     /* The job's own reservation, or else the first that the job would run into. May be NULL. */
     const struct reservation *reservation;

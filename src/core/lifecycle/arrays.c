@@ -18,8 +18,8 @@ static void update_shape(struct live_array *array)
     const struct ranges *indices = &array->indices;
     if (!ranges_empty(indices))
         array->shape =
-            (struct array_shape){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
-                                  indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
+            (struct array_bounds){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
+                                   indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
 }
 
 struct live_array *arrays_add(struct core *core, const struct array *record)

@@ -40,7 +40,7 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
     return core;
 }
 
-void core_restore_entry(struct core *core, const struct entry *entry)
+void core_load_entry(struct core *core, const struct entry *entry)
 {
     struct ledger *ledger = &core->policy->ledger;
     if (entry->type == &association_type)
@@ -57,22 +57,22 @@ void core_restore_entry(struct core *core, const struct entry *entry)
         live_pools_restore_entry(core, entry);
 }
 
-void core_restore_node(struct core *core, const struct node *node)
+void core_load_node(struct core *core, const struct node *node)
 {
     inventory_set_node(&core->inventory, inventory_ensure_host(&core->inventory, node->name), node);
 }
 
-void core_restore_override(struct core *core, const struct partition_command *command)
+void core_load_override(struct core *core, const struct partition_command *command)
 {
     inventory_add_override(&core->inventory, command);
 }
 
-void core_restore_array(struct core *core, const struct array *array)
+void core_load_array(struct core *core, const struct array *array)
 {
     arrays_add(core, array);
 }
 
-void core_restore_job(struct core *core, const struct job *record)
+void core_load_job(struct core *core, const struct job *record)
 {
     if (record->array_id)
         arrays_reconstruct(core, record);
@@ -80,13 +80,13 @@ void core_restore_job(struct core *core, const struct job *record)
     job->last_event = event_digest(record);
     if (record->run)
         attempts_attach(core, job, record->run);
-    /* The jobs that this job waits for may not have been restored yet, so core_restored evaluates the
+    /* The jobs that this job waits for may not have been restored yet, so core_loaded evaluates the
      * conditions. */
     if (record->dependency)
         job->record.dependency = record_clone(&dependency_type, record->dependency);
 }
 
-void core_restored(struct core *core, int64_t now_ms)
+void core_loaded(struct core *core, int64_t now_ms)
 {
     tables_begin_event(core, now_ms);
     map_each (entry, &core->arrays) {

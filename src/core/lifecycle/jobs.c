@@ -16,11 +16,11 @@
  * middle. */
 static void fill_slot(struct core *core, struct live_job *job)
 {
-    struct job_slot slot = { job->record.id, job };
+    struct job_table_row slot = { job->record.id, job };
     size_t index = tables_seek_job(core, slot.id);
     if (index == core->slots.count || core->slots.items[index].id != slot.id) {
         vector_push(&core->slots, slot);
-        struct job_slot *at = &core->slots.items[index];
+        struct job_table_row *at = &core->slots.items[index];
         memmove(at + 1, at, (core->slots.count - 1 - index) * sizeof slot);
     }
     core->slots.items[index] = slot;

@@ -39,7 +39,7 @@ void messages_launch(struct core *core, struct live_job *job, const struct job *
     struct launch_effect launch = { desired_state_for(core, job, alloc),
                                     groups_narrow_for_launch(core, snapshot, &core->changes.arena),
                                     (uint32_t)alloc,
-                                    job->array ? job->array->shape : (struct array_shape){ 0 } };
+                                    job->array ? job->array->shape : (struct array_bounds){ 0 } };
     tables_emit(core,
                 (struct effect){ EFFECT_LAUNCH, job->run->node_uses[alloc].alloc->node, .launch = launch });
 }

@@ -18,55 +18,55 @@ static void change_gpus(struct resources *asked, uint32_t count)
     *(asked->gpus_per_node ? &asked->gpus_per_node : &asked->gpus) = count;
 }
 
-static struct shape changed_shape(const struct job *job, const struct change *change)
+static struct shape changed_shape(const struct job *job, const struct suggestion *change)
 {
     struct shape shape = queueing_shape_of(job->spec);
     struct resources *asked = &shape.resources;
     switch (change->kind) {
-    case CHANGE_TIME:
+    case SUGGEST_TIME:
         shape.time_limit_s = maybe_of((int64_t)change->to);
         break;
-    case CHANGE_CPUS_PER_TASK:
+    case SUGGEST_CPUS_PER_TASK:
         asked->cpus_per_task = (uint32_t)change->to;
         break;
-    case CHANGE_TASKS:
+    case SUGGEST_TASKS:
         asked->tasks = (uint32_t)change->to;
         break;
-    case CHANGE_NODES:
+    case SUGGEST_NODES:
         asked->min_nodes = asked->max_nodes = (uint32_t)change->to;
         break;
-    case CHANGE_MEMORY:
+    case SUGGEST_MEMORY:
         asked->memory = (struct memory_request){ job->memory.basis, change->to };
         break;
-    case CHANGE_GPUS:
+    case SUGGEST_GPUS:
         change_gpus(asked, (uint32_t)change->to);
         break;
-    case CHANGE_PARTITION:
+    case SUGGEST_PARTITION:
         shape.partition = change->partition;
         break;
-    case CHANGE_NO_CONSTRAINT:
+    case SUGGEST_NO_CONSTRAINT:
         asked->constraint = NULL;
         break;
-    case CHANGE_NO_NODE_LIST:
+    case SUGGEST_NO_NODE_LIST:
         asked->nodelist = NULL;
         break;
-    case CHANGE_NO_EXCLUDE:
+    case SUGGEST_NO_EXCLUDE:
         asked->exclude = NULL;
         break;
-    case CHANGE_NO_EXCLUSIVE:
+    case SUGGEST_NO_EXCLUSIVE:
         asked->exclusive = false;
         break;
     }
     return shape;
 }
 
-static bool would_start(const struct trial *trial, const struct change *change)
+static bool would_start(const struct trial *trial, const struct suggestion *change)
 {
     struct shape shape = changed_shape(&trial->job->record, change);
     return queueing_would_start(trial->core, trial->job, &shape);
 }
 
-static void try_change(const struct trial *trial, struct change change)
+static void try_change(const struct trial *trial, struct suggestion change)
 {
     if (would_start(trial, &change))
         arena_push(trial->arena, &trial->facts->changes, change);
@@ -77,7 +77,7 @@ static void try_change(const struct trial *trial, struct change change)
 static void try_less(const struct trial *trial, enum change_kind kind, uint64_t from, uint64_t unit,
                      uint64_t min)
 {
-    struct change change = { kind, from };
+    struct suggestion change = { kind, from };
     uint64_t low = MAX(number_divide_up(min, unit), 1), high = from ? (from - 1) / unit : 0;
     change.to = low * unit;
     if (low > high || !would_start(trial, &change))
@@ -105,20 +105,20 @@ static void try_partitions(const struct trial *trial)
         if (trial->facts->changes.count == before && !settings->hidden && settings->state == PARTITION_UP &&
             !cuts_time && !text_list_has(spec->partition, settings->name) &&
             admission_check_partition(trial->core, &owner, spec, settings, &(struct error){ 0 }))
-            try_change(trial, (struct change){ CHANGE_PARTITION, .partition = settings->name });
+            try_change(trial, (struct suggestion){ SUGGEST_PARTITION, .partition = settings->name });
     }
 }
 
 /* Returns the fraction of the request that the change keeps. A change of partition or nodes keeps all of
  * it. */
-static double part_kept(const struct change *change)
+static double part_kept(const struct suggestion *change)
 {
     return change->from ? (double)change->to / (double)change->from : 1;
 }
 
 static int compare_changes(const void *left, const void *right)
 {
-    const struct change *a = left, *b = right;
+    const struct suggestion *a = left, *b = right;
     int by_size = COMPARE(part_kept(b), part_kept(a));
     return by_size ? by_size : COMPARE(a->kind, b->kind);
 }
@@ -130,22 +130,23 @@ void remedies_search(struct core *core, const struct live_job *job, struct arena
     const struct resources *asked = &job->record.spec->resources;
     const struct memory_request *memory = &job->record.memory;
     /* The job is about to start as it is. */
-    if (would_start(&trial, &(struct change){ CHANGE_PARTITION, .partition = job->record.spec->partition }))
+    if (would_start(&trial,
+                    &(struct suggestion){ SUGGEST_PARTITION, .partition = job->record.spec->partition }))
         return;
-    try_less(&trial, CHANGE_TIME, (uint64_t)job->record.time_limit_s, 60, 0);
-    try_less(&trial, CHANGE_CPUS_PER_TASK, asked->cpus_per_task, 1, 0);
-    try_less(&trial, CHANGE_TASKS, asked->tasks, 1, 0);
-    try_less(&trial, CHANGE_NODES, asked->min_nodes, 1, 0);
-    try_less(&trial, CHANGE_GPUS, asked->gpus_per_node ? asked->gpus_per_node : asked->gpus, 1, 0);
-    try_less(&trial, CHANGE_MEMORY, memory->bytes, MIB, memory->bytes / MAX_MEMORY_CUT);
+    try_less(&trial, SUGGEST_TIME, (uint64_t)job->record.time_limit_s, 60, 0);
+    try_less(&trial, SUGGEST_CPUS_PER_TASK, asked->cpus_per_task, 1, 0);
+    try_less(&trial, SUGGEST_TASKS, asked->tasks, 1, 0);
+    try_less(&trial, SUGGEST_NODES, asked->min_nodes, 1, 0);
+    try_less(&trial, SUGGEST_GPUS, asked->gpus_per_node ? asked->gpus_per_node : asked->gpus, 1, 0);
+    try_less(&trial, SUGGEST_MEMORY, memory->bytes, MIB, memory->bytes / MAX_MEMORY_CUT);
     try_partitions(&trial);
     if (asked->constraint)
-        try_change(&trial, (struct change){ CHANGE_NO_CONSTRAINT });
+        try_change(&trial, (struct suggestion){ SUGGEST_NO_CONSTRAINT });
     if (asked->nodelist)
-        try_change(&trial, (struct change){ CHANGE_NO_NODE_LIST });
+        try_change(&trial, (struct suggestion){ SUGGEST_NO_NODE_LIST });
     if (asked->exclude)
-        try_change(&trial, (struct change){ CHANGE_NO_EXCLUDE });
+        try_change(&trial, (struct suggestion){ SUGGEST_NO_EXCLUDE });
     if (asked->exclusive)
-        try_change(&trial, (struct change){ CHANGE_NO_EXCLUSIVE });
+        try_change(&trial, (struct suggestion){ SUGGEST_NO_EXCLUSIVE });
     vector_sort(&facts->changes, compare_changes);
 }

@@ -31,7 +31,7 @@ struct live_array {
     uint64_t id;
     char *indices_text;
     struct ranges indices, succeeded, failed;
-    struct array_shape shape;
+    struct array_bounds shape;
     uint32_t throttle, mail_sent, worst_status;
     struct list members;
     uint32_t pending_members, running_members;
@@ -100,7 +100,7 @@ struct live_job {
     uint32_t last_event; /* A digest of the job's last cluster event. */
 };
 
-struct job_slot {
+struct job_table_row {
     uint64_t id;
     struct live_job *job; /* Once the job has gone, this is NULL until the slots are compacted. */
 };
@@ -136,7 +136,7 @@ struct core {
     bool access_rules_changed;
     uint64_t access_revision;
 
-    VECTOR(struct job_slot) slots; /* The live jobs, sorted by id. */
+    VECTOR(struct job_table_row) slots; /* The live jobs, sorted by id. */
     size_t job_count;
     struct job_counts counts;
     struct map arrays, specs, singletons, footprints, watchers;

@@ -262,7 +262,7 @@ static struct step_offer offer_of(const struct live_job *job, const struct job_s
                                   struct arena *arena)
 {
     struct step_offer offer = { specs_export_job(job, arena), *step,
-                                job->array ? job->array->shape : (struct array_shape){ 0 } };
+                                job->array ? job->array->shape : (struct array_bounds){ 0 } };
     struct allocation *run = arena_copy(arena, job->record.run, sizeof *run);
     run->steps = (step_vector){ 0 };
     offer.job.run = run;

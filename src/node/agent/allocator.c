@@ -44,7 +44,7 @@ struct allocator {
     int cpus_fd;
     claim_vector claims; /* One cloned claim for each job. */
     int ledger_fd;
-    const struct confine_ledger *old_ledger;
+    const struct confine_claims *old_ledger;
     struct thread_set lent; /* The threads on loan. No borrowing job has been lent any other. */
     uint32_t told_jobs;     /* The number of jobs on the node, as the shepherds were last told. */
     struct timer *lend, *clean_up, *job_count;
@@ -80,7 +80,7 @@ static struct confine_claim **find_claim(const struct allocator *allocator, stru
 static void write_ledger(const struct allocator *allocator)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct confine_ledger ledger = { 0 };
+    struct confine_claims ledger = { 0 };
     vector_each (claim, &allocator->claims)
         arena_push(&arena, &ledger.claims, **claim);
     AUTO_BUFFER struct buffer frame = { 0 };
@@ -89,7 +89,7 @@ static void write_ledger(const struct allocator *allocator)
         return; /* At worst, the next agent lets two jobs share a core. */
 }
 
-static const struct confine_ledger *read_ledger(struct allocator *allocator)
+static const struct confine_claims *read_ledger(struct allocator *allocator)
 {
     AUTO_BUFFER struct buffer file = { 0 };
     struct frame_header header;
@@ -101,7 +101,7 @@ static const struct confine_ledger *read_ledger(struct allocator *allocator)
         message_decode(MSG_CONFINE_LEDGER, (struct bytes){ file.data + FRAME_HEADER_BYTES, header.body_size },
                        &allocator->arena, &message, &ignored))
         return message.body;
-    return arena_new(&allocator->arena, struct confine_ledger);
+    return arena_new(&allocator->arena, struct confine_claims);
 }
 
 static void send_update(const struct allocator *allocator, const struct confine_claim *claim,

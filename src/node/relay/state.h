@@ -2,7 +2,7 @@
 #pragma once
 
 #include "node/relay/dial.h"
-#include "node/relay/shape.h"
+#include "node/relay/tree_layout.h"
 #include "wire/link.h"
 #include "wire/tree_messages.h"
 

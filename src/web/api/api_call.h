@@ -37,13 +37,13 @@ bool api_call_states(const struct api_call *api, uint32_t *states, struct error 
 bool api_call_job(const struct api_call *api, struct job_ref *ref, struct error *err);
 
 /* The part of a list that the parameters `offset` and `limit` ask for. */
-struct slice {
+struct page_range {
     size_t first, end, total;
 };
 
-bool api_call_slice(const struct api_call *api, size_t total, struct slice *slice, struct error *err);
+bool api_call_slice(const struct api_call *api, size_t total, struct page_range *slice, struct error *err);
 /* Returns an object that describes the slice. The caller adds the list to that object. */
-json_t *slice_json(const struct slice *slice);
+json_t *slice_json(const struct page_range *slice);
 
 /* Writes `value` as the body of the answer, and returns true. Takes `value`. */
 bool api_call_reply(struct api_call *api, json_t *value);

@@ -101,7 +101,7 @@ bool api_list_tasks(struct api_call *api, struct error *err)
 {
     struct job_ref ref;
     struct job_listing listing;
-    struct slice slice;
+    struct page_range slice;
     uint32_t states = JOB_STATES_ALL;
     if (!api_call_states(api, &states, err) || !find(api, &ref, &listing, err))
         return false;

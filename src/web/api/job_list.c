@@ -151,7 +151,7 @@ bool api_list_jobs(struct api_call *api, struct error *err)
 {
     struct session *session = api->session;
     struct search search;
-    struct slice slice;
+    struct page_range slice;
     if (!read_search(api, &search, err) ||
         !job_index_update(&session->index, api->client, session->days, err))
         return false;

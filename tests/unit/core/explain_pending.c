@@ -135,7 +135,7 @@ TEST(why_advises_less_memory_unless_the_cut_is_too_deep)
     submit(f, MEMORY_GIB(7));
     struct waiting_facts facts = facts_of(f, submit(f, MEMORY_GIB(2)));
     assert_int_equal(facts.changes.count, 1);
-    assert_int_equal(facts.changes.items[0].kind, CHANGE_MEMORY);
+    assert_int_equal(facts.changes.items[0].kind, SUGGEST_MEMORY);
     assert_int_equal(facts.changes.items[0].to, GIB);
     command_as_root(f, VERB_CANCEL, "2");
     assert_int_equal(facts_of(f, submit(f, MEMORY_GIB(8))).changes.count, 0);

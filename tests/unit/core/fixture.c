@@ -109,7 +109,7 @@ static void restore_entries(struct fixture *f)
         arena_push(&f->arena, &keys, arena_copy(&f->arena, entry->key, entry->key_size));
     vector_sort(&keys, compare_keys);
     vector_each (key, &keys)
-        core_restore_entry(f->core, map_get_text(&f->entries, *key));
+        core_load_entry(f->core, map_get_text(&f->entries, *key));
 }
 
 void restart(struct fixture *f)
@@ -123,16 +123,16 @@ void restart(struct fixture *f)
     f->core = core_new(config, ++f->epoch, f->next_id);
     restore_entries(f);
     map_each (entry, &f->nodes)
-        core_restore_node(f->core, entry->value);
+        core_load_node(f->core, entry->value);
     vector_each (command, &f->overrides)
-        core_restore_override(f->core, command);
+        core_load_override(f->core, command);
     map_each (entry, &f->live_arrays)
-        core_restore_array(f->core, entry->value);
+        core_load_array(f->core, entry->value);
     for (uint64_t id = 1; id < f->next_id; id++) {
         if (map_get_id(&f->live_jobs, id))
-            core_restore_job(f->core, map_get_id(&f->live_jobs, id));
+            core_load_job(f->core, map_get_id(&f->live_jobs, id));
     }
-    core_restored(f->core, f->now_ms);
+    core_loaded(f->core, f->now_ms);
     settle(f);
 }
 

@@ -41,19 +41,19 @@ static const char *touch_time(struct arena *arena, time_t when)
     return arena_strdup(arena, text);
 }
 
-static int run_script(const struct held_job *outer, const struct broadcast *broadcast, const char *script,
+static int run_script(const struct attended_job *outer, const struct broadcast *broadcast, const char *script,
                       const struct stat *source, int input_fd)
 {
     struct arena *arena = outer->cmd->arena;
     /* Each script gets a new connection. A connection carries one request at a time, and a step's last
      * request may never be answered. */
-    AUTO_HELD_JOB struct held_job held_job = { outer->cmd, outer->request, .interrupts = -1 };
+    AUTO_ATTENDED_JOB struct attended_job attended_job = { outer->cmd, outer->request, .interrupts = -1 };
     struct step_request request = { broadcast->job, "sbcast",
                                     .resources = { .tasks_per_node = 1, .nodelist = broadcast->nodes },
                                     .overlap = true, .internal = true };
     struct granted_step step;
-    int status = held_job_connect(&held_job, NULL);
-    if (status || (status = held_job_make_step(&held_job, &request, NULL, &step)))
+    int status = attended_job_connect(&attended_job, NULL);
+    if (status || (status = attended_job_make_step(&attended_job, &request, NULL, &step)))
         return status;
 
     const char *words[] = { "/bin/sh",
@@ -73,7 +73,7 @@ static int run_script(const struct held_job *outer, const struct broadcast *broa
                                   .work_dir = "/",
                                   .input = input_fd < 0 ? INPUT_TO_NONE : INPUT_TO_ALL,
                                   .mpi = MPI_MODE_NONE };
-    struct step_watch watch = { &held_job,
+    struct step_watch watch = { &attended_job,
                                 step.ticket,
                                 input_fd,
                                 .out.fd = STDERR_FILENO,
@@ -83,7 +83,7 @@ static int run_script(const struct held_job *outer, const struct broadcast *broa
     return task_end_status(step_watch_launch(&watch, step.grant, &launch));
 }
 
-int broadcast_file(const struct held_job *held_job, const struct broadcast *broadcast)
+int broadcast_file(const struct attended_job *attended_job, const struct broadcast *broadcast)
 {
     enum {
         EXIT_UNREADABLE = 255
@@ -91,11 +91,11 @@ int broadcast_file(const struct held_job *held_job, const struct broadcast *broa
     AUTO_CLOSE int fd = open(broadcast->source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat source;
     if (fd < 0 || fstat(fd, &source) < 0)
-        return command_fail(held_job->cmd, EXIT_UNREADABLE, "Can't open `%s`: %s", broadcast->source,
+        return command_fail(attended_job->cmd, EXIT_UNREADABLE, "Can't open `%s`: %s", broadcast->source,
                             strerror(errno));
     if (!S_ISREG(source.st_mode))
-        return command_fail(held_job->cmd, EXIT_UNREADABLE,
+        return command_fail(attended_job->cmd, EXIT_UNREADABLE,
                             "%s is not a plain file; pack a folder with tar first", broadcast->source);
-    int status = broadcast->replace ? 0 : run_script(held_job, broadcast, check_script, &source, -1);
-    return status ? status : run_script(held_job, broadcast, copy_script, &source, fd);
+    int status = broadcast->replace ? 0 : run_script(attended_job, broadcast, check_script, &source, -1);
+    return status ? status : run_script(attended_job, broadcast, copy_script, &source, fd);
 }

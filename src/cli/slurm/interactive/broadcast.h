@@ -2,7 +2,7 @@
  * an internal step, which is neither listed nor kept in the history. */
 #pragma once
 
-#include "cli/slurm/interactive/held_job.h"
+#include "cli/slurm/interactive/attended_job.h"
 
 struct broadcast {
     uint64_t job;
@@ -14,4 +14,4 @@ struct broadcast {
 
 /* Copies the file, reports any failure, and returns the status to exit with. On each node the copy appears
  * whole or not at all. */
-int broadcast_file(const struct held_job *held_job, const struct broadcast *broadcast);
+int broadcast_file(const struct attended_job *attended_job, const struct broadcast *broadcast);

@@ -2,7 +2,7 @@
 #include "base/signal_name.h"
 #include "base/text.h"
 #include "cli/common/context.h"
-#include "cli/slurm/interactive/held_job.h"
+#include "cli/slurm/interactive/attended_job.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/verbose.h"
@@ -58,31 +58,31 @@ static const char *users_shell(struct arena *arena)
     return shell && *shell ? shell : "/bin/sh";
 }
 
-static const char **command_environment(const struct held_job *held_job)
+static const char **command_environment(const struct attended_job *attended_job)
 {
-    struct arena *arena = held_job->cmd->arena;
-    const struct job *job = &held_job->start->job;
+    struct arena *arena = attended_job->cmd->arena;
+    const struct job *job = &attended_job->start->job;
     struct variables variables = { arena };
     environment_inherit_all(arena, &variables.entries, "");
-    variables_put_all(&variables, &held_job->request->job.variables);
+    variables_put_all(&variables, &attended_job->request->job.variables);
     slurm_variables_add_job(&variables,
                             &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
-                                                       .cluster_name = held_job->start->cluster_name });
-    variables_set(&variables, "ROTA_DIR", client_dir(held_job->attachment.client));
-    if (held_job->request->job.submission.spec.work_dir)
+                                                       .cluster_name = attended_job->start->cluster_name });
+    variables_set(&variables, "ROTA_DIR", client_dir(attended_job->attachment.client));
+    if (attended_job->request->job.submission.spec.work_dir)
         variables_set(&variables, "PWD", job->spec->work_dir);
     return variables_finish(&variables);
 }
 
-static void report_revocation(const struct salloc *salloc, const struct held_job *held_job,
+static void report_revocation(const struct salloc *salloc, const struct attended_job *attended_job,
                               enum stop_cause cause)
 {
-    uint64_t id = held_job->start->job.id;
+    uint64_t id = attended_job->start->job.id;
     if (cause == STOP_TIME_LIMIT)
-        NOTE(salloc, held_job->cmd,
+        NOTE(salloc, attended_job->cmd,
              "Job %" PRIu64 " has exceeded its time limit and its allocation has been revoked.", id);
     else
-        NOTE(salloc, held_job->cmd, "Job allocation %" PRIu64 " has been revoked.", id);
+        NOTE(salloc, attended_job->cmd, "Job allocation %" PRIu64 " has been revoked.", id);
 }
 
 /* The command that salloc runs, and what salloc knows of how the command ends. */
@@ -126,11 +126,11 @@ static void ask_child_to_end(struct child *child, int signal, uint32_t kill_wait
 }
 
 /* Acts on the signals that are waiting. Returns true once the command has ended, or the terminal has gone. */
-static bool take_signals(const struct held_job *held_job, struct child *child)
+static bool take_signals(const struct attended_job *attended_job, struct child *child)
 {
-    for (int signal; (signal = interrupts_next(held_job->interrupts));) {
+    for (int signal; (signal = interrupts_next(attended_job->interrupts));) {
         if (interrupts_is_request_to_end(signal))
-            ask_child_to_end(child, signal, held_job->start->kill_wait_s);
+            ask_child_to_end(child, signal, attended_job->start->kill_wait_s);
         if (signal == SIGHUP) {
             child->wait_status = W_EXITCODE(0, SIGHUP);
             return true;
@@ -144,32 +144,33 @@ static bool take_signals(const struct held_job *held_job, struct child *child)
     return spawn_await(child->pid, 0, &child->wait_status);
 }
 
-static void follow_child(const struct salloc *salloc, struct held_job *held_job, struct child *child)
+static void follow_child(const struct salloc *salloc, struct attended_job *attended_job, struct child *child)
 {
-    const struct job *job = &held_job->start->job;
-    attachment_ask(&held_job->attachment, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
-    while (!take_signals(held_job, child)) {
+    const struct job *job = &attended_job->start->job;
+    attachment_ask(&attended_job->attachment, MSG_ATTEND, &(struct run_id){ job->id, job->attempt });
+    while (!take_signals(attended_job, child)) {
         struct error err;
         int64_t wait_ms = child->kill_due_ms.set ? MAX(child->kill_due_ms.value - clock_steady_ms(), 0) : -1;
         if (child->is_revoked) {
-            interrupts_wait(held_job->interrupts, wait_ms);
+            interrupts_wait(attended_job->interrupts, wait_ms);
             continue;
         }
-        const struct attend_reply *reply = attachment_await(&held_job->attachment, MSG_STOPPED, wait_ms,
-                                                            held_job->interrupts, held_job->cmd->arena, &err);
+        const struct attend_reply *reply =
+            attachment_await(&attended_job->attachment, MSG_STOPPED, wait_ms, attended_job->interrupts,
+                             attended_job->cmd->arena, &err);
         if (!reply && err.code == ERR_TIMEOUT)
             continue;
         child->is_revoked = true;
-        report_revocation(salloc, held_job, reply ? reply->stop : STOP_NONE);
+        report_revocation(salloc, attended_job, reply ? reply->stop : STOP_NONE);
         if (salloc->kill_signal)
             kill(child->pid, (int)salloc->kill_signal);
     }
 }
 
-static int run_command(const struct salloc *salloc, struct held_job *held_job, string_vector words)
+static int run_command(const struct salloc *salloc, struct attended_job *attended_job, string_vector words)
 {
-    const struct invocation *cmd = held_job->cmd;
-    const struct job *job = &held_job->start->job;
+    const struct invocation *cmd = attended_job->cmd;
+    const struct job *job = &attended_job->start->job;
     if (!words.count)
         arena_push(cmd->arena, &words, users_shell(cmd->arena));
     struct error err;
@@ -177,9 +178,9 @@ static int run_command(const struct salloc *salloc, struct held_job *held_job, s
     if (salloc->shared.job.submission.spec.work_dir && chdir(job->spec->work_dir) < 0)
         error_fill_errno(&err, "cannot change to %s", job->spec->work_dir);
     else
-        child.pid = interrupts_spawn(cmd->arena, &words, command_environment(held_job), &err);
+        child.pid = interrupts_spawn(cmd->arena, &words, command_environment(attended_job), &err);
     if (child.pid >= 0)
-        follow_child(salloc, held_job, &child);
+        follow_child(salloc, attended_job, &child);
     else
         child.wait_status = W_EXITCODE(command_fail(cmd, warnings_error_status(), "%s", err.text), 0);
 
@@ -191,23 +192,24 @@ static int run_command(const struct salloc *salloc, struct held_job *held_job, s
         interrupts_set_deadline(INTERRUPTS_CLEANUP_S, status);
     if (!child.is_revoked) {
         NOTE(salloc, cmd, "Relinquishing job allocation %" PRIu64, job->id);
-        held_job_release(held_job, exited ? (uint32_t)WEXITSTATUS(child.wait_status) : 0,
-                         exited ? 0 : (uint32_t)WTERMSIG(child.wait_status));
+        attended_job_release(attended_job, exited ? (uint32_t)WEXITSTATUS(child.wait_status) : 0,
+                             exited ? 0 : (uint32_t)WTERMSIG(child.wait_status));
     }
     return status;
 }
 
-static int obtain(const struct salloc *salloc, struct held_job *held_job, const struct submission *submission)
+static int obtain(const struct salloc *salloc, struct attended_job *attended_job,
+                  const struct submission *submission)
 {
     enum {
         BELL_AFTER_MS = 10 * 1000
     };
     int64_t asked_ms = clock_steady_ms();
-    int status = held_job_obtain(held_job, submission, NULL);
+    int status = attended_job_obtain(attended_job, submission, NULL);
     if (status)
         return status;
-    NOTE(salloc, held_job->cmd, "Granted job allocation %" PRIu64, held_job->start->job.id);
-    verbose_report_job(held_job->cmd, &salloc->shared.job, &held_job->start->job);
+    NOTE(salloc, attended_job->cmd, "Granted job allocation %" PRIu64, attended_job->start->job.id);
+    verbose_report_job(attended_job->cmd, &salloc->shared.job, &attended_job->start->job);
     if (!salloc->no_bell && (salloc->bell || clock_steady_ms() - asked_ms > BELL_AFTER_MS) &&
         isatty(STDERR_FILENO))
         fputc('\a', stderr);
@@ -240,11 +242,12 @@ int salloc_main(struct invocation *cmd)
     /* PyTorch Lightning takes the name "interactive" to mean that a person, and not srun, starts the
      * tasks. */
     submission.spec.name = text_or(submission.spec.name, salloc.no_shell ? "no-shell" : "interactive");
-    AUTO_HELD_JOB struct held_job held_job = { cmd, &salloc.shared, .interrupts = -1 };
-    int status = held_job_connect(&held_job, NULL);
+    AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &salloc.shared, .interrupts = -1 };
+    int status = attended_job_connect(&attended_job, NULL);
     if (!status)
-        status = request->test_only ? held_job_try(&held_job, &submission)
-                                    : obtain(&salloc, &held_job, &submission);
-    return status || request->test_only || salloc.no_shell ? status
-                                                           : run_command(&salloc, &held_job, parser.operands);
+        status = request->test_only ? attended_job_try(&attended_job, &submission)
+                                    : obtain(&salloc, &attended_job, &submission);
+    return status || request->test_only || salloc.no_shell
+               ? status
+               : run_command(&salloc, &attended_job, parser.operands);
 }

@@ -70,15 +70,16 @@ static int print_layout(const struct invocation *cmd, const struct job_step *ste
     return 0;
 }
 
-static int attach(const struct sattach *sattach, struct held_job *held_job, const struct granted_step *step)
+static int attach(const struct sattach *sattach, struct attended_job *attended_job,
+                  const struct granted_step *step)
 {
     struct terminal terminal;
     if (sattach->pty && !terminal_find(STDIN_FILENO, &terminal))
-        return command_fail(held_job->cmd, 1, "--pty needs a terminal on stdin; leave it out");
-    verbose_report_step(held_job->cmd, &sattach->shared.job, "attaching to", &step->ticket->step);
+        return command_fail(attended_job->cmd, 1, "--pty needs a terminal on stdin; leave it out");
+    verbose_report_step(attended_job->cmd, &sattach->shared.job, "attaching to", &step->ticket->step);
     int label_width = sattach->label ? task_output_label_width(step_task_count(&step->ticket->step)) : 0;
     struct step_watch watch = {
-        held_job,
+        attended_job,
         step->ticket,
         STDIN_FILENO,
         .out = { STDOUT_FILENO, label_width, sattach->pty ? maybe_of(0) : sattach->output_rank },
@@ -108,10 +109,10 @@ int sattach_main(struct invocation *cmd)
             cmd, warnings_error_status(),
             "Failed to parse stepid from command line options; give one such as 12.0, from `squeue -s`");
 
-    AUTO_HELD_JOB struct held_job held_job = { cmd, &sattach.shared, .interrupts = -1 };
+    AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &sattach.shared, .interrupts = -1 };
     struct granted_step step;
-    int status = held_job_connect(&held_job, NULL);
-    if (status || (status = held_job_join_step(&held_job, &ref, &step)))
+    int status = attended_job_connect(&attended_job, NULL);
+    if (status || (status = attended_job_join_step(&attended_job, &ref, &step)))
         return status;
-    return sattach.layout ? print_layout(cmd, &step.ticket->step) : attach(&sattach, &held_job, &step);
+    return sattach.layout ? print_layout(cmd, &step.ticket->step) : attach(&sattach, &attended_job, &step);
 }

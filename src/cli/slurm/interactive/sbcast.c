@@ -63,15 +63,16 @@ static bool read_paths(const struct invocation *cmd, const string_vector *operan
     return true;
 }
 
-static int find_nodes(struct held_job *held_job, const struct job_ref *ref, struct broadcast *broadcast)
+static int find_nodes(struct attended_job *attended_job, const struct job_ref *ref,
+                      struct broadcast *broadcast)
 {
     if (!ref->step.set || broadcast->nodes)
-        return held_job_find_job(held_job, ref, &broadcast->job);
+        return attended_job_find_job(attended_job, ref, &broadcast->job);
     struct granted_step step;
-    int status = held_job_join_step(held_job, ref, &step);
+    int status = attended_job_join_step(attended_job, ref, &step);
     if (status)
         return status;
-    struct arena *arena = held_job->cmd->arena;
+    struct arena *arena = attended_job->cmd->arena;
     string_vector names = step_node_names(arena, &step.ticket->step);
     broadcast->job = step.ticket->job.id;
     broadcast->nodes = text_join(arena, &names, ",");
@@ -98,13 +99,13 @@ int sbcast_main(struct invocation *cmd)
         return command_fail(cmd, 1, "%s", err.text);
     warnings_print(cmd, &sbcast.shared.job, &parser.warnings);
 
-    AUTO_HELD_JOB struct held_job held_job = { cmd, &sbcast.shared, .interrupts = -1 };
-    int status = held_job_connect(&held_job, NULL);
+    AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &sbcast.shared, .interrupts = -1 };
+    int status = attended_job_connect(&attended_job, NULL);
     if (!status)
-        status = find_nodes(&held_job, &ref, &sbcast.broadcast);
+        status = find_nodes(&attended_job, &ref, &sbcast.broadcast);
     if (!status && sbcast.shared.job.verbose)
         command_note(cmd, "copying %s to %s on %s of job %" PRIu64, sbcast.broadcast.source,
                      sbcast.broadcast.destination, text_or(sbcast.broadcast.nodes, "every node"),
                      sbcast.broadcast.job);
-    return status ? status : broadcast_file(&held_job, &sbcast.broadcast);
+    return status ? status : broadcast_file(&attended_job, &sbcast.broadcast);
 }

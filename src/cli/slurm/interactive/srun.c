@@ -41,10 +41,10 @@ static void run_hook(const struct invocation *cmd, const char *program, const st
 }
 
 /* Copies the program to the step's nodes for --bcast, and changes the launch to run the copy. */
-static int broadcast_program(struct srun_plan *plan, const struct held_job *held_job,
+static int broadcast_program(struct srun_plan *plan, const struct attended_job *attended_job,
                              const struct job_step *step)
 {
-    struct arena *arena = held_job->cmd->arena;
+    struct arena *arena = attended_job->cmd->arena;
     const char *path = plan->request.broadcast_path;
     if (!*path || path[strlen(path) - 1] == '/')
         path = arena_printf(arena, "%sslurm_bcast_%" PRIu64 ".%u", path, step->job, step->id);
@@ -52,7 +52,7 @@ static int broadcast_program(struct srun_plan *plan, const struct held_job *held
     struct broadcast broadcast = { step->job, text_join(arena, &nodes, ","), plan->launch.words.items[0],
                                    context_path_under(arena, plan->launch.work_dir, path), .replace = true };
     plan->launch.words.items[0] = broadcast.destination;
-    return broadcast_file(held_job, &broadcast);
+    return broadcast_file(attended_job, &broadcast);
 }
 
 static bool assign_tasks(struct arena *arena, struct srun_plan *plan, const struct job_step *step,
@@ -70,36 +70,37 @@ static bool assign_tasks(struct arena *arena, struct srun_plan *plan, const stru
            error_wrap(err, "%s", plan->launch.words.items[0]);
 }
 
-static int make_step(struct srun_plan *plan, struct held_job *held_job, struct granted_step *granted)
+static int make_step(struct srun_plan *plan, struct attended_job *attended_job, struct granted_step *granted)
 {
     struct step_request *step = &plan->step;
-    *granted = held_job->first_step;
+    *granted = attended_job->first_step;
     if (granted->grant)
         return 0;
-    if (held_job->start)
-        step_request_fill_job(step, &held_job->start->job);
+    if (attended_job->start)
+        step_request_fill_job(step, &attended_job->start->job);
     if (plan->task_hosts.count) {
         struct resources *shape = &step->resources;
         shape->min_nodes = shape->max_nodes = shape->tasks_per_node = 0;
         shape->tasks = (uint32_t)plan->task_hosts.count;
-        shape->nodelist = text_join(held_job->cmd->arena, &plan->task_hosts, ",");
+        shape->nodelist = text_join(attended_job->cmd->arena, &plan->task_hosts, ",");
     }
     /* Some releases of Slurm pass a job's --cpus-per-task on to its steps and others do not, and scripts rely
      * on either behaviour. So a step that does not fit with the inherited value is tried again without it. */
     struct step_request smaller = *step;
     smaller.resources.cpus_per_task = 0;
-    return held_job_make_step(held_job, step, plan->inherits_cpus ? &smaller : NULL, granted);
+    return attended_job_make_step(attended_job, step, plan->inherits_cpus ? &smaller : NULL, granted);
 }
 
-static struct task_end run_step(struct srun_plan *plan, struct held_job *held_job, bool *has_succeeded)
+static struct task_end run_step(struct srun_plan *plan, struct attended_job *attended_job,
+                                bool *has_succeeded)
 {
-    const struct invocation *cmd = held_job->cmd;
+    const struct invocation *cmd = attended_job->cmd;
     const struct srun_request *request = &plan->request;
     struct granted_step granted;
-    int status = make_step(plan, held_job, &granted);
+    int status = make_step(plan, attended_job, &granted);
     if (status)
         return failure(status);
-    struct step_watch watch = { held_job, granted.ticket,
+    struct step_watch watch = { attended_job, granted.ticket,
                                 .on_interrupt = request->quit_on_interrupt ? INTERRUPT_STOPS
                                                 : request->disable_status  ? INTERRUPT_PASSES
                                                                            : INTERRUPT_REPORTS };
@@ -107,7 +108,7 @@ static struct task_end run_step(struct srun_plan *plan, struct held_job *held_jo
     if (!assign_tasks(cmd->arena, plan, &granted.ticket->step, &err) ||
         !step_streams_connect(request, &plan->launch, &watch, &err))
         return failure(command_fail(cmd, warnings_error_status(), "%s", err.text));
-    if (request->broadcast_path && (status = broadcast_program(plan, held_job, &granted.ticket->step)))
+    if (request->broadcast_path && (status = broadcast_program(plan, attended_job, &granted.ticket->step)))
         return failure(status);
     environment_put(cmd->arena, &plan->launch.context.environment,
                     arena_printf(cmd->arena, "SLURM_LAUNCH_NODE_IPADDR=%s",
@@ -131,27 +132,27 @@ static bool is_in_a_step_of(uint64_t job)
 
 static int run_plan(const struct invocation *cmd, struct srun_plan *plan)
 {
-    AUTO_HELD_JOB struct held_job held_job = { cmd, &plan->request.shared, .interrupts = -1 };
-    int status = held_job_connect(&held_job, &plan->request.ignored_signals);
+    AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &plan->request.shared, .interrupts = -1 };
+    int status = attended_job_connect(&attended_job, &plan->request.ignored_signals);
     if (status)
         return status;
     if (plan->request.shared.job.test_only)
-        return held_job_try(&held_job, &plan->submission);
-    status = plan->in_job
-                 ? held_job_find_job(&held_job, &plan->job, &plan->step.job)
-                 : held_job_obtain(&held_job, &plan->submission, plan->task_hosts.count ? NULL : &plan->step);
+        return attended_job_try(&attended_job, &plan->submission);
+    status = plan->in_job ? attended_job_find_job(&attended_job, &plan->job, &plan->step.job)
+                          : attended_job_obtain(&attended_job, &plan->submission,
+                                                plan->task_hosts.count ? NULL : &plan->step);
     if (status)
         return status;
     /* An srun inside a step must overlap, because otherwise it would wait for ever for the step that started
      * it. */
     plan->step.overlap |= plan->in_job && is_in_a_step_of(plan->step.job);
     bool has_succeeded = false;
-    struct task_end end = run_step(plan, &held_job, &has_succeeded);
+    struct task_end end = run_step(plan, &attended_job, &has_succeeded);
     /* The nodes report a step's success, so closing the connection is enough to end the job. srun must
      * release the job itself after a failure, or if it has lost its controller, because the next controller
      * may not know the step. */
-    if (!has_succeeded || held_job.attachment.was_away)
-        held_job_release(&held_job, end.exit_code, end.signal);
+    if (!has_succeeded || attended_job.attachment.was_away)
+        attended_job_release(&attended_job, end.exit_code, end.signal);
     return task_end_status(end);
 }
 

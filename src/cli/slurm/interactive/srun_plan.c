@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "cli/common/context.h"
-#include "cli/slurm/interactive/step_shape.h"
+#include "cli/slurm/interactive/step_size.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/submit/job_context.h"
 #include "model/command_line.h"
@@ -149,8 +149,8 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
     bool is_launcher = request->external_launcher || text_list_has(LAUNCHER_DAEMONS, program);
     if (!typed_resources->tasks && request->multi_prog && !(is_own_job && spec->resources.tasks))
         spec->resources.tasks = typed_resources->tasks = plan->programs.tasks;
-    step_shape_inherit(typed_resources, is_own_job || !own_job ? &spec->resources : typed_resources,
-                       &plan->step);
+    step_size_inherit(typed_resources, is_own_job || !own_job ? &spec->resources : typed_resources,
+                      &plan->step);
     plan->step.name =
         text_or(asked.submission.spec.name, command_line_job_name(arena, plan->launch.words.items[0]));
     plan->inherits_cpus = plan->step.resources.cpus_per_task && !typed_resources->cpus_per_task;

@@ -129,7 +129,7 @@ static bool connect_terminal(const struct connecting *connecting, int fd)
     struct step_watch *watch = connecting->watch;
     struct terminal *terminal = arena_new(connecting->arena, struct terminal);
     if (!terminal_find(fd, terminal)) {
-        command_fail(watch->held_job->cmd, 1, "Not using a pseudo-terminal, disregarding --pty option");
+        command_fail(watch->attended_job->cmd, 1, "Not using a pseudo-terminal, disregarding --pty option");
         return false;
     }
     struct terminal_request *request = arena_new(connecting->arena, struct terminal_request);
@@ -147,7 +147,7 @@ static bool connect_terminal(const struct connecting *connecting, int fd)
 bool step_streams_connect(const struct srun_request *request, struct step_launch *launch,
                           struct step_watch *watch, struct error *err)
 {
-    const struct connecting connecting = { watch->held_job->cmd->arena, launch, watch,
+    const struct connecting connecting = { watch->attended_job->cmd->arena, launch, watch,
                                            step_task_count(&watch->ticket->step) };
     if (request->terminal_fd.set && connect_terminal(&connecting, (int)request->terminal_fd.value))
         return true;

@@ -58,7 +58,7 @@ static void say(const struct watching *watching, bool is_error, const char *text
     terminal_restore(watching->watch->terminal);
     if (is_error)
         command_fail(watching->cmd, 1, "%s", text);
-    else if (!watching->watch->held_job->request->job.quiet)
+    else if (!watching->watch->attended_job->request->job.quiet)
         command_note(watching->cmd, "%s", text);
     terminal_make_raw(watching->watch->terminal);
 }
@@ -328,7 +328,7 @@ static void take_controller_reply(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    struct attachment *attachment = &watching->watch->held_job->attachment;
+    struct attachment *attachment = &watching->watch->attended_job->attachment;
     const struct attend_reply *reply = attachment_take(attachment, MSG_STOPPED, &arena, &err);
     watching->attending = !reply && err.code == ERR_TIMEOUT;
     if (!reply || watching->attends_job)
@@ -394,10 +394,10 @@ static struct task_output *stalled_output(struct step_watch *watch)
 static void await_events(struct watching *watching, bool has_more_events)
 {
     struct step_watch *watch = watching->watch;
-    struct held_job *held_job = watch->held_job;
+    struct attended_job *attended_job = watch->attended_job;
     const struct task_output *stalled = stalled_output(watch);
     int wait_ms = timeout_ms(watching, stalled);
-    int controller_ms = watching->attending ? attachment_timeout_ms(&held_job->attachment) : -1;
+    int controller_ms = watching->attending ? attachment_timeout_ms(&attended_job->attachment) : -1;
     if (controller_ms >= 0)
         shorten(&wait_ms, controller_ms);
     struct pollfd step = step_session_pollfd(watching->session);
@@ -415,9 +415,9 @@ static void await_events(struct watching *watching, bool has_more_events)
     struct pollfd fds[] = {
         [STEP] = step,
         [OUTPUT] = { stalled ? stalled->fd : -1, POLLOUT, 0 },
-        [SIGNALS] = { held_job->interrupts, POLLIN, 0 },
+        [SIGNALS] = { attended_job->interrupts, POLLIN, 0 },
         [INPUT] = { wants_input ? watch->input_fd : -1, POLLIN, 0 },
-        [CONTROLLER] = { watching->attending ? attachment_fd(&held_job->attachment) : -1, POLLIN, 0 },
+        [CONTROLLER] = { watching->attending ? attachment_fd(&attended_job->attachment) : -1, POLLIN, 0 },
     };
     poll(fds, COUNT_OF(fds), has_more_events ? 0 : wait_ms);
     if (fds[STEP].revents)
@@ -428,7 +428,7 @@ static void await_events(struct watching *watching, bool has_more_events)
         watching->silent_since_ms = clock_steady_ms();
     if (fds[INPUT].revents)
         take_input(watching);
-    for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(held_job->interrupts));)
+    for (int signal; fds[SIGNALS].revents && (signal = interrupts_next(attended_job->interrupts));)
         take_signal(watching, signal);
     if (fds[CONTROLLER].revents || controller_ms >= 0)
         take_controller_reply(watching);
@@ -460,7 +460,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
 {
     struct step_watch *watch = watching->watch;
     const struct job_step *step = &watch->ticket->step;
-    watching->cmd = watch->held_job->cmd;
+    watching->cmd = watch->attended_job->cmd;
     watching->id = short_text_printf("%" PRIu64 ".%u", step->job, step->id);
     if (!watching->session)
         return (struct task_end){ (uint32_t)command_fail(watching->cmd, warnings_error_status(),
@@ -468,7 +468,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
                                                          start_failure->text) };
     watching->attending = !watch->ticket->attach_only;
     if (watching->attending)
-        attachment_ask(&watch->held_job->attachment, MSG_ATTEND,
+        attachment_ask(&watch->attended_job->attachment, MSG_ATTEND,
                        &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
 
     interrupts_set_terminal(watch->terminal);

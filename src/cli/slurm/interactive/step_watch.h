@@ -2,7 +2,7 @@
  * reports how the tasks end. */
 #pragma once
 
-#include "cli/slurm/interactive/held_job.h"
+#include "cli/slurm/interactive/attended_job.h"
 #include "cli/slurm/interactive/task_output.h"
 #include "cli/slurm/interactive/task_states.h"
 #include "cli/slurm/interactive/terminal.h"
@@ -17,7 +17,7 @@ enum interrupt_action {
 };
 
 struct step_watch {
-    struct held_job *held_job;
+    struct attended_job *attended_job;
     /* If the ticket only attaches to the step, a signal ends this command and leaves the step running. */
     const struct step_ticket *ticket;
     int input_fd; /* Negative if the step gets no input. */

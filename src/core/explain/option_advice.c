@@ -1,4 +1,4 @@
-#include "core/explain/flags.h"
+#include "core/explain/option_advice.h"
 
 #include "base/duration.h"
 #include "base/size.h"
@@ -11,8 +11,8 @@ static uint64_t round_up(uint64_t amount, uint64_t step)
     return MAX(number_divide_up(amount, step), 1) * step;
 }
 
-const char *flags_cpus(struct arena *arena, const struct job *job, const struct node_alloc *alloc,
-                       uint32_t cpus)
+const char *option_advice_cpus(struct arena *arena, const struct job *job, const struct node_alloc *alloc,
+                               uint32_t cpus)
 {
     switch (qsub_dialect(job->spec->qsub)) {
     case DIALECT_GRID_ENGINE:
@@ -45,8 +45,8 @@ static uint64_t round_memory(uint64_t bytes, uint64_t maximum)
     return maximum ? MIN(round_size(bytes), maximum / MIB * MIB) : round_size(bytes);
 }
 
-struct short_text flags_memory(const struct job *job, const struct node_alloc *alloc, uint64_t bytes,
-                               uint64_t maximum)
+struct short_text option_advice_memory(const struct job *job, const struct node_alloc *alloc, uint64_t bytes,
+                                       uint64_t maximum)
 {
     enum dialect dialect = qsub_dialect(job->spec->qsub);
     enum memory_basis basis = job->spec->resources.memory.basis;
@@ -66,7 +66,7 @@ struct short_text flags_memory(const struct job *job, const struct node_alloc *a
                              size_text(round_memory(number_divide_up(bytes, parts), maximum / parts)).text);
 }
 
-struct short_text flags_time(const struct job *job, int64_t seconds, int64_t maximum)
+struct short_text option_advice_time(const struct job *job, int64_t seconds, int64_t maximum)
 {
     uint64_t s = (uint64_t)seconds, step = s <= 4 * HOUR_S ? 30 * MINUTE_S : HOUR_S;
     if (s <= HOUR_S)
@@ -79,7 +79,7 @@ struct short_text flags_time(const struct job *job, int64_t seconds, int64_t max
                              dialect == DIALECT_PBS ? "walltime" : "h_rt", s / HOUR_S, s % HOUR_S / MINUTE_S);
 }
 
-struct short_text flags_gpus(const struct job *job, uint32_t gpus)
+struct short_text option_advice_gpus(const struct job *job, uint32_t gpus)
 {
     uint64_t per_node = number_divide_up(gpus, job->run->node_allocs.count);
     enum dialect dialect = qsub_dialect(job->spec->qsub);

@@ -1,4 +1,4 @@
-#include "cli/slurm/interactive/step_shape.h"
+#include "cli/slurm/interactive/step_size.h"
 
 static void inherit_counts(const struct resources *merged, bool has_relative, struct resources *shape)
 {
@@ -24,8 +24,8 @@ static void inherit_counts(const struct resources *merged, bool has_relative, st
         shape->min_nodes = shape->max_nodes = shape->tasks;
 }
 
-void step_shape_inherit(const struct resources *typed, const struct resources *merged,
-                        struct step_request *step)
+void step_size_inherit(const struct resources *typed, const struct resources *merged,
+                       struct step_request *step)
 {
     struct resources *shape = &step->resources;
     *shape = *typed;

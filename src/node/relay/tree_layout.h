@@ -1,4 +1,5 @@
-/* shape.h: the shape of a step's tree. Nodes are named by their index in the step, and node 0 is the root. */
+/* tree_layout.h: the shape of a step's tree. Nodes are named by their index in the step, and node 0 is the
+ * root. */
 #pragma once
 
 #include <stdbool.h>
