@@ -18,31 +18,31 @@ static void change_gpus(struct resources *asked, uint32_t count)
     *(asked->gpus_per_node ? &asked->gpus_per_node : &asked->gpus) = count;
 }
 
-static struct shape changed_shape(const struct job *job, const struct suggestion *change)
+static struct shape changed_shape(const struct job *job, const struct suggestion *suggestion)
 {
     struct shape shape = queueing_shape_of(job->spec);
     struct resources *asked = &shape.resources;
-    switch (change->kind) {
+    switch (suggestion->kind) {
     case SUGGEST_TIME:
-        shape.time_limit_s = maybe_of((int64_t)change->to);
+        shape.time_limit_s = maybe_of((int64_t)suggestion->to);
         break;
     case SUGGEST_CPUS_PER_TASK:
-        asked->cpus_per_task = (uint32_t)change->to;
+        asked->cpus_per_task = (uint32_t)suggestion->to;
         break;
     case SUGGEST_TASKS:
-        asked->tasks = (uint32_t)change->to;
+        asked->tasks = (uint32_t)suggestion->to;
         break;
     case SUGGEST_NODES:
-        asked->min_nodes = asked->max_nodes = (uint32_t)change->to;
+        asked->min_nodes = asked->max_nodes = (uint32_t)suggestion->to;
         break;
     case SUGGEST_MEMORY:
-        asked->memory = (struct memory_request){ job->memory.basis, change->to };
+        asked->memory = (struct memory_request){ job->memory.basis, suggestion->to };
         break;
     case SUGGEST_GPUS:
-        change_gpus(asked, (uint32_t)change->to);
+        change_gpus(asked, (uint32_t)suggestion->to);
         break;
     case SUGGEST_PARTITION:
-        shape.partition = change->partition;
+        shape.partition = suggestion->partition;
         break;
     case SUGGEST_NO_CONSTRAINT:
         asked->constraint = NULL;
@@ -60,38 +60,38 @@ static struct shape changed_shape(const struct job *job, const struct suggestion
     return shape;
 }
 
-static bool would_start(const struct trial *trial, const struct suggestion *change)
+static bool would_start(const struct trial *trial, const struct suggestion *suggestion)
 {
-    struct shape shape = changed_shape(&trial->job->record, change);
+    struct shape shape = changed_shape(&trial->job->record, suggestion);
     return queueing_would_start(trial->core, trial->job, &shape);
 }
 
-static void try_change(const struct trial *trial, struct suggestion change)
+static void try_change(const struct trial *trial, struct suggestion suggestion)
 {
-    if (would_start(trial, &change))
-        arena_push(trial->arena, &trial->facts->changes, change);
+    if (would_start(trial, &suggestion))
+        arena_push(trial->arena, &trial->facts->changes, suggestion);
 }
 
 /* Searches for the largest amount below `from`, in whole units and at least `min`, with which the job would
  * start. */
-static void try_less(const struct trial *trial, enum change_kind kind, uint64_t from, uint64_t unit,
+static void try_less(const struct trial *trial, enum suggestion_kind kind, uint64_t from, uint64_t unit,
                      uint64_t min)
 {
-    struct suggestion change = { kind, from };
+    struct suggestion suggestion = { kind, from };
     uint64_t low = MAX(number_divide_up(min, unit), 1), high = from ? (from - 1) / unit : 0;
-    change.to = low * unit;
-    if (low > high || !would_start(trial, &change))
+    suggestion.to = low * unit;
+    if (low > high || !would_start(trial, &suggestion))
         return;
     while (low < high) {
         uint64_t middle = high - (high - low) / 2;
-        change.to = middle * unit;
-        if (would_start(trial, &change))
+        suggestion.to = middle * unit;
+        if (would_start(trial, &suggestion))
             low = middle;
         else
             high = middle - 1;
     }
-    change.to = low * unit;
-    arena_push(trial->arena, &trial->facts->changes, change);
+    suggestion.to = low * unit;
+    arena_push(trial->arena, &trial->facts->changes, suggestion);
 }
 
 static void try_partitions(const struct trial *trial)
@@ -111,9 +111,9 @@ static void try_partitions(const struct trial *trial)
 
 /* Returns the fraction of the request that the change keeps. A change of partition or nodes keeps all of
  * it. */
-static double part_kept(const struct suggestion *change)
+static double part_kept(const struct suggestion *suggestion)
 {
-    return change->from ? (double)change->to / (double)change->from : 1;
+    return suggestion->from ? (double)suggestion->to / (double)suggestion->from : 1;
 }
 
 static int compare_changes(const void *left, const void *right)

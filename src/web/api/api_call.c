@@ -87,22 +87,23 @@ bool api_call_job(const struct api_call *api, struct job_ref *ref, struct error 
     return decode(api->arena, api->call->job, &text, err) && job_ref_parse(api->arena, text, ref, err);
 }
 
-bool api_call_slice(const struct api_call *api, size_t total, struct page_range *slice, struct error *err)
+bool api_call_page_range(const struct api_call *api, size_t total, struct page_range *range,
+                         struct error *err)
 {
     int64_t offset = 0, limit = DEFAULT_LIMIT;
     if (!api_call_number(api, "offset", 0, INT32_MAX, &offset, err) ||
         !api_call_number(api, "limit", 1, MAX_LIMIT, &limit, err))
         return false;
-    *slice = (struct page_range){ MIN((size_t)offset, total), MIN((size_t)(offset + limit), total), total };
+    *range = (struct page_range){ MIN((size_t)offset, total), MIN((size_t)(offset + limit), total), total };
     return true;
 }
 
-json_t *slice_json(const struct page_range *slice)
+json_t *page_range_json(const struct page_range *range)
 {
     json_t *object = json_object();
-    json_set_count(object, "total", slice->total);
-    json_set_count(object, "offset", slice->first);
-    json_set_maybe(object, "next_offset", (struct maybe){ slice->end < slice->total, (int64_t)slice->end });
+    json_set_count(object, "total", range->total);
+    json_set_count(object, "offset", range->first);
+    json_set_maybe(object, "next_offset", (struct maybe){ range->end < range->total, (int64_t)range->end });
     return object;
 }
 

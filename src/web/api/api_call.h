@@ -41,9 +41,10 @@ struct page_range {
     size_t first, end, total;
 };
 
-bool api_call_slice(const struct api_call *api, size_t total, struct page_range *slice, struct error *err);
-/* Returns an object that describes the slice. The caller adds the list to that object. */
-json_t *slice_json(const struct page_range *slice);
+bool api_call_page_range(const struct api_call *api, size_t total, struct page_range *range,
+                         struct error *err);
+/* Returns an object that describes the range. The caller adds the list to that object. */
+json_t *page_range_json(const struct page_range *range);
 
 /* Writes `value` as the body of the answer, and returns true. Takes `value`. */
 bool api_call_reply(struct api_call *api, json_t *value);

@@ -101,7 +101,7 @@ bool api_list_tasks(struct api_call *api, struct error *err)
 {
     struct job_ref ref;
     struct job_listing listing;
-    struct page_range slice;
+    struct page_range range;
     uint32_t states = JOB_STATES_ALL;
     if (!api_call_states(api, &states, err) || !find(api, &ref, &listing, err))
         return false;
@@ -111,10 +111,10 @@ bool api_list_tasks(struct api_call *api, struct error *err)
             tasks.items[tasks.count++] = *job;
     }
     vector_sort(&tasks, compare_tasks);
-    if (!api_call_slice(api, tasks.count, &slice, err))
+    if (!api_call_page_range(api, tasks.count, &range, err))
         return false;
-    json_t *reply = slice_json(&slice), *rows = json_add_list(reply, "jobs");
-    for (size_t i = slice.first; i < slice.end; i++) {
+    json_t *reply = page_range_json(&range), *rows = json_add_list(reply, "jobs");
+    for (size_t i = range.first; i < range.end; i++) {
         make_single_task(&tasks.items[i]);
         json_array_append_new(rows, job_summary_json(api, &tasks.items[i], listing.now_ms));
     }

@@ -151,21 +151,21 @@ bool api_list_jobs(struct api_call *api, struct error *err)
 {
     struct session *session = api->session;
     struct search search;
-    struct page_range slice;
+    struct page_range range;
     if (!read_search(api, &search, err) ||
         !job_index_update(&session->index, api->client, session->days, err))
         return false;
     match_vector matches = find_matches(api, &search);
-    if (!api_call_slice(api, matches.count, &slice, err))
+    if (!api_call_page_range(api, matches.count, &range, err))
         return false;
-    match_vector page = { matches.items + slice.first, slice.end - slice.first };
+    match_vector page = { matches.items + range.first, range.end - range.first };
     struct job_query query = { .reach = REACH_HISTORY };
     struct job_listing listing = { 0 };
     vector_each (match, &page)
         arena_push(api->arena, &query.filter.jobs, (struct job_ref){ match->family->sample_id });
     if (page.count && !client_list_latest(api->client, &query, api->arena, &listing, err))
         return false;
-    json_t *reply = slice_json(&slice);
+    json_t *reply = page_range_json(&range);
     json_set_count(reply, "cursor", session->index->cursor);
     add_rows(api, &page, &listing, json_add_list(reply, "jobs"));
     return api_call_reply(api, reply);

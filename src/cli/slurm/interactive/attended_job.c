@@ -50,7 +50,7 @@ int attended_job_connect(struct attended_job *attended_job, const sigset_t *igno
     return attended_job->interrupts < 0 ? fail(attended_job, "Unable to allocate resources", &err) : 0;
 }
 
-/* A held job asks for at most one step. Every request for that step carries the same retry key, so the
+/* An attended job asks for at most one step. Every request for that step carries the same retry key, so the
  * controller makes the step only once. */
 static struct step_request keyed_step(struct attended_job *attended_job, const struct step_request *step)
 {

@@ -12,7 +12,7 @@ struct granted_step {
     const struct step_ticket *ticket;
 };
 
-/* To start a held job, set `cmd` and `request`, set `interrupts` to -1, and leave the rest zero. */
+/* To start an attended job, set `cmd` and `request`, set `interrupts` to -1, and leave the rest zero. */
 struct attended_job {
     const struct invocation *cmd;
     const struct attended_request *request;
