@@ -21,16 +21,16 @@ static void add_ended_job(struct batch *batch, uint64_t id, int64_t end_ms)
                                 .released = true };
     struct outcome outcome = { .usage = { USAGE_CGROUP_V2, 500000000, 9000000, .memory_peak_bytes = GIB,
                                           .max_rss_bytes = GIB } };
-    struct allocation run = { "main", { &alloc, 1 }, end_ms - RUN_MS, .outcome = &outcome };
+    struct allocation allocation = { "main", { &alloc, 1 }, end_ms - RUN_MS, .outcome = &outcome };
     batch_add_attempt(batch, &(struct job){ .id = id,
                                             .attempt = 1,
                                             .state = JOB_COMPLETED,
-                                            .submit_ms = run.start_ms,
-                                            .eligible_ms = maybe_of(run.start_ms),
+                                            .submit_ms = allocation.start_ms,
+                                            .eligible_ms = maybe_of(allocation.start_ms),
                                             .end_ms = maybe_of(end_ms),
                                             .time_limit_s = spec.time_limit_s.value,
                                             .node_count = 1,
-                                            .run = &run,
+                                            .allocation = &allocation,
                                             .spec = &spec });
     batch->next_id = id + 1;
 }

@@ -67,7 +67,7 @@ typedef VECTOR(struct group) group_vector;
 
 static struct outcome outcome_of(const struct job *job)
 {
-    return job->run && job->run->outcome ? *job->run->outcome : (struct outcome){ 0 };
+    return job->allocation && job->allocation->outcome ? *job->allocation->outcome : (struct outcome){ 0 };
 }
 
 static bool have_same_outcome(const struct job *a, const struct job *b)

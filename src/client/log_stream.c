@@ -55,11 +55,12 @@ static const struct log_piece *read_piece(const struct log_stream *logs, const s
                                           struct error *err)
 {
     const struct log_piece *answer = client_read_log(logs->tracker->client, request, arena, err);
-    if (answer || err->code != ERR_NODE_STATE || !job->run || !job_state_is_final(job->state) ||
+    if (answer || err->code != ERR_NODE_STATE || !job->allocation || !job_state_is_final(job->state) ||
         job->spec->uid != geteuid())
         return answer;
     struct log_piece *piece = arena_new(arena, struct log_piece);
-    struct path_facts facts = { user_name(arena, job->spec->uid), job->run->node_allocs.items[0].node };
+    struct path_facts facts = { user_name(arena, job->spec->uid),
+                                job->allocation->node_allocs.items[0].node };
     *piece = (struct log_piece){ facts.node,
                                  output_path_expand(arena, output_path_pattern(job, request->stream),
                                                     job->spec->work_dir, job, &facts),
@@ -199,7 +200,7 @@ static void read_round(struct log_stream *logs)
     vector_each (tracked, &logs->tracker->jobs) {
         const struct job *job = (*tracked)->job;
         bool apart = !text_equal(output_path_pattern(job, STREAM_OUT), output_path_pattern(job, STREAM_ERR));
-        bool has_run = job->run || job->attempt > 1;
+        bool has_run = job->allocation || job->attempt > 1;
         if (!has_run && (!only_one || (choice->follow && job->state == JOB_PENDING)))
             continue;
         if (!choice->only_errors)

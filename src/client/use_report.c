@@ -40,7 +40,7 @@ static void add_amount(struct use_amount *amount, double allocated, bool measure
 
 void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, int64_t until_ms)
 {
-    int64_t start_ms = job->run->start_ms, end_ms = maybe_or(job->end_ms, start_ms);
+    int64_t start_ms = job->allocation->start_ms, end_ms = maybe_or(job->end_ms, start_ms);
     int64_t inside_ms = MAX(MIN(end_ms, until_ms) - MAX(start_ms, since_ms), 0);
     double part = end_ms > start_ms ? (double)inside_ms / (double)(end_ms - start_ms) : 1;
     double hours = part * (double)job_elapsed_ms(job, end_ms) / HOUR_MS;
@@ -84,7 +84,8 @@ static void add_page(struct use_report *report, struct map *rows, const job_vect
     AUTO_ARENA struct arena scratch = { 0 };
     vector_each (whole, jobs) {
         const struct job *job = job_counted_part(&scratch, whole);
-        if (!job || !job->run || !job_state_is_final(job->state) || job->run->start_ms > report->until_ms)
+        if (!job || !job->allocation || !job_state_is_final(job->state) ||
+            job->allocation->start_ms > report->until_ms)
             continue;
         const char *key = key_of(report->by, job, &scratch);
         struct use_row *row = map_get_text(rows, key);

@@ -45,16 +45,18 @@ static bool names_a_process(const struct usage *usage)
 }
 
 /* Most allocations have nothing to hide, and a listing then need not copy them. */
-static bool has_private_text(const struct allocation *run)
+static bool has_private_text(const struct allocation *allocation)
 {
-    return run->steps.count || names_a_process(run->other_nodes_usage) || names_a_process(run->steps_usage) ||
-           (run->outcome && (run->outcome->failure || names_a_process(&run->outcome->usage)));
+    return allocation->steps.count || names_a_process(allocation->other_nodes_usage) ||
+           names_a_process(allocation->steps_usage) ||
+           (allocation->outcome &&
+            (allocation->outcome->failure || names_a_process(&allocation->outcome->usage)));
 }
 
 /* The copy is deep, so the records behind its const pointers belong to this function. */
-static const struct allocation *censored_allocation(struct arena *arena, const struct allocation *run)
+static const struct allocation *censored_allocation(struct arena *arena, const struct allocation *allocation)
 {
-    struct allocation *copy = record_copy(arena, &allocation_type, run);
+    struct allocation *copy = record_copy(arena, &allocation_type, allocation);
     vector_each (step, &copy->steps)
         censor_step(step);
     if (copy->outcome)
@@ -69,6 +71,6 @@ static const struct allocation *censored_allocation(struct arena *arena, const s
 void censor_job(struct job *job, struct arena *arena)
 {
     job->spec = censored_spec(arena, job->spec);
-    if (job->run && has_private_text(job->run))
-        job->run = censored_allocation(arena, job->run);
+    if (job->allocation && has_private_text(job->allocation))
+        job->allocation = censored_allocation(arena, job->allocation);
 }

@@ -53,7 +53,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD(job, priority), FIELD(job, submit_ms), FIELD(job, eligible_ms), FIELD(job, end_ms),
             FIELD(job, cancelled_by), FIELD(job, time_limit_s), FIELD_IN_PLACE(job, memory, memory_request),
             FIELD(job, node_count), FIELD(job, requeueable), FIELD(job, mail_sent),
-            FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, run, allocation),
+            FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, allocation, allocation),
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted));
@@ -186,41 +186,41 @@ const char *job_label(struct arena *arena, const struct job *job)
 
 uint32_t job_cpu_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_ALLOCS(job->run, alloc->cpus)
-                    : resources_cpu_count(&job->spec->resources, job->node_count);
+    return job->allocation ? (uint32_t)SUM_OF_ALLOCS(job->allocation, alloc->cpus)
+                           : resources_cpu_count(&job->spec->resources, job->node_count);
 }
 
 uint32_t job_task_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_ALLOCS(job->run, alloc->tasks)
-                    : resources_task_count(&job->spec->resources, job->node_count);
+    return job->allocation ? (uint32_t)SUM_OF_ALLOCS(job->allocation, alloc->tasks)
+                           : resources_task_count(&job->spec->resources, job->node_count);
 }
 
 uint32_t job_gpu_count(const struct job *job)
 {
-    return job->run ? (uint32_t)SUM_OF_ALLOCS(job->run, gres_count(&alloc->gres, "gpu", NULL))
-                    : resources_gpu_count(&job->spec->resources, job->node_count);
+    return job->allocation ? (uint32_t)SUM_OF_ALLOCS(job->allocation, gres_count(&alloc->gres, "gpu", NULL))
+                           : resources_gpu_count(&job->spec->resources, job->node_count);
 }
 
 uint64_t job_memory_bytes(const struct job *job)
 {
-    if (job->run)
-        return SUM_OF_ALLOCS(job->run, alloc->memory_bytes);
+    if (job->allocation)
+        return SUM_OF_ALLOCS(job->allocation, alloc->memory_bytes);
     uint64_t bytes = memory_request_bytes(job->memory, job_cpu_count(job), job_gpu_count(job), 0);
     return job->memory.basis == MEMORY_PER_NODE ? number_multiply(bytes, job->node_count) : bytes;
 }
 
 const char *job_partition(const struct job *job)
 {
-    return job->run ? job->run->partition : job->spec->partition;
+    return job->allocation ? job->allocation->partition : job->spec->partition;
 }
 
 void job_format_nodes(const struct job *job, struct buffer *out)
 {
-    if (!job->run)
+    if (!job->allocation)
         return;
     string_vector names = { 0 };
-    vector_each (alloc, &job->run->node_allocs)
+    vector_each (alloc, &job->allocation->node_allocs)
         vector_push(&names, alloc->node);
     hostlist_fold(&names, out);
     vector_free(&names);
@@ -228,24 +228,26 @@ void job_format_nodes(const struct job *job, struct buffer *out)
 
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms)
 {
-    if (!job->run)
+    if (!job->allocation)
         return 0;
-    int64_t until_ms = maybe_or(job->run->suspended_since_ms, maybe_or(job->end_ms, now_ms));
-    return MAX(until_ms - job->run->start_ms - job->run->suspended_ms, 0);
+    int64_t until_ms = maybe_or(job->allocation->suspended_since_ms, maybe_or(job->end_ms, now_ms));
+    return MAX(until_ms - job->allocation->start_ms - job->allocation->suspended_ms, 0);
 }
 
 static uint64_t price_of(const struct job *job)
 {
     uint64_t price = 0;
-    for (size_t i = 0; job->run && i < job->run->node_allocs.count; i++)
-        price += job->run->node_allocs.items[i].leaving ? 0 : job->run->node_allocs.items[i].price;
+    for (size_t i = 0; job->allocation && i < job->allocation->node_allocs.count; i++)
+        price +=
+            job->allocation->node_allocs.items[i].leaving ? 0 : job->allocation->node_allocs.items[i].price;
     return price;
 }
 
 struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
 {
-    struct resource_time earlier =
-        job->run && job->run->before_resize ? *job->run->before_resize : (struct resource_time){ 0 };
+    struct resource_time earlier = job->allocation && job->allocation->before_resize
+                                       ? *job->allocation->before_resize
+                                       : (struct resource_time){ 0 };
     uint64_t since_ms = (uint64_t)MAX(job_elapsed_ms(job, now_ms) - (int64_t)earlier.elapsed_ms, 0);
     return (struct resource_time){ earlier.elapsed_ms + since_ms,
                                    earlier.cpu_ms + since_ms * job_cpu_count(job),
@@ -256,7 +258,7 @@ struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
 
 struct usage job_usage(const struct job *job)
 {
-    const struct allocation *run = job->run;
+    const struct allocation *run = job->allocation;
     struct usage total = run && run->outcome ? run->outcome->usage : (struct usage){ 0 };
     if (run && run->other_nodes_usage)
         usage_add_node(&total, run->other_nodes_usage);
@@ -284,7 +286,7 @@ struct wait_times job_wait_times(const struct job *job, int64_t now_ms)
 
 uint32_t job_wait_status(const struct job *job)
 {
-    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    const struct outcome *outcome = job->allocation ? job->allocation->outcome : NULL;
     if (outcome && outcome->exit_code)
         return outcome->exit_code;
     return job->state != JOB_COMPLETED;
@@ -292,9 +294,9 @@ uint32_t job_wait_status(const struct job *job)
 
 const struct job_step *job_find_step(const struct job *job, int64_t id)
 {
-    for (size_t i = 0; job->run && i < job->run->steps.count; i++) {
-        if (job->run->steps.items[i].id == id)
-            return &job->run->steps.items[i];
+    for (size_t i = 0; job->allocation && i < job->allocation->steps.count; i++) {
+        if (job->allocation->steps.items[i].id == id)
+            return &job->allocation->steps.items[i];
     }
     return NULL;
 }
@@ -311,16 +313,16 @@ const struct failed_task *failed_task_earlier(const struct failed_task *a, const
 
 bool job_has_used_user_node(const struct job *job)
 {
-    for (size_t i = 0; job->run && i < job->run->node_allocs.count; i++) {
-        if (job->run->node_allocs.items[i].on_user_node)
+    for (size_t i = 0; job->allocation && i < job->allocation->node_allocs.count; i++) {
+        if (job->allocation->node_allocs.items[i].on_user_node)
             return true;
     }
-    return job->run && job->run->site_before_resize;
+    return job->allocation && job->allocation->site_before_resize;
 }
 
 const struct job *job_site_part(struct arena *arena, const struct job *job)
 {
-    const struct allocation *whole = job->run;
+    const struct allocation *whole = job->allocation;
     struct allocation *site = arena_new(arena, struct allocation);
     *site = (struct allocation){ .partition = whole->partition,
                                  .start_ms = whole->start_ms,
@@ -333,7 +335,7 @@ const struct job *job_site_part(struct arena *arena, const struct job *job)
             arena_push(arena, &site->node_allocs, *alloc);
     }
     struct job *part = arena_copy(arena, job, sizeof *job);
-    part->run = site;
+    part->allocation = site;
     part->node_count = (uint32_t)site->node_allocs.count;
     return part;
 }

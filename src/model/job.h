@@ -258,7 +258,7 @@ struct job {
     uint32_t mail_sent; /* A set of enum mail_event. */
 
     const struct dependency *dependency; /* NULL when there is nothing more to wait for. */
-    const struct allocation *run;        /* NULL if the attempt has not started. */
+    const struct allocation *allocation; /* NULL if the attempt has not started. */
     const struct job_spec *spec;
     const struct start_estimate *estimate; /* This is set only in a listing, for a job that is in a queue. */
     /* While the job waits, these times run only up to its last change of reason. job_wait_times brings them

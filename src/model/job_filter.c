@@ -86,8 +86,8 @@ static bool admits_license(const string_vector *licenses, const struct job *job)
 
 static bool admits_node(const string_vector *nodes, const struct job *job)
 {
-    for (size_t i = 0; nodes->count && job->run && i < job->run->node_allocs.count; i++) {
-        if (strings_contain(nodes, job->run->node_allocs.items[i].node))
+    for (size_t i = 0; nodes->count && job->allocation && i < job->allocation->node_allocs.count; i++) {
+        if (strings_contain(nodes, job->allocation->node_allocs.items[i].node))
             return true;
     }
     return !nodes->count;

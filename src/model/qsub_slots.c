@@ -9,10 +9,10 @@ uint32_t qsub_alloc_slots(const struct job *job, const struct node_alloc *alloc)
 
 uint32_t qsub_slot_count(const struct job *job)
 {
-    if (!job->run)
+    if (!job->allocation)
         return job_cpu_count(job);
     uint32_t slots = 0;
-    vector_each (alloc, &job->run->node_allocs)
+    vector_each (alloc, &job->allocation->node_allocs)
         slots += qsub_alloc_slots(job, alloc);
     return slots;
 }
@@ -20,7 +20,7 @@ uint32_t qsub_slot_count(const struct job *job)
 void qsub_format_hosts(const struct job *job, struct buffer *out)
 {
     const struct qsub_spec *qsub = job->spec->qsub;
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         uint32_t slots = qsub_alloc_slots(job, alloc);
         if (qsub->dialect != DIALECT_PBS) {
             buffer_printf(out, "%s %u %s@%s UNDEFINED\n", alloc->node, slots, job_partition(job),

@@ -45,7 +45,7 @@ static void add_identity(struct variables *variables, const struct job_descripti
     if (spec->open_mode != OPEN_DEFAULT)
         variables_set(variables, "SLURM_OPEN_MODE", spec->open_mode == OPEN_APPEND ? "a" : "t");
 
-    int64_t start_s = job->run->start_ms / 1000;
+    int64_t start_s = job->allocation->start_ms / 1000;
     variables_set_number(variables, "SLURM_JOB_START_TIME", start_s);
     variables_set_number(variables, "SLURM_JOB_END_TIME",
                          start_s + (job->time_limit_s < DURATION_UNLIMITED ? job->time_limit_s : YEAR_S));
@@ -81,10 +81,11 @@ static void add_allocation(struct variables *variables, const struct job *job)
     AUTO_BUFFER struct buffer nodes = { 0 };
     job_format_nodes(job, &nodes);
     set_both(variables, "SLURM_JOB_NODELIST", "SLURM_NODELIST", buffer_text(&nodes));
-    set_both(variables, "SLURM_JOB_NUM_NODES", "SLURM_NNODES", decimal(job->run->node_allocs.count).text);
+    set_both(variables, "SLURM_JOB_NUM_NODES", "SLURM_NNODES",
+             decimal(job->allocation->node_allocs.count).text);
 
     u32_vector cpus = { 0 }, tasks = { 0 };
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         arena_push(variables->arena, &cpus, alloc->cpus);
         arena_push(variables->arena, &tasks, alloc->tasks);
     }
@@ -149,7 +150,7 @@ void slurm_variables_add_job(struct variables *variables, const struct job_descr
         add_array(variables, job, description->array);
     add_allocation(variables, job);
     add_request(variables, job);
-    add_memory(variables, job->memory, &job->run->node_allocs.items[0]);
+    add_memory(variables, job->memory, &job->allocation->node_allocs.items[0]);
 }
 
 static const char *number_list(struct arena *arena, const u32_vector *numbers)

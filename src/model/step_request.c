@@ -9,7 +9,7 @@ RECORD_TYPE(step_request, FIELD(step_request, job), FIELD(step_request, name),
 void step_request_fill_job(struct step_request *step, const struct job *job)
 {
     const struct resources *asked = &job->spec->resources;
-    uint32_t nodes = (uint32_t)job->run->node_allocs.count;
+    uint32_t nodes = (uint32_t)job->allocation->node_allocs.count;
     step->job = job->id;
     step->is_whole_job = true;
     step->resources = (struct resources){ .min_nodes = nodes,

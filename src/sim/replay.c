@@ -111,16 +111,16 @@ static void submit(struct replay *replay, struct workload_job *job)
 
 static void launch(struct replay *replay, const struct launch_effect *launch)
 {
-    const struct allocation *run = launch->job->run;
+    const struct allocation *allocation = launch->job->allocation;
     struct workload_job *job = map_get_id(&replay->jobs, launch->job->id);
     int64_t run_ms = MIN(job->run_ms, maybe_or(launch->desired.time_limit_ms, INT64_MAX));
     struct attempt *attempt = xmalloc(sizeof *attempt);
     *attempt = (struct attempt){ .job = job,
                                  .id = launch->desired.run,
-                                 .nodes = xcalloc(run->node_allocs.count, sizeof(char *)),
+                                 .nodes = xcalloc(allocation->node_allocs.count, sizeof(char *)),
                                  .end_ms = replay->now_ms + run_ms,
                                  .stop = run_ms < job->run_ms ? STOP_TIME_LIMIT : STOP_NONE };
-    vector_each (alloc, &run->node_allocs)
+    vector_each (alloc, &allocation->node_allocs)
         attempt->nodes[attempt->node_count++] = xstrdup(alloc->node);
     job->replayed = (struct timing){ maybe_of(replay->now_ms), run_ms, job_cpu_count(launch->job) };
     map_put_id(&replay->attempts, attempt->id.job, attempt);

@@ -131,7 +131,7 @@ static void add_past_job(struct workload *workload, const struct job *job)
 {
     if (!job->end_ms.set)
         return;
-    if (!job->run) {
+    if (!job->allocation) {
         workload->skipped++;
         return;
     }
@@ -141,11 +141,11 @@ static void add_past_job(struct workload *workload, const struct job *job)
     spec.reservation = NULL;
     spec.mail_events = spec.retries = 0;
     int64_t run_ms = MAX(job_elapsed_ms(job, job->end_ms.value), 1);
-    vector_push(
-        &workload->jobs,
-        (struct workload_job){ MIN(maybe_or(job->eligible_ms, job->submit_ms), job->run->start_ms), run_ms,
-                               arena_copy(&workload->arena, &spec, sizeof spec),
-                               .recorded = { maybe_of(job->run->start_ms), run_ms, job_cpu_count(job) } });
+    vector_push(&workload->jobs,
+                (struct workload_job){
+                    MIN(maybe_or(job->eligible_ms, job->submit_ms), job->allocation->start_ms), run_ms,
+                    arena_copy(&workload->arena, &spec, sizeof spec),
+                    .recorded = { maybe_of(job->allocation->start_ms), run_ms, job_cpu_count(job) } });
 }
 
 bool workload_read_history(struct workload *workload, const char *dir, struct maybe since_ms,

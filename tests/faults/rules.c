@@ -105,7 +105,7 @@ void rules_check_moment(void)
             check_alone(shepherd);
             /* A run that was given up with its node gets some time to end, while other runs start. */
             if (!shepherd->given_up)
-                cpus += shepherd->launch->job.run->node_allocs.items[shepherd->launch->alloc].cpus;
+                cpus += shepherd->launch->job.allocation->node_allocs.items[shepherd->launch->alloc].cpus;
         }
         if (cpus > NODE_CPUS)
             rules_fail("%s is over-allocated: its jobs use %u CPUs", world.nodes[i].name, cpus);

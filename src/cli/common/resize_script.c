@@ -29,14 +29,14 @@ const struct job *resize_find_running(struct client *client, const struct job_re
 void resize_format_variables(const struct job *listed, struct arena *arena, struct buffer *out)
 {
     struct job job = *listed;
-    struct allocation run = *job.run;
-    run.node_allocs.count = run.node_allocs.capacity = 0;
-    vector_each (alloc, &job.run->node_allocs) {
+    struct allocation allocation = *job.allocation;
+    allocation.node_allocs.count = allocation.node_allocs.capacity = 0;
+    vector_each (alloc, &job.allocation->node_allocs) {
         if (!alloc->leaving)
-            arena_push(arena, &run.node_allocs, *alloc);
+            arena_push(arena, &allocation.node_allocs, *alloc);
     }
-    job.run = &run;
-    job.node_count = (uint32_t)run.node_allocs.count;
+    job.allocation = &allocation;
+    job.node_count = (uint32_t)allocation.node_allocs.count;
     struct variables variables = { .arena = arena };
     slurm_variables_add_job(&variables, &(struct job_description){ &job });
     string_vector names = text_split(arena, SIZE_VARIABLES, ",");

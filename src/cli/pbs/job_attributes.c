@@ -51,7 +51,7 @@ static void add_resources(const struct job *job, struct attributes *attributes)
     if (job_gpu_count(job))
         attributes_add_number(attributes, "Resource_List.ngpus", job_gpu_count(job));
     attributes_add_number(attributes, "Resource_List.nodect",
-                          job->run ? (int64_t)job->run->node_allocs.count : job->node_count);
+                          job->allocation ? (int64_t)job->allocation->node_allocs.count : job->node_count);
     const struct qsub_spec *qsub = show_qsub(job);
     for (size_t i = 0; qsub->dialect == DIALECT_PBS && i < qsub->resources.count; i++) {
         char *value = arena_strdup(attributes->arena, qsub->resources.items[i]);
@@ -105,7 +105,7 @@ static int64_t exit_status_of(const struct job *job)
         KILLED_FOR_MEMORY = -27,
         KILLED_FOR_TIME = -29,
     };
-    const struct outcome *outcome = job->run->outcome;
+    const struct outcome *outcome = job->allocation->outcome;
     if (job->state == JOB_TIMEOUT || job->state == JOB_OUT_OF_MEMORY)
         return job->state == JOB_TIMEOUT ? KILLED_FOR_TIME : KILLED_FOR_MEMORY;
     if (!outcome || outcome->failure)
@@ -121,7 +121,7 @@ static void add_ending(const struct pbs_row *row, struct attributes *attributes)
     bool any_failed = false;
     vector_each (member, &row->members)
         any_failed |= member->state != JOB_COMPLETED;
-    if (row->members.count || row->job->run)
+    if (row->members.count || row->job->allocation)
         attributes_add_number(attributes, "Exit_status",
                               row->members.count ? any_failed : exit_status_of(row->job));
 }
@@ -160,7 +160,7 @@ void pbs_row_describe(struct cluster_cache *cache, const struct pbs_row *row, st
     const char *user = show_user(cache->arena, spec->uid), *host = text_or(spec->submit_host, "");
     attributes_add(attributes, "Job_Name", spec->name);
     attributes_add(attributes, "Job_Owner", arena_printf(arena, "%s@%s", user, host));
-    if (job->run && !row->members.count)
+    if (job->allocation && !row->members.count)
         add_usage(cache, job, attributes);
     attributes_add(attributes, "job_state", (char[]){ row->state, '\0' });
     attributes_add(attributes, "queue", pbs_row_queue(cache, row));
@@ -170,13 +170,13 @@ void pbs_row_describe(struct cluster_cache *cache, const struct pbs_row *row, st
     attributes_add(attributes, "depend",
                    qsub_dialect(spec->qsub) == DIALECT_PBS ? show_qsub(job)->predecessors : NULL);
     add_settings(row, attributes);
-    if (job->run)
-        add_date(attributes, "stime", job->run->start_ms);
+    if (job->allocation)
+        add_date(attributes, "stime", job->allocation->start_ms);
     attributes_add(attributes, "jobdir", spec->work_dir);
     attributes_add(attributes, VARIABLE_LIST "PBS_O_WORKDIR", spec->submit_dir);
     attributes_add(attributes, VARIABLE_LIST "PBS_O_HOST", host);
     attributes_add(attributes, "euser", user);
-    attributes_add_number(attributes, "run_count", job->attempt - !job->run);
+    attributes_add_number(attributes, "run_count", job->attempt - !job->allocation);
     add_ending(row, attributes);
     attributes_add(attributes, "Submit_arguments", text_after(text_or(spec->submit_line, ""), "qsub "));
     add_array(cache, row, attributes);

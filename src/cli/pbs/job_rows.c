@@ -13,7 +13,7 @@ static char state_of(const struct job *job)
 {
     if (job_state_is_final(job->state))
         return 'F';
-    if (job->run)
+    if (job->allocation)
         return job->state == JOB_SUSPENDED ? 'S' : job->state == JOB_COMPLETING ? 'E' : 'R';
     return job->hold != HOLD_NONE || job->dependency ? 'H' : job->reason == REASON_BEGIN_TIME ? 'W' : 'Q';
 }
@@ -24,7 +24,7 @@ static struct pbs_row array_row(struct cluster_cache *cache, const job_vector *f
     bool begun = false;
     vector_each (job, family) {
         live = live || job_state_is_final(job->state) ? live : job;
-        begun |= job->run != NULL;
+        begun |= job->allocation != NULL;
     }
     const struct job *job = live ? live : &family->items[family->count - 1];
     /* Torque has no state B for an array that has begun, and shows R. */
@@ -87,10 +87,10 @@ const char *pbs_row_queue(struct cluster_cache *cache, const struct pbs_row *row
 
 const char *pbs_row_hosts(struct arena *arena, const struct pbs_row *row)
 {
-    if (!row->job->run || row->members.count)
+    if (!row->job->allocation || row->members.count)
         return NULL;
     string_vector hosts = { 0 };
-    vector_each (alloc, &row->job->run->node_allocs) {
+    vector_each (alloc, &row->job->allocation->node_allocs) {
         uint32_t cpus = qsub_alloc_slots(row->job, alloc);
         arena_push(arena, &hosts,
                    cpus > 1 ? arena_printf(arena, "%s/0*%u", alloc->node, cpus)

@@ -55,8 +55,8 @@ static string_vector jobs_on(struct cluster_cache *cache, const job_vector *jobs
 {
     string_vector ids = { 0 };
     vector_each (job, jobs) {
-        for (size_t i = 0; job->run && i < job->run->node_allocs.count; i++) {
-            if (!text_equal(job->run->node_allocs.items[i].node, node->name))
+        for (size_t i = 0; job->allocation && i < job->allocation->node_allocs.count; i++) {
+            if (!text_equal(job->allocation->node_allocs.items[i].node, node->name))
                 continue;
             *suspended += job->state == JOB_SUSPENDED;
             arena_push(cache->arena, &ids,

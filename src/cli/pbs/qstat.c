@@ -111,7 +111,7 @@ static void print_default(struct cluster_cache *cache, const struct request *req
     print_rules((int[]){ ids, names, 16, 8, 1, 5, 0 });
     vector_each (row, rows) {
         const struct job *job = row->job;
-        bool has_run = job->run && !row->members.count;
+        bool has_run = job->allocation && !row->members.count;
         struct usage usage = has_run ? cluster_cache_job_usage(cache, job) : (struct usage){ 0 };
         show_line(stdout, "%-*s %-*s %-16s %8s %c %s", ids, row->id, names,
                   show_word(arena, job->spec->name, (size_t)names),
@@ -138,10 +138,11 @@ static void print_alternate_row(struct cluster_cache *cache, const struct reques
         show_word(arena, show_user(arena, job->spec->uid), request->wide ? 32 : 8),
         show_word(arena, pbs_row_queue(cache, row), request->wide ? 32 : 8), names,
         show_word(arena, job->spec->name, (size_t)names),
-        job->run ? (uint32_t)job->run->node_allocs.count : job->node_count, qsub_slot_count(job),
-        job_memory_bytes(job) ? pbs_size_text(job_memory_bytes(job)).text : "-- ",
+        job->allocation ? (uint32_t)job->allocation->node_allocs.count : job->node_count,
+        qsub_slot_count(job), job_memory_bytes(job) ? pbs_size_text(job_memory_bytes(job)).text : "-- ",
         hours_and_minutes(job->time_limit_s < DURATION_UNLIMITED, job->time_limit_s).text, row->state,
-        hours_and_minutes(job->run && !row->members.count, job_elapsed_ms(job, clock_wall_ms()) / 1000).text);
+        hours_and_minutes(job->allocation && !row->members.count, job_elapsed_ms(job, clock_wall_ms()) / 1000)
+            .text);
     const char *more[] = { request->with_hosts ? text_or(pbs_row_hosts(arena, row), "--") : NULL,
                            request->with_comments ? text_or(pbs_row_comment(cache, row), "--") : NULL };
     for (size_t i = 0; i < COUNT_OF(more); i++) {

@@ -42,7 +42,7 @@ static int await_status(const struct invocation *cmd, struct cluster_cache *cach
         return (int)status;
     bool unrun = selectors.items->jobs.count;
     vector_each (job, &selectors.items->jobs)
-        unrun &= !job->run;
+        unrun &= !job->allocation;
     return unrun ? DELETED_UNRUN : (int)status;
 }
 

@@ -64,7 +64,7 @@ struct usage cluster_cache_job_usage(struct cluster_cache *cache, const struct j
         MAX_TO_MEASURE = 16
     };
     const struct usage_report *report = NULL;
-    if (job->run && !job_state_is_final(job->state) && cache->jobs_measured++ < MAX_TO_MEASURE)
+    if (job->allocation && !job_state_is_final(job->state) && cache->jobs_measured++ < MAX_TO_MEASURE)
         report = client_get_usage(cache->client, &(struct usage_request){ { job->id, job->attempt } },
                                   cache->arena, &(struct error){ 0 });
     return report ? report->usage : job_usage(job);

@@ -53,8 +53,8 @@ static bool shape_growth(const struct job *job, const struct request *request, s
                          struct resources *more, struct error *err)
 {
     const struct resources *asked = &job->spec->resources;
-    const struct node_alloc *first = job->run->node_allocs.items,
-                            *last = first + job->run->node_allocs.count - 1;
+    const struct node_alloc *first = job->allocation->node_allocs.items,
+                            *last = first + job->allocation->node_allocs.count - 1;
     if (!request->nodes && (!request->cpus || request->gpus))
         return error_set(
             err, ERR_SYNTAX,

@@ -50,14 +50,14 @@ static void report_deletion(struct arena *arena, const struct selector *family)
     bool any_waited = false;
     vector_each (job, &family->jobs) {
         AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, family->ref.tasks);
-        if (job->run && job->array_id)
+        if (job->allocation && job->array_id)
             printf("%s has registered the job-array task %" PRIu64 ".%" PRId64 " for deletion\n", user, id,
                    job->task.value);
-        else if (job->run)
+        else if (job->allocation)
             printf("%s has registered the job %" PRIu64 " for deletion\n", user, id);
         else
             ranges_add_all(&waiting, &tasks);
-        any_waited |= !job->run;
+        any_waited |= !job->allocation;
     }
     if (any_waited && !family->ref.tasks)
         printf("%s has deleted job %" PRIu64 "\n", user, id);
@@ -72,7 +72,7 @@ static void report_hold(struct arena *arena, const struct selector *family)
 {
     (void)arena;
     const struct job *first = family->jobs.items;
-    if (!first->array_id || (!family->ref.tasks && family->jobs.count == 1 && !first->run)) {
+    if (!first->array_id || (!family->ref.tasks && family->jobs.count == 1 && !first->allocation)) {
         printf("modified hold of job %" PRIu64 "\n", family->ref.id);
         return;
     }

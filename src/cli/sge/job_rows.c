@@ -29,7 +29,7 @@ bool sge_find_earlier_attempts(struct cluster_cache *cache, const job_vector *jo
  * as "restarted". */
 static bool is_restarted(const struct job *earlier)
 {
-    const struct outcome *outcome = earlier && earlier->run ? earlier->run->outcome : NULL;
+    const struct outcome *outcome = earlier && earlier->allocation ? earlier->allocation->outcome : NULL;
     return earlier && !(outcome && (outcome->failure || outcome->exit_code == 100));
 }
 
@@ -37,18 +37,18 @@ static const char *state_of(struct arena *arena, const struct job *job, const st
 {
     if (job_state_is_final(job->state))
         return "z";
-    if (!job->run && job->hold == HOLD_AFTER_EXIT)
+    if (!job->allocation && job->hold == HOLD_AFTER_EXIT)
         return "Eqw";
     bool restarted = is_restarted(earlier), held = job->hold != HOLD_NONE || job->dependency;
-    if (!job->run)
+    if (!job->allocation)
         return restarted ? (held ? "hRq" : "Rq") : held ? "hqw" : "qw";
-    return arena_printf(arena, "%s%s%s%s", job->run->stop_cause == STOP_CANCEL ? "d" : "", held ? "h" : "",
-                        restarted ? "R" : "", job->state == JOB_SUSPENDED ? "s" : "r");
+    return arena_printf(arena, "%s%s%s%s", job->allocation->stop_cause == STOP_CANCEL ? "d" : "",
+                        held ? "h" : "", restarted ? "R" : "", job->state == JOB_SUSPENDED ? "s" : "r");
 }
 
 bool sge_row_has_started(const struct sge_row *row)
 {
-    return row->job->run && !job_state_is_final(row->job->state);
+    return row->job->allocation && !job_state_is_final(row->job->state);
 }
 
 static bool is_eligible(const struct sge_row *row)
@@ -140,7 +140,7 @@ bool sge_rows_make(struct cluster_cache *cache, job_vector *jobs, bool each_task
 void sge_row_format_start(struct arena *arena, const struct sge_row *row, struct buffer *out)
 {
     const struct job *job = row->job;
-    int64_t when_ms = sge_row_has_started(row) ? job->run->start_ms : job->submit_ms;
+    int64_t when_ms = sge_row_has_started(row) ? job->allocation->start_ms : job->submit_ms;
     buffer_printf(out, "%7" PRIu64 " %7.5f %-10s %-12s %-5s %s ", job_family(job), sge_row_priority(row),
                   show_word(arena, job->spec->name, 10),
                   show_word(arena, show_user(arena, job->spec->uid), 12), row->state,
@@ -149,9 +149,9 @@ void sge_row_format_start(struct arena *arena, const struct sge_row *row, struct
 
 const char *sge_row_instance(struct arena *arena, const struct sge_row *row)
 {
-    const struct allocation *run = row->job->run;
+    const struct allocation *allocation = row->job->allocation;
     return sge_row_has_started(row)
-               ? arena_printf(arena, "%s@%s", run->partition, run->node_allocs.items[0].node)
+               ? arena_printf(arena, "%s@%s", allocation->partition, allocation->node_allocs.items[0].node)
                : "";
 }
 

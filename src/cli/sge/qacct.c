@@ -91,9 +91,9 @@ static const char *trait_of(struct arena *arena, const struct job *job, enum tra
     switch (trait) {
     case BY_HOST:
         /* The counted part of a job that has given back all of the site's nodes has no host. */
-        return job->run->node_allocs.count ? job->run->node_allocs.items[0].node : "NONE";
+        return job->allocation->node_allocs.count ? job->allocation->node_allocs.items[0].node : "NONE";
     case BY_QUEUE:
-        return job->run->partition;
+        return job->allocation->partition;
     case BY_GROUP:
         return group_name(arena, job->spec->gid);
     case BY_OWNER:
@@ -111,8 +111,9 @@ static const char *trait_of(struct arena *arena, const struct job *job, enum tra
 
 static bool is_wanted(struct arena *arena, const struct request *request, const struct job *job)
 {
-    if (!job->run || !job_state_is_final(job->state) || job->run->start_ms < maybe_or(request->since_ms, 0) ||
-        job->run->start_ms > maybe_or(request->until_ms, INT64_MAX) ||
+    if (!job->allocation || !job_state_is_final(job->state) ||
+        job->allocation->start_ms < maybe_or(request->since_ms, 0) ||
+        job->allocation->start_ms > maybe_or(request->until_ms, INT64_MAX) ||
         (request->account &&
          !text_equal(request->account, text_or(show_qsub(job)->account, job->spec->account))))
         return false;
@@ -125,7 +126,7 @@ static bool is_wanted(struct arena *arena, const struct request *request, const 
 
 static const char *failure_of(const struct job *job)
 {
-    const struct outcome *outcome = job->run->outcome;
+    const struct outcome *outcome = job->allocation->outcome;
     if (job->state == JOB_TIMEOUT || job->state == JOB_OUT_OF_MEMORY)
         return "37  : qmaster enforced h_rt, h_cpu, or h_vmem limit";
     if (outcome && outcome->failure)
@@ -182,7 +183,7 @@ static void print_record(struct arena *arena, const struct job *job)
     text_line("account", text_or(show_qsub(job)->account, "sge"));
     number_line("priority", show_qsub(job)->priority);
     printf("qsub_time    %s\n", show_date(SHOW_LONG_DATE, job->submit_ms).text);
-    printf("start_time   %s\n", show_date(SHOW_LONG_DATE, job->run->start_ms).text);
+    printf("start_time   %s\n", show_date(SHOW_LONG_DATE, job->allocation->start_ms).text);
     printf("end_time     %s\n", show_date(SHOW_LONG_DATE, maybe_or(job->end_ms, 0)).text);
     text_line("granted_pe", trait_of(arena, job, BY_ENVIRONMENT));
     text_line("slots", trait_of(arena, job, BY_SLOTS));

@@ -150,8 +150,8 @@ static void print_job(struct view *view, const struct instance *instance, const 
             view, "job", "jobid", arena_printf(arena, "%" PRIu64, job_family(job)),
             (const char *[]){ "qinstance_name", instance->name, "job_name", job->spec->name, "job_owner",
                               show_user(arena, job->spec->uid), "job_state", row->state, "start_time",
-                              arena_printf(arena, "%" PRId64, job->run->start_ms / 1000), "pe_master", role,
-                              row->tasks ? "taskid" : NULL, row->tasks, NULL });
+                              arena_printf(arena, "%" PRId64, job->allocation->start_ms / 1000), "pe_master",
+                              role, row->tasks ? "taskid" : NULL, row->tasks, NULL });
         return;
     }
     AUTO_BUFFER struct buffer line = { 0 };
@@ -178,7 +178,7 @@ static void print_host(struct view *view, const struct node *host)
         vector_each (row, &view->rows) {
             const struct node_alloc *alloc = instance_alloc(view->cluster, instance, row->job);
             if (alloc)
-                print_job(view, instance, row, alloc == row->job->run->node_allocs.items);
+                print_job(view, instance, row, alloc == row->job->allocation->node_allocs.items);
         }
     }
     if (request->as_xml)

@@ -88,7 +88,7 @@ static bool reschedule(const struct qmod_context *qmod, const struct selector *o
         !selectors_send_command(qmod->cache, one, (struct job_command){ VERB_REQUEUE }, err))
         return false;
     printf("%s rescheduling of %s on host %s\n", qmod->force ? "Forced" : "Pushed", name,
-           job->run->node_allocs.items[0].node);
+           job->allocation->node_allocs.items[0].node);
     return true;
 }
 
@@ -114,7 +114,7 @@ static bool act_on_selector(const struct qmod_context *qmod, char verb, const st
 {
     bool suits_any = false;
     vector_each (job, &selector->jobs) {
-        bool suits = verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->run != NULL;
+        bool suits = verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->allocation != NULL;
         if (suits && !act_on_job(qmod, verb, job, selector->ref.tasks, err))
             return false;
         suits_any |= suits;

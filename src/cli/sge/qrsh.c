@@ -27,7 +27,7 @@ static void announce_login(const struct job *job)
 {
     printf("Your interactive job %" PRIu64 " has been successfully scheduled.\n"
            "Establishing builtin session to host %s ...\n",
-           job->id, job->run->node_allocs.items[0].node);
+           job->id, job->allocation->node_allocs.items[0].node);
 }
 
 static string_vector command_of(struct arena *arena, const struct sge_request *request,

@@ -129,7 +129,7 @@ static bool is_in_states(const struct job *job, const char *states)
             char kind = (char)(at[1] && strchr("uosjda", at[1]) ? *++at : 0);
             if (has_hold(job, kind))
                 return true;
-        } else if (*at == 'a' || *at == (!job->run ? 'p' : job->state == JOB_SUSPENDED ? 's' : 'r')) {
+        } else if (*at == 'a' || *at == (!job->allocation ? 'p' : job->state == JOB_SUSPENDED ? 's' : 'r')) {
             return true;
         }
     }
@@ -140,9 +140,9 @@ static bool may_run_in(const struct qstat_view *view, const struct job *job)
 {
     vector_each (instance, &view->instances) {
         const char *asked = job->spec->partition;
-        if (job->run ? instance_alloc(view->cluster, instance, job) != NULL
-                     : !asked || view->cluster->partitions.count == 1 ||
-                           text_list_has(asked, instance->queue->name))
+        if (job->allocation ? instance_alloc(view->cluster, instance, job) != NULL
+                            : !asked || view->cluster->partitions.count == 1 ||
+                                  text_list_has(asked, instance->queue->name))
             return true;
     }
     return false;

@@ -99,7 +99,7 @@ static void print_usage(struct cluster_cache *cache, const struct job *job)
 
 static void print_error(const struct job *job, const struct job *earlier)
 {
-    const struct outcome *outcome = earlier && earlier->run ? earlier->run->outcome : NULL;
+    const struct outcome *outcome = earlier && earlier->allocation ? earlier->allocation->outcome : NULL;
     if (job->hold != HOLD_AFTER_EXIT || !outcome)
         return;
     show_line(stdout, "error reason %10" PRId64 ":      %s [%u]: %s", maybe_or(job->task, 1),
@@ -115,7 +115,7 @@ static string_vector scheduling_info(struct cluster_cache *cache, const job_vect
     struct arena *arena = cache->arena;
     struct job_listing waiting = { .now_ms = clock_wall_ms() };
     vector_each (job, family) {
-        if (!job->run)
+        if (!job->allocation)
             arena_push(arena, &waiting.jobs, *job);
     }
     struct error err;
@@ -171,12 +171,12 @@ static void print_xml_tasks(struct xml *xml, const job_vector *family)
 {
     xml_open(xml, "JB_ja_tasks");
     vector_each (job, family) {
-        if (!job->run)
+        if (!job->allocation)
             continue;
         xml_open(xml, "ulong_sublist");
         xml_element(xml, "JAT_status", "128"); /* 128 means running. */
         xml_element(xml, "JAT_task_number", "%" PRId64, maybe_or(job->task, 1));
-        xml_element(xml, "JAT_start_time", "%" PRId64, job->run->start_ms / 1000);
+        xml_element(xml, "JAT_start_time", "%" PRId64, job->allocation->start_ms / 1000);
         xml_close(xml, "ulong_sublist");
     }
     xml_close(xml, "JB_ja_tasks");

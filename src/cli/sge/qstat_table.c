@@ -28,7 +28,7 @@ static void print_requests(struct arena *arena, const struct sge_row *row)
         show_line(stdout, "       Master Queue:     %s", sge_row_instance(arena, row));
     if (qsub->parallel_environment)
         show_line(stdout, "       Requested PE:     %s %s", qsub->parallel_environment, qsub->slot_range);
-    if (qsub->parallel_environment && job->run)
+    if (qsub->parallel_environment && job->allocation)
         show_line(stdout, "       Granted PE:       %s %u", qsub->parallel_environment, qsub_slot_count(job));
     string_vector resources = sge_job_resources(arena, job), weighed = { 0 };
     vector_each (resource, &resources)
@@ -75,7 +75,7 @@ static void print_line(const struct qstat_view *view, const struct sge_row *row,
         show_line(stdout, "%s%s%5u %-*s", line.data, queue, slots, row->tasks ? 0 : 7, tasks);
         return;
     }
-    const char *role = !alloc ? "" : alloc == job->run->node_allocs.items ? "MASTER" : "SLAVE";
+    const char *role = !alloc ? "" : alloc == job->allocation->node_allocs.items ? "MASTER" : "SLAVE";
     show_line(stdout, "%s%s%-6s %-*s", line.data, queue, role, row->tasks ? 0 : 7, tasks);
     for (uint32_t slot = 1; alloc && slot < slots; slot++)
         show_line(stdout, "%*s%sSLAVE  %-*s", indent, "", queue, row->tasks ? 0 : 7, tasks);
@@ -85,7 +85,7 @@ static void print_row(const struct qstat_view *view, const struct sge_row *row,
                       const struct node_alloc *alloc)
 {
     if (view->each_slot && !alloc && sge_row_has_started(row)) {
-        vector_each (each, &row->job->run->node_allocs)
+        vector_each (each, &row->job->allocation->node_allocs)
             print_line(view, row, each);
     } else {
         print_line(view, row, alloc);

@@ -32,7 +32,7 @@ static void print_requests(struct arena *arena, const struct xml *xml, const str
     if (qsub->parallel_environment) {
         const char *name = xml_escape(arena, qsub->parallel_environment);
         xml_element(xml, arena_printf(arena, "requested_pe name=\"%s\"", name), "%s", qsub->slot_range);
-        if (job->run)
+        if (job->allocation)
             xml_element(xml, arena_printf(arena, "granted_pe name=\"%s\"", name), "%u", qsub_slot_count(job));
     }
     string_vector resources = sge_job_resources(arena, job);
@@ -58,7 +58,7 @@ static void print_job(const struct qstat_view *view, struct xml *xml, const stru
         xml_element(xml, "JB_project", "%s", text_or(job->spec->account, ""));
     xml_element(xml, "state", "%s", row->state);
     xml_element(xml, started ? "JAT_start_time" : "JB_submission_time", "%s",
-                show_date("%FT%T", started ? job->run->start_ms : job->submit_ms).text);
+                show_date("%FT%T", started ? job->allocation->start_ms : job->submit_ms).text);
     if (!view->full)
         xml_element(xml, "queue_name", "%s", sge_row_instance(view->arena, row));
     xml_element(xml, "slots", "%u", alloc ? qsub_alloc_slots(job, alloc) : qsub_slot_count(job));

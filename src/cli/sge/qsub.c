@@ -38,7 +38,7 @@ static uint32_t report_end(const struct job *job)
     struct short_text id = job->task.set
                                ? short_text_printf("%" PRIu64 ".%" PRId64, job->array_id, job->task.value)
                                : short_text_printf("%" PRIu64, job_family(job));
-    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    const struct outcome *outcome = job->allocation ? job->allocation->outcome : NULL;
     uint32_t status = sge_exit_status(job);
     if (!outcome)
         return (uint32_t)show_failure(1, "Unable to run job %s", id.text);

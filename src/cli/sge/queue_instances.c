@@ -107,10 +107,10 @@ instance_vector instances_list(struct arena *arena, const struct cluster_page *c
 const struct node_alloc *instance_alloc(const struct cluster_page *cluster, const struct instance *instance,
                                         const struct job *job)
 {
-    if (!job->run ||
-        (cluster->partitions.count > 1 && !text_equal(job->run->partition, instance->queue->name)))
+    if (!job->allocation ||
+        (cluster->partitions.count > 1 && !text_equal(job->allocation->partition, instance->queue->name)))
         return NULL;
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         if (text_equal(alloc->node, instance->host->name))
             return alloc;
     }

@@ -122,7 +122,7 @@ const char *sge_tasks_text(struct arena *arena, const struct ranges *tasks)
 
 uint32_t sge_exit_status(const struct job *job)
 {
-    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    const struct outcome *outcome = job->allocation ? job->allocation->outcome : NULL;
     if (!outcome || job->state == JOB_OUT_OF_MEMORY)
         return 128 + SIGKILL;
     return outcome->signal ? 128 + outcome->signal : outcome->exit_code;

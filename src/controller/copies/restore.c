@@ -70,13 +70,13 @@ static void mark_job(void *context, const struct job *job)
 {
     const struct restoring *restoring = context;
     struct job marked = *job;
-    struct allocation run;
+    struct allocation allocation;
     marked.hold_cause = HOLD_CAUSE_RESTORE;
-    if (job->run) {
-        run = *job->run;
-        run.steps_made += RESTORE_STEP_JUMP;
-        run.internal_steps_made += RESTORE_STEP_JUMP;
-        marked.run = &run;
+    if (job->allocation) {
+        allocation = *job->allocation;
+        allocation.steps_made += RESTORE_STEP_JUMP;
+        allocation.internal_steps_made += RESTORE_STEP_JUMP;
+        marked.allocation = &allocation;
         restoring->summary->running_jobs++;
     } else if (job->hold == HOLD_NONE) {
         marked.hold = HOLD_USER;

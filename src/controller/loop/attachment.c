@@ -81,7 +81,7 @@ static int64_t grace_ms(const struct controller *controller, const struct run_id
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct job *job = core_find_job(controller->core, run->job, &arena);
-    return job && job->run && job->run->has_succeeded ? SUCCESS_GRACE_MS : GRACE_MS;
+    return job && job->allocation && job->allocation->has_succeeded ? SUCCESS_GRACE_MS : GRACE_MS;
 }
 
 static void review_orphans(void *context)

@@ -37,9 +37,9 @@ void adoption_take_jobs(struct peer *peer, const struct agent_hello *hello)
         const struct job *job = core_find_job(controller->core, *id, &arena);
         /* Another of the job's nodes may have been given up already. That node then needs a new lease, which
          * can run out again. */
-        for (size_t i = 0; job && job->run && i < job->run->node_allocs.count; i++) {
-            if (core_node_machine(controller->core, job->run->node_allocs.items[i].node))
-                lease_timer_renew(controller, job->run->node_allocs.items[i].node, UINT32_MAX);
+        for (size_t i = 0; job && job->allocation && i < job->allocation->node_allocs.count; i++) {
+            if (core_node_machine(controller->core, job->allocation->node_allocs.items[i].node))
+                lease_timer_renew(controller, job->allocation->node_allocs.items[i].node, UINT32_MAX);
         }
     }
 }

@@ -81,13 +81,13 @@ static const char *subject_of(struct pending_mail *pending)
         buffer_printf(&subject, ", %s, MaxExitCode %u", mail->status ? "Mixed" : "COMPLETED", mail->status);
     else if (mail->event == MAIL_BEGIN && !mail->for_whole_array)
         buffer_printf(&subject, ", Queued time %s",
-                      duration_padded_text((job->run->start_ms - job->submit_ms) / 1000).text);
+                      duration_padded_text((job->allocation->start_ms - job->submit_ms) / 1000).text);
     else if (mail->event != MAIL_INVALID_DEPEND && !mail->for_whole_array)
         buffer_printf(&subject, ", Run time %s",
                       duration_padded_text(job_elapsed_ms(job, pending->now_ms) / 1000).text);
     if (ending && !mail->for_whole_array)
         buffer_printf(&subject, ", %s, ExitCode %u", job_state_name(job->state),
-                      job->run && job->run->outcome ? job->run->outcome->exit_code : 0);
+                      job->allocation && job->allocation->outcome ? job->allocation->outcome->exit_code : 0);
     return arena_strdup(&pending->arena, subject.data);
 }
 

@@ -41,13 +41,13 @@ static bool try_start(struct peer *peer, const struct await_start_request *wait)
         return refuse(peer, &err);
     if (job->spec->kind == JOB_ATTENDED)
         attachment_tie(peer, &(struct run_id){ job->id });
-    if (job->run)
+    if (job->allocation)
         peer_reply(
             peer, MSG_STARTED,
             &(struct start_reply){ *job, core_config(core)->cluster_name, core_config(core)->kill_wait_s });
     else if (wait->immediate)
         peer_refuse(peer, &(struct error){ ERR_BUSY, "the job cannot start at once" });
-    return job->run || wait->immediate;
+    return job->allocation || wait->immediate;
 }
 
 static const struct step_grant *make_grant(const struct peer *peer, const struct step_offer *offer,
@@ -91,7 +91,7 @@ const struct step_grant *steps_make_first(struct peer *peer, uint64_t id, struct
 {
     planning_advance(peer->controller);
     const struct job *job = core_find_job(peer->controller->core, id, arena);
-    if (!job || !job->run || job->spec->kind != JOB_ATTENDED)
+    if (!job || !job->allocation || job->spec->kind != JOB_ATTENDED)
         return NULL;
     step_request_fill_job(&request, job);
     return make_step(peer, &request, arena, &(struct error){ 0 });
@@ -118,7 +118,7 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
     struct error err;
     if (job ? !check_own(peer, job, &err) : !core_check_job_known(peer->controller->core, run->job, &err))
         return refuse(peer, &err);
-    struct attend_reply reply = { job && job->run ? job->run->stop_cause : STOP_NONE };
+    struct attend_reply reply = { job && job->allocation ? job->allocation->stop_cause : STOP_NONE };
     bool lasts = job && job->state != JOB_COMPLETING;
     if (lasts && run->step.set) {
         const struct job_step *step =

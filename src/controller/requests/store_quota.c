@@ -144,7 +144,7 @@ void store_quota_charge_ended(struct controller *controller, const struct change
 {
     vector_each (job, &changes->ended) {
         uint64_t bytes = record_bytes(job->spec, job->dependency);
-        bool was_paid_for = job->task.set && job->run && job->attempt == 1;
+        bool was_paid_for = job->task.set && job->allocation && job->attempt == 1;
         add(quota_of(controller, job->spec->uid), was_paid_for ? MIN(bytes, ORDINARY_RECORD_BYTES) : bytes);
     }
     vector_each (step, &changes->ended_steps)

@@ -9,7 +9,7 @@
 static const char *nodes_of(struct arena *arena, const struct job *job)
 {
     string_vector names = { 0 };
-    vector_each (alloc, &job->run->node_allocs)
+    vector_each (alloc, &job->allocation->node_allocs)
         arena_push(arena, &names, alloc->node);
     return format_nodes(arena, &names);
 }
@@ -57,15 +57,15 @@ static void explain_cancellation(const struct ending_text *ending)
     bool surprise = job->cancelled_by.set && job->cancelled_by.value != job->spec->uid;
     if (job->reason != REASON_DEPENDENCY_NEVER)
         findings_add(ending->findings, "cancelled", surprise ? WEIGHT_ATTENTION : WEIGHT_NOTE,
-                     "It was cancelled%s %s%s.", by, job->run ? "after " : "before it started",
-                     job->run ? run_time(ending, job).text : "");
+                     "It was cancelled%s %s%s.", by, job->allocation ? "after " : "before it started",
+                     job->allocation ? run_time(ending, job).text : "");
 }
 
 static void explain_lost_node(const struct ending_text *ending, const struct job *job, const char *subject,
                               enum weight weight)
 {
     findings_add(ending->findings, "node_lost", weight, "%s lost %s%s after %s.", subject,
-                 job->run->node_allocs.count > 1 ? "one of its nodes, " : "its node, ",
+                 job->allocation->node_allocs.count > 1 ? "one of its nodes, " : "its node, ",
                  arena_printf(ending->findings->arena, "%s,", nodes_of(ending->findings->arena, job)),
                  run_time(ending, job).text);
 }
@@ -74,19 +74,19 @@ static void explain_preemption(const struct ending_text *ending, const struct jo
                                enum weight weight)
 {
     findings_add(ending->findings, "preempted", weight, "%s had to make way for job %" PRIu64 " after %s.",
-                 subject, job->run->preemption.by, run_time(ending, job).text);
+                 subject, job->allocation->preemption.by, run_time(ending, job).text);
 }
 
 static void explain_suspension(const struct ending_text *ending)
 {
     const struct job *job = ending->facts->job;
-    if (job->run->preemption.by) {
+    if (job->allocation->preemption.by) {
         explain_preemption(ending, job, "It", WEIGHT_NOTE);
         findings_say(ending->findings, "It is suspended, and will go on when there is room again.");
         return;
     }
     findings_add(ending->findings, "suspended", WEIGHT_ATTENTION, "It has been suspended for %s.",
-                 format_span(ending->facts->now_ms - job->run->suspended_since_ms.value).text);
+                 format_span(ending->facts->now_ms - job->allocation->suspended_since_ms.value).text);
     findings_advise(ending->findings, "An operator can let it go on with `scontrol resume %s`.",
                     format_job(job).text);
 }
@@ -106,7 +106,7 @@ static void explain_run(struct ending_text *ending)
 {
     struct findings *findings = ending->findings;
     const struct job *job = ending->facts->job;
-    const struct outcome *outcome = job->run->outcome;
+    const struct outcome *outcome = job->allocation->outcome;
     /* A step was killed for exceeding its own memory limit. The step's finding reports that kill. */
     bool step_was_killed = false;
     vector_each (step, &ending->facts->steps)
@@ -139,10 +139,10 @@ static void explain_attempt(struct ending_text *ending, const struct job *attemp
 {
     struct findings *findings = ending->findings;
     const char *subject = arena_printf(findings->arena, "Attempt %u", attempt->attempt);
-    const struct outcome *outcome = attempt->run->outcome;
+    const struct outcome *outcome = attempt->allocation->outcome;
     if (attempt->state == JOB_NODE_FAIL) {
         explain_lost_node(ending, attempt, subject, WEIGHT_NOTE);
-    } else if (attempt->run->preemption.by) {
+    } else if (attempt->allocation->preemption.by) {
         explain_preemption(ending, attempt, subject, WEIGHT_NOTE);
     } else if (attempt->state == JOB_OUT_OF_MEMORY) {
         ending_text_explain_memory_retry(ending, subject, attempt, next);
@@ -175,7 +175,7 @@ void ending_explain(struct findings *findings, const struct job_facts *facts)
     struct ending_text ending = {
         findings, facts, error_lines_last(findings->arena, facts->error_tail, MAX_ERROR_LINES, MAX_ERROR_LINE)
     };
-    if (job->run) {
+    if (job->allocation) {
         explain_run(&ending);
         ending_text_explain_steps(&ending);
     }
@@ -188,7 +188,7 @@ void ending_explain(struct findings *findings, const struct job_facts *facts)
     }
     vector_each (attempt, &facts->earlier) {
         bool is_last = attempt + 1 == facts->earlier.items + facts->earlier.count;
-        if (attempt->run)
+        if (attempt->allocation)
             explain_attempt(&ending, attempt, is_last ? job : attempt + 1);
     }
 }

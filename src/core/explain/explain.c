@@ -11,12 +11,12 @@ const struct job *explain_wants_errors_of(const struct job_facts *facts)
     const struct job *job = facts->job;
     if (!facts->for_owner || job->spec->kind != JOB_BATCH)
         return NULL;
-    if (!job->run) {
+    if (!job->allocation) {
         const struct job *last =
             facts->earlier.count ? &facts->earlier.items[facts->earlier.count - 1] : NULL;
-        return job->hold == HOLD_AFTER_EXIT && last && last->run ? last : NULL;
+        return job->hold == HOLD_AFTER_EXIT && last && last->allocation ? last : NULL;
     }
-    bool wanted = went_wrong(job->state, job->run->outcome);
+    bool wanted = went_wrong(job->state, job->allocation->outcome);
     vector_each (step, &facts->steps)
         wanted |=
             went_wrong(step->state, &step->outcome) || (step->outcome.first_failed && !step->outcome.failure);
@@ -39,7 +39,7 @@ finding_vector explain_job(struct arena *arena, const struct job_facts *facts)
     if (facts->waiting)
         waiting_explain_queue(&findings, facts->waiting);
     ending_explain(&findings, facts);
-    if (job->run) {
+    if (job->allocation) {
         frozen_explain(&findings, facts);
         use_explain(&findings, facts);
     }

@@ -154,7 +154,7 @@ static const char *condition_of_pending(const struct job *job)
 
 static const char *condition_of_failed(struct arena *arena, const struct job *job)
 {
-    const struct outcome *outcome = job->run ? job->run->outcome : NULL;
+    const struct outcome *outcome = job->allocation ? job->allocation->outcome : NULL;
     if (!outcome || outcome->failure)
         return "could not start";
     /* srun passes on the highest status of its tasks, which may be the signal with which it stopped them

@@ -6,7 +6,7 @@
 
 static const struct node_alloc *first_alloc(const struct job *job)
 {
-    return &job->run->node_allocs.items[0];
+    return &job->allocation->node_allocs.items[0];
 }
 
 static bool exceeded_request(const struct job *job, const struct usage *usage)
@@ -113,11 +113,11 @@ void ending_text_explain_memory_kill(struct ending_text *ending)
     if (exceeded_request(job, usage))
         findings_add(findings, "out_of_memory", WEIGHT_ATTENTION, "It needed more than its %s of memory%s.",
                      format_size(first_alloc(job)->memory_bytes).text,
-                     job->run->node_allocs.count > 1 ? " on a node" : "");
+                     job->allocation->node_allocs.count > 1 ? " on a node" : "");
     else
         state_cause(findings, WEIGHT_ATTENTION, "It", job, usage);
     ending_text_name_victim(ending, usage);
-    const struct outcome *outcome = job->run->outcome;
+    const struct outcome *outcome = job->allocation->outcome;
     if (outcome && !outcome_status(outcome))
         findings_say(findings, "The script still exited with status 0, so its results may be incomplete.");
     ending_text_quote_errors(ending);
@@ -141,7 +141,7 @@ void ending_text_explain_memory_retry(const struct ending_text *ending, const ch
     findings_add(findings, "out_of_memory", WEIGHT_NOTE,
                  "%s ran out of its %s of memory, and the next got %s.", subject,
                  format_size(job_memory_bytes(attempt)).text, format_size(job_memory_bytes(next)).text);
-    if (next->state == JOB_COMPLETED && next->run)
+    if (next->state == JOB_COMPLETED && next->allocation)
         findings_advise(findings, "To save that attempt next time, ask for %s.",
                         option_advice_memory(next, first_alloc(next), first_alloc(next)->memory_bytes,
                                              ending->facts->ceiling.memory_bytes)

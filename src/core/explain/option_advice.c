@@ -17,9 +17,9 @@ const char *option_advice_cpus(struct arena *arena, const struct job *job, const
     switch (qsub_dialect(job->spec->qsub)) {
     case DIALECT_GRID_ENGINE:
         return arena_printf(arena, "-pe %s %zu", text_or(job->spec->qsub->parallel_environment, "smp"),
-                            cpus * job->run->node_allocs.count);
+                            cpus * job->allocation->node_allocs.count);
     case DIALECT_PBS:
-        return arena_printf(arena, "-l select=%zu:ncpus=%u", job->run->node_allocs.count, cpus);
+        return arena_printf(arena, "-l select=%zu:ncpus=%u", job->allocation->node_allocs.count, cpus);
     case DIALECT_SLURM:
         break;
     }
@@ -28,7 +28,7 @@ const char *option_advice_cpus(struct arena *arena, const struct job *job, const
         return arena_printf(arena, "--cpus-per-task=%" PRIu64, number_divide_up(cpus, tasks));
     if (job->spec->resources.tasks_per_node)
         return arena_printf(arena, "--ntasks-per-node=%u", cpus);
-    return arena_printf(arena, "--ntasks=%zu", cpus * job->run->node_allocs.count);
+    return arena_printf(arena, "--ntasks=%zu", cpus * job->allocation->node_allocs.count);
 }
 
 static uint64_t round_size(uint64_t bytes)
@@ -52,7 +52,7 @@ struct short_text option_advice_memory(const struct job *job, const struct node_
     enum memory_basis basis = job->spec->resources.memory.basis;
     if (dialect == DIALECT_PBS)
         return short_text_printf("-l mem=%" PRIu64 "mb",
-                                 round_memory(bytes, maximum) * job->run->node_allocs.count / MIB);
+                                 round_memory(bytes, maximum) * job->allocation->node_allocs.count / MIB);
     const char *flag = "--mem";
     uint64_t parts = 1;
     if (dialect == DIALECT_GRID_ENGINE || basis == MEMORY_PER_CPU) {
@@ -81,7 +81,7 @@ struct short_text option_advice_time(const struct job *job, int64_t seconds, int
 
 struct short_text option_advice_gpus(const struct job *job, uint32_t gpus)
 {
-    uint64_t per_node = number_divide_up(gpus, job->run->node_allocs.count);
+    uint64_t per_node = number_divide_up(gpus, job->allocation->node_allocs.count);
     enum dialect dialect = qsub_dialect(job->spec->qsub);
     if (dialect != DIALECT_SLURM)
         return short_text_printf("-l %s=%" PRIu64, dialect == DIALECT_PBS ? "ngpus" : "gpu", per_node);

@@ -11,7 +11,7 @@
 static const struct failed_task *first_failed_task(const struct job *job, const struct job_step *step)
 {
     const struct failed_task *task = step->outcome.first_failed;
-    enum stop_cause job_stop = job->run->stop_cause;
+    enum stop_cause job_stop = job->allocation->stop_cause;
     bool was_stopped = step->cancelled_by.set || (job_stop != STOP_NONE && job_stop != STOP_FINISHED);
     return task && was_stopped && (task->signal == SIGTERM || task->signal == SIGKILL) ? NULL : task;
 }

@@ -164,7 +164,7 @@ static void advise_fewer_cpus(const struct summary *summary, uint32_t needed)
     struct findings *findings = summary->findings;
     const struct job *job = summary->job;
     uint32_t tasks = job_task_count(job);
-    if (tasks > 1 && !job->run->steps_made && needed < tasks && !job->spec->qsub) {
+    if (tasks > 1 && !job->allocation->steps_made && needed < tasks && !job->spec->qsub) {
         findings_advise(
             findings,
             "A script runs once, however many tasks it asks for. Start the program with `srun` to "
@@ -299,11 +299,11 @@ void use_explain(struct findings *findings, const struct job_facts *facts)
         .facts = facts,
         .job = job,
         .usage = &facts->usage,
-        .alloc = &job->run->node_allocs.items[0],
+        .alloc = &job->allocation->node_allocs.items[0],
         .elapsed_ms = elapsed_ms,
         .ended = job_state_is_final(job->state),
         .cpus = MAX(job_cpu_count(job), 1),
-        .nodes = (uint32_t)job->run->node_allocs.count,
+        .nodes = (uint32_t)job->allocation->node_allocs.count,
         .running = (double)usage_cpu_us(&facts->usage) / 1000 / (double)elapsed_ms,
         .waiting = (double)facts->usage.cpu_wait_us / 1000 / (double)elapsed_ms,
     };

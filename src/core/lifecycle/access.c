@@ -119,7 +119,7 @@ void access_follow_rules(struct core *core)
         all_confirmed &= confirm_verdict(core, entry->value);
     for (size_t i = 0; !all_confirmed && i < core->slots.count; i++) {
         struct live_job *job = core->slots.items[i].job;
-        if (job && !job->run && job->spec->access_revision != core->access_revision)
+        if (job && !job->attempt && job->spec->access_revision != core->access_revision)
             tables_review_soon(core, job);
     }
 }

@@ -30,59 +30,60 @@ void attempts_attach(struct core *core, struct live_job *job, const struct alloc
     bare.outcome = NULL;
     bare.other_nodes_usage = bare.steps_usage = NULL;
     bare.steps = (step_vector){ 0 };
-    struct live_run *run = xcalloc(1, sizeof *run + record->node_allocs.count * sizeof(struct node_use));
-    run->record = record_clone(&allocation_type, &bare);
-    run->record->outcome = clone_if_any(&outcome_type, record->outcome);
-    run->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
-    run->record->steps_usage = clone_if_any(&usage_type, record->steps_usage);
-    run->record->steps = (step_vector){ 0 };
+    struct live_attempt *attempt =
+        xcalloc(1, sizeof *attempt + record->node_allocs.count * sizeof(struct node_use));
+    attempt->record = record_clone(&allocation_type, &bare);
+    attempt->record->outcome = clone_if_any(&outcome_type, record->outcome);
+    attempt->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
+    attempt->record->steps_usage = clone_if_any(&usage_type, record->steps_usage);
+    attempt->record->steps = (step_vector){ 0 };
     vector_each (step, &record->steps)
-        steps_attach(run, step);
+        steps_attach(attempt, step);
     for (size_t i = 0; i < record->node_allocs.count; i++) {
-        const struct node_alloc *alloc = &run->record->node_allocs.items[i];
-        run->node_uses[i] = (struct node_use){ .alloc = alloc,
-                                               .partition = run->record->partition,
-                                               .job = job->record.id,
-                                               .cpus_lent = record->suspended_since_ms.set };
+        const struct node_alloc *alloc = &attempt->record->node_allocs.items[i];
+        attempt->node_uses[i] = (struct node_use){ .alloc = alloc,
+                                                   .partition = attempt->record->partition,
+                                                   .job = job->record.id,
+                                                   .cpus_lent = record->suspended_since_ms.set };
         if (!alloc->released)
-            host_take(inventory_ensure_host(&core->inventory, alloc->node), &run->node_uses[i]);
-        run->unreleased += !alloc->released;
+            host_take(inventory_ensure_host(&core->inventory, alloc->node), &attempt->node_uses[i]);
+        attempt->unreleased += !alloc->released;
     }
-    job->run = run;
-    job->record.run = run->record;
+    job->attempt = attempt;
+    job->record.allocation = attempt->record;
     count_running(core, job, true);
     charges_attach(core, job);
-    unreserved_attach(core, run->running);
+    unreserved_attach(core, attempt->running);
 }
 
 void attempts_detach(struct core *core, struct live_job *job)
 {
-    struct live_run *run = job->run;
-    if (!run)
+    struct live_attempt *attempt = job->attempt;
+    if (!attempt)
         return;
-    for (size_t i = 0; i < run->record->node_allocs.count; i++)
-        node_use_release(&run->node_uses[i]);
+    for (size_t i = 0; i < attempt->record->node_allocs.count; i++)
+        node_use_release(&attempt->node_uses[i]);
     count_running(core, job, false);
-    unreserved_detach(core, run->running);
+    unreserved_detach(core, attempt->running);
     charges_detach(core, job);
-    steps_detach_all(run);
-    free_const(run->record->outcome);
-    free_const(run->record->other_nodes_usage);
-    free_const(run->record->steps_usage);
-    free(run->record);
-    free(run);
-    job->run = NULL;
-    job->record.run = NULL;
+    steps_detach_all(attempt);
+    free_const(attempt->record->outcome);
+    free_const(attempt->record->other_nodes_usage);
+    free_const(attempt->record->steps_usage);
+    free(attempt->record);
+    free(attempt);
+    job->attempt = NULL;
+    job->record.allocation = NULL;
 }
 
 static void mark_suspended(struct core *core, struct live_job *job, bool suspended)
 {
-    struct allocation *run = job->run->record;
-    if (run->suspended_since_ms.set)
-        run->suspended_ms += MAX(core->now_ms - run->suspended_since_ms.value, 0);
-    run->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
-    for (size_t i = 0; i < run->node_allocs.count; i++)
-        node_use_lend_cpus(&job->run->node_uses[i], suspended);
+    struct allocation *allocation = job->attempt->record;
+    if (allocation->suspended_since_ms.set)
+        allocation->suspended_ms += MAX(core->now_ms - allocation->suspended_since_ms.value, 0);
+    allocation->suspended_since_ms = suspended ? maybe_of(core->now_ms) : (struct maybe){ 0 };
+    for (size_t i = 0; i < allocation->node_allocs.count; i++)
+        node_use_lend_cpus(&job->attempt->node_uses[i], suspended);
     charges_follow(core, job);
 }
 
@@ -99,14 +100,15 @@ void attempts_set_suspended(struct core *core, struct live_job *job, bool suspen
 
 void attempts_stop(struct core *core, struct live_job *job, enum stop_cause cause)
 {
-    struct allocation *run = job->run->record;
-    bool would_run_again = run->stop_cause == STOP_REQUEUE || run->stop_cause == STOP_NODE_LOST;
+    struct allocation *allocation = job->attempt->record;
+    bool would_run_again = allocation->stop_cause == STOP_REQUEUE || allocation->stop_cause == STOP_NODE_LOST;
     /* A script sees its srun fail well before the controller gives up the node that caused the failure. The
      * loss of the node therefore replaces the script's own failure as the cause. */
-    bool failed_with_node = cause == STOP_NODE_LOST && run->stop_cause == STOP_NONE && run->outcome &&
-                            (run->outcome->exit_code || run->outcome->signal);
+    bool failed_with_node = cause == STOP_NODE_LOST && allocation->stop_cause == STOP_NONE &&
+                            allocation->outcome &&
+                            (allocation->outcome->exit_code || allocation->outcome->signal);
     if (job->record.state != JOB_COMPLETING || (cause == STOP_CANCEL && would_run_again) || failed_with_node)
-        run->stop_cause = cause;
+        allocation->stop_cause = cause;
     tables_touch_job(core, job);
     if (job->record.state == JOB_COMPLETING)
         return;

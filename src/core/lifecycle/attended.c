@@ -19,11 +19,11 @@ bool core_end_attended_job(struct core *core, int64_t now_ms, const struct calle
     if (job->record.spec->kind == JOB_BATCH)
         return error_set(err, ERR_INVALID, "job %" PRIu64 " ends with its script; `scancel` ends it sooner",
                          id);
-    if (!job->run) {
+    if (!job->attempt) {
         job->record.cancelled_by = maybe_of(caller->uid);
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
-    } else if (!job->record.run->outcome) {
-        job->run->record->outcome = record_clone(&outcome_type, outcome);
+    } else if (!job->record.allocation->outcome) {
+        job->attempt->record->outcome = record_clone(&outcome_type, outcome);
         job->record.end_ms = maybe_of(now_ms);
         attempts_stop(core, job, STOP_NONE);
     }
@@ -44,7 +44,7 @@ bool core_cancel_detached(struct core *core, int64_t now_ms, const struct run_id
         steps_stop(core, job, step, STOP_CANCEL);
     } else if (!id->step.set && job->record.spec->kind == JOB_ATTENDED) {
         job->record.cancelled_by = maybe_of(job->record.spec->uid);
-        if (job->run)
+        if (job->attempt)
             attempts_stop(core, job, STOP_CANCEL);
         else
             endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
@@ -60,9 +60,10 @@ run_id_vector core_list_attended(const struct core *core, struct arena *arena)
         const struct job *job = slot->job ? &slot->job->record : NULL;
         if (job && job->spec->kind == JOB_ATTENDED)
             arena_push(arena, &ids, (struct run_id){ job->id, job->attempt });
-        for (size_t i = 0; job && job->run && i < job->run->steps.count; i++)
-            arena_push(arena, &ids,
-                       (struct run_id){ job->id, job->attempt, maybe_of(job->run->steps.items[i].id) });
+        for (size_t i = 0; job && job->allocation && i < job->allocation->steps.count; i++)
+            arena_push(
+                arena, &ids,
+                (struct run_id){ job->id, job->attempt, maybe_of(job->allocation->steps.items[i].id) });
     }
     return ids;
 }

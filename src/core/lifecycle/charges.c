@@ -30,8 +30,8 @@ static uint64_t weight_of(const struct host *host, const struct node_alloc *allo
 static struct job_size job_size_of(const struct live_job *job)
 {
     struct job_size size = { .limit_s = job->record.time_limit_s };
-    for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
-        const struct node_use *use = &job->run->node_uses[i];
+    for (size_t i = 0; i < job->record.allocation->node_allocs.count; i++) {
+        const struct node_use *use = &job->attempt->node_uses[i];
         /* A user's own node may claim any size, and the other users of the account must not pay for that. */
         if (use->alloc->on_user_node)
             continue;
@@ -56,13 +56,13 @@ static void add(const struct running_job *running, const struct usage_sum *sum, 
  * size. */
 static int64_t settled_ms(const struct job *job)
 {
-    return job->run->before_resize ? (int64_t)job->run->before_resize->elapsed_ms : 0;
+    return job->allocation->before_resize ? (int64_t)job->allocation->before_resize->elapsed_ms : 0;
 }
 
 static void add_run(const struct running_job *running, int sign)
 {
     struct usage_sum sum =
-        usage_sum_of_run(&running->size, running->job->run->start_ms + settled_ms(running->job));
+        usage_sum_of_run(&running->size, running->job->allocation->start_ms + settled_ms(running->job));
     add(running, &sum, sign);
 }
 
@@ -81,17 +81,18 @@ void charges_set_measured(struct running_job *running, uint64_t measured_mb)
 static void set_expected_end(struct core *core, struct running_job *running)
 {
     const struct job *job = running->job;
-    const struct allocation *run = job->run;
-    bool suspended = run->suspended_since_ms.set;
-    int64_t until_ms = MIN(run->start_ms + run->suspended_ms + 1000 * job->time_limit_s, NEVER_MS);
+    const struct allocation *allocation = job->allocation;
+    bool suspended = allocation->suspended_since_ms.set;
+    int64_t until_ms =
+        MIN(allocation->start_ms + allocation->suspended_ms + 1000 * job->time_limit_s, NEVER_MS);
     if (job->state == JOB_COMPLETING)
         until_ms = MIN(until_ms, core->now_ms);
-    else if (run->preemption.by && run->preemption.mode != PREEMPT_SUSPEND)
-        until_ms = MIN(until_ms, run->preemption.at_ms);
+    else if (allocation->preemption.by && allocation->preemption.mode != PREEMPT_SUSPEND)
+        until_ms = MIN(until_ms, allocation->preemption.at_ms);
     else if (suspended)
         until_ms = NEVER_MS;
     planner_set_end(core->planner, running, until_ms,
-                    suspended && run->preemption.by && run->preemption.mode == PREEMPT_SUSPEND);
+                    suspended && allocation->preemption.by && allocation->preemption.mode == PREEMPT_SUSPEND);
 }
 
 bool charges_draw_on_budget(const struct running_job *running)
@@ -102,20 +103,20 @@ bool charges_draw_on_budget(const struct running_job *running)
 
 void charges_attach(struct core *core, struct live_job *job)
 {
-    const struct allocation *run = job->record.run;
+    const struct allocation *allocation = job->record.allocation;
     struct queue *queue = planner_retain_queue(job->spec->queue);
-    struct running_job *running = job->run->running = xmalloc(sizeof *running);
+    struct running_job *running = job->attempt->running = xmalloc(sizeof *running);
     /* The planner needs the partitions, so the inventory must have been laid out once. While jobs are being
      * restored the layout may go stale many times, but its partitions stay the same. */
     if (!core->inventory.generation)
         inventory_lay_out(&core->inventory);
     *running = (struct running_job){
         .job = &job->record,
-        .node_uses = job->run->node_uses,
+        .node_uses = job->attempt->node_uses,
         .queue = queue,
         .user_usage = planner_user_usage(queue),
-        .in_partition = planner_user_usage_in(core->planner, queue,
-                                              inventory_find_partition(&core->inventory, run->partition)),
+        .in_partition = planner_user_usage_in(
+            core->planner, queue, inventory_find_partition(&core->inventory, allocation->partition)),
         .size = job_size_of(job),
     };
     if (running->in_partition)
@@ -125,7 +126,7 @@ void charges_attach(struct core *core, struct live_job *job)
     planner_add_running_job(core->planner, running);
     add_run(running, 1);
     set_expected_end(core, running);
-    if (run->preemption.by && run->preemption.mode != PREEMPT_SUSPEND)
+    if (allocation->preemption.by && allocation->preemption.mode != PREEMPT_SUSPEND)
         vector_push(&core->policy->in_grace, job->record.id);
     if (!core->policy->budget_check_ms.set && charges_draw_on_budget(running))
         core->policy->budget_check_ms = maybe_of(core->now_ms + BUDGET_CHECK_MS);
@@ -133,7 +134,7 @@ void charges_attach(struct core *core, struct live_job *job)
 
 void charges_detach(struct core *core, struct live_job *job)
 {
-    struct running_job *running = job->run->running;
+    struct running_job *running = job->attempt->running;
     add_run(running, -1);
     if (running->in_partition)
         running->in_partition->users--;
@@ -144,17 +145,17 @@ void charges_detach(struct core *core, struct live_job *job)
 
 void charges_follow(struct core *core, struct live_job *job)
 {
-    struct running_job *running = job->run->running;
-    struct allocation *run = job->run->record;
-    if (run->preemption.mode == PREEMPT_SUSPEND && !run->suspended_since_ms.set)
-        run->preemption = (struct preemption){ 0 };
+    struct running_job *running = job->attempt->running;
+    struct allocation *allocation = job->attempt->record;
+    if (allocation->preemption.mode == PREEMPT_SUSPEND && !allocation->suspended_since_ms.set)
+        allocation->preemption = (struct preemption){ 0 };
     if (running->size.limit_s != job->record.time_limit_s) {
         add_run(running, -1);
         running->size.limit_s = job->record.time_limit_s;
         add_run(running, 1);
         core->plan_due = true;
     }
-    if (job->run->unreleased)
+    if (job->attempt->unreleased)
         set_expected_end(core, running);
 }
 
@@ -166,7 +167,7 @@ static void spend(struct spending *spending, const struct usage_sum *sum)
 
 void charges_settle(struct core *core, struct live_job *job)
 {
-    const struct running_job *running = job->run->running;
+    const struct running_job *running = job->attempt->running;
     struct user_usage *user_usage = running->user_usage;
     uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms) - settled_ms(&job->record), 0);
     const struct usage_sum used = { .cpu_ms.base = running->size.cpus * ran_ms,

@@ -78,8 +78,8 @@ void core_load_job(struct core *core, const struct job *record)
         arrays_reconstruct(core, record);
     struct live_job *job = jobs_add(core, record);
     job->last_event = event_digest(record);
-    if (record->run)
-        attempts_attach(core, job, record->run);
+    if (record->allocation)
+        attempts_attach(core, job, record->allocation);
     /* The jobs that this job waits for may not have been restored yet, so core_loaded evaluates the
      * conditions. */
     if (record->dependency)
@@ -99,7 +99,7 @@ void core_loaded(struct core *core, int64_t now_ms)
             AUTO_FREE void *stored = (void *)job->record.dependency;
             dependencies_set(core, job, stored, NULL);
         }
-        if (job->run)
+        if (job->attempt)
             mail_follow_time_limit(core, job);
         else
             tables_review_soon(core, job);
@@ -157,7 +157,7 @@ void core_advance(struct core *core, int64_t now_ms)
         if (job->timer_ms > now_ms)
             break;
         heap_remove(&core->timers, link);
-        if (job->run)
+        if (job->attempt)
             mail_follow_time_limit(core, job);
         else
             tables_review_soon(core, job);

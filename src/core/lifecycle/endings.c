@@ -22,7 +22,7 @@ static void record_attempt(struct core *core, struct live_job *job, enum job_sta
     job->record.state = state;
     job->record.reason = reason;
     job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
-    if (job->run)
+    if (job->attempt)
         charges_settle(core, job);
     arena_push(&core->changes.arena, &core->changes.ended, *specs_snapshot_job(core, job));
     tables_touch_job(core, job);
@@ -64,7 +64,7 @@ void endings_finish(struct core *core, struct live_job *job, enum job_state stat
         count_in_array(core, job);
     mail_note_ending(core, job, array && array->members.first == array->members.last);
     dependencies_announce(core, job);
-    if (!job->run)
+    if (!job->attempt)
         messages_notify(core, job, true);
     if (job->record.id != job->record.array_id)
         emit_ended(core, job->record.id, job_wait_status(&job->record));
@@ -98,7 +98,7 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
         return false;
     }
-    if (job->record.run->left_running && job->record.hold_cause != HOLD_CAUSE_RESTORE) {
+    if (job->record.allocation->left_running && job->record.hold_cause != HOLD_CAUSE_RESTORE) {
         endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
         return false;
     }
@@ -143,15 +143,15 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
  * is no other partition. */
 static bool conclude_as_shut_out(struct core *core, struct live_job *job)
 {
-    const struct allocation *run = job->record.run;
-    if (!strstr(text_or(run->outcome->failure, ""), LOST_GROUP_FAILURE) ||
+    const struct allocation *allocation = job->record.allocation;
+    if (!strstr(text_or(allocation->outcome->failure, ""), LOST_GROUP_FAILURE) ||
         job->record.spec->kind != JOB_BATCH)
         return false;
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec spec = *specs_whole(job, &arena);
     string_vector named = text_split(&arena, spec.partition, ","), others = { 0 };
     vector_each (name, &named) {
-        if (!text_equal(*name, run->partition))
+        if (!text_equal(*name, allocation->partition))
             arena_push(&arena, &others, *name);
     }
     if (!others.count || others.count == named.count)
@@ -173,7 +173,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
         STATUS_ERROR = 100,
         MAX_PAUSE_S = 15,
     };
-    const struct outcome *outcome = job->record.run->outcome;
+    const struct outcome *outcome = job->record.allocation->outcome;
     if (qsub_dialect(job->record.spec->qsub) != DIALECT_GRID_ENGINE || job->record.spec->kind != JOB_BATCH)
         return false;
     if (outcome->failure || outcome->exit_code == STATUS_ERROR) {
@@ -196,7 +196,7 @@ static bool conclude_as_grid_engine(struct core *core, struct live_job *job)
 
 static void conclude_by_outcome(struct core *core, struct live_job *job)
 {
-    const struct outcome *outcome = job->record.run->outcome;
+    const struct outcome *outcome = job->record.allocation->outcome;
     bool may_requeue = job->record.requeueable && !outcome->failure && !outcome->signal;
     if (may_requeue && u32s_contain(&core->config->requeue_hold_exit_codes, outcome->exit_code))
         requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, HOLD_AFTER_EXIT);
@@ -228,7 +228,7 @@ static void conclude_without_node(struct core *core, struct live_job *job)
     if (record->hold_cause == HOLD_CAUSE_RESTORE && record->spec->kind == JOB_BATCH && !record->is_adopted) {
         /* Nobody knows how the attempt ended, so the owner pays only for the time up to the backup. */
         if (!record->end_ms.set)
-            record->end_ms = maybe_of(MAX(core->restore_point.backup_ms, record->run->start_ms));
+            record->end_ms = maybe_of(MAX(core->restore_point.backup_ms, record->allocation->start_ms));
         requeue(core, job, JOB_REQUEUED, REASON_HELD_RESTORE, record->hold);
     } else if (record->requeueable) {
         if (!record->hold_cause && record->nodes_lost > core->config->max_node_losses)
@@ -244,16 +244,17 @@ void endings_conclude(struct core *core, struct live_job *job)
     /* srun made this job for one step, and that step succeeded. The job is therefore COMPLETED, although
      * srun's disconnection cancelled it. If a crash hid the disconnection, the job may instead have reached
      * its time limit while the controller waited for srun to return. */
-    const struct allocation *run = job->record.run;
-    if (run->has_succeeded && (run->stop_cause == STOP_CANCEL || run->stop_cause == STOP_TIME_LIMIT)) {
-        job->run->record->stop_cause = STOP_NONE;
+    const struct allocation *allocation = job->record.allocation;
+    if (allocation->has_succeeded &&
+        (allocation->stop_cause == STOP_CANCEL || allocation->stop_cause == STOP_TIME_LIMIT)) {
+        job->attempt->record->stop_cause = STOP_NONE;
         job->record.cancelled_by = (struct maybe){ 0 };
     }
     if (conclude_as_preempted(core, job))
         return;
     /* An OOM kill outranks the script's own ending. A script often outlives a killed child, and then exits
      * with 0 or hangs until its time limit. */
-    enum stop_cause cause = job->record.run->stop_cause;
+    enum stop_cause cause = job->record.allocation->stop_cause;
     bool ended_by_itself = cause == STOP_NONE || cause == STOP_FINISHED;
     if (ended_by_itself && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))
         return;

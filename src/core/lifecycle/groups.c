@@ -68,8 +68,9 @@ const struct job *groups_narrow_for_launch(const struct core *core, const struct
                                            struct arena *arena)
 {
     const struct live_partition *partition =
-        job->spec->required_groups.count ? inventory_find_partition(&core->inventory, job->run->partition)
-                                         : NULL;
+        job->spec->required_groups.count
+            ? inventory_find_partition(&core->inventory, job->allocation->partition)
+            : NULL;
     if (!partition)
         return job;
     const struct caller owner = recorded_owner(job->spec);

@@ -36,7 +36,7 @@ u64_vector hosts_jobs(const struct host *host, struct arena *arena)
 size_t hosts_alloc_of(const struct live_job *job, const struct host *host)
 {
     size_t alloc = 0;
-    while (job->run->node_uses[alloc].host != host)
+    while (job->attempt->node_uses[alloc].host != host)
         alloc++;
     return alloc;
 }
@@ -45,8 +45,8 @@ bool hosts_should_run(const struct core *core, const struct host *host, const st
 {
     const struct live_job *job = tables_find_job(core, run->job);
     bool wanted = false;
-    for (size_t i = 0; host && job && job->run && i < job->record.run->node_allocs.count; i++)
-        wanted |= job->run->node_uses[i].host == host && job->record.attempt == run->attempt;
+    for (size_t i = 0; host && job && job->attempt && i < job->record.allocation->node_allocs.count; i++)
+        wanted |= job->attempt->node_uses[i].host == host && job->record.attempt == run->attempt;
     return wanted;
 }
 
@@ -65,7 +65,7 @@ void hosts_lose_jobs(struct core *core, struct host *host)
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = tables_find_job(core, *id);
-        job->run->record->left_running |= relies_on_leases && job->record.run->unleased;
+        job->attempt->record->left_running |= relies_on_leases && job->record.allocation->unleased;
         runs_lose_alloc(core, job, hosts_alloc_of(job, host));
     }
 }

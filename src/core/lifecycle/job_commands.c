@@ -52,7 +52,7 @@ static bool check_requeueable(const struct job *job, struct error *err)
 
 static bool check_not_left_running(const struct job *job, struct error *err)
 {
-    return !job->run->left_running ||
+    return !job->allocation->left_running ||
            error_set(err, ERR_DISABLED,
                      "job %" PRIu64 " may still be running on a node that was lost; once you know that it is "
                      "not, cancel it and then requeue it",
@@ -98,7 +98,7 @@ static bool check(struct command_context *context, struct live_job *job, const s
     case VERB_REQUEUE:
     case VERB_REQUEUE_HOLD:
         /* Every task of a job may ask for the requeue at once, so a repeated request succeeds. */
-        return (job->run && record->run->stop_cause == STOP_REQUEUE) ||
+        return (job->attempt && record->allocation->stop_cause == STOP_REQUEUE) ||
                (check_started(record, err) && check_requeueable(record, err) &&
                 check_not_left_running(record, err) &&
                 job_trust_check_run(context->core, context->caller, record, err));
@@ -124,7 +124,7 @@ static bool check(struct command_context *context, struct live_job *job, const s
 static void set_hold(struct core *core, struct live_job *job, enum hold hold)
 {
     /* A running job keeps its hold cause, which will hold the job if it is requeued. */
-    if (hold == HOLD_NONE && !job->run) {
+    if (hold == HOLD_NONE && !job->attempt) {
         job->record.nodes_lost = job->record.hold_cause == HOLD_CAUSE_NODES_LOST ? 0 : job->record.nodes_lost;
         job->record.hold_cause = HOLD_CAUSE_NONE;
     }
@@ -136,7 +136,7 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
 static void cancel(struct command_context *context, struct live_job *job)
 {
     job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, context->caller->uid));
-    if (!job->run) {
+    if (!job->attempt) {
         endings_finish(context->core, job, JOB_CANCELLED, REASON_NONE);
         return;
     }

@@ -27,5 +27,6 @@ bool job_trust_check_step(const struct core *core, const struct caller *caller, 
 bool job_trust_check_run(const struct core *core, const struct caller *caller, const struct job *job,
                          struct error *err)
 {
-    return !job->run || job_trust_check_node(core, caller, job->run->node_allocs.items[0].node, err);
+    return !job->allocation ||
+           job_trust_check_node(core, caller, job->allocation->node_allocs.items[0].node, err);
 }

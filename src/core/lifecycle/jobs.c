@@ -82,7 +82,7 @@ struct live_job *jobs_add(struct core *core, const struct job *record)
     struct live_job *job = xcalloc(1, sizeof *job);
     job->record = *record;
     job->record.tasks = NULL;
-    job->record.run = NULL;
+    job->record.allocation = NULL;
     job->record.dependency = NULL;
     if (record->tasks)
         ranges_parse(&job->block, record->tasks, &(struct error){ 0 });

@@ -13,15 +13,15 @@ static struct run_id run_id_of(const struct live_job *job)
 static struct desired_state desired_state_for(const struct core *core, const struct live_job *job,
                                               size_t index)
 {
-    const struct allocation *run = job->record.run;
-    const struct node_alloc *alloc = &run->node_allocs.items[index];
+    const struct allocation *allocation = job->record.allocation;
+    const struct node_alloc *alloc = &allocation->node_allocs.items[index];
     struct desired_state desired = {
-        run_id_of(job), core->epoch, run->stop_cause, run->suspended_since_ms.set, { 0 }
+        run_id_of(job), core->epoch, allocation->stop_cause, allocation->suspended_since_ms.set, { 0 }
     };
-    if (desired.stop == STOP_NONE && (run->outcome || alloc->leaving))
+    if (desired.stop == STOP_NONE && (allocation->outcome || alloc->leaving))
         desired.stop = STOP_FINISHED;
-    desired.memory_cap = job->run->node_uses[index].memory_cap;
-    if (run->before_resize) {
+    desired.memory_cap = job->attempt->node_uses[index].memory_cap;
+    if (allocation->before_resize) {
         desired.cpus = alloc->cpus;
         desired.memory_bytes = alloc->memory_bytes;
     }
@@ -32,29 +32,29 @@ static struct desired_state desired_state_for(const struct core *core, const str
 
 void messages_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc)
 {
-    if (!snapshot->requeueable && !job->record.run->unleased) {
-        job->run->record->unleased = true;
+    if (!snapshot->requeueable && !job->record.allocation->unleased) {
+        job->attempt->record->unleased = true;
         tables_touch_job(core, job);
     }
     struct launch_effect launch = { desired_state_for(core, job, alloc),
                                     groups_narrow_for_launch(core, snapshot, &core->changes.arena),
                                     (uint32_t)alloc,
                                     job->array ? job->array->shape : (struct array_bounds){ 0 } };
-    tables_emit(core,
-                (struct effect){ EFFECT_LAUNCH, job->run->node_uses[alloc].alloc->node, .launch = launch });
+    tables_emit(
+        core, (struct effect){ EFFECT_LAUNCH, job->attempt->node_uses[alloc].alloc->node, .launch = launch });
 }
 
 void messages_send_desired_state(struct core *core, const struct live_job *job, size_t alloc)
 {
-    tables_emit(core, (struct effect){ EFFECT_DESIRED_STATE, job->run->node_uses[alloc].alloc->node,
+    tables_emit(core, (struct effect){ EFFECT_DESIRED_STATE, job->attempt->node_uses[alloc].alloc->node,
                                        .desired = desired_state_for(core, job, alloc) });
-    steps_repeat_stops(core, job, job->run->node_uses[alloc].alloc->node);
+    steps_repeat_stops(core, job, job->attempt->node_uses[alloc].alloc->node);
 }
 
 void messages_send_desired_states(struct core *core, const struct live_job *job)
 {
-    for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
-        if (job->run->node_uses[i].host)
+    for (size_t i = 0; i < job->record.allocation->node_allocs.count; i++) {
+        if (job->attempt->node_uses[i].host)
             messages_send_desired_state(core, job, i);
     }
 }
@@ -63,18 +63,18 @@ void messages_signal(struct core *core, const struct live_job *job, struct run_s
 {
     signal.run = run_id_of(job);
     signal.epoch = core->epoch;
-    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.run->node_allocs.count;
+    size_t nodes = signal.scope == SIGNAL_BATCH_SHELL ? 1 : job->record.allocation->node_allocs.count;
     for (size_t i = 0; i < nodes; i++) {
-        if (job->run->node_uses[i].host)
-            tables_emit(
-                core, (struct effect){ EFFECT_SIGNAL, job->run->node_uses[i].alloc->node, .signal = signal });
+        if (job->attempt->node_uses[i].host)
+            tables_emit(core, (struct effect){ EFFECT_SIGNAL, job->attempt->node_uses[i].alloc->node,
+                                               .signal = signal });
     }
 }
 
 void messages_notify(struct core *core, const struct live_job *job, bool stopping)
 {
-    enum stop_cause stop = job->run ? job->record.run->stop_cause : STOP_CANCEL;
-    if (job->record.spec->kind != JOB_BATCH || job->run)
+    enum stop_cause stop = job->attempt ? job->record.allocation->stop_cause : STOP_CANCEL;
+    if (job->record.spec->kind != JOB_BATCH || job->attempt)
         tables_emit(core,
                     (struct effect){ EFFECT_NOTIFY, .notification = { run_id_of(job), stopping, stop } });
 }

@@ -34,7 +34,7 @@ static void reconcile(struct core *core, struct live_job *job, struct host *host
         messages_send_desired_state(core, job, alloc);
     else if (same_incarnation && may_launch && job->record.state != JOB_COMPLETING)
         messages_launch(core, job, specs_snapshot_job(core, job), alloc);
-    else if (same_incarnation && job->record.run->outcome && !job->record.run->steps_made)
+    else if (same_incarnation && job->record.allocation->outcome && !job->record.allocation->steps_made)
         runs_release_unused_alloc(core, job, alloc);
     else
         runs_lose_alloc(core, job, alloc);

@@ -73,7 +73,7 @@ static bool blame_for_prolog(struct core *core, struct live_job *job, const stru
         return is_first;
     list_each (link, &job->array->members) {
         struct live_job *member = CONTAINER_OF(link, struct live_job, member_link);
-        if (!member->run && !member->record.hold)
+        if (!member->attempt && !member->record.hold)
             hold_for_prolog(core, member);
     }
     return false;

@@ -120,7 +120,7 @@ static void refit_pending_jobs(struct core *core)
     core->inventory.stale = true;
     core->plan_due = core->access_rules_changed = true;
     vector_each (slot, &core->slots) {
-        if (!slot->job || slot->job->run)
+        if (!slot->job || slot->job->attempt)
             continue;
         queueing_refit(core, slot->job);
         if (slot->job->record.reason == REASON_STORE_LIMIT)

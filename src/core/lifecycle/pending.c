@@ -56,7 +56,7 @@ static void enter_queue(struct live_job *job)
 static void review(struct core *core, struct live_job *job)
 {
     job->unreviewed = false;
-    if (job->run)
+    if (job->attempt)
         return;
     queueing_withdraw(job);
     enum job_reason refusal = access_apply(core, job);

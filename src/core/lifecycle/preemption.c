@@ -28,7 +28,7 @@ void preemption_begin(struct core *core, const struct victim *victim, uint64_t b
     struct live_job *job = tables_find_job(core, victim->running->job->id);
     bool has_grace = victim->grace_s && victim->mode != PREEMPT_SUSPEND && job->record.state == JOB_RUNNING;
     int64_t at_ms = core->now_ms + (has_grace ? INT64_C(1000) * victim->grace_s : 0);
-    job->run->record->preemption = (struct preemption){ by, victim->mode, at_ms };
+    job->attempt->record->preemption = (struct preemption){ by, victim->mode, at_ms };
     tables_touch_job(core, job);
     if (victim->mode == PREEMPT_SUSPEND) {
         attempts_set_suspended(core, job, true);
@@ -44,8 +44,9 @@ void preemption_begin(struct core *core, const struct victim *victim, uint64_t b
 static struct live_job *in_grace(const struct core *core, uint64_t id)
 {
     struct live_job *job = tables_find_job(core, id);
-    return job && job->run && job->record.run->preemption.by && job->record.state != JOB_COMPLETING ? job
-                                                                                                    : NULL;
+    return job && job->attempt && job->record.allocation->preemption.by && job->record.state != JOB_COMPLETING
+               ? job
+               : NULL;
 }
 
 void preemption_advance(struct core *core)
@@ -54,7 +55,7 @@ void preemption_advance(struct core *core)
     size_t kept = 0;
     vector_each (id, ids) {
         struct live_job *job = in_grace(core, *id);
-        if (job && job->record.run->preemption.at_ms <= core->now_ms)
+        if (job && job->record.allocation->preemption.at_ms <= core->now_ms)
             stop(core, job);
         else if (job)
             ids->items[kept++] = *id;
@@ -68,7 +69,7 @@ struct maybe preemption_next_ms(const struct core *core)
     vector_each (id, &core->policy->in_grace) {
         const struct live_job *job = in_grace(core, *id);
         if (job)
-            next_ms = maybe_min(next_ms, maybe_of(job->record.run->preemption.at_ms));
+            next_ms = maybe_min(next_ms, maybe_of(job->record.allocation->preemption.at_ms));
     }
     return next_ms;
 }
@@ -87,10 +88,11 @@ void preemption_resume(struct core *core)
 
 enum preempt_mode preemption_ending(const struct job *job)
 {
-    const struct allocation *run = job->run;
-    bool stopped_by_command = job->cancelled_by.set && run->stop_cause == STOP_CANCEL;
-    if (!run->preemption.by || run->preemption.mode == PREEMPT_SUSPEND || stopped_by_command ||
-        run->stop_cause == STOP_TIME_LIMIT)
+    const struct allocation *allocation = job->allocation;
+    bool stopped_by_command = job->cancelled_by.set && allocation->stop_cause == STOP_CANCEL;
+    if (!allocation->preemption.by || allocation->preemption.mode == PREEMPT_SUSPEND || stopped_by_command ||
+        allocation->stop_cause == STOP_TIME_LIMIT)
         return PREEMPT_OFF;
-    return run->preemption.mode == PREEMPT_REQUEUE && job->requeueable ? PREEMPT_REQUEUE : PREEMPT_CANCEL;
+    return allocation->preemption.mode == PREEMPT_REQUEUE && job->requeueable ? PREEMPT_REQUEUE
+                                                                              : PREEMPT_CANCEL;
 }

@@ -254,7 +254,7 @@ static void gather_policy(struct core *core, const struct live_job *job, struct 
         facts->expected_start_ms = facts->job->estimate->start_ms;
     vector_each (id, &core->policy->in_grace) {
         const struct live_job *other = tables_find_job(core, *id);
-        if (other && other->run && other->record.run->preemption.by == job->record.id)
+        if (other && other->attempt && other->record.allocation->preemption.by == job->record.id)
             arena_push(arena, &facts->preempting, other->record);
     }
 }
@@ -263,7 +263,7 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
                                struct waiting_facts *facts)
 {
     const struct live_job *job = tables_find_job(core, id);
-    if (!job || job->run)
+    if (!job || job->attempt)
         return false;
     tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);

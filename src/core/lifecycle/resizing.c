@@ -15,21 +15,21 @@
 
 static struct allocation *copy_run(const struct live_job *job, struct arena *arena)
 {
-    return record_copy(arena, &allocation_type, job->record.run);
+    return record_copy(arena, &allocation_type, job->record.allocation);
 }
 
-/* Charges the job for the time at its old size, and then replaces its allocation with `run`. */
-static void replace_run(struct core *core, struct live_job *job, struct allocation run)
+/* Charges the job for the time at its old size, and then replaces its allocation with `allocation`. */
+static void replace_run(struct core *core, struct live_job *job, struct allocation allocation)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct resource_time on_all_nodes = job_resource_time(&job->record, core->now_ms);
     struct resource_time on_site_nodes = job_resource_time(job_site_part(&arena, &job->record), core->now_ms);
-    run.before_resize = &on_all_nodes;
-    run.site_before_resize = job_has_used_user_node(&job->record) ? &on_site_nodes : NULL;
+    allocation.before_resize = &on_all_nodes;
+    allocation.site_before_resize = job_has_used_user_node(&job->record) ? &on_site_nodes : NULL;
     charges_settle(core, job);
     attempts_detach(core, job);
-    attempts_attach(core, job, &run);
-    job->record.node_count = (uint32_t)run.node_allocs.count;
+    attempts_attach(core, job, &allocation);
+    job->record.node_count = (uint32_t)allocation.node_allocs.count;
     core->plan_due = true;
     tables_touch_job(core, job);
 }
@@ -41,7 +41,8 @@ static bool asks(const struct job_changes *changes, const char *field)
 
 bool resizing_is_asked(const struct live_job *job, const struct job_changes *changes)
 {
-    return job->run && (asks(changes, NODE_COUNT) || asks(changes, NODE_NAMES) || asks(changes, NODE_CPUS));
+    return job->attempt &&
+           (asks(changes, NODE_COUNT) || asks(changes, NODE_NAMES) || asks(changes, NODE_CPUS));
 }
 
 static bool check_running(const struct live_job *job, uint64_t id, struct error *err)
@@ -60,24 +61,25 @@ static bool check_alone(const struct job_changes *changes, struct error *err)
     return alone || error_set(err, ERR_INVALID, "change a running job's size in an update of its own");
 }
 
-static struct node_alloc *alloc_on(const struct allocation *run, const char *node)
+static struct node_alloc *alloc_on(const struct allocation *allocation, const char *node)
 {
-    vector_each (alloc, &run->node_allocs) {
+    vector_each (alloc, &allocation->node_allocs) {
         if (text_equal(alloc->node, node))
             return alloc;
     }
     return NULL;
 }
 
-static bool keep_named(struct allocation *run, const char *list, struct arena *arena, struct error *err)
+static bool keep_named(struct allocation *allocation, const char *list, struct arena *arena,
+                       struct error *err)
 {
     string_vector names = { 0 };
     if (!hostlist_expand(arena, text_or(list, ""), &names, err))
         return false;
     struct map unmatched = { 0 };
     vector_each (name, &names)
-        map_put_text(&unmatched, *name, run);
-    vector_each (alloc, &run->node_allocs) {
+        map_put_text(&unmatched, *name, allocation);
+    vector_each (alloc, &allocation->node_allocs) {
         alloc->leaving |= !map_get_text(&unmatched, alloc->node);
         map_put_text(&unmatched, alloc->node, NULL);
     }
@@ -89,10 +91,10 @@ static bool keep_named(struct allocation *run, const char *list, struct arena *a
     return all_held;
 }
 
-static bool keep_first(struct allocation *run, uint32_t count, struct error *err)
+static bool keep_first(struct allocation *allocation, uint32_t count, struct error *err)
 {
     uint32_t kept = 0;
-    vector_each (alloc, &run->node_allocs) {
+    vector_each (alloc, &allocation->node_allocs) {
         alloc->leaving |= kept == count;
         kept += !alloc->leaving;
     }
@@ -101,10 +103,10 @@ static bool keep_first(struct allocation *run, uint32_t count, struct error *err
                      text_plural(kept));
 }
 
-static uint32_t cpus_in_steps(const struct allocation *run, const char *node)
+static uint32_t cpus_in_steps(const struct allocation *allocation, const char *node)
 {
     uint32_t max = 0, apart = 0;
-    vector_each (step, &run->steps) {
+    vector_each (step, &allocation->steps) {
         vector_each (alloc, &step->node_allocs) {
             uint32_t cpus = !alloc->released && text_equal(alloc->node, node) ? alloc->cpus : 0;
             max = MAX(max, cpus);
@@ -115,17 +117,17 @@ static uint32_t cpus_in_steps(const struct allocation *run, const char *node)
 }
 
 /* Reduces the job to `cpus` on each node. Memory that was requested per CPU shrinks with the CPUs. */
-static bool keep_cpus(const struct job *job, struct allocation *run, uint32_t cpus, struct error *err)
+static bool keep_cpus(const struct job *job, struct allocation *allocation, uint32_t cpus, struct error *err)
 {
     bool any_has_them = false;
-    vector_each (alloc, &run->node_allocs) {
+    vector_each (alloc, &allocation->node_allocs) {
         any_has_them |= alloc->cpus >= cpus;
         if (alloc->leaving || alloc->cpus <= cpus)
             continue;
-        if (cpus < MAX(cpus_in_steps(run, alloc->node), 1))
+        if (cpus < MAX(cpus_in_steps(allocation, alloc->node), 1))
             return error_set(err, ERR_BUSY,
                              "the job needs %u CPUs on %s for now; keep those, or wait for its steps to end",
-                             MAX(cpus_in_steps(run, alloc->node), 1), alloc->node);
+                             MAX(cpus_in_steps(allocation, alloc->node), 1), alloc->node);
         if (job->memory.basis == MEMORY_PER_CPU)
             alloc->memory_bytes = MIN(alloc->memory_bytes, number_multiply(job->memory.bytes, cpus));
         alloc->price = alloc->price * cpus / alloc->cpus;
@@ -142,19 +144,19 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct resources *wanted = &changes->values.resources;
-    struct allocation *run = copy_run(job, &arena);
+    struct allocation *allocation = copy_run(job, &arena);
     if (!check_running(job, job->record.id, err) || !check_alone(changes, err) ||
-        (asks(changes, NODE_NAMES) && !keep_named(run, wanted->nodelist, &arena, err)) ||
-        (asks(changes, NODE_COUNT) && !keep_first(run, wanted->min_nodes, err)) ||
-        (asks(changes, NODE_CPUS) && !keep_cpus(&job->record, run, wanted->min_cpus_per_node, err)))
+        (asks(changes, NODE_NAMES) && !keep_named(allocation, wanted->nodelist, &arena, err)) ||
+        (asks(changes, NODE_COUNT) && !keep_first(allocation, wanted->min_nodes, err)) ||
+        (asks(changes, NODE_CPUS) && !keep_cpus(&job->record, allocation, wanted->min_cpus_per_node, err)))
         return false;
-    if (run->node_allocs.items[0].leaving)
+    if (allocation->node_allocs.items[0].leaving)
         return error_set(err, ERR_NODE_COUNT,
                          "the job must keep its first node, %s; to give back all, cancel it",
-                         run->node_allocs.items[0].node);
+                         allocation->node_allocs.items[0].node);
     if (only_check)
         return true;
-    replace_run(core, job, *run);
+    replace_run(core, job, *allocation);
     messages_send_desired_states(core, job);
     return true;
 }
@@ -162,21 +164,21 @@ bool resizing_shrink(struct core *core, struct live_job *job, const struct job_c
 void resizing_give_back_node(struct core *core, struct live_job *job, size_t alloc)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct allocation *run = copy_run(job, &arena);
-    run->node_allocs.items[alloc].leaving = true;
-    replace_run(core, job, *run);
+    struct allocation *allocation = copy_run(job, &arena);
+    allocation->node_allocs.items[alloc].leaving = true;
+    replace_run(core, job, *allocation);
     messages_send_desired_state(core, job, alloc);
 }
 
 bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t alloc)
 {
-    if (!job->record.run->node_allocs.items[alloc].leaving || job->record.state == JOB_COMPLETING)
+    if (!job->record.allocation->node_allocs.items[alloc].leaving || job->record.state == JOB_COMPLETING)
         return false;
     AUTO_ARENA struct arena arena = { 0 };
-    struct allocation *run = copy_run(job, &arena);
-    for (run->node_allocs.count--; alloc < run->node_allocs.count; alloc++)
-        run->node_allocs.items[alloc] = run->node_allocs.items[alloc + 1];
-    replace_run(core, job, *run);
+    struct allocation *allocation = copy_run(job, &arena);
+    for (allocation->node_allocs.count--; alloc < allocation->node_allocs.count; alloc++)
+        allocation->node_allocs.items[alloc] = allocation->node_allocs.items[alloc + 1];
+    replace_run(core, job, *allocation);
     return true;
 }
 
@@ -194,7 +196,7 @@ bool resizing_admit_growth(struct core *core, const struct caller *caller, struc
                          "a request to grow can have no script and no licences; use `rota grow`");
     spec->uid = record->spec->uid;
     spec->gid = record->spec->gid;
-    spec->partition = record->run->partition;
+    spec->partition = record->allocation->partition;
     spec->account = record->spec->account;
     spec->qos = record->spec->qos;
     spec->reservation = record->spec->reservation;
@@ -205,13 +207,14 @@ bool resizing_admit_growth(struct core *core, const struct caller *caller, struc
     return true;
 }
 
-/* Adds a node allocation to `run`. Returns false if the job has that node already and cannot grow there:
- * running processes cannot be handed more devices, and a node that the job is leaving is not yet free. */
-static bool merge(struct allocation *run, const struct node_alloc *given, struct arena *arena)
+/* Adds a node allocation to `allocation`. Returns false if the job has that node already and cannot grow
+ * there: running processes cannot be handed more devices, and a node that the job is leaving is not yet free.
+ */
+static bool merge(struct allocation *allocation, const struct node_alloc *given, struct arena *arena)
 {
-    struct node_alloc *alloc = alloc_on(run, given->node);
+    struct node_alloc *alloc = alloc_on(allocation, given->node);
     if (!alloc) {
-        arena_push(arena, &run->node_allocs, *given);
+        arena_push(arena, &allocation->node_allocs, *given);
         return true;
     }
     alloc->cpus += given->cpus;
@@ -225,18 +228,18 @@ void resizing_grow(struct core *core, struct live_job *request, const struct all
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct live_job *job = tables_find_job(core, request->record.spec->grows);
-    bool wanted =
-        job && job->record.state == JOB_RUNNING && job->record.run->start_ms <= request->record.submit_ms;
-    struct allocation *run = wanted ? copy_run(job, &arena) : NULL;
-    size_t had = wanted ? run->node_allocs.count : 0;
+    bool wanted = job && job->record.state == JOB_RUNNING &&
+                  job->record.allocation->start_ms <= request->record.submit_ms;
+    struct allocation *allocation = wanted ? copy_run(job, &arena) : NULL;
+    size_t had = wanted ? allocation->node_allocs.count : 0;
     vector_each (alloc, &given->node_allocs)
-        wanted = wanted && merge(run, alloc, &arena);
+        wanted = wanted && merge(allocation, alloc, &arena);
     endings_finish(core, request, wanted ? JOB_COMPLETED : JOB_CANCELLED, REASON_NONE);
     if (!wanted)
         return;
-    replace_run(core, job, *run);
+    replace_run(core, job, *allocation);
     const struct job *snapshot = specs_snapshot_job(core, job);
-    for (size_t i = had; i < run->node_allocs.count; i++)
+    for (size_t i = had; i < allocation->node_allocs.count; i++)
         messages_launch(core, job, snapshot, i);
     messages_send_desired_states(core, job);
     messages_notify(core, job, false);

@@ -44,7 +44,7 @@ bool core_run_postdates_backup(const struct core *core, const char *node, const 
         return is_lost_id(core, run->job) && !was_adopted_elsewhere(core, node, run->job);
     /* This controller has launched neither a pending job's present attempt nor any later attempt, so such a
      * run must date from before the restore. */
-    if (!job->run)
+    if (!job->attempt)
         return core_was_restored(core) && run->attempt >= job->record.attempt;
     return job->record.hold_cause == HOLD_CAUSE_RESTORE && run->attempt > job->record.attempt;
 }
@@ -80,18 +80,18 @@ static bool is_valid_description(const struct job *job, const struct host *host)
 {
     const struct job_spec *spec = job->spec;
     struct error ignored;
-    if (!spec || !job->run || !spec->name || !spec->work_dir || !job->run->partition || job->tasks ||
-        job->task.set != (job->array_id != 0) || (uint64_t)maybe_or(job->task, 0) >= RANGES_MAX_ID ||
-        !admission_check_values(spec, &ignored))
+    if (!spec || !job->allocation || !spec->name || !spec->work_dir || !job->allocation->partition ||
+        job->tasks || job->task.set != (job->array_id != 0) ||
+        (uint64_t)maybe_or(job->task, 0) >= RANGES_MAX_ID || !admission_check_values(spec, &ignored))
         return false;
     struct maybe owner = host->stored->owner;
     size_t here = 0;
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         if (!node_name_check(text_or(alloc->node, ""), &ignored))
             return false;
         here += text_equal(alloc->node, host_name(host));
     }
-    return here == 1 && (!owner.set || (owner.value == spec->uid && job->run->node_allocs.count == 1));
+    return here == 1 && (!owner.set || (owner.value == spec->uid && job->allocation->node_allocs.count == 1));
 }
 
 static bool is_newer(const struct core *core, const struct job *launched, const struct host *host)
@@ -99,7 +99,7 @@ static bool is_newer(const struct core *core, const struct job *launched, const 
     bool was_requeued_after_ending =
         !was_adopted_elsewhere(core, host_name(host), launched->id) && !tables_find_job(core, launched->id) &&
         host->stored->restored && launched->attempt > 1 && launched->id < core->restore_point.first_lost_id &&
-        launched->run->start_ms > core->restore_point.backup_ms;
+        launched->allocation->start_ms > core->restore_point.backup_ms;
     return was_requeued_after_ending ||
            core_run_postdates_backup(core, host_name(host),
                                      &(struct run_id){ launched->id, launched->attempt });
@@ -108,8 +108,9 @@ static bool is_newer(const struct core *core, const struct job *launched, const 
 static void give_up_attempt(struct core *core, struct live_job *job)
 {
     attempts_stop(core, job, STOP_NODE_LOST);
-    for (size_t left = job->run->unreleased, i = job->record.run->node_allocs.count; left && i-- > 0;) {
-        if (job->run->node_uses[i].host) {
+    for (size_t left = job->attempt->unreleased, i = job->record.allocation->node_allocs.count;
+         left && i-- > 0;) {
+        if (job->attempt->node_uses[i].host) {
             left--;
             runs_lose_alloc(core, job, i);
         }
@@ -132,7 +133,7 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
                                      uint64_t id)
 {
     uint64_t first_part = core->next_id;
-    if (member->run || (member->record.id != id && tables_find_job(core, id)))
+    if (member->attempt || (member->record.id != id && tables_find_job(core, id)))
         return NULL;
     if (!ranges_empty(&member->block) && member->record.id == id) {
         AUTO_RANGES struct ranges others = tables_tasks_of(member);
@@ -159,7 +160,7 @@ static struct live_job *isolate_task(struct core *core, struct live_job *member,
 static struct live_job *find_or_add(struct core *core, const struct job *launched)
 {
     struct live_job *job = tables_find_job(core, launched->id);
-    if (job && job->run) {
+    if (job && job->attempt) {
         give_up_attempt(core, job);
         job = tables_find_job(core, launched->id);
     }
@@ -196,15 +197,15 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
                               const char *node)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct allocation *given = record_copy(&arena, &allocation_type, launched->run);
-    struct allocation run = { given->partition,
-                              given->node_allocs,
-                              MIN(given->start_ms, core->now_ms),
-                              .steps_made = RESTORE_STEP_JUMP,
-                              .internal_steps_made = RESTORE_STEP_JUMP,
-                              .borrows_cpus = given->borrows_cpus,
-                              .unleased = !launched->requeueable };
-    vector_each (alloc, &run.node_allocs)
+    const struct allocation *given = record_copy(&arena, &allocation_type, launched->allocation);
+    struct allocation allocation = { given->partition,
+                                     given->node_allocs,
+                                     MIN(given->start_ms, core->now_ms),
+                                     .steps_made = RESTORE_STEP_JUMP,
+                                     .internal_steps_made = RESTORE_STEP_JUMP,
+                                     .borrows_cpus = given->borrows_cpus,
+                                     .unleased = !launched->requeueable };
+    vector_each (alloc, &allocation.node_allocs)
         alloc->released = alloc->leaving = false;
     queueing_withdraw(job);
     dependencies_set(core, job, NULL, NULL);
@@ -217,15 +218,15 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     record->eligible_ms = launched->eligible_ms;
     record->time_limit_s = MIN(MAX(launched->time_limit_s, 0), DURATION_UNLIMITED);
     record->memory = launched->memory;
-    record->node_count = (uint32_t)run.node_allocs.count;
-    attempts_attach(core, job, &run);
+    record->node_count = (uint32_t)allocation.node_allocs.count;
+    attempts_attach(core, job, &allocation);
     tables_touch_job(core, job);
     mail_follow_time_limit(core, job);
     dependencies_announce(core, job);
     /* If another of the job's nodes has connected already and did not describe the job, then that node no
      * longer has the job. */
-    for (size_t i = run.node_allocs.count; i-- > 0;) {
-        struct host *host = job->run->node_uses[i].host;
+    for (size_t i = allocation.node_allocs.count; i-- > 0;) {
+        struct host *host = job->attempt->node_uses[i].host;
         if (text_equal(host_name(host), node))
             continue;
         if (has_yet_to_connect(host))
@@ -256,7 +257,7 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
     ids = hosts_jobs(host, &arena);
     vector_each (id, &ids) {
         struct live_job *job = tables_find_job(core, *id);
-        struct node_use *use = &job->run->node_uses[hosts_alloc_of(job, host)];
+        struct node_use *use = &job->attempt->node_uses[hosts_alloc_of(job, host)];
         node_use_release(use);
         host_take(host, use);
     }
@@ -287,7 +288,7 @@ uint64_t core_release_restored_jobs(struct core *core, int64_t now_ms)
     uint64_t count = 0;
     vector_each (slot, &core->slots) {
         struct live_job *job = slot->job;
-        if (!job || job->run || job_hold_reason(&job->record) != REASON_HELD_RESTORE)
+        if (!job || job->attempt || job_hold_reason(&job->record) != REASON_HELD_RESTORE)
             continue;
         job->record.hold = HOLD_NONE;
         job->record.hold_cause = HOLD_CAUSE_NONE;

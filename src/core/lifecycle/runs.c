@@ -10,10 +10,10 @@
 
 static void release(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
 {
-    steps_leave_node(core, job, job->run->node_uses[alloc].alloc->node, cause);
-    node_use_release(&job->run->node_uses[alloc]);
-    job->run->record->node_allocs.items[alloc].released = true;
-    job->run->unreleased--;
+    steps_leave_node(core, job, job->attempt->node_uses[alloc].alloc->node, cause);
+    node_use_release(&job->attempt->node_uses[alloc]);
+    job->attempt->record->node_allocs.items[alloc].released = true;
+    job->attempt->unreleased--;
     core->plan_due = true;
     tables_touch_job(core, job);
 }
@@ -22,10 +22,11 @@ static void release(struct core *core, struct live_job *job, size_t alloc, enum 
  * or an operator had taken it out, so the job cannot be the cause. */
 static void count_lost_node(struct live_job *job, size_t alloc)
 {
-    const struct allocation *run = job->record.run;
-    bool ends_attempt =
-        !run->node_allocs.items[alloc].leaving && (alloc == 0 || !job->record.spec->survives_node_loss);
-    if (ends_attempt && run->stop_cause == STOP_NONE && !job->run->node_uses[alloc].host->stored->down)
+    const struct allocation *allocation = job->record.allocation;
+    bool ends_attempt = !allocation->node_allocs.items[alloc].leaving &&
+                        (alloc == 0 || !job->record.spec->survives_node_loss);
+    if (ends_attempt && allocation->stop_cause == STOP_NONE &&
+        !job->attempt->node_uses[alloc].host->stored->down)
         job->record.nodes_lost++;
 }
 
@@ -33,19 +34,19 @@ void runs_lose_alloc(struct core *core, struct live_job *job, size_t alloc)
 {
     count_lost_node(job, alloc);
     release(core, job, alloc,
-            job->record.run->node_allocs.items[alloc].leaving ? STOP_CANCEL : STOP_NODE_LOST);
+            job->record.allocation->node_allocs.items[alloc].leaving ? STOP_CANCEL : STOP_NODE_LOST);
     if (resizing_drop_if_given_back(core, job, alloc))
         return;
     if (alloc == 0 || !job->record.spec->survives_node_loss)
         attempts_stop(core, job, STOP_NODE_LOST);
-    if (!job->run->unreleased)
+    if (!job->attempt->unreleased)
         endings_conclude(core, job);
 }
 
 void runs_release_unused_alloc(struct core *core, struct live_job *job, size_t alloc)
 {
     release(core, job, alloc, STOP_FINISHED);
-    if (!job->run->unreleased)
+    if (!job->attempt->unreleased)
         endings_conclude(core, job);
 }
 
@@ -62,25 +63,25 @@ static void take_report(struct core *core, struct live_job *job, size_t alloc, c
 {
     enum stop_cause cause = cause_reported(report);
     bool has_script = alloc == 0 && job->record.spec->kind == JOB_BATCH;
-    bool gives_outcome = alloc == 0 && !job->record.run->outcome;
+    bool gives_outcome = alloc == 0 && !job->record.allocation->outcome;
     steps_keep_series(core, report);
     if (!gives_outcome)
-        steps_add_usage(&job->run->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
+        steps_add_usage(&job->attempt->record->other_nodes_usage, &report->outcome.usage, usage_add_node);
     /* Only a script may end by itself. Any other run that ends without being told to has been lost. */
     bool unexpected = !has_script && cause == STOP_NONE;
-    if ((unexpected || job->record.run->node_allocs.items[alloc].leaving) &&
+    if ((unexpected || job->record.allocation->node_allocs.items[alloc].leaving) &&
         job->record.state != JOB_COMPLETING) {
         runs_lose_alloc(core, job, alloc);
         return;
     }
     release(core, job, alloc, cause == STOP_NONE ? STOP_FINISHED : cause);
     if (gives_outcome) {
-        int64_t ran_ms = MAX(core->now_ms - job->record.run->start_ms, 0);
-        job->run->record->outcome = record_clone(&outcome_type, &report->outcome);
+        int64_t ran_ms = MAX(core->now_ms - job->record.allocation->start_ms, 0);
+        job->attempt->record->outcome = record_clone(&outcome_type, &report->outcome);
         job->record.end_ms = maybe_of(core->now_ms - MIN(MAX(report->ended_ago_ms, 0), ran_ms));
     }
     attempts_stop(core, job, cause);
-    if (!job->run->unreleased)
+    if (!job->attempt->unreleased)
         endings_conclude(core, job);
 }
 
@@ -89,14 +90,14 @@ void core_run_exited(struct core *core, int64_t now_ms, const char *node, const 
     tables_begin_event(core, now_ms);
     tables_emit(core, (struct effect){ EFFECT_ACK, node, .ack = report->run });
     struct live_job *job = tables_find_job(core, report->run.job);
-    if (!job || !job->run || job->record.attempt != report->run.attempt)
+    if (!job || !job->attempt || job->record.attempt != report->run.attempt)
         return;
     if (report->run.step.set) {
         steps_take_report(core, job, node, report);
         return;
     }
-    for (size_t i = 0; i < job->record.run->node_allocs.count; i++) {
-        const struct node_use *use = &job->run->node_uses[i];
+    for (size_t i = 0; i < job->record.allocation->node_allocs.count; i++) {
+        const struct node_use *use = &job->attempt->node_uses[i];
         if (use->host && text_equal(use->alloc->node, node)) {
             take_report(core, job, i, report);
             break;

@@ -18,9 +18,9 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct job_spec *spec = job->record.spec;
-    struct allocation run = { .partition = proposal->demand->partition_name,
-                              .start_ms = core->now_ms,
-                              .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
+    struct allocation allocation = { .partition = proposal->demand->partition_name,
+                                     .start_ms = core->now_ms,
+                                     .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
     vector_each (placed, &proposal->placement) {
         /* The planner only proposes a placement. Handing out resources that are not free would be a bug in
          * rota. */
@@ -28,10 +28,10 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
         assert(host_is_usable(host) && host->used_cpus + placed->amounts.cpus <= host->hardware->cpus);
         assert(!placed->amounts.memory_bytes ||
                host->used_memory_bytes + placed->amounts.memory_bytes <= host->hardware->memory_bytes);
-        arena_push(&arena, &run.node_allocs, placement_alloc(&arena, proposal->demand, placed));
+        arena_push(&arena, &allocation.node_allocs, placement_alloc(&arena, proposal->demand, placed));
     }
     if (spec->grows) {
-        resizing_grow(core, job, &run);
+        resizing_grow(core, job, &allocation);
         return;
     }
     queueing_withdraw(job);
@@ -42,12 +42,12 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
     job->record.waited = job_wait_times(&job->record, core->now_ms);
     job->record.state = JOB_RUNNING;
     job->record.reason = REASON_NONE;
-    job->record.node_count = (uint32_t)run.node_allocs.count;
-    attempts_attach(core, job, &run);
+    job->record.node_count = (uint32_t)allocation.node_allocs.count;
+    attempts_attach(core, job, &allocation);
     tables_touch_job(core, job);
 
     const struct job *snapshot = specs_snapshot_job(core, job);
-    for (size_t i = 0; i < run.node_allocs.count; i++)
+    for (size_t i = 0; i < allocation.node_allocs.count; i++)
         messages_launch(core, job, snapshot, i);
     messages_notify(core, job, false);
     mail_note(core, job, MAIL_BEGIN);

@@ -53,7 +53,7 @@ struct step_storage {
 };
 
 /* The state of an attempt that has started. */
-struct live_run {
+struct live_attempt {
     /* This is a clone. Its steps, its outcome and its usage change often, so they are separate clones. */
     struct allocation *record;
     /* There is one for each step in `record`, in the same order. */
@@ -83,7 +83,7 @@ struct live_job {
     struct job record;
     struct shared_spec *spec;
     struct job_strings *job_strings;
-    struct live_run *run;
+    struct live_attempt *attempt;
     struct live_dependency *dependency;
     struct live_array *array;
     /* The pending tasks that this job stands for. It is empty unless the job is a block. */

@@ -69,13 +69,13 @@ static void subtract_step(struct layout *layout, const struct job_step *step)
     }
 }
 
-static void list_nodes(struct layout *layout, const struct allocation *run)
+static void list_nodes(struct layout *layout, const struct allocation *allocation)
 {
-    vector_each (alloc, &run->node_allocs) {
+    vector_each (alloc, &allocation->node_allocs) {
         u32_vector gpus = { 0 };
         vector_each (gpu, &alloc->gpus)
             arena_push(layout->arena, &gpus, *gpu);
-        bool passed_over = alloc - run->node_allocs.items < maybe_or(layout->request->relative, 0);
+        bool passed_over = alloc - allocation->node_allocs.items < maybe_or(layout->request->relative, 0);
         arena_push(layout->arena, &layout->nodes,
                    (struct step_node){ alloc, alloc->cpus, alloc->memory_bytes, gpus,
                                        .excluded = alloc->released || alloc->leaving || passed_over });
@@ -345,13 +345,13 @@ static bool explain_unsatisfiable(const struct layout *layout, struct error *err
                      text_plural(cpus), nodes, text_plural(nodes), advice);
 }
 
-static bool try_layout(const struct allocation *run, const struct step_request *request, bool beside_others,
-                       struct arena *arena, struct job_step *step, struct error *err)
+static bool try_layout(const struct allocation *allocation, const struct step_request *request,
+                       bool beside_others, struct arena *arena, struct job_step *step, struct error *err)
 {
     struct layout layout = { request, &request->resources, arena };
-    list_nodes(&layout, run);
-    for (size_t i = 0; beside_others && i < run->steps.count; i++)
-        subtract_step(&layout, &run->steps.items[i]);
+    list_nodes(&layout, allocation);
+    for (size_t i = 0; beside_others && i < allocation->steps.count; i++)
+        subtract_step(&layout, &allocation->steps.items[i]);
     bool fits =
         apply_node_lists(&layout, err) && (place_tasks(&layout) || explain_unsatisfiable(&layout, err));
     if (fits)
@@ -360,16 +360,16 @@ static bool try_layout(const struct allocation *run, const struct step_request *
     return fits;
 }
 
-bool step_layout_make(const struct allocation *run, const struct step_request *request, struct arena *arena,
-                      struct job_step *step, struct error *err)
+bool step_layout_make(const struct allocation *allocation, const struct step_request *request,
+                      struct arena *arena, struct job_step *step, struct error *err)
 {
     struct job_step alone = { 0 };
-    if (!try_layout(run, request, false, arena, &alone, err))
+    if (!try_layout(allocation, request, false, arena, &alone, err))
         return false;
     step->takes_cpus = !request->overlap;
     step->takes_memory = !request->overlap && asks_for_memory(&request->resources);
     step->takes_gpus = !request->overlap && asks_for_gpus(&request->resources);
-    if (request->overlap || !run->steps.count) {
+    if (request->overlap || !allocation->steps.count) {
         step->node_allocs = alone.node_allocs;
         return true;
     }
@@ -380,7 +380,7 @@ bool step_layout_make(const struct allocation *run, const struct step_request *r
         same.resources.min_nodes = (uint32_t)alone.node_allocs.count;
     if (fills_its_nodes(&same.resources))
         same.resources.tasks = (uint32_t)step_task_count(&alone);
-    return try_layout(run, &same, true, arena, step, err) ||
+    return try_layout(allocation, &same, true, arena, step, err) ||
            error_set(err, ERR_BUSY,
                      "the job's other steps hold what this one needs; wait for them, or add --overlap");
 }

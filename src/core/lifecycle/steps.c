@@ -16,11 +16,11 @@ static struct run_id id_of(const struct job_step *step)
     return (struct run_id){ step->job, step->attempt, maybe_of(step->id) };
 }
 
-void steps_attach(struct live_run *run, const struct job_step *step)
+void steps_attach(struct live_attempt *attempt, const struct job_step *step)
 {
     struct job_step *clone = record_clone(&job_step_type, step);
-    vector_push(&run->record->steps, *clone);
-    vector_push(&run->step_storage, (struct step_storage){ clone });
+    vector_push(&attempt->record->steps, *clone);
+    vector_push(&attempt->step_storage, (struct step_storage){ clone });
 }
 
 static void free_storage(const struct step_storage *storage)
@@ -29,19 +29,19 @@ static void free_storage(const struct step_storage *storage)
     free(storage->outcome);
 }
 
-void steps_detach_all(struct live_run *run)
+void steps_detach_all(struct live_attempt *attempt)
 {
-    vector_each (storage, &run->step_storage)
+    vector_each (storage, &attempt->step_storage)
         free_storage(storage);
-    vector_free(&run->step_storage);
-    vector_free(&run->record->steps);
+    vector_free(&attempt->step_storage);
+    vector_free(&attempt->record->steps);
 }
 
 struct job_step *steps_find(const struct live_job *job, int64_t id)
 {
-    for (size_t i = 0; job->run && i < job->run->record->steps.count; i++) {
-        if (job->run->record->steps.items[i].id == id)
-            return &job->run->record->steps.items[i];
+    for (size_t i = 0; job->attempt && i < job->attempt->record->steps.count; i++) {
+        if (job->attempt->record->steps.items[i].id == id)
+            return &job->attempt->record->steps.items[i];
     }
     return NULL;
 }
@@ -76,14 +76,14 @@ void steps_stop(struct core *core, struct live_job *job, struct job_step *step, 
 
 void steps_disown_success(struct live_job *job)
 {
-    job->run->record->has_succeeded = false;
-    vector_each (step, &job->run->record->steps)
+    job->attempt->record->has_succeeded = false;
+    vector_each (step, &job->attempt->record->steps)
         step->is_whole_job = false;
 }
 
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
 {
-    vector_each (step, &job->record.run->steps) {
+    vector_each (step, &job->record.allocation->steps) {
         if (step->desired_stop != STOP_NONE && alloc_on(step, node))
             send_stop(core, step, node);
     }
@@ -162,27 +162,28 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
         step->desired_stop = STOP_NONE;
     bool stopped_for_failure = adopt_first_failure(step);
     step->state = final_state(step, stopped_for_failure ? STOP_NONE : step->stop_cause);
-    job->run->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
-                                       !step->outcome.failure && !outcome_status(&step->outcome);
-    steps_add_usage(&job->run->record->steps_usage, &step->outcome.usage, usage_add_step);
+    job->attempt->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
+                                           !step->outcome.failure && !outcome_status(&step->outcome);
+    steps_add_usage(&job->attempt->record->steps_usage, &step->outcome.usage, usage_add_step);
     if (step->id < FIRST_INTERNAL_STEP)
         arena_push(arena, &core->changes.ended_steps,
                    *(struct job_step *)record_copy(arena, &job_step_type, step));
     tables_emit(core,
                 (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, step->stop_cause } });
 
-    struct live_run *run = job->run;
-    size_t index = (size_t)(step - run->record->steps.items), later = run->step_storage.count - index - 1;
-    struct step_storage *storage = &run->step_storage.items[index];
+    struct live_attempt *attempt = job->attempt;
+    size_t index = (size_t)(step - attempt->record->steps.items),
+           later = attempt->step_storage.count - index - 1;
+    struct step_storage *storage = &attempt->step_storage.items[index];
     free_storage(storage);
     memmove(step, step + 1, later * sizeof *step);
     memmove(storage, storage + 1, later * sizeof *storage);
-    run->record->steps.count = --run->step_storage.count;
+    attempt->record->steps.count = --attempt->step_storage.count;
 }
 
 /* The step keeps the highest exit status of its nodes, which is also what srun exits with. It also keeps the
  * first failure to start. */
-static void merge_outcome(struct live_run *run, struct job_step *step, const struct outcome *outcome)
+static void merge_outcome(struct live_attempt *attempt, struct job_step *step, const struct outcome *outcome)
 {
     struct outcome merged = step->outcome;
     if (outcome_status(outcome) > outcome_status(&merged)) {
@@ -192,7 +193,7 @@ static void merge_outcome(struct live_run *run, struct job_step *step, const str
     merged.failure = text_or(merged.failure, outcome->failure);
     merged.first_failed = failed_task_earlier(merged.first_failed, outcome->first_failed);
     usage_add_node(&merged.usage, &outcome->usage);
-    struct step_storage *storage = &run->step_storage.items[step - run->record->steps.items];
+    struct step_storage *storage = &attempt->step_storage.items[step - attempt->record->steps.items];
     AUTO_FREE struct outcome *earlier = storage->outcome;
     storage->outcome = record_clone(&outcome_type, &merged);
     step->outcome = *storage->outcome;
@@ -220,7 +221,7 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
         step->stop_cause = report->stop;
     int64_t end_ms = MAX(core->now_ms - MAX(report->ended_ago_ms, 0), step->start_ms);
     step->end_ms = maybe_of(MAX(maybe_or(step->end_ms, end_ms), end_ms));
-    merge_outcome(job->run, step, &report->outcome);
+    merge_outcome(job->attempt, step, &report->outcome);
     tables_touch_job(core, job);
     if (is_released(step))
         finish(core, job, step);
@@ -230,8 +231,8 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
 
 void steps_leave_node(struct core *core, struct live_job *job, const char *node, enum stop_cause cause)
 {
-    for (size_t i = job->record.run->steps.count; i-- > 0;) {
-        struct run_exit report = { id_of(&job->record.run->steps.items[i]), .stop = cause };
+    for (size_t i = job->record.allocation->steps.count; i-- > 0;) {
+        struct run_exit report = { id_of(&job->record.allocation->steps.items[i]), .stop = cause };
         steps_take_report(core, job, node, &report);
     }
 }
@@ -248,7 +249,7 @@ static struct live_job *find_own_running(struct core *core, const struct caller 
         error_fill(err, ERR_NO_JOB, "there is no job %" PRIu64 "; `squeue` lists them", id);
     else if (caller->uid && caller->uid != job->record.spec->uid)
         error_fill(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; use one of your own", id);
-    else if (!job->run)
+    else if (!job->attempt)
         error_fill(err, ERR_JOB_PENDING, "job %" PRIu64 " has not started; `rota why %" PRIu64 "` says why",
                    id, id);
     else if (job->record.state == JOB_COMPLETING)
@@ -263,25 +264,25 @@ static struct step_offer offer_of(const struct live_job *job, const struct job_s
 {
     struct step_offer offer = { specs_export_job(job, arena), *step,
                                 job->array ? job->array->shape : (struct array_bounds){ 0 } };
-    struct allocation *run = arena_copy(arena, job->record.run, sizeof *run);
-    run->steps = (step_vector){ 0 };
-    offer.job.run = run;
+    struct allocation *allocation = arena_copy(arena, job->record.allocation, sizeof *allocation);
+    allocation->steps = (step_vector){ 0 };
+    offer.job.allocation = allocation;
     return offer;
 }
 
 static bool check_limits(const struct live_job *job, const struct step_request *request, struct error *err)
 {
-    const struct allocation *run = job->record.run;
+    const struct allocation *allocation = job->record.allocation;
     if (strlen(text_or(request->name, "")) > LIMIT_NAME_BYTES)
         return error_set(err, ERR_TOO_LARGE, "the step's name is over %d bytes; shorten it",
                          LIMIT_NAME_BYTES);
     if (request->distribution > DISTRIBUTION_ARBITRARY || maybe_or(request->time_limit_s, 0) < 0)
         return error_set(err, ERR_INVALID, "the step's distribution or time limit is out of range");
-    if (MAX(run->steps_made, run->internal_steps_made) == FIRST_INTERNAL_STEP - 1)
+    if (MAX(allocation->steps_made, allocation->internal_steps_made) == FIRST_INTERNAL_STEP - 1)
         return error_set(err, ERR_TOO_MANY_JOBS, "the job has used up its step numbers; submit another");
     if (job->record.state == JOB_SUSPENDED)
         return error_set(err, ERR_BUSY, "the job is suspended; `scontrol resume` continues it");
-    return run->steps.count < LIMIT_LIVE_STEPS ||
+    return allocation->steps.count < LIMIT_LIVE_STEPS ||
            error_set(err, ERR_BUSY, "the job runs its limit of %d steps; wait for some to end",
                      LIMIT_LIVE_STEPS);
 }
@@ -289,7 +290,7 @@ static bool check_limits(const struct live_job *job, const struct step_request *
 /* Returns the step that an earlier copy of this request made, if the reply to that copy was lost. */
 static const struct job_step *find_requested(const struct live_job *job, uint64_t retry_key)
 {
-    vector_each (step, &job->run->record->steps) {
+    vector_each (step, &job->attempt->record->steps) {
         if (retry_key && step->retry_key == retry_key && step->desired_stop == STOP_NONE)
             return step;
     }
@@ -300,7 +301,7 @@ static const struct job_step *find_requested(const struct live_job *job, uint64_
  * job's resources until the controller gave up waiting for its srun, so that step is stopped. */
 static void stop_lost_steps(struct core *core, struct live_job *job)
 {
-    vector_each (step, &job->run->record->steps) {
+    vector_each (step, &job->attempt->record->steps) {
         if (step->is_whole_job)
             steps_stop(core, job, step, STOP_CANCEL);
     }
@@ -330,20 +331,21 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
     if (job && request->is_whole_job)
         stop_lost_steps(core, job);
     if (!job || !check_limits(job, request, err) ||
-        !step_layout_make(job->record.run, request, arena, &step, err) ||
+        !step_layout_make(job->record.allocation, request, arena, &step, err) ||
         !job_trust_check_step(core, caller, &step, err))
         return false;
-    struct allocation *run = job->run->record;
+    struct allocation *allocation = job->attempt->record;
     step.attempt = job->record.attempt;
     step.uid = job->record.spec->uid;
     step.is_whole_job = request->is_whole_job && job->record.spec->kind == JOB_ATTENDED;
     step.submit_line = text_limits_cut(arena, request->submit_line, LIMIT_STEP_LINE_BYTES);
     /* A job that was accepted can always run its first step. Internal steps leave no record. */
-    if (run->steps_made && !request->internal &&
+    if (allocation->steps_made && !request->internal &&
         !store_limit_check(core, step.uid, record_size(&job_step_type, &step), err))
         return false;
-    step.id = request->internal ? FIRST_INTERNAL_STEP + run->internal_steps_made++ : run->steps_made++;
-    steps_attach(job->run, &step);
+    step.id = request->internal ? FIRST_INTERNAL_STEP + allocation->internal_steps_made++
+                                : allocation->steps_made++;
+    steps_attach(job->attempt, &step);
     tables_touch_job(core, job);
     *offer = offer_of(job, &step, arena);
     return true;
@@ -364,7 +366,7 @@ struct job_step *steps_require(const struct live_job *job, int64_t id, struct er
 {
     struct job_step *step = steps_find(job, id);
     if (!step)
-        error_fill(err, job->run && id < job->record.run->steps_made ? ERR_JOB_ENDED : ERR_NO_JOB,
+        error_fill(err, job->attempt && id < job->record.allocation->steps_made ? ERR_JOB_ENDED : ERR_NO_JOB,
                    "job %" PRIu64 " has no running step %" PRId64 "; `squeue -s` lists them", job->record.id,
                    id);
     return step;

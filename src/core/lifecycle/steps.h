@@ -5,8 +5,8 @@
 #include "core/lifecycle/state.h"
 
 /* Adds a copy of the step to the attempt. */
-void steps_attach(struct live_run *run, const struct job_step *step);
-void steps_detach_all(struct live_run *run);
+void steps_attach(struct live_attempt *attempt, const struct job_step *step);
+void steps_detach_all(struct live_attempt *attempt);
 /* Returns the running step with this id, or NULL. The pointer is valid until a step of the job starts or
  * ends. */
 struct job_step *steps_find(const struct live_job *job, int64_t id);

@@ -44,8 +44,8 @@ bool targets_find_array(const struct core *core, const struct ended_jobs *ended_
 struct progress targets_job_progress(const struct job *job)
 {
     bool ended = job_state_is_final(job->state);
-    return (struct progress){ job->run || ended, ended, job->state == JOB_COMPLETED,
-                              job->run ? job->run->start_ms : maybe_or(job->end_ms, 0) };
+    return (struct progress){ job->allocation || ended, ended, job->state == JOB_COMPLETED,
+                              job->allocation ? job->allocation->start_ms : maybe_or(job->end_ms, 0) };
 }
 
 struct progress targets_task_progress(const struct core *core, const struct task_outcomes *outcomes,

@@ -16,7 +16,7 @@ enum {
 
 static size_t alloc_count(const struct running_job *running)
 {
-    return running->job->run->node_allocs.count;
+    return running->job->allocation->node_allocs.count;
 }
 
 static bool reserves_none(const struct node_use *use)

@@ -52,7 +52,7 @@ static bool assign(const struct live_job *job, struct job_spec *spec, const stru
     bool listed = row < COUNT_OF(changeable);
     if (!(listed || text_after(field, "resources.")) || !record_assign(&job_spec_type, spec, values, field))
         return error_set(err, ERR_UNSUPPORTED, "a job's %.60s cannot be changed; submit it again", field);
-    return !job->run || (listed && changeable[row].when == AT_ANY_TIME) || refuse_started(job, err);
+    return !job->attempt || (listed && changeable[row].when == AT_ANY_TIME) || refuse_started(job, err);
 }
 
 /* Sets *limit_s to the new time limit, if the update sets one. */
@@ -70,7 +70,7 @@ static bool work_out_limit(const struct core *core, const struct live_job *job,
             MAX(MIN(changes->time_limit_change_s.value, DURATION_UNLIMITED), -DURATION_UNLIMITED);
         *limit_s = maybe_of(present_s + change_s);
     }
-    if (changes->end_ms.set && !job->run)
+    if (changes->end_ms.set && !job->attempt)
         return error_set(err, ERR_JOB_PENDING,
                          "job %" PRIu64 " has no end time yet; set its TimeLimit or Deadline",
                          job->record.id);
@@ -93,7 +93,7 @@ static bool check_rights(const struct caller *caller, const struct live_job *job
     if ((reranked || spec->nice < MIN(present->nice, 0)) &&
         !caller_check_operator(caller, "raise a priority", err))
         return false;
-    return !job->run || maybe_or(limit_s, 0) <= job->record.time_limit_s ||
+    return !job->attempt || maybe_or(limit_s, 0) <= job->record.time_limit_s ||
            caller_check_operator(caller, "extend a running job", err);
 }
 
@@ -131,7 +131,7 @@ static void make_changes(struct core *core, struct live_job *job, const struct j
         tables_touch_array(core, job->array);
         arrays_unpark(core, job->array);
     }
-    if (job->run) {
+    if (job->attempt) {
         job->record.time_limit_s = maybe_or(limit_s, job->record.time_limit_s);
         charges_follow(core, job);
         if (limit_s.set)
@@ -180,7 +180,7 @@ static bool update(struct core *core, const struct caller *caller, struct live_j
         if (!assign(job, &spec, &changes->values, *field, err))
             return false;
     }
-    if (changes->dependency && job->run)
+    if (changes->dependency && job->attempt)
         return refuse_started(job, err);
     if (changes->throttle.set && !job->array)
         return error_set(err, ERR_ARRAY, "job %" PRIu64 " is no array, so it has no throttle",
@@ -193,8 +193,8 @@ static bool update(struct core *core, const struct caller *caller, struct live_j
 
     /* An operator may extend a running job beyond its partition's limit, so a running job is not checked
      * against its partition again. */
-    bool acceptable = job->run ? admission_check_values(&spec, err)
-                               : check_waiting(core, caller, job, task_count, &spec, &arena, err);
+    bool acceptable = job->attempt ? admission_check_values(&spec, err)
+                                   : check_waiting(core, caller, job, task_count, &spec, &arena, err);
     if (!acceptable ||
         (changes->dependency && !targets_check(core, job, changes->dependency, ended_jobs, err)))
         return false;

@@ -51,7 +51,7 @@ static void list_job(struct core *core, const struct live_job *job, const struct
     if (!job || !jobs_pass_filter(job, filter))
         return;
     struct job view = specs_export_job(job, arena);
-    if (!job->run)
+    if (!job->attempt)
         pending_describe(core, job, arena, &view);
     arena_push(arena, jobs, view);
 }

@@ -50,7 +50,7 @@ static void mark_running_jobs(struct planner *planner, int64_t now_ms)
         int64_t end_ms = prediction_end_ms(start_ms, running->predicted_s, running->until_ms, now_ms);
         licenses_change(planner, TIMELINE_FORECAST, &running->queue->class->shape->resources.licenses,
                         (struct span){ 0, end_ms }, true);
-        for (size_t i = 0; i < running->job->run->node_allocs.count; i++) {
+        for (size_t i = 0; i < running->job->allocation->node_allocs.count; i++) {
             if (running->node_uses[i].host)
                 node_use_mark_timeline(&running->node_uses[i], TIMELINE_FORECAST, end_ms, true);
         }

@@ -115,7 +115,7 @@ static bool is_overtaken(const struct queue_entry *entry, const struct placement
     vector_each (placed, placement) {
         list_each (link, &placed->host->node_uses) {
             const struct running_job *running = CONTAINER_OF(link, struct node_use, link)->running;
-            if (running && running->job->run->start_ms > entry->since_ms)
+            if (running && running->job->allocation->start_ms > entry->since_ms)
                 return true;
         }
     }

@@ -59,8 +59,8 @@ void planner_free(struct planner *planner)
 void planner_add_running_job(struct planner *planner, struct running_job *running)
 {
     list_append(&planner->running_jobs, &running->link);
-    planner->node_use_count += running->job->run->node_allocs.count;
-    for (size_t i = 0; i < running->job->run->node_allocs.count; i++)
+    planner->node_use_count += running->job->allocation->node_allocs.count;
+    for (size_t i = 0; i < running->job->allocation->node_allocs.count; i++)
         running->node_uses[i].running = running;
 }
 
@@ -86,7 +86,7 @@ void planner_set_end(struct planner *planner, struct running_job *running, int64
     licenses_change(planner, TIMELINE_PLAN, licenses, (struct span){ 0, until_ms }, true);
     running->until_ms = until_ms;
     set_cpus_owed(planner, running, cpus_owed);
-    for (size_t i = 0; i < running->job->run->node_allocs.count; i++)
+    for (size_t i = 0; i < running->job->allocation->node_allocs.count; i++)
         node_use_set_end(&running->node_uses[i], until_ms, cpus_owed);
     planner->version++;
 }
@@ -95,7 +95,7 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
 {
     planner_set_end(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
-    planner->node_use_count -= running->job->run->node_allocs.count;
+    planner->node_use_count -= running->job->allocation->node_allocs.count;
     /* The resources that a job frees are likely to suit the next job of the same queue. */
     if (running->queue->blocked)
         queue_retry(running->queue);

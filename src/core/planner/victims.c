@@ -72,17 +72,18 @@ static bool assess(struct victim_search *search, struct running_job *running, st
     const struct policy_config *policy = &planner->inventory->config->policy;
     const struct job *job = running->job;
     const struct live_partition *partition =
-        inventory_find_partition(planner->inventory, job->run->partition);
+        inventory_find_partition(planner->inventory, job->allocation->partition);
     planner->work++;
     if (running->is_removed || !partition || !may_preempt(search, running, partition))
         return false;
     *candidate = (struct candidate){ victim_of(policy, running, partition) };
-    candidate->leaving = job->run->preemption.by || job->state == JOB_COMPLETING;
+    candidate->leaving = job->allocation->preemption.by || job->state == JOB_COMPLETING;
     if (candidate->leaving) {
-        candidate->victim.mode = job->state == JOB_COMPLETING ? PREEMPT_CANCEL : job->run->preemption.mode;
+        candidate->victim.mode =
+            job->state == JOB_COMPLETING ? PREEMPT_CANCEL : job->allocation->preemption.mode;
         return true;
     }
-    int64_t open_ms = job->run->start_ms + 1000 * policy->preempt_exempt_s;
+    int64_t open_ms = job->allocation->start_ms + 1000 * policy->preempt_exempt_s;
     if (candidate->victim.mode <= PREEMPT_OFF ||
         (job->state != JOB_RUNNING && candidate->victim.mode == PREEMPT_SUSPEND))
         return false;
@@ -98,20 +99,20 @@ static void set_removed(struct victim_search *search, const struct candidate *ca
 {
     struct planner *planner = search->planner;
     struct running_job *running = candidate->victim.running;
-    const struct allocation *run = running->job->run;
-    bool stays = candidate->victim.mode == PREEMPT_SUSPEND, suspended = run->suspended_since_ms.set;
+    const struct allocation *allocation = running->job->allocation;
+    bool stays = candidate->victim.mode == PREEMPT_SUSPEND, suspended = allocation->suspended_since_ms.set;
     if (running->is_removed == is_removed)
         return;
     running->is_removed = is_removed;
-    planner->work += 4 * run->node_allocs.count;
-    for (size_t i = 0; i < run->node_allocs.count; i++) {
+    planner->work += 4 * allocation->node_allocs.count;
+    for (size_t i = 0; i < allocation->node_allocs.count; i++) {
         struct node_use *use = &running->node_uses[i];
         if (stays) {
             node_use_lend_cpus(use, is_removed || suspended);
             node_use_set_end(use, running->until_ms, !is_removed && suspended);
         } else if (is_removed) {
             node_use_release(use);
-        } else if (!run->node_allocs.items[i].released) {
+        } else if (!allocation->node_allocs.items[i].released) {
             host_take(inventory_find_host(planner->inventory, use->alloc->node), use);
         }
     }
@@ -152,7 +153,7 @@ struct selection {
 static bool is_in_the_way(const struct victim_search *search, const struct running_job *running)
 {
     bool in_the_way = search->demand->asked->licenses.count;
-    vector_each (alloc, &running->job->run->node_allocs) {
+    vector_each (alloc, &running->job->allocation->node_allocs) {
         vector_each (placed, &search->placement)
             in_the_way |= text_equal(alloc->node, host_name(placed->host));
     }
@@ -266,7 +267,7 @@ struct running_job *planner_resumable(const struct planner *planner,
                                       bool (*waits)(void *context, uint64_t job), void *context)
 {
     vector_each (each, &planner->suspended) {
-        const struct allocation *run = (*each)->job->run;
+        const struct allocation *run = (*each)->job->allocation;
         bool has_capacity = !planner->unfinished && !waits(context, run->preemption.by);
         for (size_t i = 0; has_capacity && i < run->node_allocs.count; i++) {
             const struct host *host = (*each)->node_uses[i].host;

@@ -423,10 +423,10 @@ static struct core_request request_of(const struct job *job, const struct node_a
 void allocator_plan(struct allocator *allocator, const struct launch *launch, struct buffer *frames)
 {
     const struct job *job = &launch->job;
-    if (!job->spec || !job->run || launch->alloc >= job->run->node_allocs.count)
+    if (!job->spec || !job->allocation || launch->alloc >= job->allocation->node_allocs.count)
         return; /* The shepherd reports the incomplete launch. */
     AUTO_ARENA struct arena arena = { 0 };
-    const struct node_alloc *alloc = &job->run->node_allocs.items[launch->alloc];
+    const struct node_alloc *alloc = &job->allocation->node_allocs.items[launch->alloc];
     struct core_request request = request_of(job, alloc);
     struct confine_plan plan = {
         .parents = *allocator->parents,
@@ -448,7 +448,7 @@ void allocator_plan(struct allocator *allocator, const struct launch *launch, st
         revise_limits(allocator, false);
     else
         plan.memory_limit = claim->memory_limit = first_limit(allocator, claim);
-    plan.borrows = job->run->borrows_cpus && plan.cpus.count;
+    plan.borrows = job->allocation->borrows_cpus && plan.cpus.count;
     if (plan.borrows && !has_borrowers(allocator))
         allocator->lent = idle_threads(allocator);
     revise_loan(allocator);

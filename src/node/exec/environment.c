@@ -58,7 +58,7 @@ static void add_job(struct variables *environment, const struct environment_fact
 struct variables environment_for_script(struct arena *arena, const struct environment_facts *facts)
 {
     const struct job *job = &facts->launch->job;
-    const struct node_alloc *alloc = &job->run->node_allocs.items[facts->launch->alloc];
+    const struct node_alloc *alloc = &job->allocation->node_allocs.items[facts->launch->alloc];
     struct variables environment = inherit(arena, facts);
     variables_set(&environment, "PWD", job->spec->work_dir);
     variables_put(&environment, "ENVIRONMENT=BATCH");

@@ -19,7 +19,7 @@ static void set_stream(struct variables *environment, const char *name, enum str
                        const struct environment_facts *facts)
 {
     const struct job *job = &facts->launch->job;
-    struct path_facts path = { .user = facts->user, .node = job->run->node_allocs.items[0].node };
+    struct path_facts path = { .user = facts->user, .node = job->allocation->node_allocs.items[0].node };
     variables_set(environment, name,
                   output_path_expand(environment->arena, output_path_pattern(job, stream),
                                      job->spec->work_dir, job, &path));
@@ -37,8 +37,8 @@ static void add_grid_engine(struct variables *environment, const struct environm
     variables_set(environment, "QUEUE", job_partition(job));
     variables_set(environment, "HOSTNAME", facts->host_name);
     variables_set_number(environment, "NSLOTS", qsub_slot_count(job));
-    variables_set_number(environment, "NHOSTS", job->run->node_allocs.count);
-    variables_set_number(environment, "NQUEUES", job->run->node_allocs.count);
+    variables_set_number(environment, "NHOSTS", job->allocation->node_allocs.count);
+    variables_set_number(environment, "NQUEUES", job->allocation->node_allocs.count);
     variables_set_number(environment, "RESTARTED", job->attempt > 1);
     set_task_number(environment, "SGE_TASK_ID", job, (uint64_t)job->task.value);
     set_task_number(environment, "SGE_TASK_FIRST", job, qsub->first_task);
@@ -63,7 +63,7 @@ static void add_pbs(struct variables *environment, const struct environment_fact
 {
     const struct job *job = &facts->launch->job;
     const struct qsub_spec *qsub = job->spec->qsub;
-    const struct node_alloc *alloc = &job->run->node_allocs.items[0];
+    const struct node_alloc *alloc = &job->allocation->node_allocs.items[0];
     struct arena *arena = environment->arena;
     const char *server = text_or(qsub->server, ""), *index = "";
     if (job->array_id) {
@@ -87,7 +87,7 @@ static void add_pbs(struct variables *environment, const struct environment_fact
     variables_put(environment, "PBS_NODENUM=0");
     variables_put(environment, "PBS_VNODENUM=0");
     variables_put(environment, "PBS_TASKNUM=1");
-    variables_set_number(environment, "PBS_NUM_NODES", job->run->node_allocs.count);
+    variables_set_number(environment, "PBS_NUM_NODES", job->allocation->node_allocs.count);
     variables_set_number(environment, "PBS_NUM_PPN", qsub_alloc_slots(job, alloc));
     variables_set_number(environment, "PBS_NP", qsub_slot_count(job));
     variables_set_number(environment, "NCPUS", MAX(job->spec->resources.cpus_per_task, 1));
@@ -105,13 +105,13 @@ static void add_rank_counts(struct variables *environment, const struct job *job
     if (ranks <= 1)
         return;
     AUTO_BUFFER struct buffer counts = { 0 }, nodes = { 0 };
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         buffer_separate(&counts, ",");
         buffer_printf(&counts, "%" PRIu64, MAX(alloc->tasks, 1) * ranks);
     }
     job_format_nodes(job, &nodes);
     variables_set_number(environment, "SLURM_JOBID", job->id);
-    variables_set_number(environment, "SLURM_NNODES", job->run->node_allocs.count);
+    variables_set_number(environment, "SLURM_NNODES", job->allocation->node_allocs.count);
     variables_set(environment, "SLURM_NODELIST", buffer_text(&nodes));
     variables_set(environment, "SLURM_TASKS_PER_NODE", buffer_text(&counts));
 }

@@ -29,7 +29,7 @@ struct scratch scratch_name(const struct job *job)
         return (struct scratch){ 0 };
     uint64_t salt = 0;
     if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) < 0)
-        salt = (uint64_t)job->run->start_ms;
+        salt = (uint64_t)job->allocation->start_ms;
     char *folder = xasprintf("/tmp/rota.%" PRIu64 ".%" PRId64 ".%012" PRIx64, job_family(job),
                              maybe_or(job->task, 1), salt >> 16);
     bool has_hosts = qsub->dialect == DIALECT_PBS || qsub->parallel_environment;

@@ -18,11 +18,11 @@ static bool read_log(const struct log_inquiry *inquiry, struct arena *arena, str
                      struct error *err)
 {
     const struct job *job = &inquiry->job;
-    if (!job->spec || !job->run || !job->run->node_allocs.count)
+    if (!job->spec || !job->allocation || !job->allocation->node_allocs.count)
         return error_set(err, ERR_PROTOCOL, "the inquiry is about a job that has not run");
     CLEANUP(owner_free) struct owner owner = { 0 };
     owner_look_up(&owner, job->spec->uid);
-    piece->node = job->run->node_allocs.items[0].node;
+    piece->node = job->allocation->node_allocs.items[0].node;
     struct stream_paths paths = streams_locate(arena, job, owner.name, piece->node);
     piece->path = inquiry->request.stream == STREAM_ERR ? paths.err : paths.out;
     return owner_become(job->spec, &(struct job_context){ .groups = inquiry->groups }, err) &&

@@ -137,7 +137,8 @@ static void accept_launch(struct job_shepherd *job_shepherd, const struct launch
     deadlines_set_desired(&job_shepherd->run.deadlines, &launch->desired);
     buffer_append(&job_shepherd->run.script_text, launch->script.data, launch->script.size);
     const struct job *job = &launch->job;
-    if (!job->spec || !job->spec->work_dir || !job->run || launch->alloc >= job->run->node_allocs.count) {
+    if (!job->spec || !job->spec->work_dir || !job->allocation ||
+        launch->alloc >= job->allocation->node_allocs.count) {
         fail(job_shepherd, &(struct error){ ERR_PROTOCOL, "the controller sent an incomplete job" });
         return;
     }

@@ -15,7 +15,7 @@ static const char **make_environment(struct arena *arena, enum prolog_epilog_kin
                                      const struct job_place *place, const struct outcome *outcome)
 {
     const struct launch *launch = place->launch;
-    const struct node_alloc *alloc = &launch->job.run->node_allocs.items[launch->alloc];
+    const struct node_alloc *alloc = &launch->job.allocation->node_allocs.items[launch->alloc];
     struct variables variables = { .arena = arena };
     slurm_variables_add_job(&variables,
                             &(struct job_description){ &launch->job, launch->array, place->owner->name,

@@ -45,8 +45,8 @@ json_t *job_summarise(struct api_call *api, const struct job_ref *ref, const str
         chosen = job->state == JOB_PENDING ? job : chosen;
         span.submit_ms = MIN(span.submit_ms, job->submit_ms);
         span.end_ms = MAX(span.end_ms, maybe_or(job->end_ms, 0));
-        if (job->run && (!span.start_ms || job->run->start_ms < span.start_ms))
-            span.start_ms = job->run->start_ms;
+        if (job->allocation && (!span.start_ms || job->allocation->start_ms < span.start_ms))
+            span.start_ms = job->allocation->start_ms;
     }
     bool many = names_many(ref, listing);
     make_single_task(chosen);
@@ -68,10 +68,11 @@ static bool add_attempts_and_steps(struct api_call *api, struct job_ref ref, jso
         return false;
     vector_each (job, &listing.jobs)
         json_array_append_new(attempts, job_summary_json(api, job, listing.now_ms));
-    const struct allocation *run = listing.jobs.count ? listing.jobs.items[listing.jobs.count - 1].run : NULL;
-    size_t count = run ? run->steps.count : 0;
+    const struct allocation *allocation =
+        listing.jobs.count ? listing.jobs.items[listing.jobs.count - 1].allocation : NULL;
+    size_t count = allocation ? allocation->steps.count : 0;
     for (size_t i = count - MIN(count, MAX_STEPS); i < count; i++)
-        json_array_append_new(steps, job_step_json(&run->steps.items[i], listing.now_ms));
+        json_array_append_new(steps, job_step_json(&allocation->steps.items[i], listing.now_ms));
     return true;
 }
 

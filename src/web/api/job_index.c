@@ -93,7 +93,7 @@ static void update_counts(struct attempt *attempt, const struct job *job)
 static void take_job(struct job_index *index, const struct job *job)
 {
     struct family *family = family_of(index, job);
-    struct span span = { job->submit_ms, job->run ? job->run->start_ms : 0,
+    struct span span = { job->submit_ms, job->allocation ? job->allocation->start_ms : 0,
                          job_state_is_final(job->state) ? maybe_or(job->end_ms, job->submit_ms) : 0 };
     struct attempt *attempt = begin_update(index, family, job);
     if (!attempt)
@@ -141,14 +141,14 @@ static void take_listed(struct job_index *index, const struct job *job, bool kee
     const struct attempt *latest = map_get_id(&index->latest_by_id, job->id);
     if (!latest || job->attempt >= latest->number) {
         take_job(index, job);
-    } else if (keep_earlier && job->run) {
+    } else if (keep_earlier && job->allocation) {
         struct attempt *earlier = arena_new(&index->arena, struct attempt);
-        *earlier =
-            (struct attempt){ latest->family,
-                              { job->submit_ms, job->run->start_ms, maybe_or(job->end_ms, job->submit_ms) },
-                              job->attempt,
-                              1,
-                              job->state };
+        *earlier = (struct attempt){ latest->family,
+                                     { job->submit_ms, job->allocation->start_ms,
+                                       maybe_or(job->end_ms, job->submit_ms) },
+                                     job->attempt,
+                                     1,
+                                     job->state };
         vector_push(&index->attempts, earlier);
     }
 }

@@ -43,12 +43,13 @@ json_t *job_summary_json(struct api_call *api, const struct job *job, int64_t no
     json_set_count(object, "memory_bytes", job_memory_bytes(job));
     json_set_text(object, "nodes", nodes.data);
     json_set_time(object, "submit_time", maybe_of(job->submit_ms));
-    json_set_time(object, "start_time", job->run ? maybe_of(job->run->start_ms) : (struct maybe){ 0 });
+    json_set_time(object, "start_time",
+                  job->allocation ? maybe_of(job->allocation->start_ms) : (struct maybe){ 0 });
     json_set_time(object, "end_time", ended ? job->end_ms : (struct maybe){ 0 });
     json_set_seconds(object, "elapsed_s", job_elapsed_ms(job, now_ms));
     json_set_maybe(object, "time_limit_s",
                    (struct maybe){ job->time_limit_s < DURATION_UNLIMITED, job->time_limit_s });
-    set_outcome(object, ended && job->run ? job->run->outcome : NULL);
+    set_outcome(object, ended && job->allocation ? job->allocation->outcome : NULL);
     json_object_set_new(object, "tasks", json_null());
     if (job->tasks) {
         struct state_counts counts = { 0 };

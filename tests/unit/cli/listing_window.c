@@ -16,7 +16,7 @@ static const struct job failed = {
     .submit_ms = 100,
     .eligible_ms = { true, 100 },
     .end_ms = { true, 300 },
-    .run = &(const struct allocation){ .start_ms = 200 },
+    .allocation = &(const struct allocation){ .start_ms = 200 },
 };
 
 TEST(states_are_names_or_codes_in_any_case)

@@ -9,10 +9,11 @@ TEST(a_report_counts_the_part_of_a_job_that_lies_in_its_period)
     struct outcome outcome = { .usage = { USAGE_CGROUP_V2, .user_us = 4000 * hour_ms,
                                           .memory_peak_bytes = 2 * GIB } };
     struct node_alloc alloc = { "n1", 1, 4, 8 * GIB };
-    struct allocation run = { .node_allocs = { .items = &alloc, .count = 1 }, .outcome = &outcome };
-    struct job job = {
-        .state = JOB_TIMEOUT, .end_ms = maybe_of(4 * hour_ms), .run = &run, .spec = &(struct job_spec){ 0 }
-    };
+    struct allocation allocation = { .node_allocs = { .items = &alloc, .count = 1 }, .outcome = &outcome };
+    struct job job = { .state = JOB_TIMEOUT,
+                       .end_ms = maybe_of(4 * hour_ms),
+                       .allocation = &allocation,
+                       .spec = &(struct job_spec){ 0 } };
     struct use_row row = { 0 };
     use_row_add(&row, &job, 3 * hour_ms, 9 * hour_ms);
     assert_int_equal(row.failed, 1);

@@ -297,7 +297,7 @@ static void end_some_job(struct fixture *f, uint64_t *seed)
     core_list_jobs(f->core, &filter, &(uint64_t){ 0 }, 1000, &f->arena, &jobs);
     const struct job *job = jobs.count ? &jobs.items[seeded_below(seed, (uint32_t)jobs.count)] : NULL;
     if (job && job->state == JOB_COMPLETING)
-        finish_stopped(f, job->id, job->run->stop_cause);
+        finish_stopped(f, job->id, job->allocation->stop_cause);
     else if (job)
         finish(f, job->id, 0);
 }

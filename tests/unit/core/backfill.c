@@ -182,13 +182,13 @@ TEST(shards_fill_one_gpu_before_the_next_and_never_use_one_that_is_held_whole)
     uint64_t a = submit(f, .spec.resources.gres = { &two, 1 }),
              b = submit(f, .spec.resources.gres = { &two, 1 });
     uint64_t whole = submit(f, .spec.resources.gpus = 1), c = submit(f, .spec.resources.gres = { &two, 1 });
-    assert_int_equal(job_of(f, a)->run->node_allocs.items[0].gpus.items[0], 0);
-    assert_int_equal(job_of(f, b)->run->node_allocs.items[0].gpus.items[0], 0);
-    assert_int_equal(job_of(f, whole)->run->node_allocs.items[0].gpus.items[0], 1);
+    assert_int_equal(job_of(f, a)->allocation->node_allocs.items[0].gpus.items[0], 0);
+    assert_int_equal(job_of(f, b)->allocation->node_allocs.items[0].gpus.items[0], 0);
+    assert_int_equal(job_of(f, whole)->allocation->node_allocs.items[0].gpus.items[0], 1);
     expect_waiting(f, c, REASON_RESOURCES);
     assert_int_equal(submit(f, .spec.resources.gres = { &five, 1 }), 0);
     finish(f, whole, 0);
-    assert_int_equal(job_of(f, c)->run->node_allocs.items[0].gpus.items[0], 1);
+    assert_int_equal(job_of(f, c)->allocation->node_allocs.items[0].gpus.items[0], 1);
     whole = submit(f, .spec.resources.gpus = 1);
     finish(f, a, 0);
     expect_state(f, whole, JOB_PENDING);

@@ -32,14 +32,14 @@ void explain_case_check(const struct explain_case *row)
         spec.resources.memory = (struct memory_request){ MEMORY_PER_NODE, row->memory_bytes };
     if (row->warning)
         arena_push(&arena, &spec.warnings, row->warning);
-    struct allocation run = { .partition = "p", .outcome = ended ? &row->outcome : NULL };
-    arena_push(&arena, &run.node_allocs, (struct node_alloc){ "n1", 1, row->cpus, row->memory_bytes });
+    struct allocation allocation = { .partition = "p", .outcome = ended ? &row->outcome : NULL };
+    arena_push(&arena, &allocation.node_allocs, (struct node_alloc){ "n1", 1, row->cpus, row->memory_bytes });
     struct job job = { .id = 12,
                        .attempt = 1,
                        .state = row->state,
                        .end_ms = { ended, 1000 * row->elapsed_s },
                        .time_limit_s = row->limit_s ? row->limit_s : DURATION_UNLIMITED,
-                       .run = &run,
+                       .allocation = &allocation,
                        .spec = &spec };
     struct job_facts facts = { &job,
                                1000 * row->elapsed_s,

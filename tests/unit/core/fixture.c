@@ -214,9 +214,9 @@ void report_exit(struct fixture *f, const char *node, struct run_exit report)
 static void finish_on_all_nodes(struct fixture *f, uint64_t id, enum stop_cause cause, uint32_t exit_code)
 {
     const struct job *job = job_of(f, id);
-    assert_non_null(job->run);
-    vector_each (alloc, &job->run->node_allocs) {
-        bool first = alloc == job->run->node_allocs.items;
+    assert_non_null(job->allocation);
+    vector_each (alloc, &job->allocation->node_allocs) {
+        bool first = alloc == job->allocation->node_allocs.items;
         report_exit(
             f, alloc->node,
             (struct run_exit){

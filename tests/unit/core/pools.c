@@ -296,7 +296,7 @@ TEST(a_pool_stops_at_its_budget_until_it_is_reset)
     submit(f, CPUS(1));
     expect_calls(f, "start a-1");
     arrive(f, "a-1");
-    assert_int_equal(job_of(f, 1)->run->node_allocs.items[0].price, 125000);
+    assert_int_equal(job_of(f, 1)->allocation->node_allocs.items[0].price, 125000);
     pass_seconds(f, 7199);
     expect_calls(f, "");
     expect_state(f, 1, JOB_RUNNING);

@@ -174,7 +174,7 @@ TEST(a_repeated_request_gets_the_step_that_it_made_even_after_a_restart)
     assert_non_null(step(f, .retry_key = 7));
     restart(f);
     assert_non_null(step(f, .retry_key = 7));
-    assert_int_equal(job_of(f, 1)->run->steps_made, 1);
+    assert_int_equal(job_of(f, 1)->allocation->steps_made, 1);
     assert_null(step(f, .retry_key = 8));
     assert_int_equal(f->err.code, ERR_BUSY);
 }
@@ -201,7 +201,7 @@ TEST(an_allocation_ends_as_its_command_says)
     expect_effects(f, "stop 1 n1; stop 1 n2");
     finish_stopped(f, 1, STOP_FINISHED);
     expect_state(f, 1, JOB_FAILED);
-    assert_int_equal(job_of(f, 1)->run->outcome->exit_code, 3);
+    assert_int_equal(job_of(f, 1)->allocation->outcome->exit_code, 3);
 }
 
 TEST(a_job_made_for_one_step_is_completed_by_its_success_even_if_srun_leaves_first)
@@ -238,7 +238,7 @@ TEST(a_step_whose_grant_was_lost_makes_way_for_its_repeat)
     allocate(f, JOB_ATTENDED);
     assert_non_null(step(f, .is_whole_job = true));
     assert_null(step(f, .is_whole_job = true));
-    assert_int_equal(job_of(f, 1)->run->steps.items[0].desired_stop, STOP_CANCEL);
+    assert_int_equal(job_of(f, 1)->allocation->steps.items[0].desired_stop, STOP_CANCEL);
     end_step(f, 0, "n1", STOP_CANCEL, 0);
     end_step(f, 0, "n2", STOP_CANCEL, 0);
     assert_non_null(step(f, .is_whole_job = true));

@@ -38,19 +38,19 @@ TEST(a_job_must_meet_every_part_of_a_filter)
     filter.states = JOB_STATE_BIT(JOB_RUNNING);
     assert_false(job_filter_admits(&filter, &job));
     job.state = JOB_RUNNING;
-    job.run = &(struct allocation){ .partition = "short" };
+    job.allocation = &(struct allocation){ .partition = "short" };
     assert_false(job_filter_admits(&filter, &job));
-    job.run = &(struct allocation){ .partition = "long" };
+    job.allocation = &(struct allocation){ .partition = "long" };
     assert_true(job_filter_admits(&filter, &job));
 }
 
 TEST(elapsed_time_leaves_out_suspensions)
 {
-    struct allocation run = { .start_ms = 1000, .suspended_ms = 200 };
-    struct job job = { .run = &run };
+    struct allocation allocation = { .start_ms = 1000, .suspended_ms = 200 };
+    struct job job = { .allocation = &allocation };
     assert_int_equal(job_elapsed_ms(&job, 5000), 3800);
     assert_int_equal(job_elapsed_ms(&job, 0), 0); /* The clock was set back. */
-    run.suspended_since_ms = maybe_of(3000);
+    allocation.suspended_since_ms = maybe_of(3000);
     assert_int_equal(job_elapsed_ms(&job, 5000), 1800);
 }
 
@@ -59,7 +59,7 @@ TEST(only_a_completed_job_gives_its_waiter_success)
     struct allocation failed = { .outcome = &(struct outcome){ .exit_code = 3 } };
     assert_int_equal(job_wait_status(&(struct job){ .state = JOB_COMPLETED }), 0);
     assert_int_equal(job_wait_status(&(struct job){ .state = JOB_CANCELLED }), 1);
-    assert_int_equal(job_wait_status(&(struct job){ .state = JOB_FAILED, .run = &failed }), 3);
+    assert_int_equal(job_wait_status(&(struct job){ .state = JOB_FAILED, .allocation = &failed }), 3);
 }
 
 TEST(every_state_and_reason_has_a_name_even_from_a_newer_release)

@@ -24,7 +24,7 @@ static void fixture_fill(struct fixture *f)
     *f = (struct fixture){
         .spec = { .name = "train", .work_dir = "/data" },
         .run = { .partition = "main", .start_ms = 5000 },
-        .launch.job = { .id = 12, .attempt = 1, .time_limit_s = 60, .spec = &f->spec, .run = &f->run },
+        .launch.job = { .id = 12, .attempt = 1, .time_limit_s = 60, .spec = &f->spec, .allocation = &f->run },
         .facts = { &f->launch, &f->context, &f->cluster, .user = "ada", .host_name = "box",
                    .cluster_dir = "/state", .commands_folder = "/opt/bin", .run_mark = "ROTA_RUN=m" },
     };

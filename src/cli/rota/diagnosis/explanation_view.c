@@ -52,10 +52,10 @@ static const char *describe_wait(struct arena *arena, const struct job *job, int
 
 static const char *describe_run(struct arena *arena, const struct job *job, int64_t now_ms)
 {
-    if (!job->run)
+    if (!job->allocation)
         return "";
     string_vector nodes = { 0 };
-    vector_each (alloc, &job->run->node_allocs)
+    vector_each (alloc, &job->allocation->node_allocs)
         arena_push(arena, &nodes, alloc->node);
     return arena_printf(arena, " %s %s on %s%s.", job_state_is_final(job->state) ? "It ran" : "It has run",
                         format_span(job_elapsed_ms(job, now_ms)).text, format_nodes(arena, &nodes),

@@ -71,7 +71,7 @@ static void show_node(struct page *page, const struct job *job, struct node_load
     page_break(page);
     page_put(page, STYLE_STRONG, load->node);
     page_add(page, STYLE_PLAIN, ": %s of memory in use", format_size(load->memory_bytes).text);
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         if (text_equal(alloc->node, load->node) && alloc->memory_bytes)
             page_add(page, STYLE_PLAIN, ", of %s", format_size(alloc->memory_bytes).text);
     }

@@ -25,7 +25,7 @@ static const struct option_def options[] = {
 static void show_job(struct page *page, const struct usage_report *report, bool with_processes)
 {
     view_headline(page, &report->job, NULL, report->now_ms);
-    if (!report->job.run)
+    if (!report->job.allocation)
         return;
     page_break(page);
     view_figures(page, report);
@@ -58,7 +58,7 @@ static void show_task(struct page *page, const struct usage_report *report, bool
     page_break(page);
     add_task_row(page, STYLE_PLAIN,
                  (const char *[]){ format_job(job).text, job_state_name(job->state),
-                                   job->run ? format_span(elapsed_ms).text : "",
+                                   job->allocation ? format_span(elapsed_ms).text : "",
                                    measured ? format_span(cpu_ms).text : "", measured ? busy.text : "",
                                    measured ? format_size(report->usage.memory_peak_bytes).text : "" });
 }
@@ -79,7 +79,8 @@ static bool show_all(struct client *client, const struct job_listing *listing, c
         const struct usage_report *report = &(struct usage_report){ *job, listing->now_ms, job_usage(job) };
         /* The row of an array task that has ended needs no request, because the listing has all of its
          * figures. */
-        if (!several || request->json || request->attempt || (job->run && !job_state_is_final(job->state)))
+        if (!several || request->json || request->attempt ||
+            (job->allocation && !job_state_is_final(job->state)))
             report = client_get_usage(client, &asked, &arena, err);
         if (!report)
             return false;

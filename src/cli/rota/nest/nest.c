@@ -175,7 +175,8 @@ static bool has_job_yet_to_begin(const struct nest *nest)
     if (!client || !client_list_jobs(client, &(struct job_query){ 0 }, &arena, &listing, &ignored))
         return true;
     vector_each (job, &listing.jobs) {
-        if (job->run || (job->reason == REASON_BEGIN_TIME && job->spec->begin_ms.value < closing_ms(nest)))
+        if (job->allocation ||
+            (job->reason == REASON_BEGIN_TIME && job->spec->begin_ms.value < closing_ms(nest)))
             return true;
     }
     return false;

@@ -28,7 +28,7 @@ static bool is_job_of_rota(const struct outer *outer, const char *nodes)
                           &ignored))
         return false;
     vector_each (job, &listing.jobs) {
-        if (job->id == ref.id && job->run)
+        if (job->id == ref.id && job->allocation)
             job_format_nodes(job, &its_nodes);
     }
     return text_equal(its_nodes.data, nodes);

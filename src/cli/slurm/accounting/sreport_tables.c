@@ -55,7 +55,7 @@ static void add(struct report *report, struct sum *sum, const struct job *job, d
     double amounts[] = { job_cpu_count(job), (double)job_memory_bytes(job) / MIB, job->node_count,
                          job_gpu_count(job) };
     struct resource_time held = job_resource_time(job, job->end_ms.value);
-    if (job->end_ms.set && held.elapsed_ms && job->run->before_resize) {
+    if (job->end_ms.set && held.elapsed_ms && job->allocation->before_resize) {
         amounts[0] = (double)held.cpu_ms / (double)held.elapsed_ms;
         amounts[1] = (double)held.memory_mib_ms / (double)held.elapsed_ms;
         amounts[3] = (double)held.gpu_ms / (double)held.elapsed_ms;
@@ -95,14 +95,15 @@ static void add_job(struct report *report, const struct job *job)
     if (!job)
         return;
     int64_t now_ms = report->view->now_ms, end_ms = maybe_or(job->end_ms, now_ms);
-    int64_t inside_ms = MIN(end_ms, asked->window.until_ms) - MAX(job->run->start_ms, asked->window.since_ms);
+    int64_t inside_ms =
+        MIN(end_ms, asked->window.until_ms) - MAX(job->allocation->start_ms, asked->window.since_ms);
     AUTO_ARENA struct arena scratch = { 0 };
     string_vector lineage = lineage_of(report, job, &scratch);
     if (inside_ms < 0 || !lineage.count)
         return;
     /* The time that a job was suspended is treated as spread evenly between its start and its end. */
     double seconds = (double)inside_ms / 1000 * (double)job_elapsed_ms(job, now_ms) /
-                     (double)MAX(end_ms - job->run->start_ms, 1);
+                     (double)MAX(end_ms - job->allocation->start_ms, 1);
     bool by_account =
         asked->kind != REPORT_UTILIZATION && !(asked->kind == REPORT_TOP_USERS && asked->grouped);
     bool by_user = asked->kind != REPORT_UTILIZATION && asked->kind != REPORT_JOB_SIZES;
@@ -317,7 +318,7 @@ bool sreport_print(const struct sreport *asked, const struct report_data *data, 
         sum_for(&report, "", (struct maybe){ 0 });
     add_capacity(&report);
     vector_each (job, &data->jobs) {
-        if (job->run)
+        if (job->allocation)
             add_job(&report, job);
     }
     map_free(&report.sums_by_key, NULL);

@@ -92,7 +92,7 @@ FACT(fact_extra, value_text(row->job->spec->extra));
 static const struct outcome *outcome_of(const struct job *job)
 {
     static const struct outcome none;
-    return job->run && job->run->outcome ? job->run->outcome : &none;
+    return job->allocation && job->allocation->outcome ? job->allocation->outcome : &none;
 }
 
 struct value fact_dependency(const struct row *row)
@@ -121,8 +121,8 @@ FACT(fact_failure, value_text(outcome_of(row->job)->failure));
 struct value fact_start_time(const struct row *row)
 {
     const struct job *job = row->job;
-    if (job->run)
-        return value_time(job->run->start_ms);
+    if (job->allocation)
+        return value_time(job->allocation->start_ms);
     if (job->reason == REASON_BEGIN_TIME && !job->end_ms.set)
         return value_maybe_time(job->eligible_ms.set ? job->eligible_ms : job->spec->begin_ms);
     return value_maybe_time(job->estimate && !job->end_ms.set ? job->estimate->start_ms : job->end_ms);
@@ -144,16 +144,18 @@ struct value fact_end_time(const struct row *row)
 struct value fact_elapsed(const struct row *row)
 {
     const struct job *job = row->job;
-    if (!job->run)
+    if (!job->allocation)
         return value_of(VALUE_DURATION, 0);
-    int64_t until_ms = maybe_or(job->run->suspended_since_ms, maybe_or(job->end_ms, row->view->now_ms));
-    int64_t elapsed_s = until_ms / 1000 - job->run->start_ms / 1000 - job->run->suspended_ms / 1000;
+    int64_t until_ms =
+        maybe_or(job->allocation->suspended_since_ms, maybe_or(job->end_ms, row->view->now_ms));
+    int64_t elapsed_s =
+        until_ms / 1000 - job->allocation->start_ms / 1000 - job->allocation->suspended_ms / 1000;
     return value_of(VALUE_DURATION, MAX(elapsed_s, 0));
 }
 
 struct value fact_suspended(const struct row *row)
 {
-    const struct allocation *run = row->job->run;
+    const struct allocation *run = row->job->allocation;
     if (!run)
         return value_of(VALUE_DURATION, 0);
     int64_t until_ms = maybe_or(row->job->end_ms, row->view->now_ms);
@@ -164,9 +166,11 @@ struct value fact_suspended(const struct row *row)
 FACT(fact_submit_time, value_time(row->job->submit_ms));
 FACT(fact_eligible_time, value_maybe_time(row->job->eligible_ms));
 FACT(fact_deadline, value_maybe_time(row->job->spec->deadline_ms));
-FACT(fact_suspend_time, row->job->run ? value_maybe_time(row->job->run->suspended_since_ms) : NO_VALUE);
-FACT(fact_preempt_time,
-     row->job->run && row->job->run->preemption.by ? value_time(row->job->run->preemption.at_ms) : NO_VALUE);
+FACT(fact_suspend_time,
+     row->job->allocation ? value_maybe_time(row->job->allocation->suspended_since_ms) : NO_VALUE);
+FACT(fact_preempt_time, row->job->allocation && row->job->allocation->preemption.by
+                            ? value_time(row->job->allocation->preemption.at_ms)
+                            : NO_VALUE);
 FACT(fact_time_limit, value_of(VALUE_DURATION, row->job->time_limit_s));
 FACT(fact_min_time, value_maybe(VALUE_DURATION, row->job->spec->min_time_s));
 
@@ -181,12 +185,12 @@ static const struct resources *asked(const struct row *row)
 struct value fact_nodes(const struct row *row)
 {
     const struct job *job = row->job;
-    if (!job->run)
+    if (!job->allocation)
         return NO_VALUE;
-    if (job->run->node_allocs.count == 1)
-        return (struct value){ VALUE_HOSTS, .text = job->run->node_allocs.items[0].node };
+    if (job->allocation->node_allocs.count == 1)
+        return (struct value){ VALUE_HOSTS, .text = job->allocation->node_allocs.items[0].node };
     string_vector names = { 0 };
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         if (job->state != JOB_COMPLETING || !alloc->released)
             vector_push(&names, alloc->node);
     }
@@ -198,7 +202,7 @@ struct value fact_nodes(const struct row *row)
 
 struct value fact_batch_host(const struct row *row)
 {
-    const struct allocation *run = row->job->run;
+    const struct allocation *run = row->job->allocation;
     return value_text(run && run->node_allocs.count ? run->node_allocs.items[0].node : NULL);
 }
 
@@ -216,8 +220,8 @@ struct value fact_licenses(const struct row *row)
     return value_buffer(out);
 }
 
-FACT(fact_node_count,
-     value_number(row->job->run ? (int64_t)row->job->run->node_allocs.count : row->job->node_count));
+FACT(fact_node_count, value_number(row->job->allocation ? (int64_t)row->job->allocation->node_allocs.count
+                                                        : row->job->node_count));
 FACT(fact_max_nodes, asked(row)->max_nodes ? value_number(asked(row)->max_nodes) : fact_node_count(row));
 FACT(fact_cpus, value_number(job_cpu_count(row->job)));
 FACT(fact_tasks, value_number(job_task_count(row->job)));
@@ -278,7 +282,7 @@ struct value fact_memory_per_tres(const struct row *row)
     return value_buffer(gpu_request(row, NULL, memory.basis == MEMORY_PER_GPU ? memory.bytes / MIB : 0));
 }
 
-FACT(fact_tres, row->job->run ? fact_tres_allocated(row) : fact_tres_requested(row));
+FACT(fact_tres, row->job->allocation ? fact_tres_allocated(row) : fact_tres_requested(row));
 FACT(fact_tres_per_job, value_buffer(gpu_request(row, asked(row)->gpu_type, asked(row)->gpus)));
 FACT(fact_tres_per_task, value_buffer(gpu_request(row, asked(row)->gpu_type, asked(row)->gpus_per_task)));
 FACT(fact_cpus_per_tres, value_buffer(gpu_request(row, NULL, asked(row)->cpus_per_gpu)));

@@ -29,9 +29,9 @@ json_t *json_exit_code(const struct row *row)
 static json_t *gres_detail(const struct row *row)
 {
     json_t *list = json_array();
-    for (size_t i = 0; row->job->run && i < row->job->run->node_allocs.count; i++) {
+    for (size_t i = 0; row->job->allocation && i < row->job->allocation->node_allocs.count; i++) {
         struct buffer *out = view_scratch(row->view);
-        node_alloc_format_gres(&row->job->run->node_allocs.items[i], out);
+        node_alloc_format_gres(&row->job->allocation->node_allocs.items[i], out);
         if (out->size)
             json_array_append_new(list, json_from_text(out->data));
     }
@@ -41,8 +41,8 @@ static json_t *gres_detail(const struct row *row)
 static json_t *allocation(const struct row *row)
 {
     json_t *list = json_array();
-    for (size_t i = 0; row->job->run && i < row->job->run->node_allocs.count; i++) {
-        const struct node_alloc *alloc = &row->job->run->node_allocs.items[i];
+    for (size_t i = 0; row->job->allocation && i < row->job->allocation->node_allocs.count; i++) {
+        const struct node_alloc *alloc = &row->job->allocation->node_allocs.items[i];
         json_array_append_new(list, json_pack("{sIsos{sI}s{sI}}", "index", (json_int_t)i, "name",
                                               json_from_text(alloc->node), "cpus", "count",
                                               (json_int_t)alloc->cpus, "memory", "allocated",
@@ -59,8 +59,8 @@ static json_t *resources(const struct row *row)
         { "nodes.list", AS_TEXT, { fact_nodes } },
         { "nodes.allocation", AS_BUILT, .build = allocation },
     };
-    return row->job->run ? json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(fields), row)
-                         : json_object();
+    return row->job->allocation ? json_from_row(&(struct json_field_table)JSON_FIELD_TABLE(fields), row)
+                                : json_object();
 }
 
 static const struct json_field job_json_fields[] = {

@@ -56,7 +56,7 @@ static struct row keep_row(struct arena *arena, const struct row *row)
         *step =
             (struct step){ arena_strdup(arena, row->step->id), arena_strdup(arena, row->step->name),
                            row->step->record ? record_copy(arena, &job_step_type, row->step->record) : NULL,
-                           *kept.job, *kept.job->run };
+                           *kept.job, *kept.job->allocation };
         kept.step = step;
     }
     return kept;

@@ -5,8 +5,9 @@
 
 bool sacct_has_exit_status(const struct row *row)
 {
-    const struct allocation *run = row->job->run;
-    return row->step || !run || run->stop_cause == STOP_NONE || run->stop_cause == STOP_FINISHED;
+    const struct allocation *allocation = row->job->allocation;
+    return row->step || !allocation || allocation->stop_cause == STOP_NONE ||
+           allocation->stop_cause == STOP_FINISHED;
 }
 
 struct value sacct_state(const struct row *row)
@@ -19,7 +20,7 @@ struct value sacct_state(const struct row *row)
 
 struct value sacct_worst_step_status(const struct row *row)
 {
-    const struct allocation *run = row->job->run;
+    const struct allocation *run = row->job->allocation;
     uint32_t worst = 0;
     for (size_t i = 0; run && i < run->steps.count; i++)
         worst = MAX(worst, run->steps.items[i].outcome.exit_code << 8 | run->steps.items[i].outcome.signal);
@@ -29,7 +30,7 @@ struct value sacct_worst_step_status(const struct row *row)
 struct value sacct_wait(const struct row *row)
 {
     const struct job *job = row->job;
-    int64_t until_ms = job->run ? job->run->start_ms : maybe_or(job->end_ms, row->view->now_ms);
+    int64_t until_ms = job->allocation ? job->allocation->start_ms : maybe_or(job->end_ms, row->view->now_ms);
     return value_of(VALUE_DURATION, MAX(until_ms / 1000 - maybe_or(job->eligible_ms, until_ms) / 1000, 0));
 }
 
@@ -58,19 +59,19 @@ struct value sacct_requested_cpus(const struct row *row)
 FACT(sacct_raw_id, row->step ? value_printf(row, "%" PRIu64 ".%s", row->job->id, row->step->id)
                              : value_printf(row, "%" PRIu64, row->job->id));
 FACT(sacct_exit_status, sacct_has_exit_status(row) ? fact_exit_status(row) : value_text("0:0"));
-FACT(sacct_start, row->job->run ? fact_start_time(row) : sacct_end(row));
+FACT(sacct_start, row->job->allocation ? fact_start_time(row) : sacct_end(row));
 FACT(sacct_end, value_maybe_time(row->job->end_ms));
 FACT(sacct_limit_minutes,
      row->job->time_limit_s < DURATION_UNLIMITED ? value_number(row->job->time_limit_s / 60) : NO_VALUE);
 FACT(sacct_elapsed_s, value_number(fact_elapsed(row).number));
 FACT(sacct_cpu_time_s,
-     value_number(row->job->run && row->job->run->before_resize
+     value_number(row->job->allocation && row->job->allocation->before_resize
                       ? (int64_t)job_resource_time(row->job, row->view->now_ms).cpu_ms / 1000
                       : fact_elapsed(row).number * job_cpu_count(row->job)));
 FACT(sacct_cpu_time, value_of(VALUE_DURATION, sacct_cpu_time_s(row).number));
 FACT(sacct_cpu_wait_s, value_number(sacct_wait(row).number *sacct_requested_cpus(row).number));
 FACT(sacct_cpu_wait, value_of(VALUE_DURATION, sacct_cpu_wait_s(row).number));
-FACT(sacct_nodes, row->job->run ? fact_nodes(row) : value_text("None assigned"));
-FACT(sacct_allocated_nodes, row->job->run ? fact_node_count(row) : value_number(0));
+FACT(sacct_nodes, row->job->allocation ? fact_nodes(row) : value_text("None assigned"));
+FACT(sacct_allocated_nodes, row->job->allocation ? fact_node_count(row) : value_number(0));
 FACT(sacct_requested_nodes, row->step ? fact_node_count(row) : value_number(row->job->node_count));
 FACT(sacct_requested_memory, value_bytes(tres_requested(row->view->arena, row->job).memory_bytes));

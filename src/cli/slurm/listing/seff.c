@@ -81,14 +81,14 @@ static void print_memory_use(const struct usage_report *report)
     printf("Memory Utilized: %s\n", memory_text(used).text);
     printf("Memory Efficiency: %.2f%% of %s", percent((double)used, (double)given), memory_text(given).text);
     bool per_cpu = job->memory.basis == MEMORY_PER_CPU;
-    uint64_t parts = per_cpu ? job_cpu_count(job) : job->run->node_allocs.count;
+    uint64_t parts = per_cpu ? job_cpu_count(job) : job->allocation->node_allocs.count;
     printf(" (%s/%s)\n", memory_text(given / MAX(parts, 1)).text, per_cpu ? "core" : "node");
 }
 
 static bool print_job(const struct seff *seff, struct client *client, const struct row *row,
                       struct error *err)
 {
-    if (!row->job->run) {
+    if (!row->job->allocation) {
         print_identity(row);
         printf("Efficiency not available for jobs in the %s state.\n", job_state_name(row->job->state));
         return true;

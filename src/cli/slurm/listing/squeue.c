@@ -219,7 +219,7 @@ static void add_rows(const struct squeue *squeue, struct view *view, struct job 
     step_refs_cut_block(view->arena, &squeue->refs, job);
     if (squeue->steps)
         add_step_rows(squeue, &(struct row){ view, .job = job }, rows);
-    else if (squeue->by_partition && !job->run && strchr(text_or(job->spec->partition, ""), ','))
+    else if (squeue->by_partition && !job->allocation && strchr(text_or(job->spec->partition, ""), ','))
         add_row_for_each_partition(view, job, &squeue->query.filter.partitions, rows);
     else
         arena_push(view->arena, rows, { view, .job = job });

@@ -20,7 +20,8 @@ static struct value nodes_or_reason(const struct row *row)
 static struct value end_time(const struct row *row)
 {
     struct value end = fact_end_time(row);
-    return end.kind == VALUE_ABSENT && row->job->run ? value_ranked(INT64_MAX, value_text("NONE")) : end;
+    return end.kind == VALUE_ABSENT && row->job->allocation ? value_ranked(INT64_MAX, value_text("NONE"))
+                                                            : end;
 }
 
 static struct value time_left(const struct row *row)
@@ -33,7 +34,7 @@ static struct value time_left(const struct row *row)
 static struct value pending_time(const struct row *row)
 {
     const struct job *job = row->job;
-    int64_t until_ms = job->run ? job->run->start_ms : maybe_or(job->end_ms, row->view->now_ms);
+    int64_t until_ms = job->allocation ? job->allocation->start_ms : maybe_or(job->end_ms, row->view->now_ms);
     return value_number(until_ms / 1000 - job->submit_ms / 1000);
 }
 

@@ -112,7 +112,7 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
     AUTO_BUFFER struct buffer pid_list = { 0 };
     struct outcome so_far = { 0 };
     struct step step = *row->step;
-    step.as_job.run = &step.run;
+    step.as_job.allocation = &step.run;
     step.run.outcome = NULL;
     vector_each (live, &report->live) {
         if (!is_part_of(live, &step))

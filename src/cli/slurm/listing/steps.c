@@ -19,13 +19,13 @@ static enum job_state script_state(const struct job *job, const struct outcome *
 
 /* When a job is stopped, its shell may see a child die of SIGTERM and exit with 143 before the shell's own
  * signal arrives. Such an exit is shown as the signal. */
-static const struct outcome *script_outcome(struct arena *arena, const struct allocation *run)
+static const struct outcome *script_outcome(struct arena *arena, const struct allocation *allocation)
 {
-    bool stopped = run->stop_cause != STOP_NONE && run->stop_cause != STOP_FINISHED;
-    if (!stopped || !run->outcome || run->outcome->exit_code != 128 + SIGTERM)
-        return run->outcome;
+    bool stopped = allocation->stop_cause != STOP_NONE && allocation->stop_cause != STOP_FINISHED;
+    if (!stopped || !allocation->outcome || allocation->outcome->exit_code != 128 + SIGTERM)
+        return allocation->outcome;
     struct outcome *outcome = arena_new(arena, struct outcome);
-    *outcome = (struct outcome){ .signal = SIGTERM, .usage = run->outcome->usage };
+    *outcome = (struct outcome){ .signal = SIGTERM, .usage = allocation->outcome->usage };
     return outcome;
 }
 
@@ -33,10 +33,10 @@ static const struct outcome *script_outcome(struct arena *arena, const struct al
 static struct step *step_from_job(struct arena *arena, const struct job *job, int64_t start_ms)
 {
     struct step *step = arena_new(arena, struct step);
-    *step = (struct step){ .as_job = *job, .run = *job->run };
+    *step = (struct step){ .as_job = *job, .run = *job->allocation };
     step->run.steps = (step_vector){ 0 };
     step->run.start_ms = step->as_job.submit_ms = start_ms;
-    step->as_job.run = &step->run;
+    step->as_job.allocation = &step->run;
     step->as_job.eligible_ms = maybe_of(start_ms);
     step->as_job.reason = REASON_NONE;
     return step;
@@ -44,13 +44,13 @@ static struct step *step_from_job(struct arena *arena, const struct job *job, in
 
 static const struct step *batch_step(struct arena *arena, const struct job *job)
 {
-    struct node_alloc *alloc = arena_copy(arena, job->run->node_allocs.items, sizeof *alloc);
+    struct node_alloc *alloc = arena_copy(arena, job->allocation->node_allocs.items, sizeof *alloc);
     alloc->tasks = 1;
-    struct step *step = step_from_job(arena, job, job->run->start_ms);
+    struct step *step = step_from_job(arena, job, job->allocation->start_ms);
     step->id = step->name = "batch";
     step->run.node_allocs.items = alloc;
     step->run.node_allocs.count = 1;
-    step->run.outcome = script_outcome(arena, job->run);
+    step->run.outcome = script_outcome(arena, job->allocation);
     step->as_job.state = script_state(job, step->run.outcome);
     step->as_job.cancelled_by.set = false;
     step->as_job.time_limit_s = DURATION_UNLIMITED;
@@ -84,12 +84,12 @@ static void add_row(struct arena *arena, const struct row *job, const struct ste
 
 void steps_add_rows(struct arena *arena, const struct row *job, const step_ref_vector *refs, row_vector *rows)
 {
-    const struct allocation *run = job->job->run;
-    if (!run || !run->node_allocs.count)
+    const struct allocation *allocation = job->job->allocation;
+    if (!allocation || !allocation->node_allocs.count)
         return;
     if (job->job->spec->kind == JOB_BATCH && step_refs_name(refs, job->job, "batch"))
         add_row(arena, job, batch_step(arena, job->job), rows);
-    vector_each (record, &run->steps) {
+    vector_each (record, &allocation->steps) {
         if (record->id < FIRST_INTERNAL_STEP &&
             step_refs_name(refs, job->job, short_text_printf("%u", record->id).text))
             add_row(arena, job, numbered_step(arena, job->job, record), rows);
@@ -124,9 +124,9 @@ static bool fetch_pages(struct client *client, struct arena *arena, struct step_
             return false;
         vector_each (step, &page->steps) {
             const uint64_t key[] = { step->job, step->attempt };
-            struct allocation *run = map_get(runs, key, sizeof key);
-            if (run)
-                arena_push(arena, &run->steps, *step);
+            struct allocation *allocation = map_get(runs, key, sizeof key);
+            if (allocation)
+                arena_push(arena, &allocation->steps, *step);
         }
         more = page->more;
         query.next_job = page->next_job;
@@ -143,12 +143,12 @@ bool steps_fetch_ended(struct client *client, struct arena *arena, job_vector *j
     struct map runs = { 0 };
     u64_vector ids = { 0 };
     vector_each (job, jobs) {
-        if (!job->run || !job->run->steps_made)
+        if (!job->allocation || !job->allocation->steps_made)
             continue;
-        struct allocation *run = arena_copy(arena, job->run, sizeof *run);
+        struct allocation *allocation = arena_copy(arena, job->allocation, sizeof *allocation);
         const uint64_t key[] = { job->id, job->attempt };
-        job->run = run;
-        map_put(&runs, key, sizeof key, run);
+        job->allocation = allocation;
+        map_put(&runs, key, sizeof key, allocation);
         if (!ids.count || ids.items[ids.count - 1] != job->id)
             arena_push(arena, &ids, job->id);
     }

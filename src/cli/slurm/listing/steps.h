@@ -12,7 +12,7 @@ struct step {
     /* A copy of the job that has the step's own state, times, node allocations and outcome. A step's row
      * points to this copy as its job, so the facts about jobs work for steps too. */
     struct job as_job;
-    struct allocation run;
+    struct allocation allocation;
     const char *pids; /* A comma-separated list, which only sstat fills. */
 };
 

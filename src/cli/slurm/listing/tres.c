@@ -18,7 +18,7 @@ struct tres tres_requested(struct arena *arena, const struct job *job)
 {
     const struct resources *resources = &job->spec->resources;
     struct job asked = *job;
-    asked.run = NULL;
+    asked.allocation = NULL;
     uint32_t cpus = job_cpu_count(&asked);
     uint64_t memory_bytes = job_memory_bytes(job->memory.basis == MEMORY_WHOLE_NODE ? job : &asked);
     struct tres tres = { cpus, memory_bytes, job->node_count, cpus, .licenses = resources->licenses };
@@ -30,12 +30,12 @@ struct tres tres_requested(struct arena *arena, const struct job *job)
 
 struct tres tres_allocated(struct arena *arena, const struct job *job)
 {
-    if (!job->run)
+    if (!job->allocation)
         return (struct tres){ 0 };
     uint32_t cpus = job_cpu_count(job);
-    struct tres tres = { cpus, job_memory_bytes(job), job->run->node_allocs.count, cpus,
+    struct tres tres = { cpus, job_memory_bytes(job), job->allocation->node_allocs.count, cpus,
                          .licenses = job->spec->resources.licenses };
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         vector_each (gres, &alloc->gres)
             tres_add_gres(arena, &tres, gres->name, gres->count);
     }

@@ -8,7 +8,7 @@
 
 struct usage usage_of(const struct row *row)
 {
-    const struct allocation *run = row->job->run;
+    const struct allocation *run = row->job->allocation;
     if (!row->step)
         return job_usage(row->job);
     return run->outcome ? run->outcome->usage : (struct usage){ 0 };
@@ -16,7 +16,7 @@ struct usage usage_of(const struct row *row)
 
 static bool is_measured(const struct row *row)
 {
-    return row->step && row->job->run->outcome;
+    return row->step && row->job->allocation->outcome;
 }
 
 static struct value if_measured(const struct row *row, struct value value)

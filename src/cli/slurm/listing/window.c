@@ -32,8 +32,8 @@ static bool overlaps(struct window window, int64_t from_ms, int64_t to_ms)
  * start. */
 static struct maybe eligible_since(const struct job *job)
 {
-    if (job->run)
-        return maybe_of(MIN(maybe_or(job->eligible_ms, job->submit_ms), job->run->start_ms));
+    if (job->allocation)
+        return maybe_of(MIN(maybe_or(job->eligible_ms, job->submit_ms), job->allocation->start_ms));
     return job->reason == REASON_BEGIN_TIME ? (struct maybe){ 0 } : job->eligible_ms;
 }
 
@@ -45,16 +45,16 @@ bool window_holds(struct window window, const struct job *job)
 
 bool window_holds_in_states(struct window window, const struct job *job, uint32_t states)
 {
-    const struct allocation *run = job->run;
+    const struct allocation *allocation = job->allocation;
     struct maybe eligible_ms = eligible_since(job);
     int64_t end_ms = maybe_or(job->end_ms, INT64_MAX);
     if ((states & JOB_STATE_BIT(JOB_PENDING)) && eligible_ms.set &&
-        overlaps(window, eligible_ms.value, run ? run->start_ms - 1 : end_ms))
+        overlaps(window, eligible_ms.value, allocation ? allocation->start_ms - 1 : end_ms))
         return true;
-    if ((states & JOB_STATE_BIT(JOB_RUNNING)) && run && overlaps(window, run->start_ms, end_ms))
+    if ((states & JOB_STATE_BIT(JOB_RUNNING)) && allocation && overlaps(window, allocation->start_ms, end_ms))
         return true;
-    if ((states & JOB_STATE_BIT(JOB_SUSPENDED)) && run && run->suspended_since_ms.set &&
-        overlaps(window, run->suspended_since_ms.value, end_ms))
+    if ((states & JOB_STATE_BIT(JOB_SUSPENDED)) && allocation && allocation->suspended_since_ms.set &&
+        overlaps(window, allocation->suspended_since_ms.value, end_ms))
         return true;
     return job_state_is_final(job->state) && (states & JOB_STATE_BIT(job->state)) &&
            overlaps(window, end_ms, end_ms);
@@ -64,9 +64,9 @@ void window_truncate(struct arena *arena, struct window window, struct job *job,
 {
     if (maybe_or(job->end_ms, now_ms) > window.until_ms)
         job->end_ms = maybe_of(window.until_ms);
-    if (!job->run)
+    if (!job->allocation)
         return;
-    struct allocation *run = arena_copy(arena, job->run, sizeof *run);
-    run->start_ms = MIN(MAX(run->start_ms, window.since_ms), window.until_ms);
-    job->run = run;
+    struct allocation *allocation = arena_copy(arena, job->allocation, sizeof *allocation);
+    allocation->start_ms = MIN(MAX(allocation->start_ms, window.since_ms), window.until_ms);
+    job->allocation = allocation;
 }

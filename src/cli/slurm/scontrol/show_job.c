@@ -7,8 +7,9 @@
 static void write_allocs(const struct row *row, const char *line_break, struct buffer *out)
 {
     const struct job *job = row->job;
-    for (size_t i = 0; job->run && !job_state_is_final(job->state) && i < job->run->node_allocs.count; i++) {
-        const struct node_alloc *alloc = &job->run->node_allocs.items[i];
+    for (size_t i = 0;
+         job->allocation && !job_state_is_final(job->state) && i < job->allocation->node_allocs.count; i++) {
+        const struct node_alloc *alloc = &job->allocation->node_allocs.items[i];
         buffer_printf(out, "%s  Nodes=%s CPUs=%u Mem=%" PRIu64 " GRES=", line_break, alloc->node, alloc->cpus,
                       alloc->memory_bytes / MIB);
         struct buffer *gres = view_scratch(row->view);
@@ -31,14 +32,14 @@ static struct value held_gres(const struct row *row)
 static struct value node_range(const struct row *row)
 {
     struct value min = fact_node_count(row), max = fact_max_nodes(row);
-    if (row->job->run || max.number <= min.number)
+    if (row->job->allocation || max.number <= min.number)
         return min;
     return value_printf(row, "%" PRId64 "-%" PRId64, min.number, max.number);
 }
 
 static FACT(seconds_before_suspension,
             value_number(fact_suspend_time(row).number ? fact_elapsed(row).number : 0));
-static FACT(last_considered, row->job->run ? fact_start_time(row) : fact_submit_time(row));
+static FACT(last_considered, row->job->allocation ? fact_start_time(row) : fact_submit_time(row));
 
 static const struct record_line job_lines[] = {
     { "JobId={}", .facts = { fact_raw_id } },

@@ -29,8 +29,8 @@ void verbose_report_job(const struct invocation *cmd, const struct job_request *
         return;
     AUTO_BUFFER struct buffer nodes = { 0 };
     job_format_nodes(job, &nodes);
-    command_note(cmd, "jobid %" PRIu64 ": nodes(%zu):`%s', %u CPUs", job->id, job->run->node_allocs.count,
-                 buffer_text(&nodes), job_cpu_count(job));
+    command_note(cmd, "jobid %" PRIu64 ": nodes(%zu):`%s', %u CPUs", job->id,
+                 job->allocation->node_allocs.count, buffer_text(&nodes), job_cpu_count(job));
 }
 
 void verbose_report_step(const struct invocation *cmd, const struct job_request *request, const char *action,

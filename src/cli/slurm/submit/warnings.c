@@ -48,7 +48,7 @@ void warnings_print(const struct invocation *cmd, const struct job_request *requ
 void warnings_trial(const struct invocation *cmd, uint64_t id, const struct allocation *trial)
 {
     AUTO_BUFFER struct buffer nodes = { 0 };
-    struct job job = { .run = trial };
+    struct job job = { .allocation = trial };
     job_format_nodes(&job, &nodes);
     command_note(cmd, "Job %" PRIu64 " to start at %s using %u processors on nodes %s in partition %s", id,
                  show_date("%FT%T", trial->start_ms).text, job_cpu_count(&job), buffer_text(&nodes),

@@ -74,7 +74,7 @@ static void reply(struct node_query *query, struct peer *peer)
     facts.usage = report.usage;
     facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
     facts.series = report.series;
-    if (facts.job->run)
+    if (facts.job->allocation)
         facts.ceiling = core_partition_limits(core, job_partition(facts.job));
     if (facts.job->state == JOB_PENDING &&
         core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting)) {

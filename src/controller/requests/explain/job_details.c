@@ -76,7 +76,7 @@ static bool read_steps(struct details_read *details_read, struct store *store, s
 {
     struct job_details *details = &details_read->details;
     struct step_query query = { .jobs = { .items = &details->job.id, .count = 1 } };
-    struct step_page page = { .more = details->job.run && details->job.run->steps_made };
+    struct step_page page = { .more = details->job.allocation && details->job.allocation->steps_made };
     for (size_t pages = 0; page.more && pages < MAX_PAGES && details->steps.count < MAX_STEPS; pages++) {
         if (!store_list_steps(store, &query, &details_read->store_read.arena, &page, err))
             return false;
@@ -105,8 +105,9 @@ static bool read_groups(struct details_read *details_read, struct store *store, 
 static bool read_series(struct details_read *details_read, struct store *store, struct error *err)
 {
     struct job_details *details = &details_read->details;
-    return !details->job.run || store_read_series(store, details->job.id, details->job.attempt,
-                                                  &details_read->store_read.arena, &details->series, err);
+    return !details->job.allocation ||
+           store_read_series(store, details->job.id, details->job.attempt, &details_read->store_read.arena,
+                             &details->series, err);
 }
 
 static bool read_dependencies(struct details_read *details_read, struct store *store, struct error *err)

@@ -10,16 +10,17 @@
 void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request)
 {
     /* The node is sent only the parts of the job that the file's name depends on. */
-    struct allocation run = { .node_allocs = { .items = job->run->node_allocs.items, .count = 1 } };
+    struct allocation allocation = { .node_allocs = { .items = job->allocation->node_allocs.items,
+                                                      .count = 1 } };
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };
     struct log_inquiry inquiry = { .job = *job, .groups = query->details->groups, .request = *request };
     u32_vector listed = group_check_owner_groups(query->controller, job, &query->arena);
     groups_narrow(&query->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
-    inquiry.job.run = &run;
+    inquiry.job.allocation = &allocation;
     inquiry.job.spec = &spec;
-    node_query_ask(query, arena_strdup(&query->arena, run.node_allocs.items[0].node), MSG_LOG_INQUIRY,
+    node_query_ask(query, arena_strdup(&query->arena, allocation.node_allocs.items[0].node), MSG_LOG_INQUIRY,
                    &inquiry, &inquiry.id);
 }
 
@@ -51,7 +52,7 @@ static void proceed(struct peer *peer, const void *request, const struct job_det
     /* For a job that waits to run again, the output is that of the last attempt that ran. */
     const struct job *job = &details->job;
     vector_each (earlier, &details->earlier)
-        job = !details->job.run && earlier->run ? earlier : job;
+        job = !details->job.allocation && earlier->allocation ? earlier : job;
     struct error err;
     if (!check_readable(peer, &details->job, &err) ||
         !job_trust_check_run(peer->controller->core, &peer->caller, job, &err)) {
@@ -59,7 +60,7 @@ static void proceed(struct peer *peer, const void *request, const struct job_det
         return;
     }
     struct node_query *query = node_query_new(peer, &log_request_type, request, details);
-    if (job->run)
+    if (job->allocation)
         logs_ask(query, job, request);
     node_query_await(query, reply);
 }

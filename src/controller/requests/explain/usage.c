@@ -14,10 +14,10 @@ enum {
 void job_usage_ask(struct node_query *query, bool with_processes)
 {
     const struct job *job = &query->details->job;
-    if (!job->run || job_state_is_final(job->state))
+    if (!job->allocation || job_state_is_final(job->state))
         return;
     size_t asked = 0;
-    vector_each (alloc, &job->run->node_allocs) {
+    vector_each (alloc, &job->allocation->node_allocs) {
         if (alloc->released)
             continue;
         struct usage_inquiry inquiry = { .run = { job->id, job->attempt },
@@ -31,8 +31,8 @@ void job_usage_ask(struct node_query *query, bool with_processes)
 static struct usage add_up(const struct usage_report *report, struct arena *arena)
 {
     struct job job = report->job;
-    struct allocation run = *job.run;
-    struct usage nodes = run.other_nodes_usage ? *run.other_nodes_usage : (struct usage){ 0 };
+    struct allocation allocation = *job.allocation;
+    struct usage nodes = allocation.other_nodes_usage ? *allocation.other_nodes_usage : (struct usage){ 0 };
     struct map steps = { 0 };
     vector_each (live, &report->live) {
         struct maybe step = live->snapshot.step;
@@ -41,8 +41,8 @@ static struct usage add_up(const struct usage_report *report, struct arena *aren
             map_put_id(&steps, (uint64_t)step.value, sum = arena_new(arena, struct usage));
         usage_add_node(sum, &live->snapshot.usage);
     }
-    run.other_nodes_usage = &nodes;
-    job.run = &run;
+    allocation.other_nodes_usage = &nodes;
+    job.allocation = &allocation;
     struct usage total = job_usage(&job);
     map_each (entry, &steps)
         usage_add_step(&total, entry->value);
@@ -70,7 +70,7 @@ struct usage_report job_usage_collect(struct node_query *query)
             arena_push(arena, &report.live, live);
         }
     }
-    if (report.job.run)
+    if (report.job.allocation)
         report.usage = add_up(&report, arena);
     if (parts.count)
         report.series = usage_series_merge(arena, parts.items, parts.count);

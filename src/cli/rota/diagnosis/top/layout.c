@@ -55,7 +55,7 @@ static void lay_out_job(struct frame *frame, const struct usage_report *report)
 {
     view_headline(&frame->head, &report->job, NULL, report->now_ms);
     view_gaps(&frame->head, &report->gaps);
-    if (!report->job.run)
+    if (!report->job.allocation)
         return;
     view_figures(&frame->body, report);
     view_charts(&frame->body, report);

@@ -107,19 +107,19 @@ static const char *owner_of(struct top_screen *top, const struct job *job, struc
 void lists_add_job(struct page *page, struct top_screen *top, const struct job *job)
 {
     AUTO_BUFFER struct buffer place = { 0 };
-    if (job->run)
+    if (job->allocation)
         job_format_nodes(job, &place);
     else if (job->state == JOB_PENDING)
         buffer_add(&place, job_reason_name(job->reason));
     uint32_t gpus = job_gpu_count(job);
     add_queue_row(
         page, job_state_is_final(job->state) ? STYLE_FAINT : STYLE_PLAIN, view_state_style(job->state),
-        (const char *[]){ format_job(job).text, owner_of(top, job, page->arena), text_or(job->spec->name, ""),
-                          job_state_name(job->state), short_text_printf("%u", job_cpu_count(job)).text,
-                          gpus ? short_text_printf("%u", gpus).text : "",
-                          job->run ? duration_text(job_elapsed_ms(job, top->facts.listing.now_ms) / 1000).text
-                                   : "",
-                          buffer_text(&place) });
+        (const char *[]){
+            format_job(job).text, owner_of(top, job, page->arena), text_or(job->spec->name, ""),
+            job_state_name(job->state), short_text_printf("%u", job_cpu_count(job)).text,
+            gpus ? short_text_printf("%u", gpus).text : "",
+            job->allocation ? duration_text(job_elapsed_ms(job, top->facts.listing.now_ms) / 1000).text : "",
+            buffer_text(&place) });
 }
 
 void lists_add_nodes(struct page *head, struct page *body, const node_vector *nodes)
