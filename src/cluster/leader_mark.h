@@ -11,7 +11,7 @@
 
 const char *leader_mark_relay_path(struct arena *arena, const char *dir);
 
-/* For a controller as it starts, and then as it takes the lead. */
+/* A controller calls the first function when it starts, and the second when it becomes the leader. */
 void leader_mark_clear(const char *dir);
 void leader_mark_set(const char *dir, uint64_t epoch);
 /* For the agent, when the leader of this epoch has welcomed it. */

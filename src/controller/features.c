@@ -34,11 +34,11 @@
 
 struct feature {
     void (*open)(struct controller *controller);
-    void (*close)(
-        struct controller *controller); /* Runs after the peers have gone and the last commit has ended. */
+    /* Runs after the peers have gone and the last commit has ended. */
+    void (*close)(struct controller *controller);
     /* Replaces the feature's state with what is stored: at the start, and after a failed commit. */
     bool (*load)(struct controller *controller, struct error *err);
-    void (*on_new_core)(struct controller *controller); /* Runs at the same two moments. */
+    void (*on_new_core)(struct controller *controller); /* Runs at the start, and after a failed commit. */
     void (*forget_peer)(struct peer *peer);             /* Runs for a peer that is about to be freed. */
 };
 

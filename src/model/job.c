@@ -258,12 +258,12 @@ struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
 
 struct usage job_usage(const struct job *job)
 {
-    const struct allocation *run = job->allocation;
-    struct usage total = run && run->outcome ? run->outcome->usage : (struct usage){ 0 };
-    if (run && run->other_nodes_usage)
-        usage_add_node(&total, run->other_nodes_usage);
-    if (run && run->steps_usage)
-        usage_add_step(&total, run->steps_usage);
+    const struct allocation *allocation = job->allocation;
+    struct usage total = allocation && allocation->outcome ? allocation->outcome->usage : (struct usage){ 0 };
+    if (allocation && allocation->other_nodes_usage)
+        usage_add_node(&total, allocation->other_nodes_usage);
+    if (allocation && allocation->steps_usage)
+        usage_add_step(&total, allocation->steps_usage);
     return total;
 }
 

@@ -117,7 +117,7 @@ def test_a_second_user_can_neither_read_the_log_nor_cancel(users, lab, server, p
     page.wait_text("Sign in")
     page.evaluate("document.activeElement.value = arguments[0]", bob.run("rota", "api-token"))
     page.press(browser.ENTER)
-    wait_until(lambda: "owner alone" in page.evaluate("document.querySelector('.log')?.dataset.empty ?? ''"))
+    wait_until(lambda: "its owner" in page.evaluate("document.querySelector('.log')?.dataset.empty ?? ''"))
     page.click("Cancel")
     page.click("Cancel the job")
     page.wait_text("Cannot cancel it")

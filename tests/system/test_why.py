@@ -99,7 +99,7 @@ def test_others_see_why_a_job_failed_but_not_what_it_wrote(lab, users):
     lab.wait_done(job)
     assert "secret" in findings(owner, job)["exit_status"]
     assert "secret" not in findings(other, job)["exit_status"]
-    assert "owner alone" in other.refusal("rota", "logs", job)
+    assert "its owner and the operators" in other.refusal("rota", "logs", job)
 
 
 def test_starved_and_idle_jobs_are_found_while_they_run_and_afterwards(lab):

@@ -9,8 +9,8 @@
 struct event_base;
 struct folder_watch;
 
-/* `store_path` is NULL for PostgreSQL. When either has gone the process exits, as in a crash, touching no
- * file. */
+/* `store_path` is NULL for PostgreSQL. If the folder or the store's file disappears, the process exits at
+ * once and touches no file. */
 struct folder_watch *folder_watch_new(struct event_base *base, const struct high_water *mark,
                                       const char *store_path);
 /* The event must be in the store already. */

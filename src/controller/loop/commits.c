@@ -167,8 +167,8 @@ static void refuse_outboxes(struct controller *controller, const struct commit *
 }
 
 /* The core has run ahead of the disk, so it is rebuilt as after a crash. The open commit builds on the failed
- * one, so it is refused too. Only here does the loop wait for the store, as it has nothing true to say until
- * then. */
+ * one, so it is refused too. This is the only place where the loop waits for the store, because no answer
+ * would be true until the reload ends. */
 static void roll_back(const struct commit_write *failed)
 {
     struct controller *controller = failed->controller;

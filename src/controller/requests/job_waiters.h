@@ -3,8 +3,8 @@
 
 #include "controller/loop/peer.h"
 
-/* Is given the waiting request and an effect of the core about its job. Returns true if it has answered the
- * peer, whose wait then ends. It must close no peer. */
+/* A handler gets the waiting request and an effect about its job. It returns true if it has answered the
+ * peer, whose wait then ends. It must not close any peer. */
 typedef bool job_news_handler(struct peer *peer, const void *request, const struct effect *news);
 
 void job_waiters_open(struct controller *controller);

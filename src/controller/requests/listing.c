@@ -184,7 +184,8 @@ static bool send_payloads(struct store_read *store_read, struct peer *peer)
         codec_decode(&job_context_codec, payload->context, &store_read->arena, NULL);
     struct error err;
     if (!caller_may_act_for(&peer->caller, payload->spec->uid)) {
-        error_fill(&err, ERR_PERMISSION, "a job's script and environment are for its owner alone; ask them");
+        error_fill(&err, ERR_PERMISSION,
+                   "a job's script and environment are for its owner and the operators; ask them");
         peer_refuse(peer, &err);
     } else {
         struct payload_reply reply = { .script = payload->script };

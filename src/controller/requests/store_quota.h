@@ -6,7 +6,8 @@
 /* What one submission will add to the store. */
 struct store_cost {
     uint32_t uid;
-    /* The size of the script and the environment, each unless the owner has sent the same recently. */
+    /* The sizes of the script and the environment. Either is left out if the owner sent the same one
+     * recently. */
     uint64_t payload_bytes;
     /* The size of the record that the history will hold for the job, or for each of its tasks. */
     uint64_t record_bytes;
@@ -22,7 +23,7 @@ void store_quota_charge(struct controller *controller, const struct store_cost *
 /* Charges for the jobs and steps that enter the history. They are never refused here. */
 void store_quota_charge_ended(struct controller *controller, const struct changes *changes);
 
-/* Has a core that has just been loaded ask the quota before it requeues a job or makes a step. */
+/* Makes a newly loaded core consult this quota before it requeues a job or makes a step. */
 void store_quota_limit_core(struct controller *controller);
 
 void store_quotas_open(struct controller *controller);

@@ -10,14 +10,14 @@ enum {
     BACKLOG_JOBS = 16,  /* A user with more waiting jobs than this has a backlog. */
     UNBLOCKS_PER_SLICE = 1024,
     START_WORK = SLICE_WORK / 128,
-    FREE_WORK = 4096, /* A task that costs no more than this may be repeated at once. */
-    /* A costlier task waits a millisecond for each this many units of its work. It then takes about a
-     * twentieth of the time. */
+    FREE_WORK = 4096, /* A round or full pass that costs no more may be repeated at once. */
+    /* After a costlier one, the planner waits a millisecond for every so many units of work, so planning
+     * takes about a twentieth of the time. */
     WORK_PER_MS = 250,
     MAX_ROUND_MS = 5000,
     MAX_FULL_PASS_MS = 60 * 1000,
     PREEMPT_PAUSE_MS = 5000,
-    USERS_PER_START = 4, /* Ranking is repeated so often that each start pays for ranking this many users. */
+    USERS_PER_START = 4, /* Users are ranked again after one start for every so many users. */
     MAX_INTERNED = 1 << 16,
 };
 

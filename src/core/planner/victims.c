@@ -267,11 +267,12 @@ struct running_job *planner_resumable(const struct planner *planner,
                                       bool (*waits)(void *context, uint64_t job), void *context)
 {
     vector_each (each, &planner->suspended) {
-        const struct allocation *run = (*each)->job->allocation;
-        bool has_capacity = !planner->unfinished && !waits(context, run->preemption.by);
-        for (size_t i = 0; has_capacity && i < run->node_allocs.count; i++) {
+        const struct allocation *allocation = (*each)->job->allocation;
+        bool has_capacity = !planner->unfinished && !waits(context, allocation->preemption.by);
+        for (size_t i = 0; has_capacity && i < allocation->node_allocs.count; i++) {
             const struct host *host = (*each)->node_uses[i].host;
-            has_capacity = !host || host->used_cpus + run->node_allocs.items[i].cpus <= host->hardware->cpus;
+            has_capacity =
+                !host || host->used_cpus + allocation->node_allocs.items[i].cpus <= host->hardware->cpus;
         }
         if (has_capacity)
             return *each;

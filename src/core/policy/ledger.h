@@ -12,7 +12,8 @@
 /* An association is an account, or one user's membership of an account. */
 struct live_association {
     struct association *record; /* The ledger owns this copy. */
-    /* Nobody defined the association, so it is not stored. It is the root, or a user's jobs imply it. */
+    /* Nobody defined this association, so it is not stored: it is the root account, or a user's jobs imply
+     * it. */
     bool implied;
     struct live_association *parent;
     VECTOR(struct live_association *) children; /* fair_share_rank puts the least usage per share first. */

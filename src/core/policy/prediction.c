@@ -50,7 +50,7 @@ int64_t prediction_end_ms(int64_t start_ms, struct maybe predicted_s, int64_t la
         end_ms += 1000 * predicted_s.value;
     if (end_ms > now_ms)
         return MIN(end_ms, latest_ms);
-    /* A job that is far past its prediction is unlike the user's other jobs. It is expected to run to its
-     * limit, or if it has none, to be half done. */
+    /* A job that is far past its prediction is unlike the user's other jobs. Such a job is expected to run to
+     * its limit. With no limit, the job is assumed to be half done. */
     return latest_ms < 1000 * DURATION_UNLIMITED ? latest_ms : now_ms + MAX(now_ms - start_ms, 1000);
 }

@@ -5,6 +5,7 @@
 #include "node/step/pipes.h"
 #include "node/step/task.h"
 
+/* The MPI variables and the PMI descriptor that the relay sent for one rank. */
 struct provision {
     const struct task_provision *given;
     int fd;

@@ -155,12 +155,12 @@ struct value fact_elapsed(const struct row *row)
 
 struct value fact_suspended(const struct row *row)
 {
-    const struct allocation *run = row->job->allocation;
-    if (!run)
+    const struct allocation *allocation = row->job->allocation;
+    if (!allocation)
         return value_of(VALUE_DURATION, 0);
     int64_t until_ms = maybe_or(row->job->end_ms, row->view->now_ms);
-    int64_t lasting_ms = until_ms - maybe_or(run->suspended_since_ms, until_ms);
-    return value_of(VALUE_DURATION, (run->suspended_ms + lasting_ms) / 1000);
+    int64_t lasting_ms = until_ms - maybe_or(allocation->suspended_since_ms, until_ms);
+    return value_of(VALUE_DURATION, (allocation->suspended_ms + lasting_ms) / 1000);
 }
 
 FACT(fact_submit_time, value_time(row->job->submit_ms));
@@ -202,8 +202,9 @@ struct value fact_nodes(const struct row *row)
 
 struct value fact_batch_host(const struct row *row)
 {
-    const struct allocation *run = row->job->allocation;
-    return value_text(run && run->node_allocs.count ? run->node_allocs.items[0].node : NULL);
+    const struct allocation *allocation = row->job->allocation;
+    return value_text(allocation && allocation->node_allocs.count ? allocation->node_allocs.items[0].node
+                                                                  : NULL);
 }
 
 struct value fact_min_cpus(const struct row *row)

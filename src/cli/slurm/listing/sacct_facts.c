@@ -20,10 +20,11 @@ struct value sacct_state(const struct row *row)
 
 struct value sacct_worst_step_status(const struct row *row)
 {
-    const struct allocation *run = row->job->allocation;
+    const struct allocation *allocation = row->job->allocation;
     uint32_t worst = 0;
-    for (size_t i = 0; run && i < run->steps.count; i++)
-        worst = MAX(worst, run->steps.items[i].outcome.exit_code << 8 | run->steps.items[i].outcome.signal);
+    for (size_t i = 0; allocation && i < allocation->steps.count; i++)
+        worst = MAX(worst, allocation->steps.items[i].outcome.exit_code << 8 |
+                               allocation->steps.items[i].outcome.signal);
     return value_printf(row, "%u:%u", worst >> 8, worst & UINT8_MAX);
 }
 

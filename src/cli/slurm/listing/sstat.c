@@ -101,7 +101,7 @@ static bool is_part_of(const struct live_run *live, const struct step *step)
 {
     if (step->record)
         return maybe_or(live->snapshot.step, -1) == step->record->id;
-    return !live->snapshot.step.set && text_equal(live->node, step->run.node_allocs.items[0].node);
+    return !live->snapshot.step.set && text_equal(live->node, step->allocation.node_allocs.items[0].node);
 }
 
 /* A running step has no outcome yet, so the row is given an outcome that sums what the step's nodes have
@@ -112,12 +112,12 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
     AUTO_BUFFER struct buffer pid_list = { 0 };
     struct outcome so_far = { 0 };
     struct step step = *row->step;
-    step.as_job.allocation = &step.run;
-    step.run.outcome = NULL;
+    step.as_job.allocation = &step.allocation;
+    step.allocation.outcome = NULL;
     vector_each (live, &report->live) {
         if (!is_part_of(live, &step))
             continue;
-        step.run.outcome = &so_far;
+        step.allocation.outcome = &so_far;
         usage_add_node(&so_far.usage, &live->snapshot.usage);
         vector_each (process, &live->snapshot.processes) {
             buffer_separate(&pid_list, ",");

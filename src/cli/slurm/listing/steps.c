@@ -33,10 +33,10 @@ static const struct outcome *script_outcome(struct arena *arena, const struct al
 static struct step *step_from_job(struct arena *arena, const struct job *job, int64_t start_ms)
 {
     struct step *step = arena_new(arena, struct step);
-    *step = (struct step){ .as_job = *job, .run = *job->allocation };
-    step->run.steps = (step_vector){ 0 };
-    step->run.start_ms = step->as_job.submit_ms = start_ms;
-    step->as_job.allocation = &step->run;
+    *step = (struct step){ .as_job = *job, .allocation = *job->allocation };
+    step->allocation.steps = (step_vector){ 0 };
+    step->allocation.start_ms = step->as_job.submit_ms = start_ms;
+    step->as_job.allocation = &step->allocation;
     step->as_job.eligible_ms = maybe_of(start_ms);
     step->as_job.reason = REASON_NONE;
     return step;
@@ -48,10 +48,10 @@ static const struct step *batch_step(struct arena *arena, const struct job *job)
     alloc->tasks = 1;
     struct step *step = step_from_job(arena, job, job->allocation->start_ms);
     step->id = step->name = "batch";
-    step->run.node_allocs.items = alloc;
-    step->run.node_allocs.count = 1;
-    step->run.outcome = script_outcome(arena, job->allocation);
-    step->as_job.state = script_state(job, step->run.outcome);
+    step->allocation.node_allocs.items = alloc;
+    step->allocation.node_allocs.count = 1;
+    step->allocation.outcome = script_outcome(arena, job->allocation);
+    step->as_job.state = script_state(job, step->allocation.outcome);
     step->as_job.cancelled_by.set = false;
     step->as_job.time_limit_s = DURATION_UNLIMITED;
     return step;
@@ -65,11 +65,11 @@ static const struct step *numbered_step(struct arena *arena, const struct job *j
     step->id = arena_printf(arena, "%u", record->id);
     step->name = text_or(record->name, "");
     step->record = record;
-    step->run.node_allocs.items = record->node_allocs.items;
-    step->run.node_allocs.count = record->node_allocs.count;
-    step->run.outcome = ended ? &record->outcome : NULL;
-    step->run.suspended_ms = 0;
-    step->run.suspended_since_ms.set &= !ended;
+    step->allocation.node_allocs.items = record->node_allocs.items;
+    step->allocation.node_allocs.count = record->node_allocs.count;
+    step->allocation.outcome = ended ? &record->outcome : NULL;
+    step->allocation.suspended_ms = 0;
+    step->allocation.suspended_since_ms.set &= !ended;
     step->as_job.state = ended ? record->state : job->state == JOB_SUSPENDED ? JOB_SUSPENDED : JOB_RUNNING;
     step->as_job.end_ms = ended ? record->end_ms : (struct maybe){ 0 };
     step->as_job.cancelled_by = record->cancelled_by;

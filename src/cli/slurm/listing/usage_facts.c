@@ -8,10 +8,10 @@
 
 struct usage usage_of(const struct row *row)
 {
-    const struct allocation *run = row->job->allocation;
+    const struct allocation *allocation = row->job->allocation;
     if (!row->step)
         return job_usage(row->job);
-    return run->outcome ? run->outcome->usage : (struct usage){ 0 };
+    return allocation->outcome ? allocation->outcome->usage : (struct usage){ 0 };
 }
 
 static bool is_measured(const struct row *row)

@@ -41,7 +41,7 @@ static void reply(struct node_query *query, struct peer *peer)
 static bool check_readable(const struct peer *peer, const struct job *job, struct error *err)
 {
     if (!caller_may_act_for(&peer->caller, job->spec->uid))
-        return error_set(err, ERR_PERMISSION, "a job's output is for its owner alone; ask them");
+        return error_set(err, ERR_PERMISSION, "a job's output is for its owner and the operators; ask them");
     return job->spec->kind == JOB_BATCH ||
            error_set(err, ERR_UNSUPPORTED,
                      "it has no script, so its output went to the srun or salloc that made it");
