@@ -166,7 +166,8 @@ def test_a_database_that_outlasts_the_folder_runs_no_job_twice_at_once(database,
     first, controller = int(cluster.wait_text("pids")), cluster.pid("controller")
     shutil.rmtree(cluster.dir)
     wait_until(lambda: not process_state(controller))
-    wait_until(lambda: not cluster.attempt("rota", "up", "--config", cluster.config, "--local-nodes").returncode)
+    up = "rota", "up", "--config", cluster.config, "--local-nodes"
+    wait_until(lambda: cluster.attempt(*up).returncode == 0)
     cluster.open_gate()
     cluster.wait_state(job, "COMPLETED")
     assert not process_state(first) and not (cluster.work / "twice").exists()

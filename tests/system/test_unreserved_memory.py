@@ -106,6 +106,7 @@ def test_it_counts_at_its_measured_use_across_restarts(make_cluster, way):
     assert "AllocMem=0" in cluster.run("scontrol", "show", "node", "n1")
     assert ending(cluster, cluster.submit("--mem=150", "--wrap", "true")) == "COMPLETED"
     waiter = cluster.submit("--mem=250", "--wrap", "true")
+    wait_until(lambda: f"Job {user} holds 2" in cluster.run("rota", "why", waiter))
     for daemons in ["controller"], ["agent-n1"], ["controller", "agent-n1"]:
         cluster.kill(*daemons)
         cluster.up()

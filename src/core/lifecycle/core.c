@@ -52,9 +52,9 @@ void core_load_entry(struct core *core, const struct entry *entry)
     else if (entry->type == &restore_point_type)
         core->restore_point = *(const struct restore_point *)entry->record;
     else if (entry->type == &reservation_type)
-        reservations_restore(core, entry->record);
+        reservations_put(core, entry->record);
     else
-        live_pools_restore_entry(core, entry);
+        live_pools_load_entry(core, entry);
 }
 
 void core_load_node(struct core *core, const struct node *node)

@@ -8,6 +8,7 @@
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/node_faults.h"
 #include "core/lifecycle/pending.h"
+#include "core/lifecycle/pools/live_pools.h"
 #include "core/lifecycle/runs.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
@@ -91,6 +92,9 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     hosts_save(core, host, &record);
     node_faults_check_memory(core, host);
     host->responding = true;
+    struct live_order *order = map_get_text(&core->live_pools->orders_by_node, name);
+    if (order)
+        order->has_connected = true;
 
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);

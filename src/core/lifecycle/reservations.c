@@ -17,7 +17,7 @@ static void note_change(struct core *core)
     core->policy->reservation_edge_ms = maybe_of(0);
 }
 
-void reservations_restore(struct core *core, const struct reservation *reservation)
+void reservations_put(struct core *core, const struct reservation *reservation)
 {
     struct reserved *reserved = inventory_find_reservation(&core->inventory, reservation->name);
     struct reservation *clone = record_clone(&reservation_type, reservation);
@@ -274,7 +274,7 @@ bool core_change_reservation(struct core *core, int64_t now_ms, const struct cal
         !settle_nodes(core, made, arena, err))
         return false;
     tables_save_entry(core, &reservation_type, made->name, made);
-    reservations_restore(core, made);
+    reservations_put(core, made);
     return true;
 }
 

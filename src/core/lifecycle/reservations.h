@@ -5,7 +5,7 @@
 #include "core/lifecycle/state.h"
 
 /* Adds a copy of the reservation, in place of any that has the same name. It stores nothing. */
-void reservations_restore(struct core *core, const struct reservation *reservation);
+void reservations_put(struct core *core, const struct reservation *reservation);
 /* Removes the reservations that are over, and moves each repeating reservation to its next start. */
 void reservations_advance(struct core *core);
 /* Checks that the job may use the reservation that it names, if it names one. A job that names no partition

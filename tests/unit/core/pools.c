@@ -106,6 +106,22 @@ TEST(a_pool_orders_as_many_nodes_as_the_jobs_fill)
     expect_calls(f, "start a-4; start a-5");
 }
 
+TEST(a_machine_that_joins_and_leaves_between_two_passes_is_replaced)
+{
+    FIXTURE(f, "");
+    add(f, "a", SHAPE "MaxNodes=1");
+    submit(f, CPUS(4));
+    expect_calls(f, "start a-1");
+    arrive(f, "a-1");
+    core_node_leaving(f->core, f->now_ms, "a-1", (struct maybe){ 0 });
+    core_node_disconnected(f->core, "a-1");
+    core_node_lost(f->core, f->now_ms, "a-1");
+    core_node_removed(f->core, f->now_ms, "a-1");
+    expect_calls(f, "stop a-1");
+    answer(f, POOL_ACTION_STOP, "a-1", NULL);
+    expect_calls(f, "start a-1");
+}
+
 TEST(nodes_that_are_there_are_used_first)
 {
     FIXTURE(f, "NodeName=n1 CPUs=4 RealMemory=4000\n");

@@ -56,7 +56,7 @@ static void follow_starting(struct scaling_pass *pass, struct live_pool *pool, s
 {
     struct core *core = pass->core;
     int64_t timeout_s = pool->record->pool.start_timeout_s;
-    if (!host || !host->config) {
+    if (!host || !host->config || (order->has_connected && !host->stored->machine)) {
         live_pools_set_stage(core, order, ORDER_STOPPING);
     } else if (host->stored->machine) {
         live_pools_set_stage(core, order, ORDER_UP);

@@ -201,7 +201,7 @@ bool live_pools_extend_config(const struct core *core, struct config *config, st
     return all;
 }
 
-void live_pools_restore_entry(struct core *core, const struct entry *entry)
+void live_pools_load_entry(struct core *core, const struct entry *entry)
 {
     if (entry->type == &pool_order_type) {
         const struct pool_order *order = entry->record;

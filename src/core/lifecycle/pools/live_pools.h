@@ -13,11 +13,12 @@ struct live_order {
     int64_t done_ms; /* When `done` was set. */
     /* When a job last used or wanted the node. */
     int64_t needed_ms;
-    uint64_t use_count; /* The host's count of takings at the last scaling pass. */
+    uint64_t use_count; /* The host's use count at the last scaling pass. */
     uint32_t absences;  /* How many of the provider's lists in a row lacked the machine. */
     uint32_t failures;  /* How many calls to stop the machine have failed. */
     int64_t retry_ms;
     bool expelled;
+    bool has_connected; /* The node may connect and leave again between two scaling passes. */
 };
 
 struct live_pool {
@@ -72,7 +73,7 @@ void live_pools_close_order(struct core *core, struct live_pool *pool, struct li
 struct host *live_pools_host_of(const struct core *core, const struct live_order *order);
 /* Adds the pools that were made with `rota pool add` to a configuration that is about to take effect. */
 bool live_pools_extend_config(const struct core *core, struct config *config, struct error *err);
-void live_pools_restore_entry(struct core *core, const struct entry *entry);
+void live_pools_load_entry(struct core *core, const struct entry *entry);
 /* Updates the live pools from the configuration. Call it once the configuration is in force and everything is
  * restored. */
 void live_pools_follow_config(struct core *core);
