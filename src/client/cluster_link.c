@@ -115,10 +115,10 @@ enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
     AUTO_ARENA struct arena arena = { 0 };
     blocking_link_close(&link->link);
     if (cluster_dir_was_outlived(link->dir)) {
-        error_fill(
-            err, ERR_NO_CLUSTER,
-            "this job's cluster in %s has been removed; to use one that is there now, unset " STAMP_VARIABLE,
-            link->dir);
+        error_fill(err, ERR_NO_CLUSTER,
+                   "this job's cluster in %s has been removed or renamed; to use one that is there now, "
+                   "unset " STAMP_VARIABLE,
+                   link->dir);
         return DIAL_REFUSED;
     }
     AUTO_CLOSE int fd = connect_socket(link, &arena, err);

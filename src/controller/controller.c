@@ -2,6 +2,7 @@
 
 #include "cluster/cluster_claim.h"
 #include "cluster/cluster_dir.h"
+#include "cluster/nest_dir.h"
 #include "controller/copies/folder_watch.h"
 #include "controller/copies/high_water.h"
 #include "controller/copies/restore.h"
@@ -63,24 +64,25 @@ static const char *store_dir(const struct controller *controller, const struct c
     return config->database_url ? NULL : controller->dir;
 }
 
-static bool claim_store(struct controller *controller, const struct config *config, struct error *err)
+static bool check_store(struct controller *controller, const struct config *config, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     const char *dir = store_dir(controller, config);
     struct restore_summary summary;
     struct high_water stored = { controller->dir, keys_cluster_id(controller), controller->epoch - 1 };
     if (!store_find_last_event(controller->store, &stored.event, err) ||
-        !store_home_claim(controller->store, dir, controller->epoch, high_water_was_passed(&stored), &summary,
-                          err))
+        !store_home_check(controller->store, &(struct store_site){ controller->dir, !dir, controller->epoch },
+                          high_water_was_passed(&stored), &summary, err))
         return false;
     stored.epoch = controller->epoch;
     controller->folder_watch =
         folder_watch_new(controller->base, &stored, dir ? cluster_store_path(&arena, dir) : NULL);
     if (summary.next_id) {
         string_vector lines = restore_describe(&summary, &arena);
-        controller->restore_note =
-            arena_printf(&controller->arena, "The store is an older copy, so it was taken as a backup. %s",
-                         text_join(&arena, &lines, " "));
+        controller->restore_note = arena_printf(&controller->arena,
+                                                "The store is a copy that may be out of date, so it was "
+                                                "taken as a backup. Never start its original again. %s",
+                                                text_join(&arena, &lines, " "));
         log_warning("%s", controller->restore_note);
     }
     return true;
@@ -91,7 +93,9 @@ static bool claim_store(struct controller *controller, const struct config *conf
 static void mark_stopped(struct controller *controller)
 {
     const char *dir = controller->core ? store_dir(controller, core_config(controller->core)) : NULL;
-    if (dir && !controller->failed && !core_job_counts(controller->core).running)
+    AUTO_ARENA struct arena arena = { 0 };
+    if (dir && !controller->failed && !core_job_counts(controller->core).running &&
+        store_home_is_original(controller->store, cluster_store_path(&arena, dir)))
         store_home_save(controller->store, dir, controller->epoch, true, &(struct error){ 0 });
 }
 
@@ -108,7 +112,7 @@ bool controller_take_over(struct controller *controller, struct standby_state *c
     mail_open(controller);
     features_open(controller);
 
-    if (!keys_load(controller, err) || !claim_store(controller, config, err)) {
+    if (!keys_load(controller, err) || !check_store(controller, config, err)) {
         config_free(config);
         return false;
     }
@@ -117,7 +121,11 @@ bool controller_take_over(struct controller *controller, struct standby_state *c
     if (!features_load(controller, config, err))
         return false;
     maintenance_start(controller);
-    return open_listeners(controller, candidate, advertise, err);
+    /* A nest's controller listens for nodes, unless it was started only to answer a command. */
+    bool is_only_looking = !candidate->settings.listen && nest_dir_is_nest(controller->dir);
+    struct store_site site = { controller->dir, config->database_url, controller->epoch };
+    return open_listeners(controller, candidate, advertise, err) &&
+           store_home_claim(controller->store, &site, is_only_looking, err);
 }
 
 static void set_alarm(const struct controller *controller, struct timer *alarm)

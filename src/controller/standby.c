@@ -4,6 +4,8 @@
 #include "cluster/cluster_dir.h"
 #include "cluster/config_file.h"
 #include "cluster/leader_mark.h"
+#include "controller/copies/high_water.h"
+#include "controller/loop/keys.h"
 #include "controller/loop/worker.h"
 #include "controller/nodes/controller_list.h"
 #include "os/clock.h"
@@ -90,10 +92,24 @@ static void try_to_lead(struct lead_try *try, bool as_follower)
     leadership->store = NULL;
 }
 
+/* If the database is later loaded from an older dump, this controller may be the first to start on it. */
+static void follow_high_water(const struct lead_try *try)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct store *store = try->leadership->store;
+    struct high_water mark = { try->candidate->settings.dir, keys_find_cluster_id(store, &arena) };
+    struct error ignored;
+    if (mark.cluster_id && store_find_epoch(store, &mark.epoch, &ignored) &&
+        store_find_last_event(store, &mark.event, &ignored))
+        high_water_set(&mark);
+}
+
 static void run_try(struct work_item *work)
 {
     struct lead_try *try = CONTAINER_OF(work, struct lead_try, work);
     try_to_lead(try, try->is_listed || try->candidate->follows);
+    if (!try->won && try->leadership->store)
+        follow_high_water(try);
 }
 
 static void on_try_over(struct work_item *work)

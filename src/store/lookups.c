@@ -106,3 +106,11 @@ bool store_list_events(struct store *store, uint64_t after, struct arena *arena,
     }
     return rows_close(&rows, err);
 }
+
+bool store_find_epoch(struct store *store, uint64_t *epoch, struct error *err)
+{
+    struct maybe found = { 0 };
+    bool read = rows_read_number(store, PLAIN_STATEMENT("SELECT epoch FROM cluster"), &found, err);
+    *epoch = (uint64_t)found.value;
+    return read;
+}

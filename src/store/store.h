@@ -34,6 +34,8 @@ bool store_is_empty(const struct store *store);
 /* Makes this process the only writer, and upgrades the layout to this release's. *epoch gets a number that no
  * earlier controller of this store has had. Fails with ERR_BUSY while another controller may be leading. */
 bool store_lead(struct store *store, uint64_t *epoch, struct error *err);
+/* Reads the epoch of whichever controller led last. */
+bool store_find_epoch(struct store *store, uint64_t *epoch, struct error *err);
 /* The result turns false before another controller can take over because of this one's silence. Any thread
  * may call this, and it never waits. */
 bool store_still_leads(const struct store *store);

@@ -67,7 +67,7 @@ static bool copy_in(const char *dir, const struct store_place *place, const char
     if (*moves)
         return store_home_save(to, NULL, epoch, true, err);
     struct restore_summary summary;
-    if (!store_home_claim(to, place->url ? NULL : dir, epoch, false, &summary, err))
+    if (!store_home_check(to, &(struct store_site){ dir, place->url, epoch }, false, &summary, err))
         return false;
     string_vector lines = restore_describe(&summary, &arena);
     vector_each (line, &lines)

@@ -50,7 +50,7 @@ static void restore(void)
     struct batch batch = { 0 };
     struct error err;
     if (!store_lead(world.store, &(uint64_t){ 0 }, &err) ||
-        !restore_plan(world.store, clock_wall_ms(), &batch, &(struct restore_summary){ 0 }, &err) ||
+        !restore_plan(world.store, clock_wall_ms(), 0, &batch, &(struct restore_summary){ 0 }, &err) ||
         !store_commit(world.store, &batch, &err))
         rules_fail("%s", err.text);
     batch_free(&batch);

@@ -2,6 +2,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -157,6 +158,36 @@ def test_a_database_that_is_loaded_from_an_older_dump_is_a_backup(database, make
     cluster.run(f"{postgres.BIN}/psql", "-q", url, stdin=dump + "\n")
     assert "taken as a backup" in cluster.run("rota", "up")
     assert cluster.queued(job, "%r") == "JobHeldAfterRestore"
+
+
+def test_a_standby_that_starts_first_on_an_older_dump_notices_too(database, make_cluster):
+    url = database.new_database()
+    leader = make_cluster(f"{ONE_NODE}StateDatabase={url}\n")
+    standby, addresses = leader.machine("standby"), (free_address(), free_address())
+    leader.up("--listen", addresses[0], "--advertise", ",".join(addresses))
+    standby.up("--standby", "--config", leader.config, "--listen", addresses[1])
+    dump = leader.run(f"{postgres.BIN}/pg_dump", "--clean", url)
+    later = leader.submit("--hold", "--wrap", "true")
+
+    def marks(cluster):
+        return [path.name for path in cluster.dir.glob("local/reached-*")]
+    wait_until(lambda: marks(standby) == marks(leader) and int(marks(leader)[0].split("-")[-1], 16) == int(
+        leader.run(f"{postgres.BIN}/psql", "-Atc", "SELECT max(position) FROM events", url)))
+    standby.kill("controller")
+    leader.kill("controller")
+    leader.run(f"{postgres.BIN}/psql", "-q", url, stdin=dump + "\n")
+    assert standby.up().submit("--hold", "--wrap", "true") > later + 1_000_000
+
+
+def test_a_copy_that_fails_to_start_leaves_the_original_free(make_cluster):
+    original, copy = make_cluster(ONE_NODE).up(), make_cluster(ONE_NODE)
+    job = original.submit("--begin=now+1hour", "--wrap", "true")
+    original.run("rota", "down")
+    copy_folder(original.dir, copy.dir)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in copy.refusal("rota", "up", "--listen", "%s:%d" % taken.getsockname())
+    shutil.rmtree(copy.dir)
+    assert original.up().queued(job, "%r") == "BeginTime"
 
 
 def test_a_database_that_outlasts_the_folder_runs_no_job_twice_at_once(database, make_cluster):

@@ -1,5 +1,6 @@
 """Tests `rota nest` inside jobs of an outer rota cluster, in each dialect."""
 import os
+import shutil
 import signal
 
 import pytest
@@ -47,6 +48,23 @@ def test_jobs_fill_exactly_the_granted_nodes_and_the_outer_scheduler_sees_one(la
     assert history(lab, "State") == ["COMPLETED"] * 21
     assert lab.run("sacct", "-nPX", "-o", "JobID") == str(outer)
     assert not list(lab.work.glob("state/*.pid")) and not list(lab.work.glob("rota-node-*"))
+
+
+def test_a_copy_of_a_nest_can_be_looked_at_and_a_moved_nest_says_how_to_go_on(lab):
+    lab.submit("-t5", nest(lab, "sbatch -Q -t20 -o /dev/null --wrap true"))
+    assert outcome(lab)[0] == 75
+    lab.run("cp", "-a", "state", "copy")
+    assert lab.run("squeue", "-h", "-o", "%i", env={"ROTA_DIR": "copy"}) == "1"
+    assert history(lab) == ["1|PENDING"]
+
+    shutil.rmtree(lab.work / "state")
+    (lab.work / "copy").rename(lab.work / "state")
+    lab.submit("-t30", nest(lab, "true"))
+    status, said = outcome(lab)
+    assert status == 75 and "rota confirm --jobs" in said
+    lab.run("rota", "confirm", "--jobs", env={"ROTA_DIR": "state"})
+    lab.submit("-t30", nest(lab, "true"))
+    assert outcome(lab)[0] == 0 and history(lab) == ["1|COMPLETED"]
 
 
 def test_a_nest_needs_no_root(lab, users):

@@ -39,6 +39,18 @@ def test_ids_are_never_given_again_even_by_two_restores_of_one_backup(make_clust
     assert ids[0] + 10_000_000 < ids[1] < ids[2]
 
 
+def test_ids_rise_whichever_backup_is_restored_next(make_cluster):
+    cluster = make_cluster(ONE_NODE).up()
+    cluster.run("rota", "backup", "backup")
+    cluster.submit("--hold", "--wrap", "true")
+    cluster.run("rota", "backup", "newer")
+    lose_store_and_restore(cluster)
+    given = cluster.submit("--hold", "--wrap", "true")
+    (cluster.work / "newer").rename(cluster.work / "backup")
+    lose_store_and_restore(cluster)
+    assert cluster.submit("--hold", "--wrap", "true") > given + 1_000_000
+
+
 def test_a_backup_that_is_copied_over_the_store_is_restored_all_the_same(make_cluster):
     cluster = make_cluster(ONE_NODE).up()
     cluster.run("rota", "backup", "backup")

@@ -69,7 +69,8 @@ static void explain_wait(const struct invocation *cmd, const char *dir)
         command_note(cmd, "waiting for jobs to end on %s", format_nodes(cmd->arena, &answering));
     if (silent.count)
         command_note(cmd,
-                     "waiting for jobs on %s, where no agent answers; run `rota up` there, or give them up "
+                     "waiting for jobs on %s, where no agent answers; run `rota up` there, or `rota confirm` "
+                     "after a restore, or give them up "
                      "with `scontrol update NodeName=NAME State=DOWN Reason=gone`",
                      format_nodes(cmd->arena, &silent));
 }
@@ -81,7 +82,7 @@ static bool shut_down(const struct invocation *cmd, struct client *client, bool 
     if (!client_send(client, MSG_SHUTDOWN, &(struct shutdown_request){ cancel }, err))
         return false;
     struct pollfd reply = { client_blocking_link(client)->fd, POLLIN, 0 };
-    if (isatty(STDERR_FILENO) && poll(&reply, 1, SILENT_WAIT_MS) == 0)
+    if (poll(&reply, 1, SILENT_WAIT_MS) == 0)
         explain_wait(cmd, client_dir(client));
     return client_receive(client, MSG_DONE, cmd->arena, err);
 }

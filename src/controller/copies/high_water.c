@@ -1,7 +1,9 @@
 #include "controller/copies/high_water.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "cluster/cluster_dir.h"
+#include "os/files.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -49,20 +51,28 @@ bool high_water_was_passed(const struct high_water *mark)
     return false;
 }
 
-void high_water_clear(const char *dir)
+static void remove_marks_but(const char *dir, const char *kept)
 {
     AUTO_ARENA struct arena arena = { 0 };
     string_vector paths = list_marks(&arena, dir, "");
-    vector_each (path, &paths)
-        unlink(*path);
+    vector_each (path, &paths) {
+        if (!text_equal(*path, kept))
+            unlink(*path);
+    }
+}
+
+void high_water_clear(const char *dir)
+{
+    remove_marks_but(dir, NULL);
 }
 
 /* A mark that cannot be written must not keep a cluster from running, so failures are passed over. */
 void high_water_set(const struct high_water *mark)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    high_water_clear(mark->dir);
-    mknod(path_of(&arena, mark), S_IFREG | 0600, 0);
+    const char *own = path_of(&arena, mark);
+    mknod(own, S_IFREG | 0600, 0);
+    remove_marks_but(mark->dir, own);
 }
 
 void high_water_raise(struct high_water *mark, uint64_t event)
@@ -74,4 +84,28 @@ void high_water_raise(struct high_water *mark, uint64_t event)
     mark->event = event;
     if (rename(earlier, path_of(&arena, mark)) < 0)
         high_water_set(mark);
+}
+
+static const char *restored_id_path(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/restored-id", dir);
+}
+
+uint64_t high_water_restored_id(const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_BUFFER struct buffer text = { 0 };
+    uint64_t id;
+    bool has_id =
+        file_read(restored_id_path(&arena, dir), sizeof(struct short_text), &text, &(struct error){ 0 }) &&
+        number_parse_u64(buffer_text(&text), &id);
+    return has_id ? id : 0;
+}
+
+void high_water_note_restored_id(const char *dir, uint64_t id)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct short_text text = short_text_printf("%" PRIu64, id);
+    file_replace(restored_id_path(&arena, dir), (struct bytes){ text.text, strlen(text.text) }, 0600,
+                 &(struct error){ 0 });
 }

@@ -19,3 +19,8 @@ bool high_water_was_passed(const struct high_water *mark);
 void high_water_set(const struct high_water *mark);
 void high_water_raise(struct high_water *mark, uint64_t event);
 void high_water_clear(const char *dir);
+
+/* The id from which jobs went on after the folder's last restore, or 0. The next restore must pass it,
+ * whichever backup that restore is from. */
+uint64_t high_water_restored_id(const char *dir);
+void high_water_note_restored_id(const char *dir, uint64_t id);

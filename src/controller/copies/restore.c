@@ -102,8 +102,8 @@ static bool find_backup_time(struct store *store, int64_t now_ms, int64_t *backu
     return true;
 }
 
-bool restore_plan(struct store *store, int64_t now_ms, struct batch *batch, struct restore_summary *summary,
-                  struct error *err)
+bool restore_plan(struct store *store, int64_t now_ms, uint64_t given_id, struct batch *batch,
+                  struct restore_summary *summary, struct error *err)
 {
     static const struct store_loader loader = { note_next_id,  mark_credential, mark_node,
                                                 skip_override, skip_array,      mark_job };
@@ -114,7 +114,8 @@ bool restore_plan(struct store *store, int64_t now_ms, struct batch *batch, stru
         !store_load(store, &loader, &restoring, err))
         return false;
     point.first_lost_id = restoring.stored_next_id;
-    point.first_new_id = point.first_lost_id + MIN_ID_JUMP + (uint64_t)(now_ms - point.backup_ms) / MS_PER_ID;
+    point.first_new_id =
+        MAX(point.first_lost_id, given_id) + MIN_ID_JUMP + (uint64_t)(now_ms - point.backup_ms) / MS_PER_ID;
     summary->next_id = batch->next_id = point.first_new_id;
     batch_put_entry(batch, &(struct entry){ &restore_point_type, "last", &point });
     return true;

@@ -1,6 +1,7 @@
 #include "controller/copies/store_home.h"
 
 #include "cluster/cluster_dir.h"
+#include "controller/copies/high_water.h"
 #include "os/clock.h"
 #include "os/daemon.h"
 #include "os/file_identity.h"
@@ -119,16 +120,17 @@ static bool judge_file(struct arena *arena, const struct store_home *last, const
                          "time; use that one, or stop it first",
                          here->dir, last->dir);
     /* Only the original can show that nothing has happened since, there or in another copy. */
-    const char *note = moved_note_path(arena, last->dir);
-    *is_backup = !last->is_stopped || !original || has_run_since(original, last) || access(note, F_OK) == 0;
-    return *is_backup || file_replace(note, (struct bytes){ here->dir, strlen(here->dir) }, 0600, err);
+    *is_backup = !last->is_stopped || !original || has_run_since(original, last) ||
+                 access(moved_note_path(arena, last->dir), F_OK) == 0;
+    return true;
 }
 
-bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, bool is_behind,
+bool store_home_check(struct store *store, const struct store_site *site, bool is_behind,
                       struct restore_summary *summary, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct store_home last, here = home_here(&arena, dir, epoch);
+    const char *dir = site->is_database ? NULL : site->dir;
+    struct store_home last, here = home_here(&arena, dir, site->epoch);
     *summary = (struct restore_summary){ 0 };
     if (!read_home(store, &arena, &last, err))
         return false;
@@ -136,12 +138,31 @@ bool store_home_claim(struct store *store, const char *dir, uint64_t epoch, bool
     if (dir && last.file_id &&
         !(check_not_moved(&arena, dir, err) && judge_file(&arena, &last, &here, &is_backup, err)))
         return false;
-    is_backup |= is_behind;
-    if (!dir && !is_backup)
+    if (!is_backup && !is_behind)
         return true;
     struct batch batch = { 0 };
-    bool claimed = (!is_backup || restore_plan(store, clock_wall_ms(), &batch, summary, err)) &&
-                   commit_home(store, &batch, &here, err);
+    bool restored =
+        restore_plan(store, clock_wall_ms(), high_water_restored_id(site->dir), &batch, summary, err) &&
+        commit_home(store, &batch, &here, err);
     batch_free(&batch);
-    return claimed;
+    if (restored)
+        high_water_note_restored_id(site->dir, summary->next_id);
+    return restored;
+}
+
+bool store_home_claim(struct store *store, const struct store_site *site, bool is_only_looking,
+                      struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct store_home last;
+    if (site->is_database)
+        return true;
+    if (!read_home(store, &arena, &last, err))
+        return false;
+    bool is_copy = last.file_id && find_original(&arena, &last, site->dir);
+    if (is_copy && is_only_looking)
+        return true;
+    return (!is_copy || file_replace(moved_note_path(&arena, last.dir),
+                                     (struct bytes){ site->dir, strlen(site->dir) }, 0600, err)) &&
+           store_home_save(store, site->dir, site->epoch, false, err);
 }

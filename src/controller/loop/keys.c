@@ -50,14 +50,36 @@ const char *keys_cluster_id(const struct controller *controller)
     return controller->keys->cluster_id;
 }
 
+static const char *cluster_id_of(struct bytes secret, struct arena *arena)
+{
+    return token_key(arena, sign(secret, (struct bytes){ "cluster", strlen("cluster") }, arena));
+}
+
+struct found_id {
+    struct arena *arena;
+    const char *id;
+};
+
+static void take_cluster_id(void *context, const struct entry *entry)
+{
+    struct found_id *found = context;
+    found->id = cluster_id_of(((const struct cluster_secret *)entry->record)->key, found->arena);
+}
+
+const char *keys_find_cluster_id(struct store *store, struct arena *arena)
+{
+    struct found_id found = { arena };
+    store_load_entries(store, &cluster_secret_type, take_cluster_id, &found, &(struct error){ 0 });
+    return found.id;
+}
+
 static void take_secret(void *context, const struct entry *entry)
 {
     struct controller *controller = context;
     struct arena *arena = &controller->arena;
     struct keys *keys = controller->keys = arena_new(arena, struct keys);
     keys->secret = ((const struct cluster_secret *)record_copy(arena, entry->type, entry->record))->key;
-    keys->cluster_id =
-        token_key(arena, sign(keys->secret, (struct bytes){ "cluster", strlen("cluster") }, arena));
+    keys->cluster_id = cluster_id_of(keys->secret, arena);
 }
 
 bool keys_load(struct controller *controller, struct error *err)

@@ -10,6 +10,8 @@
 bool keys_load(struct controller *controller, struct error *err);
 /* A name for the cluster that reveals nothing of its secret. */
 const char *keys_cluster_id(const struct controller *controller);
+/* Reads that name for a standby. Returns NULL if the store has none yet, or cannot be read. */
+const char *keys_find_cluster_id(struct store *store, struct arena *arena);
 struct bytes keys_hash(struct bytes data, struct arena *arena); /* SHA-256 */
 struct bytes keys_for_run(const struct controller *controller, const struct run_id *run, struct arena *arena);
 struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct arena *arena);

@@ -141,7 +141,7 @@ static bool serve_closed_nest(void *context, int *ready_fd, struct error *err)
 static bool queries_jobs(const struct invocation *cmd)
 {
     if (text_equal(cmd->name, "rota"))
-        return cmd->words.count && text_list_has("why,usage,logs,report", cmd->words.items[0]);
+        return cmd->words.count && text_list_has("why,usage,logs,report,confirm", cmd->words.items[0]);
     return text_list_has("sacct,seff,sreport,squeue,scancel,scontrol,qacct,qstat,qdel", cmd->name);
 }
 

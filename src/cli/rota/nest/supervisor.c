@@ -114,9 +114,14 @@ static bool start_controller(struct supervisor *supervisor, struct error *err)
         return error_set(err, ERR_BUSY, "a cluster is running in %s; stop it with `rota down --dir %s`", dir,
                          dir);
     supervisor->settings.config_path = nest_folder_configure(arena, dir, config, false, err);
-    return supervisor->settings.config_path && choose_address(supervisor, err) &&
-           remove_nodes(supervisor, err) && nest_folder_configure(arena, dir, config, true, err) &&
-           call(supervisor, MSG_RECONFIGURE, &(struct reconfigure_request){ 0 }, MSG_STATUS, err);
+    if (!supervisor->settings.config_path || !choose_address(supervisor, err) ||
+        !remove_nodes(supervisor, err) || !nest_folder_configure(arena, dir, config, true, err))
+        return false;
+    const struct status_reply *status =
+        call(supervisor, MSG_RECONFIGURE, &(struct reconfigure_request){ 0 }, MSG_STATUS, err);
+    if (status && status->restore_note)
+        fprintf(stderr, "rota nest: %s Give such commands with ROTA_DIR=%s.\n", status->restore_note, dir);
+    return status;
 }
 
 static string_vector node_words(const struct supervisor *supervisor)
