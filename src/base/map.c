@@ -50,7 +50,8 @@ void *map_get(const struct map *map, const void *key, size_t key_size)
 
 void map_put(struct map *map, const void *key, size_t key_size, void *value)
 {
-    if (map->count == map->bucket_count)
+    /* Each link in a chain is a likely cache miss, so the table stays at most half full. */
+    if (2 * map->count >= map->bucket_count)
         grow(map);
     uint32_t hash = hash_of(key, key_size);
     struct map_entry **at = find(map, key, key_size, hash), *entry = *at;
