@@ -1,6 +1,7 @@
 #include "node/confine/oom.h"
 
 #include "base/size.h"
+#include "os/clock.h"
 #include "os/files.h"
 
 #include <errno.h>
@@ -9,6 +10,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    /* A kill is counted just before its victim gets the signal, so a step that cannot find the victim among
+     * its own processes keeps looking for this long. */
+    VICTIM_WAIT_MS = 250,
+};
 
 uint32_t oom_count_job_kills(const struct oom_watch *watch)
 {
@@ -177,7 +184,13 @@ void oom_look(struct oom_watch *watch, const struct process_tree *tree)
     if (!watch->group->memory_path && has_likely_victim(watch, tree))
         count_kernel_kill(watch, tree);
     uint32_t before = watch->job_kills;
-    watch->job_kills = oom_count_job_kills(watch);
+    if (watch->unplaced_kills && clock_steady_ms() - watch->counted_ms < VICTIM_WAIT_MS)
+        before -= watch->unplaced_kills;
+    uint32_t counted = oom_count_job_kills(watch);
+    if (counted > watch->job_kills)
+        watch->counted_ms = clock_steady_ms();
+    watch->job_kills = counted;
+    watch->unplaced_kills = 0;
     if (watch->job_kills > before) {
         const struct cgroup *group = watch->group;
         struct killed_process victim =
@@ -191,6 +204,8 @@ void oom_look(struct oom_watch *watch, const struct process_tree *tree)
             watch->kills += watch->job_kills - before;
             if (!watch->victim.pid)
                 watch->victim = victim;
+        } else {
+            watch->unplaced_kills = watch->job_kills - before;
         }
     }
     watch->killed = (struct killed_process){ 0 };

@@ -12,7 +12,9 @@ struct oom_watch {
     struct memory_limit limit; /* The limit that samples enforce, if any. */
     uint32_t job_kills;        /* How many kills the whole job had at the last check. */
 
-    uint32_t kills; /* The kills among this run's processes. A job's count includes its steps. */
+    uint32_t kills;          /* The kills among this run's processes. A job's count includes its steps. */
+    uint32_t unplaced_kills; /* The latest kills, if this step has not found their victim to be its own. */
+    int64_t counted_ms;      /* When a kill was last counted, on the steady clock. */
     struct killed_process victim;
     struct memory_limit cause; /* The limit that caused the first kill. */
     uint64_t machine_kills;    /* The machine's count of kills at the last check, for a job with no cgroup. */
