@@ -46,10 +46,21 @@ def lab(make_cluster):
     return make_cluster(LAB_CONFIG).up()
 
 
-@pytest.fixture
-def database():
+def run_postgres():
     if not postgres.BIN:
         pytest.skip("PostgreSQL is not installed")
-    server = postgres.Postgres()
-    yield server
-    server.close()
+    made = postgres.Postgres()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def database():
+    """A PostgreSQL server for one test."""
+    yield from run_postgres()
+
+
+@pytest.fixture(scope="module")
+def server():
+    """A PostgreSQL server that a module's tests share."""
+    yield from run_postgres()

@@ -1,5 +1,6 @@
 """Private clusters of real daemons, driven through the commands as a user would."""
 import copy
+import contextlib
 import os
 import shutil
 import signal
@@ -24,6 +25,15 @@ PartitionName=regular Nodes=n[1-3] Default=YES
 PartitionName=short Nodes=n[1-3] MaxTime=10:00 MaxNodes=1
 PartitionName=gpuq Nodes=g1 MaxTime=2-00:00:00
 """
+
+
+@contextlib.contextmanager
+def paused(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def wait_until(condition, what=None):

@@ -1,24 +1,12 @@
 """A submission whose sender has hung up makes no job."""
-import contextlib
 import json
-import os
-import signal
 from pathlib import Path
 
 import pytest
 
 import hooks
 import web
-from harness import wait_until
-
-
-@contextlib.contextmanager
-def stopped(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
+from harness import paused, wait_until
 
 
 def abandon(command):
@@ -39,7 +27,7 @@ def check_no_job_was_made(cluster):
 
 def test_a_stalled_controller_drops_it(make_cluster):
     cluster = make_cluster().up()
-    with stopped(cluster.pid("controller")):
+    with paused(cluster.pid("controller")):
         abandon(sbatch(cluster, "lost"))
     check_no_job_was_made(cluster)
 
@@ -48,7 +36,7 @@ def test_a_stalled_controller_drops_it(make_cluster):
 def test_it_is_dropped_on_its_way_from_a_joined_node(make_cluster, stalled):
     head = make_cluster().listen()
     door = head.join("door", "--login", token=head.run("rota", "token", "--trust=admins"))
-    with stopped(head.pid("controller") if stalled == "controller" else door.pid("agent-door")):
+    with paused(head.pid("controller") if stalled == "controller" else door.pid("agent-door")):
         abandon(sbatch(door, "lost"))
     check_no_job_was_made(door)
 

@@ -5,20 +5,11 @@ import signal
 
 import pytest
 
-from harness import TIMEOUT_S, free_address, wait_until
+from harness import TIMEOUT_S, free_address, paused, wait_until
 from terminals import Terminal
 
 CONFIG = "NodeName=n1 CPUs=8 RealMemory=8000\n"
 DAEMON_VERBS = "status", "doctor", "up", "down"
-
-
-@contextlib.contextmanager
-def paused(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 def failure_of(command):

@@ -8,19 +8,10 @@ from pathlib import Path
 import pytest
 
 import postgres
-from harness import TIMEOUT_S, free_address, process_state, wait_until
-from test_abandoned import abandon, stopped
+from harness import TIMEOUT_S, free_address, process_state, paused, wait_until
+from test_abandoned import abandon
 
 CAUSE = "synchronous replica"
-
-
-@pytest.fixture(scope="module")
-def server():
-    if not postgres.BIN:
-        pytest.skip("PostgreSQL is not installed")
-    made = postgres.Postgres()
-    yield made
-    made.close()
 
 
 @pytest.fixture
@@ -86,7 +77,7 @@ def stalled_backends(server, url):
     assert pids
     with contextlib.ExitStack() as stack:
         for pid in pids:
-            stack.enter_context(stopped(int(pid)))
+            stack.enter_context(paused(int(pid)))
         yield
 
 
@@ -151,7 +142,7 @@ def test_a_standby_drops_abandoned_submissions_and_passes_on_the_cause_of_a_hang
     standby.up("--standby", "--config", cluster.config, "--listen", addresses[1])
     standby.run("squeue")
     for machine in standby, cluster:
-        with stopped(machine.pid("controller")):
+        with paused(machine.pid("controller")):
             abandon(standby.start("sbatch", "--hold", "--wrap", "true"))
     assert standby.submit("--hold", "--wrap", "true") == 1
 

@@ -7,17 +7,7 @@ from contextlib import closing
 
 import pytest
 
-import postgres
 from harness import BIN, LAB_CONFIG, wait_until
-
-
-@pytest.fixture(scope="module")
-def server():
-    if not postgres.BIN:
-        pytest.skip("PostgreSQL is not installed")
-    made = postgres.Postgres()
-    yield made
-    made.close()
 
 
 def fill(cluster):
