@@ -20,6 +20,8 @@ def test_a_step_survives_the_death_of_an_agent_during_the_handshake(lab, node):
     job = lab.submit("-w", "n1,n2", "-N2", "--wrap", f"echo >up; {lab.gate}; srun echo ran; echo status $?")
     lab.wait_text("up")
     lab.run("srun", "--jobid", job, "true")
+    # Until the agent has reported that step's end, the step holds the CPUs that the next one needs.
+    wait_until(lambda: f"{job}.0|COMPLETED" in lab.run("sacct", "-nP", "-j", job, "-o", "JobID,State"))
     os.kill(lab.pid(f"agent-{node}"), signal.SIGSTOP)
     lab.open_gate()
     try:
