@@ -46,6 +46,9 @@ struct resources {
     /* Without a hint, tasks use `min_threads_per_core` threads of each core, or all the threads if that is
      * 0. */
     enum cpu_hint hint;
+    /* The job waits for nodes under at most this many leaf switches, but no longer than `switch_wait_s`. */
+    uint32_t max_switches;
+    struct maybe switch_wait_s;
 };
 
 extern const struct record_type memory_request_type, resources_type;
