@@ -38,6 +38,7 @@ int daemons_lock(const char *dir)
 struct start {
     const char *what, *log_path;
     int report_fd;
+    pid_t pid;
 };
 
 static string_vector daemon_words(struct arena *arena, const char *program, const char *dir)
@@ -94,7 +95,8 @@ static bool begin_start(struct arena *arena, string_vector command, struct start
      */
     struct spawn request = { words, SPAWN_FDS(SPAWN_DEV_NULL, log_fd, log_fd, pipe_fds[1]),
                              .close_other_fds = true, .work_dir = "/", .group = SPAWN_NEW_SESSION };
-    int failure = spawn(&request, err) < 0 ? errno : 0;
+    start->pid = spawn(&request, err);
+    int failure = start->pid < 0 ? errno : 0;
     close(pipe_fds[1]);
     start->report_fd = pipe_fds[0];
     if (!failure)
@@ -108,6 +110,9 @@ static bool finish_start(struct start *start, struct error *err)
 {
     bool started = daemon_await_start(start->report_fd, err);
     fd_close(&start->report_fd);
+    /* A daemon holds its lock until it has exited, and the next command would take it for a running one. */
+    if (!started)
+        spawn_await(start->pid, TIMEOUT_MS, NULL);
     if (!started && err->code == ERR_DISCONNECTED)
         error_fill(err, ERR_SYSTEM, "%s ended without saying why; see %s", start->what, start->log_path);
     return started;
