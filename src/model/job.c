@@ -13,7 +13,8 @@ RECORD_TYPE(failed_task, FIELD(failed_task, rank), FIELD(failed_task, node), FIE
             FIELD(failed_task, signal), FIELD(failed_task, at_ms));
 
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
-            FIELD_IN_PLACE(outcome, usage, usage), FIELD_POINTER_TO(outcome, first_failed, failed_task));
+            FIELD_IN_PLACE(outcome, usage, usage), FIELD_POINTER_TO(outcome, first_failed, failed_task),
+            FIELD(outcome, warning));
 
 RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_step, id),
             FIELD(job_step, name), FIELD(job_step, submit_line), FIELD(job_step, state),
@@ -56,10 +57,11 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, allocation, allocation),
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
-            FIELD(job, nodes_lost), FIELD(job, is_adopted));
+            FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
-            FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended));
+            FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended),
+            FIELD(array, fails));
 
 static const struct {
     const char *name, *code;
@@ -109,6 +111,7 @@ static const char *const reasons[] = {
     [REASON_INVALID_QOS] = "InvalidQOS",
     [REASON_ACCESS_DENIED] = "AccessDenied",
     [REASON_STORE_LIMIT] = "MaxStoredBytesPerUser",
+    [REASON_MAX_FAILS] = "ArrayMaxFails",
 };
 
 /* A newer controller may send a number that this release has no name for. */

@@ -62,6 +62,7 @@ enum job_reason {
     REASON_INVALID_QOS = 71,
     REASON_ACCESS_DENIED = 72, /* The job's partitions or reservation are no longer open to the job. */
     REASON_STORE_LIMIT = 73,   /* The job was requeued, and its owner has reached MaxStoredBytesPerUser. */
+    REASON_MAX_FAILS = 90,     /* The task never started, because its array had reached --max-fails. */
     /* The reasons from 128 on stand for quotas. quota.h gives their names. */
 };
 
@@ -118,6 +119,13 @@ struct failed_task {
     int64_t at_ms;
 };
 
+/* What became of the signal that warns a job of its time limit. */
+enum warning_result {
+    WARNING_NOT_SENT = 0,
+    WARNING_DELIVERED = 1,
+    WARNING_REACHED_NOBODY = 2, /* The job had no step, and no program below its shell caught the signal. */
+};
+
 /* How a batch script or a step ended. */
 struct outcome {
     uint32_t exit_code;
@@ -129,6 +137,7 @@ struct outcome {
     /* The first of a step's tasks to fail, or NULL. The status above is the highest of all the tasks', so
      * under `srun -K` it is often that of a task which was only stopped because of this failure. */
     const struct failed_task *first_failed;
+    enum warning_result warning; /* Only a script's outcome has this. */
 };
 
 /* How ranks are dealt to a step's nodes. */
@@ -269,6 +278,7 @@ struct job {
     /* How many nodes the job has lost without notice since it was submitted or last released. */
     uint32_t nodes_lost;
     bool is_adopted; /* The job was found running after a restore, and its script is not in the store. */
+    uint32_t resumes_used;
 };
 
 typedef VECTOR(struct job) job_vector;
@@ -282,6 +292,7 @@ struct array {
     uint32_t mail_sent;
     uint32_t worst_status; /* The highest of the tasks' job_wait_status. */
     bool ended;
+    uint32_t fails; /* How many times a task has ended in failure, not counting cancellations. */
 };
 
 extern const struct record_type preemption_type, resource_time_type, start_estimate_type, node_alloc_type,

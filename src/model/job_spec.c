@@ -1,5 +1,7 @@
 #include "model/job_spec.h"
 
+#include "model/run_report.h"
+
 RECORD_TYPE(limit_warning, FIELD(limit_warning, signal), FIELD(limit_warning, before_s),
             FIELD(limit_warning, to_batch_shell));
 
@@ -18,13 +20,16 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, warnings), FIELD(job_spec, kind), FIELD_POINTER_TO(job_spec, qsub, qsub_spec),
             FIELD(job_spec, reservation), FIELD(job_spec, retries), FIELD(job_spec, grows),
             FIELD(job_spec, from_untrusted_host), FIELD(job_spec, unlisted_groups),
-            FIELD(job_spec, required_groups), FIELD(job_spec, needs_operator));
+            FIELD(job_spec, required_groups), FIELD(job_spec, needs_operator), FIELD(job_spec, resumes),
+            FIELD(job_spec, max_fails), FIELD(job_spec, has_items),
+            FIELD_POINTER_TO(job_spec, whole_array, array_bounds), FIELD(job_spec, git_commit));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 
 RECORD_TYPE(job_context, FIELD(job_context, environment), FIELD(job_context, umask),
             FIELD_VECTOR_OF(job_context, limits, process_limit), FIELD(job_context, groups),
-            FIELD(job_context, login_environment), FIELD(job_context, limits_are_implied));
+            FIELD(job_context, login_environment), FIELD(job_context, limits_are_implied),
+            FIELD(job_context, items));
 
 RECORD_TYPE(submission, FIELD_IN_PLACE(submission, spec, job_spec), FIELD(submission, array),
             FIELD(submission, throttle), FIELD_IN_PLACE(submission, dependency, dependency),

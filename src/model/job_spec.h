@@ -91,6 +91,14 @@ struct job_spec {
     u32_vector required_groups;
     /* Set by the controller: a partition admitted the job only because the owner was an operator. */
     bool needs_operator;
+    /* How many times the job may go on in a new attempt, after its warning or its time limit. */
+    uint32_t resumes;
+    uint32_t
+        max_fails;  /* Once this many of an array's tasks have failed, no more start. 0 means any number. */
+    bool has_items; /* The job is an array with a task for each of its context's `items`. */
+    /* If the job runs some tasks of an earlier array again, its tasks see the bounds of that array. */
+    const struct array_bounds *whole_array;
+    const char *git_commit; /* The commit that was checked out in the job's folder at submission. */
 };
 
 struct process_limit {
@@ -108,6 +116,7 @@ struct job_context {
     bool login_environment; /* The environment starts from what the owner's login shell sets on the node. */
     /* The user did not choose `limits`, so the site's PropagateResourceLimits decides which of them apply. */
     bool limits_are_implied;
+    const char *items; /* The lines of --each, separated by newlines. None is empty. */
 };
 
 /* A submission is everything that makes a job, except its script and context. */

@@ -29,7 +29,8 @@ static bool set_array(const struct option_call *call, struct error *err)
                          "cannot read \"%%%.40s\"; give the most tasks to run at once, as in 1-100%%10",
                          throttle);
     AUTO_RANGES struct ranges indices = { 0 };
-    if (ranges_parse(&indices, submission->array, err))
+    /* A throttle may stand alone, for the indices that --each gives. */
+    if ((throttle && !*submission->array) || ranges_parse(&indices, submission->array, err))
         return true;
     err->code = ERR_ARRAY;
     return false;
@@ -81,11 +82,25 @@ static bool set_retries(const struct option_call *call, struct error *err)
            job_option_expected(call, "how many more times the job may run, or 0", err);
 }
 
+static bool set_resumes(const struct option_call *call, struct error *err)
+{
+    return number_parse_u32(call->value, &submission_of(call)->spec.resumes) ||
+           job_option_expected(call, "how many times the job may go on, or 0", err);
+}
+
+static bool set_max_fails(const struct option_call *call, struct error *err)
+{
+    return number_parse_u32(call->value, &submission_of(call)->spec.max_fails) ||
+           job_option_expected(call, "how many failed tasks stop the array, or 0 for no limit", err);
+}
+
 /* clang-format off */
 static const struct option_def options[] = {
     { "wrap", .arg = "COMMAND", SETS(wrap), .help = "run this shell command in place of a script" },
     { "array", 'a', "INDICES[%N]", .env = "SBATCH_ARRAY_INX", .apply = set_array,
       .help = "run once for each of 1-9:2,40, at most N at a time" },
+    { "each", .arg = "FILE", SETS(each), .help = "run once for each line of the file, given in $ROTA_ITEM" },
+    { "max-fails", .arg = "N", .apply = set_max_fails, .help = "start no more tasks once N have failed" },
     { "output", 'o', "PATTERN", .env = "SBATCH_OUTPUT", .apply = set_stream,
       .help = "write the output here, not to slurm-%j.out" },
     { "error", 'e', "PATTERN", .env = "SBATCH_ERROR", .apply = set_stream,
@@ -107,6 +122,8 @@ static const struct option_def options[] = {
       .help = "never start the job twice" },
     { "retry", .arg = "N", .apply = set_retries,
       .help = "out of memory or time, go again with more, up to N times" },
+    { "resume", .arg = "N", .apply = set_resumes,
+      .help = "after --signal or the time limit, go on, up to N times" },
     { "parsable", SETS(parsable), .help = "print only the job's id" },
     { "wait", 'W', .env = "SBATCH_WAIT", SETS(wait), .help = "wait for the job's end, and exit as it did" },
     { "ignore-pbs", .env = "SBATCH_IGNORE_PBS", SETS(ignore_pbs),
@@ -136,11 +153,16 @@ static bool read_default_retries(struct arena *arena, struct batch_request *requ
 
 bool batch_options_finish(struct arena *arena, struct batch_request *request, struct error *err)
 {
-    const struct job_spec *spec = &request->job.submission.spec;
+    struct job_spec *spec = &request->job.submission.spec;
+    const char *array = request->job.submission.array;
     bool only_once = !maybe_or(spec->requeue, 1);
-    if (only_once && spec->retries)
-        return error_set(err, ERR_INVALID,
-                         "--retry starts a job again, and --no-requeue forbids that; keep one");
+    if (only_once && (spec->retries || spec->resumes))
+        return error_set(err, ERR_INVALID, "--%s starts a job again, and --no-requeue forbids that; keep one",
+                         spec->retries ? "retry" : "resume");
+    if (text_equal(array, "") && !request->each)
+        return error_set(err, ERR_ARRAY, "--array has no indices; give them as in 1-100%%10, or add --each");
+    if (spec->max_fails && !array && !request->each)
+        arena_push(arena, &spec->warnings, "--max-fails has no effect without --array or --each");
     return (only_once || request->has_retries || read_default_retries(arena, request, err)) &&
            job_request_finish(arena, &request->job, err);
 }

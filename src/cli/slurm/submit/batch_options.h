@@ -7,6 +7,7 @@ struct batch_request {
     /* This member must come first, because the shared tables use the struct as a job_request. */
     struct job_request job;
     const char *wrap;
+    const char *each; /* The path from --each. */
     bool parsable, wait, ignore_pbs;
     bool has_retries;
 };

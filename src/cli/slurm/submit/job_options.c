@@ -205,7 +205,7 @@ static const struct option_def options[] = {
     { "time-min", .arg = "LIMIT", .apply = set_time_min,
       .help = "let the time limit be cut this far to fit" },
     { "signal", .arg = "[B:]SIGNAL[@SECONDS]", .env = "SBATCH_SIGNAL", .apply = set_signal,
-      .help = "warn the steps, or with B: the script, before the limit" },
+      .help = "warn the programs, or with B: the shell, before the limit" },
     { "begin", 'b', "TIME", .apply = set_begin, .help = "start no earlier: 16:00, tomorrow, now+2hours" },
     { "deadline", .arg = "TIME", .apply = set_deadline, .help = "drop the job if it cannot end by then" },
     { "dependency", 'd', "KIND:JOB", .apply = set_dependency,
