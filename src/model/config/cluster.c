@@ -5,6 +5,7 @@
 #include "model/limits.h"
 #include "model/parallel_environment.h"
 #include "model/process_limits.h"
+#include "model/resource_alias.h"
 
 #include <string.h>
 
@@ -78,6 +79,12 @@ static bool set_qsub_dialect(const struct assignment *to, struct error *err)
 static bool set_parallel_environments(const struct assignment *to, struct error *err)
 {
     return parallel_environments_parse(to->arena, to->value, &(parallel_environment_vector){ 0 }, err) &&
+           key_set_text(to, err);
+}
+
+static bool set_resource_aliases(const struct assignment *to, struct error *err)
+{
+    return resource_aliases_parse(to->arena, to->value, &(resource_alias_vector){ 0 }, err) &&
            key_set_text(to, err);
 }
 
@@ -259,6 +266,7 @@ static const struct key rows[] = {
     { "PbsServer", CLUSTER(set_cluster_name, pbs_server) },
     { "ParallelEnvironments", CLUSTER(set_parallel_environments, parallel_environments) },
     { "PerJobResources", CLUSTER(key_set_text, per_job_resources) },
+    { "ResourceAlias", CLUSTER(set_resource_aliases, resource_aliases) },
     { "Licenses", CLUSTER(set_licenses, licenses) },
     { "SelectType", CLUSTER(set_select_type, site_limits.exclusive) },
     { "PriorityType", CLUSTER(policy_set_priority_type, policy.by_arrival) },

@@ -95,6 +95,7 @@ struct config {
     const char *mail_program, *mail_domain; /* The domain may be NULL. */
     /* qsub and its related commands read these through config_describe. Each may be NULL. */
     const char *qsub_dialect, *pbs_server, *parallel_environments, *per_job_resources;
+    const char *resource_aliases; /* See resource_alias.h. May be NULL. */
 
     uint32_t lease_s; /* SlurmdTimeout is how long a node may be silent. 0 means for ever. */
     bool cut_off_jobs_run_on;

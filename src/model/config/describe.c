@@ -120,6 +120,7 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "PbsServer", config->pbs_server);
     add(&listing, "ParallelEnvironments", config->parallel_environments);
     add(&listing, "PerJobResources", config->per_job_resources);
+    add(&listing, "ResourceAlias", config->resource_aliases);
     add(&listing, "PartitionLabels", config->partitions_are_labels ? "yes" : "no");
     add(&listing, "DependencyParameters", config->cancel_stranded ? "kill_invalid_depend" : NULL);
     add(&listing, "SchedulerParameters",
