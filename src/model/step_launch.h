@@ -58,6 +58,10 @@ struct step_launch {
     const char *cpu_bind, *memory_bind, *gpu_bind; /* These are as the user wrote them. */
     const char *task_prolog, *task_epilog;
     string_vector overrides; /* Each is a NAME=VALUE that wins even if the nodes set the same name. */
+    /* The task gets the variables of the job's script in place of a step's. In a batch job, it also gets the
+     * job's own context in place of `context`. */
+    bool as_script;
+    bool runs_helper; /* The program is one of rota's own, from the node's libexec. */
 };
 
 extern const struct record_type task_program_type, window_size_type, terminal_request_type, step_launch_type;

@@ -141,12 +141,15 @@ static void add_defaults(struct variables *environment, const string_vector *def
     }
 }
 
-static struct variables make_environment(const struct task *task, const char *folder)
+static struct variables make_environment(const struct task *task, const struct job_context *context,
+                                         const char *folder)
 {
-    struct environment_facts facts = child_environment_facts(task->place, &task->launch->context, &arena);
+    struct environment_facts facts = child_environment_facts(task->place, context, &arena);
     struct task_description description = task->description;
     description.pid = facts.script_pid;
-    struct variables environment = environment_for_task(&arena, &facts, &description);
+    struct variables environment = task->launch->as_script
+                                       ? environment_for_script(&arena, &facts)
+                                       : environment_for_task(&arena, &facts, &description);
     variables_put_all(&environment, &task->launch->overrides);
     variables_set(&environment, "PWD", folder);
     variables_put(&environment, spool_run_mark(&arena, task->place->record_name, task->step));
@@ -162,6 +165,9 @@ static struct variables make_environment(const struct task *task, const char *fo
 static _Noreturn void exec_program(const struct task *task, const struct variables *environment)
 {
     string_vector words = command_of(task->launch, rank_of(task));
+    if (task->launch->runs_helper && words.count)
+        words.items[0] =
+            arena_printf(&arena, "%s/../libexec/%s", task->place->commands_folder, words.items[0]);
     int cause = user_program_exec(
         &(struct user_program){ words, variables_finish(environment), .searches_path = true });
     struct error err;
@@ -180,18 +186,20 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     const struct job_context *job_context = child_read_context(place, &arena);
     if (!child_become_owner(place, job_context, err))
         return false;
-    umask(launch->context.umask);
+    const struct job_context *context =
+        launch->as_script && place->launch->job.spec->kind == JOB_BATCH ? job_context : &launch->context;
+    umask(context->umask);
     /* The script or an earlier task may have made the scratch folder already, so a failure is ignored. */
     scratch_make(&place->scratch, &place->launch->job, &(struct error){ 0 });
     if (!open_files(task, err))
         return false;
     if (task->gate[0] >= 0)
         pass_gate();
-    *environment = make_environment(task, enter_work_dir(launch->work_dir));
+    *environment = make_environment(task, context, enter_work_dir(launch->work_dir));
     if (!confine_bind_task(task->confinement, task->description.local_id, rank_of(task), environment, err))
         return false;
     confine_name_gpus(task->confinement, environment);
-    child_apply_limits(place, job_context, &launch->context);
+    child_apply_limits(place, job_context, context);
 
     bool labels = launch->label_files && !has_terminal(task);
     struct task_monitoring monitoring = { launch->task_epilog,
