@@ -68,6 +68,13 @@ extern const struct key_table node_keys, partition_keys;
     arena_push((loader)->arena, &(loader)->config->warnings, \
                arena_printf((loader)->arena, "%s: " format, (loader)->place, ##__VA_ARGS__))
 
+/* Handles one line, which has at least one setting. */
+typedef bool line_handler(struct loader *loader, const setting_vector *line, struct error *err);
+
+/* Passes each line of the file `name`, in the main file's folder, to `handle`. A missing file has no lines.
+ */
+bool loader_read_beside(struct loader *loader, const char *name, line_handler *handle, struct error *err);
+
 /* Applies all of a line's settings except the first, which says what the line declares. */
 bool loader_apply(struct loader *loader, const struct key_table *table, void *record,
                   const setting_vector *line, struct error *err);
