@@ -1,8 +1,13 @@
 #include "model/usage.h"
 
+#include <string.h>
+
 RECORD_TYPE(oom_victim, FIELD(oom_victim, command), FIELD(oom_victim, pid), FIELD(oom_victim, rss_bytes));
 
 RECORD_TYPE(memory_limit, FIELD(memory_limit, kind), FIELD(memory_limit, bytes));
+
+RECORD_TYPE(gpu_shortage, FIELD(gpu_shortage, kind), FIELD(gpu_shortage, used_bytes),
+            FIELD(gpu_shortage, limit_bytes));
 
 RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, system_us),
             FIELD(usage, cpu_wait_us), FIELD(usage, cpu_denied_us), FIELD(usage, processes),
@@ -16,14 +21,29 @@ RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, sys
             FIELD(usage, io_wait_us), FIELD(usage, gpus), FIELD(usage, gpu_busy_ms),
             FIELD(usage, gpu_watched_ms), FIELD(usage, gpu_memory_peak_bytes),
             FIELD(usage, gpu_memory_size_bytes), FIELD_IN_PLACE(usage, oom_limit, memory_limit),
-            FIELD(usage, frozen_ms));
+            FIELD(usage, frozen_ms), FIELD(usage, gpu_unknown_ms), FIELD(usage, gpu_activity_ms),
+            FIELD(usage, gpu_sm_ms), FIELD(usage, gpu_tensor_ms), FIELD(usage, gpu_energy_ms),
+            FIELD(usage, gpu_energy_mj), FIELD_IN_PLACE(usage, gpu_shortage, gpu_shortage),
+            FIELD(usage, gpu_idle_warning_ms));
 
 RECORD_TYPE(usage_point, FIELD(usage_point, at_ms), FIELD(usage_point, cpu_ms),
             FIELD(usage_point, cpu_wait_ms), FIELD(usage_point, read_bytes), FIELD(usage_point, write_bytes),
             FIELD(usage_point, gpu_busy_ms), FIELD(usage_point, memory_bytes),
             FIELD(usage_point, gpu_memory_bytes));
 
-RECORD_TYPE(usage_series, FIELD(usage_series, start_ms), FIELD_VECTOR_OF(usage_series, points, usage_point));
+RECORD_TYPE(gpu_holder, FIELD(gpu_holder, pid), FIELD(gpu_holder, uid), FIELD(gpu_holder, job),
+            FIELD(gpu_holder, memory_bytes));
+
+RECORD_TYPE(gpu_use, FIELD(gpu_use, node), FIELD(gpu_use, index), FIELD(gpu_use, uuid), FIELD(gpu_use, model),
+            FIELD(gpu_use, memory_size_bytes), FIELD(gpu_use, share_bytes), FIELD(gpu_use, memory_peak_bytes),
+            FIELD(gpu_use, watched_ms), FIELD(gpu_use, busy_ms), FIELD(gpu_use, startup_ms),
+            FIELD(gpu_use, unknown_ms), FIELD(gpu_use, activity_ms), FIELD(gpu_use, sm_ms),
+            FIELD(gpu_use, tensor_ms), FIELD(gpu_use, energy_ms), FIELD(gpu_use, energy_mj),
+            FIELD(gpu_use, rank), FIELD(gpu_use, others_memory_bytes),
+            FIELD_IN_PLACE(gpu_use, holder, gpu_holder));
+
+RECORD_TYPE(usage_series, FIELD(usage_series, start_ms), FIELD_VECTOR_OF(usage_series, points, usage_point),
+            FIELD_VECTOR_OF(usage_series, gpus, gpu_use));
 
 RECORD_TYPE(cpu_load, FIELD(cpu_load, thread), FIELD(cpu_load, core), FIELD(cpu_load, busy_percent));
 
@@ -32,7 +52,8 @@ RECORD_TYPE(process_load, FIELD(process_load, pid), FIELD(process_load, parent),
             FIELD(process_load, cpu_us), FIELD(process_load, rss_bytes), FIELD(process_load, command));
 
 RECORD_TYPE(gpu_load, FIELD(gpu_load, index), FIELD(gpu_load, model), FIELD(gpu_load, busy_percent),
-            FIELD(gpu_load, memory_bytes), FIELD(gpu_load, memory_size_bytes));
+            FIELD(gpu_load, memory_bytes), FIELD(gpu_load, memory_size_bytes), FIELD(gpu_load, is_unknown),
+            FIELD(gpu_load, sm_percent), FIELD(gpu_load, tensor_percent), FIELD(gpu_load, power_mw));
 
 RECORD_TYPE(usage_snapshot, FIELD(usage_snapshot, step), FIELD(usage_snapshot, elapsed_ms),
             FIELD_IN_PLACE(usage_snapshot, usage, usage),
@@ -44,6 +65,23 @@ RECORD_TYPE(usage_snapshot, FIELD(usage_snapshot, step), FIELD(usage_snapshot, e
 struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b)
 {
     return b.bytes && (!a.bytes || b.bytes < a.bytes) ? b : a;
+}
+
+bool gpu_shortage_is_reported_in(const char *line)
+{
+    static const char *const phrases[] = {
+        "CUDA out of memory",         "CUDA error: out of memory",
+        "HIP out of memory",          "HIP error: out of memory",
+        "XPU out of memory",          "CUDA_ERROR_OUT_OF_MEMORY",
+        "cudaErrorMemoryAllocation",  "hipErrorOutOfMemory",
+        "CUBLAS_STATUS_ALLOC_FAILED", "RESOURCE_EXHAUSTED: Out of memory",
+        "by allocator GPU_",          "cupy.cuda.memory.OutOfMemoryError",
+    };
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (strstr(line, phrases[i]))
+            return true;
+    }
+    return false;
 }
 
 uint64_t usage_cpu_us(const struct usage *usage)
@@ -61,10 +99,13 @@ static void add_common(struct usage *total, const struct usage *part)
         total->oom_victim = part->oom_victim;
     if (!total->oom_kills)
         total->oom_limit = part->oom_limit;
+    if (!total->gpu_shortage.kind)
+        total->gpu_shortage = part->gpu_shortage;
     if (part->max_rss_bytes > total->max_rss_bytes)
         total->max_rss_task = part->max_rss_task;
     RAISE(source);
     RAISE(frozen_ms);
+    RAISE(gpu_idle_warning_ms);
     RAISE(node_memory_peak_bytes);
     RAISE(max_rss_bytes);
     RAISE(max_vm_bytes);
@@ -99,6 +140,12 @@ void usage_add_node(struct usage *total, const struct usage *part)
     ADD(gpu_watched_ms);
     ADD(gpu_memory_peak_bytes);
     ADD(gpu_memory_size_bytes);
+    ADD(gpu_unknown_ms);
+    ADD(gpu_activity_ms);
+    ADD(gpu_sm_ms);
+    ADD(gpu_tensor_ms);
+    ADD(gpu_energy_ms);
+    ADD(gpu_energy_mj);
 }
 
 void usage_add_step(struct usage *total, const struct usage *part)
@@ -114,12 +161,18 @@ void usage_add_step(struct usage *total, const struct usage *part)
     RAISE(hardware_threads);
     RAISE(memory_peak_bytes);
     RAISE(memory_with_cache_bytes);
-    /* A GPU is measured as a whole, so the job's figures already include the step's. */
+    /* The job's own GPU figures already include the step's. */
     RAISE(gpus);
     RAISE(gpu_busy_ms);
     RAISE(gpu_watched_ms);
     RAISE(gpu_memory_peak_bytes);
     RAISE(gpu_memory_size_bytes);
+    RAISE(gpu_unknown_ms);
+    RAISE(gpu_activity_ms);
+    RAISE(gpu_sm_ms);
+    RAISE(gpu_tensor_ms);
+    RAISE(gpu_energy_ms);
+    RAISE(gpu_energy_mj);
 }
 
 /* Returns the later point, changed so that it also covers the earlier point's time. */
@@ -196,6 +249,10 @@ struct usage_series usage_series_merge(struct arena *arena, const struct usage_s
                          (uint64_t)MAX(part->start_ms, 0) + part->points.items[part->points.count - 1].at_ms);
     }
     struct usage_series merged = { 0 };
+    for (const struct usage_series *part = parts; part < parts + count; part++) {
+        vector_each (gpu, &part->gpus)
+            arena_push(arena, &merged.gpus, *gpu);
+    }
     uint64_t point_count = MIN(number_divide_up(end_ms, 1000), USAGE_SERIES_MAX_POINTS), since_ms = 0;
     for (uint64_t i = 1; i <= point_count; i++) {
         struct usage_point point = { .at_ms = number_multiply(end_ms, i) / point_count };

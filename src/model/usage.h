@@ -41,6 +41,19 @@ struct memory_limit {
     uint64_t bytes; /* 0 if there is no limit, or if it is not known. */
 };
 
+/* How a run came to be short of GPU memory. The kind is stored, so its numbers must never change. */
+enum gpu_shortage_kind {
+    GPU_SHORTAGE_NONE = 0,
+    GPU_SHORTAGE_PASSED_SHARE = 1, /* The run was killed for holding more than its share of a GPU's memory. */
+    /* The job failed, and its last output says so. The output is read only for a job with --retry. */
+    GPU_SHORTAGE_REPORTED = 2,
+};
+
+struct gpu_shortage {
+    enum gpu_shortage_kind kind;
+    uint64_t used_bytes, limit_bytes; /* The limit is the job's share, or else the GPU's size. */
+};
+
 struct usage {
     enum usage_source source;
 
@@ -81,6 +94,13 @@ struct usage {
     /* How long the run was frozen because its node's lease had run out. For several nodes, this is the
      * longest time on any of them. */
     uint64_t frozen_ms;
+
+    /* These figures are added up over the GPUs too. `struct gpu_use` explains them. */
+    uint64_t gpu_unknown_ms;
+    uint64_t gpu_activity_ms, gpu_sm_ms, gpu_tensor_ms;
+    uint64_t gpu_energy_ms, gpu_energy_mj;
+    struct gpu_shortage gpu_shortage;
+    uint64_t gpu_idle_warning_ms; /* How long the GPUs had been idle when IdleGpuTime warned the job, or 0. */
 };
 
 /* A point's counters run from the start of the run. Its memory is the most that was seen since the previous
@@ -94,6 +114,38 @@ struct usage_point {
     uint64_t memory_bytes, gpu_memory_bytes;
 };
 
+/* The process outside a job that held the most of a GPU's memory. */
+struct gpu_holder {
+    uint32_t pid, uid;
+    uint64_t job; /* 0 if the process is not known to belong to a job. */
+    uint64_t memory_bytes;
+};
+
+/* What a job's own processes did on one GPU. Each amount comes with the time over which it was measured. */
+struct gpu_use {
+    const char *node;
+    uint32_t index; /* The GPU's number on the node. */
+    const char *uuid, *model;
+    uint64_t memory_size_bytes;
+    uint64_t share_bytes; /* The job's part of the memory, or 0 if the job has the whole GPU. */
+    uint64_t memory_peak_bytes;
+
+    uint64_t watched_ms, busy_ms;
+    uint64_t startup_ms; /* The part of `watched_ms` before the job's first work on this GPU. */
+    uint64_t unknown_ms; /* The time in which the job's processes could not be told from others. */
+    /* The driver gives activity and energy only for a whole GPU, so they are left out while others use it. */
+    uint64_t activity_ms, sm_ms, tensor_ms;
+    uint64_t energy_ms, energy_mj;
+
+    struct maybe
+        rank; /* The rank of the job's process on this GPU, if all of its processes there have one. */
+    /* What other processes held when the GPU's memory was fullest, and the largest of them. */
+    uint64_t others_memory_bytes;
+    struct gpu_holder holder;
+};
+
+typedef VECTOR(struct gpu_use) gpu_use_vector;
+
 #define USAGE_SERIES_MAX_POINTS 128
 
 /* A series has its points in order of time. It is empty for a run of under a second. */
@@ -101,6 +153,9 @@ struct usage_series {
     /* The run's start, counted from the job's start on that node. It is 0 except for a step. */
     int64_t start_ms;
     VECTOR(struct usage_point) points;
+    /* Each GPU is kept here and not in `struct usage`, so that a job's record stays small. A step has none.
+     */
+    gpu_use_vector gpus;
 };
 
 /* The percentages in a snapshot cover the time since the previous snapshot, or since the last sample. */
@@ -123,6 +178,8 @@ struct gpu_load {
     const char *model;
     uint32_t busy_percent;
     uint64_t memory_bytes, memory_size_bytes;
+    bool is_unknown; /* The run's processes cannot be told from others, so nothing is credited. */
+    struct maybe sm_percent, tensor_percent, power_mw;
 };
 
 #define USAGE_SNAPSHOT_MAX_PROCESSES 512
@@ -142,10 +199,14 @@ struct usage_snapshot {
 typedef VECTOR(struct usage_snapshot) usage_snapshot_vector;
 
 extern const struct record_type oom_victim_type, memory_limit_type, usage_type, usage_point_type,
-    usage_series_type, cpu_load_type, process_load_type, gpu_load_type, usage_snapshot_type;
+    usage_series_type, cpu_load_type, process_load_type, gpu_load_type, usage_snapshot_type,
+    gpu_shortage_type, gpu_holder_type, gpu_use_type;
 
 /* Returns the lower of two limits. */
 struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b);
+
+/* Returns whether a line of a program's output says that a GPU's memory ran out. */
+bool gpu_shortage_is_reported_in(const char *line);
 
 uint64_t usage_cpu_us(const struct usage *usage);
 /* Adds the usage of another node of the same job or step. After this function or the next, `total` may borrow

@@ -44,11 +44,28 @@ struct confine_plan {
     /* Roughly how many jobs run on the node. They divide the time for sampling among them. */
     uint32_t node_jobs;
     struct memory_limit memory_limit; /* This limit applies to a job that has reserved no memory. */
+    uint64_t gpu_share_bytes;         /* The job's part of each GPU's memory, or 0 if it has whole GPUs. */
 };
 
+struct gpu_process {
+    uint32_t pid; /* The id as the driver gives it, which is not the agent's inside a pid namespace. */
+    uint64_t memory_bytes;
+    uint32_t busy_percent;
+};
+
+typedef VECTOR(struct gpu_process) gpu_process_vector;
+
+/* A reading holds the latest figures of one GPU. They are measured at different intervals, and each is the
+ * average since it was last measured. Times are on the steady clock, and 0 means never. */
 struct gpu_reading {
     uint32_t number, busy_percent;
     uint64_t memory_bytes;
+    gpu_process_vector processes;
+    int64_t listed_ms;     /* When the driver listed the processes. */
+    int64_t busy_ms;       /* When the busy percentages were measured. */
+    bool has_process_busy; /* Without this, only the whole GPU's percentage is known. */
+    int64_t activity_ms;   /* When the figures below were measured. They cover the whole GPU. */
+    struct maybe sm_percent, tensor_percent, power_mw;
 };
 
 typedef VECTOR(struct gpu_reading) gpu_reading_vector;
@@ -71,11 +88,13 @@ struct confine_claim {
     uint32_t attempt;
     u32_vector threads, gpus;
     bool borrows, suspended;
-    /* The memory that the job has reserved. The members below apply only to a job that has reserved none. */
+    /* The memory that the job has reserved. The next three members apply only to a job that has reserved
+     * none. */
     uint64_t memory_bytes;
     uint64_t used_memory_bytes;
     struct memory_limit memory_cap;   /* The cap that the controller has set. */
     struct memory_limit memory_limit; /* The limit that the job's shepherd was last sent. */
+    bool shares_gpus;
 };
 
 struct confine_claims {
@@ -83,4 +102,4 @@ struct confine_claims {
 };
 
 extern const struct record_type cgroup_paths_type, cpu_unit_type, gpu_device_type, confine_plan_type,
-    gpu_reading_type, confine_update_type, confine_claim_type, confine_claims_type;
+    gpu_process_type, gpu_reading_type, confine_update_type, confine_claim_type, confine_claims_type;
