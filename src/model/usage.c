@@ -1,7 +1,5 @@
 #include "model/usage.h"
 
-#include <string.h>
-
 RECORD_TYPE(oom_victim, FIELD(oom_victim, command), FIELD(oom_victim, pid), FIELD(oom_victim, rss_bytes));
 
 RECORD_TYPE(memory_limit, FIELD(memory_limit, kind), FIELD(memory_limit, bytes));
@@ -65,23 +63,6 @@ RECORD_TYPE(usage_snapshot, FIELD(usage_snapshot, step), FIELD(usage_snapshot, e
 struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b)
 {
     return b.bytes && (!a.bytes || b.bytes < a.bytes) ? b : a;
-}
-
-bool gpu_shortage_is_reported_in(const char *line)
-{
-    static const char *const phrases[] = {
-        "CUDA out of memory",         "CUDA error: out of memory",
-        "HIP out of memory",          "HIP error: out of memory",
-        "XPU out of memory",          "CUDA_ERROR_OUT_OF_MEMORY",
-        "cudaErrorMemoryAllocation",  "hipErrorOutOfMemory",
-        "CUBLAS_STATUS_ALLOC_FAILED", "RESOURCE_EXHAUSTED: Out of memory",
-        "by allocator GPU_",          "cupy.cuda.memory.OutOfMemoryError",
-    };
-    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
-        if (strstr(line, phrases[i]))
-            return true;
-    }
-    return false;
 }
 
 uint64_t usage_cpu_us(const struct usage *usage)

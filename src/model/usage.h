@@ -205,9 +205,6 @@ extern const struct record_type oom_victim_type, memory_limit_type, usage_type, 
 /* Returns the lower of two limits. */
 struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b);
 
-/* Returns whether a line of a program's output says that a GPU's memory ran out. */
-bool gpu_shortage_is_reported_in(const char *line);
-
 uint64_t usage_cpu_us(const struct usage *usage);
 /* Adds the usage of another node of the same job or step. After this function or the next, `total` may borrow
  * the OOM victim's name from `part`. */
