@@ -12,6 +12,7 @@ struct finding {
     const char *advice; /* What the owner should do, or NULL if there is nothing to do. */
     string_vector details; /* Lines that support the text, such as the end of the job's errors. */
     bool needs_attention;  /* The problem will not pass by itself, or wastes what others could use. */
+    string_vector options; /* The options of sbatch that follow the advice, for `rota rerun`. */
 };
 
 typedef VECTOR(struct finding) finding_vector;

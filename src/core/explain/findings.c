@@ -20,3 +20,12 @@ void findings_extend(struct findings *findings, enum finding_part part, const ch
     else
         *sentences = *sentences ? arena_printf(findings->arena, "%s %s", *sentences, text) : text;
 }
+
+const char *findings_option(struct findings *findings, const char *option)
+{
+    assert(findings->list.count);
+    const char *copy = arena_strdup(findings->arena, option);
+    if (text_after(copy, "--"))
+        arena_push(findings->arena, &findings->list.items[findings->list.count - 1].options, copy);
+    return copy;
+}

@@ -24,7 +24,11 @@ void findings_begin(struct findings *findings, const char *code, enum weight wei
 /* Adds a sentence, or a line of details, to the latest finding. */
 void findings_extend(struct findings *findings, enum finding_part part, const char *text);
 
-/* These macros call the two functions above with a printf format. */
+/* Records that the latest finding advises this option for the job's next run, and returns the option. An
+ * option of another dialect is not recorded, because `rota rerun` takes only sbatch's. */
+const char *findings_option(struct findings *findings, const char *option);
+
+/* These macros call findings_begin and findings_extend with a printf format. */
 #define findings_add(to, code, weight, ...) \
     findings_begin(to, code, weight, arena_printf((to)->arena, __VA_ARGS__))
 #define findings_say(to, ...) findings_extend(to, PART_TEXT, arena_printf((to)->arena, __VA_ARGS__))
