@@ -16,7 +16,8 @@ RECORD_TYPE(resources, FIELD(resources, min_nodes), FIELD(resources, max_nodes),
             FIELD(resources, min_sockets), FIELD(resources, min_cores_per_socket),
             FIELD(resources, min_threads_per_core), FIELD(resources, min_tmp_disk_bytes),
             FIELD(resources, host_pattern), FIELD(resources, architecture), FIELD(resources, hint),
-            FIELD(resources, max_switches), FIELD(resources, switch_wait_s));
+            FIELD(resources, max_switches), FIELD(resources, switch_wait_s),
+            FIELD(resources, gpu_memory_bytes));
 
 static uint32_t clamp(uint64_t count)
 {

@@ -49,6 +49,9 @@ struct resources {
     /* The job waits for nodes under at most this many leaf switches, but no longer than `switch_wait_s`. */
     uint32_t max_switches;
     struct maybe switch_wait_s;
+    /* With a count of GPUs, this is the least memory of each. Without one, it asks for a share of one GPU on
+     * each node. */
+    uint64_t gpu_memory_bytes;
 };
 
 extern const struct record_type memory_request_type, resources_type;

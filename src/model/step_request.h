@@ -20,6 +20,7 @@ struct step_request {
     bool is_whole_job; /* See the member of this name in struct job_step. */
     /* A random key that stays the same when the request is repeated, so that only one step results. */
     uint64_t retry_key;
+    bool without_gpus; /* The step gets none of the job's GPUs. */
 };
 
 extern const struct record_type step_request_type;
