@@ -7,7 +7,8 @@
 RECORD_TYPE(node_alloc, FIELD(node_alloc, node), FIELD(node_alloc, tasks), FIELD(node_alloc, cpus),
             FIELD(node_alloc, memory_bytes), FIELD(node_alloc, gpus), FIELD_VECTOR_OF(node_alloc, gres, gres),
             FIELD(node_alloc, released), FIELD(node_alloc, leaving), FIELD(node_alloc, price),
-            FIELD(node_alloc, on_user_node));
+            FIELD(node_alloc, on_user_node), FIELD(node_alloc, gpu_thousandths),
+            FIELD(node_alloc, gpu_memory_bytes));
 
 RECORD_TYPE(failed_task, FIELD(failed_task, rank), FIELD(failed_task, node), FIELD(failed_task, exit_code),
             FIELD(failed_task, signal), FIELD(failed_task, at_ms));
@@ -57,7 +58,8 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_POINTER_TO(job, dependency, dependency), FIELD_POINTER_TO(job, allocation, allocation),
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
-            FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used));
+            FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used),
+            FIELD(job, retry_refusal));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended),

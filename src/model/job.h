@@ -107,6 +107,10 @@ struct node_alloc {
     bool leaving;
     uint64_t price;    /* The job's part of the node's price. See money.h. */
     bool on_user_node; /* A user joined the node, so this allocation is left out of the site's totals. */
+    /* A share is a part of the one GPU in `gpus`. This is its size in thousandths, or 0 for whole GPUs. */
+    uint32_t gpu_thousandths;
+    /* The share's memory. It is 0 for whole GPUs, and if the GPU's memory is unknown. */
+    uint64_t gpu_memory_bytes;
 };
 
 /* A task that exited with a status other than 0, or died of a signal, before anything had stopped its step.
@@ -279,6 +283,8 @@ struct job {
     uint32_t nodes_lost;
     bool is_adopted; /* The job was found running after a restore, and its script is not in the store. */
     uint32_t resumes_used;
+    /* Why --retry could not ask for more when this attempt ended, although it had tries left. */
+    const char *retry_refusal;
 };
 
 typedef VECTOR(struct job) job_vector;
