@@ -32,7 +32,7 @@ struct live_array {
     char *indices_text;
     struct ranges indices, succeeded, failed;
     struct array_bounds shape;
-    uint32_t throttle, mail_sent, worst_status;
+    uint32_t throttle, mail_sent, worst_status, fails;
     struct list members;
     uint32_t pending_members, running_members;
     /* The queue entries of members that wait only for the throttle. They are kept out of the planner's
