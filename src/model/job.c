@@ -11,11 +11,11 @@ RECORD_TYPE(node_alloc, FIELD(node_alloc, node), FIELD(node_alloc, tasks), FIELD
             FIELD(node_alloc, gpu_memory_bytes));
 
 RECORD_TYPE(failed_task, FIELD(failed_task, rank), FIELD(failed_task, node), FIELD(failed_task, exit_code),
-            FIELD(failed_task, signal), FIELD(failed_task, at_ms));
+            FIELD(failed_task, signal), FIELD(failed_task, at_ms), FIELD(failed_task, error_path));
 
 RECORD_TYPE(outcome, FIELD(outcome, exit_code), FIELD(outcome, signal), FIELD(outcome, failure),
             FIELD_IN_PLACE(outcome, usage, usage), FIELD_POINTER_TO(outcome, first_failed, failed_task),
-            FIELD(outcome, warning));
+            FIELD(outcome, warning), FIELD(outcome, error_offset));
 
 RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_step, id),
             FIELD(job_step, name), FIELD(job_step, submit_line), FIELD(job_step, state),
@@ -25,7 +25,7 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, desired_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
             FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job),
-            FIELD(job_step, retry_key));
+            FIELD(job_step, retry_key), FIELD(job_step, has_waited));
 
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 

@@ -121,6 +121,7 @@ struct failed_task {
     uint32_t exit_code, signal;
     /* The time by the node's wall clock, which serves only to order the failures on different nodes. */
     int64_t at_ms;
+    const char *error_path; /* The task's file from srun's --error or --output, or NULL. */
 };
 
 /* What became of the signal that warns a job of its time limit. */
@@ -142,6 +143,8 @@ struct outcome {
      * under `srun -K` it is often that of a task which was only stopped because of this failure. */
     const struct failed_task *first_failed;
     enum warning_result warning; /* Only a script's outcome has this. */
+    /* Where the script's errors begin in their file. What comes before was there when the attempt started. */
+    uint64_t error_offset;
 };
 
 /* How ranks are dealt to a step's nodes. */
@@ -182,6 +185,7 @@ struct job_step {
     uint32_t uid;       /* The job's owner. */
     bool is_whole_job;  /* srun made the job for this step alone. */
     uint64_t retry_key; /* The retry key of the request that made the step. */
+    bool has_waited;    /* The step could not start at once, because the job's other steps were in its way. */
 };
 
 typedef VECTOR(struct job_step) step_vector;

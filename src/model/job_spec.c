@@ -22,7 +22,8 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, from_untrusted_host), FIELD(job_spec, unlisted_groups),
             FIELD(job_spec, required_groups), FIELD(job_spec, needs_operator), FIELD(job_spec, resumes),
             FIELD(job_spec, max_fails), FIELD(job_spec, has_items),
-            FIELD_POINTER_TO(job_spec, whole_array, array_bounds), FIELD(job_spec, git_commit));
+            FIELD_POINTER_TO(job_spec, whole_array, array_bounds), FIELD(job_spec, git_commit),
+            FIELD(job_spec, time_in_minutes));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 

@@ -99,6 +99,9 @@ struct job_spec {
     /* If the job runs some tasks of an earlier array again, its tasks see the bounds of that array. */
     const struct array_bounds *whole_array;
     const char *git_commit; /* The commit that was checked out in the job's folder at submission. */
+    /* The time limit as it was written, if it had the form minutes:seconds, which looks like hours:minutes.
+     */
+    const char *time_in_minutes;
 };
 
 struct process_limit {

@@ -241,6 +241,7 @@ static const struct key rows[] = {
     { "StateDatabase", CLUSTER(set_database, database_url) },
     { "KillWait", CLUSTER(key_set_count, kill_wait_s) },
     { "OverTimeLimit", CLUSTER(set_over_time, over_time_s) },
+    { "StallTime", CLUSTER(set_over_time, stall_time_s) },
     { "JobRequeue", CLUSTER(key_set_flag, requeue_by_default) },
     { "JobFileAppend", CLUSTER(key_set_flag, append_by_default) },
     { "RequeueExit", CLUSTER(set_exit_codes, requeue_exit_codes) },

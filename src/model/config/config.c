@@ -28,6 +28,7 @@ static const struct config defaults = {
     .max_script_bytes = 4 * MIB,
     .min_job_age_s = 300,
     .kill_wait_s = 30,
+    .stall_time_s = 600,
     .lease_s = 120,
     .max_node_losses = 3,
     .allows_user_nodes = true,

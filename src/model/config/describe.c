@@ -151,6 +151,7 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add_number(&listing, "HealthCheckTimeout", config->health_timeout_s, " sec");
     add_number(&listing, "JobRequeue", config->requeue_by_default, "");
     add_number(&listing, "JobFileAppend", config->append_by_default, "");
+    add(&listing, "StallTime", duration_padded_text(config->stall_time_s).text);
     if (config->over_time_s < DURATION_UNLIMITED)
         add_number(&listing, "OverTimeLimit", number_divide_up((uint64_t)config->over_time_s, 60), " min");
     else

@@ -23,6 +23,9 @@ static bool read_limit(const struct option_call *call, struct maybe *limit_s, st
 
 static bool set_time(const struct option_call *call, struct error *err)
 {
+    const char *colon = strchr(call->value, ':');
+    bool has_two_fields = colon && !strchr(colon + 1, ':') && !strchr(call->value, '-');
+    spec_of(call)->time_in_minutes = has_two_fields ? call->value : NULL;
     return read_limit(call, &spec_of(call)->time_limit_s, err);
 }
 
