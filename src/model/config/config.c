@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "model/config/syntax.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
@@ -41,7 +42,7 @@ static const struct config defaults = {
 /* A line's first key says what the line declares. Any other line holds settings of the whole cluster. */
 static const struct line_kind {
     const char *key;
-    bool (*read)(struct loader *loader, const setting_vector *line, struct error *err);
+    line_handler *read;
 } line_kinds[] = {
     { "NodeName", nodes_read_line },      { "NodeSet", nodes_read_set },
     { "DownNodes", nodes_read_down },     { "PartitionName", partitions_read_line },
@@ -68,13 +69,12 @@ bool loader_apply(struct loader *loader, const struct key_table *table, void *re
     return true;
 }
 
-static bool read_file(struct loader *loader, const char *path, struct error *err);
+static bool read_file(struct loader *loader, const char *path, line_handler *handle, struct error *err);
 
 /* Replaces %c with the cluster's name, and puts a relative path below the folder of the including file. */
-static const char *complete_path(struct loader *loader, const char *written)
+static const char *complete_path(struct loader *loader, const char *including, const char *written)
 {
     AUTO_BUFFER struct buffer path = { 0 };
-    const char *including = loader->open_files.items[loader->open_files.count - 1];
     const char *slash = strrchr(including, '/');
     if (slash && *written != '/')
         buffer_append(&path, including, (size_t)(slash + 1 - including));
@@ -83,11 +83,11 @@ static const char *complete_path(struct loader *loader, const char *written)
     return arena_printf(loader->arena, "%s%s", buffer_text(&path), written);
 }
 
-static bool include(struct loader *loader, const char *written, struct error *err)
+static bool include(struct loader *loader, const char *written, line_handler *handle, struct error *err)
 {
-    const char *path = complete_path(loader, written);
+    const char *path = complete_path(loader, loader->open_files.items[loader->open_files.count - 1], written);
     if (!strpbrk(written, "*?["))
-        return read_file(loader, path, err);
+        return read_file(loader, path, handle, err);
     string_vector matches = { 0 };
     loader->source->match(loader->source->context, loader->arena, path, &matches);
     if (!matches.count)
@@ -95,30 +95,33 @@ static bool include(struct loader *loader, const char *written, struct error *er
     const char *place = loader->place;
     vector_each (match, &matches) {
         loader->place = place;
-        if (!read_file(loader, *match, err))
+        if (!read_file(loader, *match, handle, err))
             return false;
     }
     return true;
 }
 
-static bool read_line(struct loader *loader, const char *text, struct error *err)
+static bool handle_main_line(struct loader *loader, const setting_vector *line, struct error *err)
+{
+    for (size_t i = 1; i < line->count; i++) {
+        if (find_line_kind(line->items[i].key))
+            return error_set(err, ERR_CONFIG, "%s must start a line; break the line before it",
+                             line->items[i].key);
+    }
+    const struct line_kind *kind = find_line_kind(line->items[0].key);
+    return (kind ? kind->read : cluster_read_line)(loader, line, err);
+}
+
+static bool read_line(struct loader *loader, const char *text, line_handler *handle, struct error *err)
 {
     const char *included = line_included_path(loader->arena, text);
     if (included)
-        return include(loader, included, err);
+        return include(loader, included, handle, err);
     setting_vector line = { 0 };
-    if (!line_split(loader->arena, text, &line, err))
-        return false;
-    for (size_t i = 1; i < line.count; i++) {
-        if (find_line_kind(line.items[i].key))
-            return error_set(err, ERR_CONFIG, "%s must start a line; break the line before it",
-                             line.items[i].key);
-    }
-    const struct line_kind *kind = line.count ? find_line_kind(line.items[0].key) : NULL;
-    return (kind ? kind->read : cluster_read_line)(loader, &line, err);
+    return line_split(loader->arena, text, &line, err) && (!line.count || handle(loader, &line, err));
 }
 
-static bool read_file(struct loader *loader, const char *path, struct error *err)
+static bool read_file(struct loader *loader, const char *path, line_handler *handle, struct error *err)
 {
     /* The limit on depth catches a loop whose paths are spelled differently each time round. */
     if (strings_contain(&loader->open_files, path) || loader->open_files.count == MAX_INCLUDE_DEPTH)
@@ -132,11 +135,23 @@ static bool read_file(struct loader *loader, const char *path, struct error *err
     for (struct line_reader reader = line_reader_start(buffer_bytes(&text)); reader.at < reader.end;) {
         bool readable = line_read(&reader, &line, err);
         loader->place = arena_printf(loader->arena, "%s:%u", path, reader.line_number);
-        if (!readable || !read_line(loader, buffer_text(&line), err))
+        if (!readable || !read_line(loader, buffer_text(&line), handle, err))
             return false;
     }
     loader->open_files.count--;
     return true;
+}
+
+bool loader_read_beside(struct loader *loader, const char *name, line_handler *handle, struct error *err)
+{
+    if (!loader->config->path)
+        return true;
+    const char *path = complete_path(loader, loader->config->path, name);
+    AUTO_BUFFER struct buffer text = { 0 };
+    struct error failure = { 0 };
+    bool is_missing = !loader->source->read(loader->source->context, path, &text, &failure) &&
+                      failure.system_errno == ENOENT;
+    return is_missing || read_file(loader, path, handle, err);
 }
 
 struct config *config_load(const char *path, const struct config_source *source, struct error *err)
@@ -151,7 +166,7 @@ struct config *config_load(const char *path, const struct config_source *source,
         .node_defaults.node.weight = 1,
         .partition_defaults.tier = 1,
     };
-    bool loaded = (!path || read_file(&loader, path, err)) && nodes_finish(&loader, err) &&
+    bool loaded = (!path || read_file(&loader, path, handle_main_line, err)) && nodes_finish(&loader, err) &&
                   partitions_finish(&loader, err) && node_pools_finish(&loader, err) &&
                   power_saving_finish(&loader, err) && policy_finish(&loader, err);
     map_free(&loader.declared_nodes, NULL);
