@@ -45,7 +45,8 @@ RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation
             FIELD_POINTER_TO(allocation, steps_usage, usage), FIELD(allocation, borrows_cpus),
             FIELD_POINTER_TO(allocation, before_resize, resource_time), FIELD(allocation, unleased),
             FIELD(allocation, left_running), FIELD(allocation, has_succeeded),
-            FIELD_POINTER_TO(allocation, site_before_resize, resource_time));
+            FIELD_POINTER_TO(allocation, site_before_resize, resource_time),
+            FIELD(allocation, ended_for_idle_gpus));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));

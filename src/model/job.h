@@ -240,6 +240,7 @@ struct allocation {
     /* The part of `before_resize` that was held on the site's nodes. NULL unless the attempt had a user's
      * node at some change of size. */
     const struct resource_time *site_before_resize;
+    bool ended_for_idle_gpus; /* Other jobs waited for its GPUs, which had been idle for IdleGpuTime. */
 };
 
 /* How an attempt spent the time from its submission to its start. */

@@ -151,6 +151,16 @@ static bool set_over_time(const struct assignment *to, struct error *err)
     return duration_parse(to->value, to->field, err);
 }
 
+static bool set_idle_gpu_time(const struct assignment *to, struct error *err)
+{
+    int64_t *seconds = to->field;
+    if (!duration_parse(to->value, seconds, err))
+        return false;
+    if (*seconds >= DURATION_UNLIMITED)
+        *seconds = 0;
+    return true;
+}
+
 static bool set_licenses(const struct assignment *to, struct error *err)
 {
     char *list = arena_strdup(to->arena, to->value);
@@ -239,6 +249,7 @@ static const struct key rows[] = {
     { "MinJobAge", CLUSTER(key_set_count, min_job_age_s) },
     { "PurgeJobAfter", CLUSTER(set_history_life, history_life_s) },
     { "StateDatabase", CLUSTER(set_database, database_url) },
+    { "IdleGpuTime", CLUSTER(set_idle_gpu_time, idle_gpu_s) },
     { "KillWait", CLUSTER(key_set_count, kill_wait_s) },
     { "OverTimeLimit", CLUSTER(set_over_time, over_time_s) },
     { "StallTime", CLUSTER(set_over_time, stall_time_s) },

@@ -87,6 +87,7 @@ struct config {
     uint64_t max_script_bytes;
     uint32_t min_job_age_s; /* How long squeue still knows a job that has ended. */
     int64_t stall_time_s;   /* A job that does no work for this long is reported as stalled. 0 means never. */
+    int64_t idle_gpu_s;     /* A job whose GPUs are idle for this long is warned. 0 means never. */
     uint32_t kill_wait_s;   /* The time from SIGTERM to SIGKILL. */
     int64_t over_time_s;    /* How long a job may run beyond its time limit. */
     bool requeue_by_default;

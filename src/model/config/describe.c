@@ -132,6 +132,7 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "MaxQueuedBytesPerUser", size_text(config->max_queued_bytes_per_user).text);
     add(&listing, "MaxStoredBytesPerUser", size_text(config->max_stored_bytes_per_user).text);
     add_number(&listing, "MinJobAge", config->min_job_age_s, " sec");
+    add(&listing, "IdleGpuTime", config->idle_gpu_s ? duration_padded_text(config->idle_gpu_s).text : "NONE");
     add_number(&listing, "KillWait", config->kill_wait_s, " sec");
     add_number(&listing, "SlurmdTimeout", config->lease_s, " sec");
     add(&listing, "CutOffJobs", config->cut_off_jobs_run_on ? "run" : "freeze");
