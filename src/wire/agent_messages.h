@@ -2,6 +2,7 @@
  * them. */
 #pragma once
 
+#include "model/idle_gpus.h"
 #include "model/memory_use.h"
 #include "model/node.h"
 #include "model/run_report.h"
@@ -66,6 +67,7 @@ struct agent_welcome {
     enum tenancy tenancy;
     const char *cluster_id; /* The id differs for every cluster ever made, and a restore keeps it. */
     bool outlasts_folder;   /* The store is a database, so the cluster goes on if its folder is removed. */
+    int64_t idle_gpu_s;     /* This is IdleGpuTime, or 0. */
 };
 
 /* An agent sends heartbeats, and the controller echoes each one. The echo renews the agent's lease, counted

@@ -44,6 +44,7 @@ struct node_use {
      * partition and quotas set. */
     uint64_t measured_bytes;
     struct memory_limit memory_cap;
+    int64_t gpus_idle_until_ms; /* The node's latest report of idle GPUs holds until this time. */
 };
 
 /* A division says how the GPUs of one entry in the hardware's list are divided into shards. */
