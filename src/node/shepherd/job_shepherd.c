@@ -5,6 +5,7 @@
 #include "node/shepherd/prolog_epilog.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/steps.h"
+#include "node/shepherd/warning.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/log.h"
@@ -43,6 +44,7 @@ struct run {
     bool stops_without_grace;
     struct shutdown_watch shutdown;
     struct steps steps;
+    struct warning warning;
     struct prolog_epilog prolog_epilog;
     struct maybe retry_ms;
     struct run_exit exit;
@@ -360,7 +362,6 @@ static void terminate(struct job_shepherd *job_shepherd)
 static void do_action(struct job_shepherd *job_shepherd, enum due_action action)
 {
     struct run *run = &job_shepherd->run;
-    const struct limit_warning *warning = &run->deadlines.warning;
     switch (action) {
     case DUE_NONE:
         break;
@@ -371,8 +372,7 @@ static void do_action(struct job_shepherd *job_shepherd, enum due_action action)
         freeze(job_shepherd, false);
         break;
     case DUE_WARN:
-        send_signal(job_shepherd, (struct maybe){ 0 }, warning->signal,
-                    warning->to_batch_shell ? SIGNAL_BATCH_SHELL : SIGNAL_STEPS);
+        warning_send(&run->warning, &run->deadlines.warning, &run->steps, run->script);
         break;
     case DUE_TERMINATE:
         terminate(job_shepherd);
@@ -390,6 +390,8 @@ static void advance_running(struct job_shepherd *job_shepherd, bool has_children
     for (enum due_action action;
          (action = deadlines_take_action(&run->deadlines, clock_steady_ms())) != DUE_NONE;)
         do_action(job_shepherd, action);
+    run->warning.retry_ms.set &= run->script && !run->deadlines.stop;
+    warning_retry(&run->warning, &run->deadlines.warning, &run->steps, run->script);
     confine_set_frozen_ms(job_shepherd->place.confinement, (uint64_t)run->deadlines.cut_off_ms);
     /* A shell dies of SIGTERM at once, while the program that it started may be saving its work. */
     bool has_grace = has_children && deadlines_is_in_grace(&run->deadlines) && !run->stops_without_grace;
@@ -485,6 +487,7 @@ static void finish(struct job_shepherd *job_shepherd)
     job_shepherd->place.confinement = NULL;
     if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
+    run->exit.outcome.warning = run->warning.result;
     if (job_shepherd->shared->failure.code != ERR_NONE)
         run->exit.outcome.failure = job_shepherd->shared->failure.text;
     /* A Prolog or Epilog that a shutdown has killed is no sign of a faulty node. */
@@ -557,6 +560,8 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
     struct maybe next_ms = run->phase == PHASE_RUNNING             ? deadlines_next_ms(&run->deadlines)
                            : run->phase == PHASE_CHECKING_SHUTDOWN ? run->shutdown.wait_until_ms
                                                                    : run->retry_ms;
+    if (run->phase == PHASE_RUNNING)
+        next_ms = maybe_min(next_ms, run->warning.retry_ms);
     if (job_shepherd->place.confinement)
         next_ms = maybe_min(next_ms, maybe_of(confine_next_ms(job_shepherd->place.confinement)));
     return maybe_min(next_ms, maybe_min(steps_advance(&run->steps), run->prolog_epilog.deadline_ms));
