@@ -17,3 +17,11 @@ RECORD_TYPE(run_exit, FIELD_IN_PLACE(run_exit, run, run_id), FIELD(run_exit, epo
 
 RECORD_TYPE(array_bounds, FIELD(array_bounds, count), FIELD(array_bounds, first), FIELD(array_bounds, last),
             FIELD(array_bounds, step));
+
+struct array_bounds array_bounds_of(const struct ranges *indices)
+{
+    if (ranges_empty(indices))
+        return (struct array_bounds){ 0 };
+    return (struct array_bounds){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
+                                  indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
+}

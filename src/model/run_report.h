@@ -65,5 +65,8 @@ struct array_bounds {
 
 typedef VECTOR(struct run_id) run_id_vector;
 
+/* Returns all zeros for an empty set. */
+struct array_bounds array_bounds_of(const struct ranges *indices);
+
 extern const struct record_type run_id_type, desired_state_type, run_signal_type, run_exit_type,
     array_bounds_type;

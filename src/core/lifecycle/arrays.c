@@ -13,15 +13,6 @@ static void parse_stored(struct ranges *set, const char *text)
         ranges_parse(set, text, &(struct error){ 0 });
 }
 
-static void update_shape(struct live_array *array)
-{
-    const struct ranges *indices = &array->indices;
-    if (!ranges_empty(indices))
-        array->shape =
-            (struct array_bounds){ ranges_count(indices), ranges_first(indices), ranges_last(indices),
-                                   indices->runs.count == 1 ? indices->runs.items[0].step : 1 };
-}
-
 struct live_array *arrays_add(struct core *core, const struct array *record)
 {
     struct live_array *array = xmalloc(sizeof *array);
@@ -30,11 +21,12 @@ struct live_array *arrays_add(struct core *core, const struct array *record)
                                   .throttle = record->throttle,
                                   .mail_sent = record->mail_sent,
                                   .worst_status = record->worst_status,
+                                  .fails = record->fails,
                                   .parked.comes_before = queue_entry_comes_before };
     parse_stored(&array->indices, record->indices);
     parse_stored(&array->succeeded, record->succeeded);
     parse_stored(&array->failed, record->failed);
-    update_shape(array);
+    array->shape = array_bounds_of(&array->indices);
     map_put_id(&core->arrays, array->id, array);
     return array;
 }
@@ -59,7 +51,7 @@ void arrays_reconstruct(struct core *core, const struct job *member)
     ranges_format(&array->indices, &text);
     free(array->indices_text);
     array->indices_text = buffer_take(&text);
-    update_shape(array);
+    array->shape = array_bounds_of(&array->indices);
     arrays_mark_damaged(array);
     tables_touch_array(core, array);
 }
@@ -94,7 +86,8 @@ struct array arrays_export(const struct live_array *array, struct arena *arena)
                            .failed = ranges_text(arena, &array->failed),
                            .throttle = array->throttle,
                            .mail_sent = array->mail_sent,
-                           .worst_status = array->worst_status };
+                           .worst_status = array->worst_status,
+                           .fails = array->fails };
 }
 
 /* Makes the job a single task or a block, according to how many tasks there are. Takes `tasks`. */
@@ -150,4 +143,18 @@ void arrays_unpark(struct core *core, struct live_array *array)
         queueing_withdraw(job);
         tables_review_soon(core, job);
     }
+}
+
+void arrays_count_fail(struct core *core, struct live_array *array, uint32_t max_fails)
+{
+    if (++array->fails != max_fails)
+        return;
+    list_each (link, &array->members)
+        tables_review_soon(core, CONTAINER_OF(link, struct live_job, member_link));
+}
+
+bool arrays_gives_up_on(const struct live_job *job)
+{
+    uint32_t max_fails = job->record.spec->max_fails;
+    return job->array && max_fails && job->array->fails >= max_fails && job->record.attempt == 1;
 }

@@ -22,3 +22,8 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
 bool arrays_has_any(const struct live_job *member, const struct ranges *tasks);
 /* Puts parked members back in the queue, as many as the array's throttle would now let start. */
 void arrays_unpark(struct core *core, struct live_array *array);
+/* Counts a failed task. If that reaches `max_fails`, the array's waiting members are marked for review. */
+void arrays_count_fail(struct core *core, struct live_array *array, uint32_t max_fails);
+/* Returns whether a pending job must not start, because its array has reached --max-fails. A task that has
+ * been requeued still runs. */
+bool arrays_gives_up_on(const struct live_job *job);

@@ -39,6 +39,8 @@ static void count_in_array(struct core *core, const struct live_job *job)
     AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
     ranges_add_all(job->record.state == JOB_COMPLETED ? &array->succeeded : &array->failed, &tasks);
     array->worst_status = MAX(array->worst_status, job_wait_status(&job->record));
+    if (job->record.state != JOB_COMPLETED && job->record.state != JOB_CANCELLED)
+        arrays_count_fail(core, array, job->record.spec->max_fails);
     tables_touch_array(core, array);
 }
 
@@ -138,6 +140,17 @@ static void finish_or_retry(struct core *core, struct live_job *job, enum job_st
     queueing_refit(core, job);
 }
 
+/* A job with --resume that has ended after its warning has only saved its work, whatever its exit status.
+ * With no resume left it is therefore out of time, so that no dependant takes it for finished. */
+static void resume_or_time_out(struct core *core, struct live_job *job, enum job_state state)
+{
+    if (job->record.resumes_used >= job->record.spec->resumes || job->record.spec->kind != JOB_BATCH ||
+        job->record.is_adopted)
+        finish_or_retry(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
+    else if (requeue(core, job, state, REASON_TIME_LIMIT, job->record.hold))
+        job->record.resumes_used++;
+}
+
 /* A node refuses a job whose owner has lost the group for the job's partition. The script has not run, so the
  * job goes back to wait in its other partitions. Returns false if the attempt did not end that way, or there
  * is no other partition. */
@@ -198,7 +211,9 @@ static void conclude_by_outcome(struct core *core, struct live_job *job)
 {
     const struct outcome *outcome = job->record.allocation->outcome;
     bool may_requeue = job->record.requeueable && !outcome->failure && !outcome->signal;
-    if (may_requeue && u32s_contain(&core->config->requeue_hold_exit_codes, outcome->exit_code))
+    if (job->record.spec->resumes && outcome->warning == WARNING_DELIVERED)
+        resume_or_time_out(core, job, JOB_REQUEUED);
+    else if (may_requeue && u32s_contain(&core->config->requeue_hold_exit_codes, outcome->exit_code))
         requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, HOLD_AFTER_EXIT);
     else if (may_requeue && u32s_contain(&core->config->requeue_exit_codes, outcome->exit_code))
         requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
@@ -271,7 +286,7 @@ void endings_conclude(struct core *core, struct live_job *job)
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
         break;
     case STOP_TIME_LIMIT:
-        finish_or_retry(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
+        resume_or_time_out(core, job, JOB_TIMEOUT);
         break;
     case STOP_REQUEUE:
         requeue(core, job, JOB_REQUEUED, REASON_NONE, job->record.hold);
@@ -290,7 +305,7 @@ void endings_revive(struct core *core, const struct job *ended, const struct end
         arrays_add(core, record)->mail_sent = 0;
     struct live_job *job = jobs_add(core, ended);
     job->record.hold_cause = HOLD_CAUSE_NONE;
-    job->record.nodes_lost = 0;
+    job->record.nodes_lost = job->record.resumes_used = 0;
     if (job->array) {
         AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
         AUTO_RANGES struct ranges succeeded = ranges_extract(&job->array->succeeded, &tasks);

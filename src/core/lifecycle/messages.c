@@ -30,6 +30,14 @@ static struct desired_state desired_state_for(const struct core *core, const str
     return desired;
 }
 
+/* Scripts divide their work by the array's bounds, so a rerun of some tasks keeps the bounds of the whole. */
+static struct array_bounds bounds_seen_by(const struct live_job *job)
+{
+    if (!job->array)
+        return (struct array_bounds){ 0 };
+    return job->record.spec->whole_array ? *job->record.spec->whole_array : job->array->shape;
+}
+
 void messages_launch(struct core *core, struct live_job *job, const struct job *snapshot, size_t alloc)
 {
     if (!snapshot->requeueable && !job->record.allocation->unleased) {
@@ -38,8 +46,7 @@ void messages_launch(struct core *core, struct live_job *job, const struct job *
     }
     struct launch_effect launch = { desired_state_for(core, job, alloc),
                                     groups_narrow_for_launch(core, snapshot, &core->changes.arena),
-                                    (uint32_t)alloc,
-                                    job->array ? job->array->shape : (struct array_bounds){ 0 } };
+                                    (uint32_t)alloc, bounds_seen_by(job) };
     tables_emit(
         core, (struct effect){ EFFECT_LAUNCH, job->attempt->node_uses[alloc].alloc->node, .launch = launch });
 }

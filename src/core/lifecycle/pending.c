@@ -59,6 +59,10 @@ static void review(struct core *core, struct live_job *job)
     if (job->attempt)
         return;
     queueing_withdraw(job);
+    if (arrays_gives_up_on(job)) {
+        endings_finish(core, job, JOB_CANCELLED, REASON_MAX_FAILS);
+        return;
+    }
     enum job_reason refusal = access_apply(core, job);
     const struct job_spec *spec = job->record.spec;
 
