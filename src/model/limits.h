@@ -6,6 +6,9 @@
 
 #define LIMIT_SCRIPT_BYTES (16 * MIB)
 #define LIMIT_ENVIRONMENT_BYTES (4 * MIB)
+/* These limit the file of --each, and each of its lines. */
+#define LIMIT_ITEMS_BYTES (4 * MIB)
+#define LIMIT_ITEM_BYTES (64 * KIB)
 /* This limits a request without its script and environment: the names, paths, arguments and command line. */
 #define LIMIT_SPEC_BYTES (1 * MIB)
 #define LIMIT_MESSAGE_BYTES (32 * MIB)

@@ -41,6 +41,7 @@ static bool read_bare_context(struct store *store, struct bytes hash, struct las
     struct job_context *context = codec_decode(&job_context_codec, last->data, &last->arena, NULL);
     if (context) {
         context->environment = (string_vector){ 0 };
+        context->items = NULL;
         last->data = encode_context(context, &last->arena);
     }
     return true;
@@ -54,6 +55,28 @@ static void drop_lost_groups(struct launch *launch, const u32_vector *listed, st
     struct job_spec *spec = arena_copy(arena, launch->job.spec, sizeof *spec);
     groups_narrow(arena, listed, &spec->unlisted_groups, &spec->gid, &context->groups);
     launch->job.spec = spec;
+    launch->context = encode_context(context, arena);
+}
+
+/* Replaces the lines of --each by ROTA_ITEM, so that a node gets only its task's line. */
+static void pick_item(struct launch *launch, struct arena *arena)
+{
+    struct job_context *context = codec_decode(&job_context_codec, launch->context, arena, NULL);
+    if (!context || !context->items)
+        return;
+    const char *item = context->items;
+    for (int64_t line = 1; *item && line < launch->job.task.value; line++) {
+        item = strchrnul(item, '\n');
+        item += *item == '\n';
+    }
+    string_vector environment = { 0 };
+    vector_each (entry, &context->environment) {
+        if (!text_after(*entry, "ROTA_ITEM="))
+            arena_push(arena, &environment, *entry);
+    }
+    arena_push(arena, &environment, arena_printf(arena, "ROTA_ITEM=%.*s", (int)strcspn(item, "\n"), item));
+    context->environment = environment;
+    context->items = NULL;
     launch->context = encode_context(context, arena);
 }
 
@@ -76,6 +99,8 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
         launch.context = packer->bare_context.data;
     }
     AUTO_ARENA struct arena arena = { 0 };
+    if (spec->has_items)
+        pick_item(&launch, &arena);
     if (effect->owner_groups.count)
         drop_lost_groups(&launch, &effect->owner_groups, &arena);
     message_encode(MSG_LAUNCH, &launch, frames);

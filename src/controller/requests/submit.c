@@ -15,6 +15,8 @@
 #include "model/text_limits.h"
 #include "os/clock.h"
 
+#include <string.h>
+
 enum {
     MAX_RETRY_KEY_BYTES = 64
 };
@@ -33,7 +35,11 @@ static bool check_payload(const struct config *config, const struct submit_reque
                          "; keep its data in a file of its own, or "
                          "raise max_script_size in SchedulerParameters",
                          request->script.size, config->max_script_bytes);
-    if (context_bytes > LIMIT_ENVIRONMENT_BYTES + MIB)
+    size_t items_bytes = strlen(text_or(request->context.items, ""));
+    if (items_bytes > LIMIT_ITEMS_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "the lines of --each are over the limit of %s; split the file",
+                         size_text(LIMIT_ITEMS_BYTES).text);
+    if (context_bytes - items_bytes > LIMIT_ENVIRONMENT_BYTES + MIB)
         return error_set(err, ERR_TOO_LARGE,
                          "the environment is over the limit of %s; pass less of it with --export",
                          size_text(LIMIT_ENVIRONMENT_BYTES).text);
@@ -71,6 +77,7 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
         !text_limits_check_job(spec, NULL, err) ||
         !core_check_footprint(controller->core, &request.submission, err))
         return false;
+    spec->has_items = request.context.items != NULL;
     spec->script_hash = keys_hash(request.script, arena);
     spec->context_hash = keys_hash(buffer_bytes(&context), arena);
     struct store_cost cost = store_quota_price(controller, &request, context.size);

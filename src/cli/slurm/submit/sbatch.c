@@ -1,5 +1,7 @@
 /* sbatch submits a script. It runs once for every job, so its common path avoids slow work such as looking up
  * a user or loading a time zone. */
+#include "cli/slurm/submit/sbatch.h"
+
 #include "base/text.h"
 #include "cli/common/context.h"
 #include "cli/common/lint.h"
@@ -7,6 +9,7 @@
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/become_user.h"
+#include "cli/slurm/submit/each.h"
 #include "cli/slurm/submit/job_context.h"
 #include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
@@ -96,7 +99,7 @@ static int await_end(const struct invocation *cmd, struct client *client, uint64
     return (int)status;
 }
 
-static int submit(const struct invocation *cmd, const struct batch_request *request,
+int sbatch_submit(const struct invocation *cmd, const struct batch_request *request,
                   struct submit_request *message)
 {
     struct error err;
@@ -138,7 +141,9 @@ int sbatch_main(struct invocation *cmd)
     bool is_user;
     if (!load_script(cmd->arena, &first, &parser.operands, &source, &is_user, &err) ||
         !read_options(cmd, &source.script, is_user ? &first.job : NULL, &request, &err) ||
-        !compose(cmd, &request.job, &source, &message, &err))
+        !compose(cmd, &request.job, &source, &message, &err) ||
+        (request.each && !each_read(cmd->arena, request.each, &message, &err)) ||
+        !each_make_array(cmd->arena, &message, &err))
         return warnings_bad_request(cmd, &err);
-    return submit(cmd, &request, &message);
+    return sbatch_submit(cmd, &request, &message);
 }
