@@ -25,7 +25,7 @@ void censor_step(struct job_step *step)
 static const struct job_spec *censored_spec(struct arena *arena, const struct job_spec *spec)
 {
     struct job_spec *copy = arena_copy(arena, spec, sizeof *spec);
-    copy->submit_line = NULL;
+    copy->submit_line = copy->git_commit = NULL;
     copy->arguments = copy->warnings = (string_vector){ 0 };
     copy->script_hash = copy->context_hash = (struct bytes){ 0 };
     /* From sbatch the command is a script's path. From any other command it may be a whole command line. */

@@ -362,6 +362,7 @@ struct value fact_mail_type(const struct row *row)
     return value_buffer(out);
 }
 
+FACT(fact_git_commit, value_text(row->job->spec->git_commit));
 FACT(fact_work_dir, value_text(row->job->spec->work_dir));
 FACT(fact_stdin, stream_path(row, STREAM_IN));
 FACT(fact_stdout, stream_path(row, STREAM_OUT));

@@ -33,7 +33,7 @@ fact fact_features, fact_prefer, fact_required_nodes, fact_excluded_nodes, fact_
 fact fact_tres, fact_tres_requested, fact_tres_allocated;
 fact fact_tres_per_job, fact_tres_per_node, fact_tres_per_task, fact_cpus_per_tres, fact_memory_per_tres;
 
-fact fact_command, fact_work_dir, fact_stdin, fact_stdout, fact_stderr;
+fact fact_command, fact_git_commit, fact_work_dir, fact_stdin, fact_stdout, fact_stderr;
 fact fact_submit_host, fact_submit_line, fact_mail_user, fact_mail_type;
 
 /* Appends the generic resources that a node allocation holds, as in "gpu:a100:2(IDX:0-1)". */

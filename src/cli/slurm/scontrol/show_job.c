@@ -89,6 +89,7 @@ static const struct record_line job_lines[] = {
     { " Reservation={}", { fact_reservation }, .when = fact_reservation },
     { "Command={(null)}", .facts = { fact_command } },
     { "WorkDir={}", .facts = { fact_work_dir } },
+    { "GitCommit={}", { fact_git_commit }, .when = fact_git_commit },
     { "SystemComment={} ", { fact_failure }, .when = fact_failure },
     { "Comment={} ", { fact_comment }, .when = fact_comment },
     { "Extra={} ", { fact_extra }, .when = fact_extra },
