@@ -1,12 +1,18 @@
 /* rota usage: shows what a job has used, in figures and charts. */
+#include "cli/rota/diagnosis/array_view.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "cli/rota/diagnosis/views.h"
 #include "client/diagnosis_json.h"
+#include "client/items.h"
 #include "client/json_print.h"
 #include "core/explain/format.h"
 
+enum {
+    MAX_ROWS_BY_DEFAULT = 20
+};
+
 struct request {
-    bool json, processes;
+    bool json, processes, tasks;
     uint32_t attempt;
 };
 
@@ -19,6 +25,7 @@ static const struct option_def options[] = {
       .letter = 'p',
       OPTION_SETS(request, processes),
       .help = "also the cores and processes of a job that runs" },
+    { .name = "tasks", OPTION_SETS(request, tasks), .help = "a line for each task, however large the array" },
     { .name = "json", OPTION_SETS(request, json), .help = "an object for one job, and a list for an array" },
 };
 
@@ -96,10 +103,28 @@ static bool show_all(struct client *client, const struct job_listing *listing, c
     return true;
 }
 
+static void show_summary(struct arena *arena, struct client *client, const struct job_listing *listing,
+                         bool has_rows)
+{
+    /* Other users may see the figures, but not the lines of --each. */
+    string_vector items;
+    client_get_items(client, listing->jobs.items, arena, &items, &(struct error){ 0 });
+    struct page page = page_for(stdout, arena);
+    if (has_rows)
+        page_break(&page);
+    view_array_summary(&page, listing, &items);
+    if (!has_rows) {
+        page_break(&page);
+        page_break(&page);
+        page_put(&page, STYLE_FAINT, "--tasks adds a line for each task.");
+    }
+    page_print(&page, stdout);
+}
+
 int rota_usage(struct invocation *cmd)
 {
     static const struct verb_usage usage = {
-        "Show what a job has used, while it runs or afterwards. An array gets a line for each task.",
+        "Show what a job has used, while it runs or afterwards. An array gets a summary of its tasks.",
         OPTION_TABLE(options), "JOB"
     };
     struct request request = { 0 };
@@ -119,7 +144,11 @@ int rota_usage(struct invocation *cmd)
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     vector_sort(&listing.jobs, compare_tasks);
     json_t *list = json_array();
-    bool shown = show_all(client, &listing, &request, list, &err);
+    bool has_rows =
+        request.json || request.tasks || request.attempt || listing.jobs.count <= MAX_ROWS_BY_DEFAULT;
+    bool shown = !has_rows || show_all(client, &listing, &request, list, &err);
+    if (shown && listing.jobs.count > 1 && !request.json && !request.attempt)
+        show_summary(cmd->arena, client, &listing, has_rows);
     if (shown && request.json)
         json_print_document(stdout, json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));
     json_decref(list);
