@@ -22,7 +22,8 @@ RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, sys
             FIELD(usage, frozen_ms), FIELD(usage, gpu_unknown_ms), FIELD(usage, gpu_activity_ms),
             FIELD(usage, gpu_sm_ms), FIELD(usage, gpu_tensor_ms), FIELD(usage, gpu_energy_ms),
             FIELD(usage, gpu_energy_mj), FIELD_IN_PLACE(usage, gpu_shortage, gpu_shortage),
-            FIELD(usage, gpu_idle_warning_ms));
+            FIELD(usage, gpu_idle_warning_ms), FIELD(usage, idle_ms), FIELD(usage, waits),
+            FIELD(usage, lost_python_output));
 
 RECORD_TYPE(usage_point, FIELD(usage_point, at_ms), FIELD(usage_point, cpu_ms),
             FIELD(usage_point, cpu_wait_ms), FIELD(usage_point, read_bytes), FIELD(usage_point, write_bytes),
@@ -86,6 +87,7 @@ static void add_common(struct usage *total, const struct usage *part)
         total->max_rss_task = part->max_rss_task;
     RAISE(source);
     RAISE(frozen_ms);
+    RAISE(lost_python_output);
     RAISE(gpu_idle_warning_ms);
     RAISE(node_memory_peak_bytes);
     RAISE(max_rss_bytes);
@@ -104,6 +106,10 @@ static void add_common(struct usage *total, const struct usage *part)
 
 void usage_add_node(struct usage *total, const struct usage *part)
 {
+    if (part->source)
+        total->idle_ms = total->source ? MIN(total->idle_ms, part->idle_ms) : part->idle_ms;
+    if (!total->waits)
+        total->waits = part->waits;
     add_common(total, part);
     /* These two times are compared with the elapsed time, which does not grow with the number of nodes. */
     RAISE(cpu_denied_us);

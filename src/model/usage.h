@@ -101,6 +101,12 @@ struct usage {
     uint64_t gpu_energy_ms, gpu_energy_mj;
     struct gpu_shortage gpu_shortage;
     uint64_t gpu_idle_warning_ms; /* How long the GPUs had been idle when IdleGpuTime warned the job, or 0. */
+    /* How long the run had done no work, at present or when it was told to stop. A job's figure leaves out
+     * its steps. For several nodes, this is the shortest time on any of them. */
+    uint64_t idle_ms;
+    /* Where the idle processes were waiting on one node, with a line for each place. May be NULL. */
+    const char *waits;
+    bool lost_python_output; /* Python was stopped while it was buffering its output. */
 };
 
 /* A point's counters run from the start of the run. Its memory is the most that was seen since the previous
