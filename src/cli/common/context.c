@@ -1,6 +1,7 @@
 #include "cli/common/context.h"
 
 #include "base/text.h"
+#include "cli/common/origin.h"
 #include "model/limits.h"
 #include "model/process_limits.h"
 #include "model/text_limits.h"
@@ -107,13 +108,13 @@ bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec,
         return error_errno(err, "cannot find the current folder, so change to one that exists");
     spec->submit_dir = arena_strdup(cmd->arena, folder);
     spec->work_dir = context_path_under(cmd->arena, spec->submit_dir, text_or(spec->work_dir, "."));
+    origin_note_commit(cmd->arena, spec);
 
     struct utsname system;
     if (uname(&system) == 0)
         spec->submit_host = arena_strdup(cmd->arena, system.nodename);
     /* The whole command line repeats the job's arguments, which would then count twice against the limit. */
-    const char *line = arena_printf(cmd->arena, "%s%s%s", cmd->name, cmd->words.count ? " " : "",
-                                    text_join(cmd->arena, &cmd->words, " "));
+    const char *line = origin_quote_line(cmd->arena, cmd->name, &cmd->words);
     spec->submit_line = text_limits_cut(cmd->arena, line, LIMIT_JOB_LINE_BYTES);
     return true;
 }

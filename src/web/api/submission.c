@@ -2,6 +2,7 @@
 
 #include "cli/common/context.h"
 #include "cli/common/lint.h"
+#include "cli/common/origin.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/job_context.h"
 #include "tls/certificate.h"
@@ -77,6 +78,7 @@ static bool check_supported(const struct batch_request *request, struct error *e
     const struct job_request *job = &request->job;
     const char *name = request->wait               ? "wait"
                        : request->wrap             ? "wrap"
+                       : request->each             ? "each"
                        : job->export_file          ? "export-file"
                        : job->node_file            ? "nodefile"
                        : job->clusters             ? "clusters"
@@ -98,7 +100,7 @@ static bool read_options(json_t *body, const struct script *script, struct arena
         !batch_options_finish(arena, request, err))
         return false;
     struct job_spec *spec = &request->job.submission.spec;
-    spec->submit_line = arena_printf(arena, "POST /api/v1/jobs %s", text_join(arena, &words, " "));
+    spec->submit_line = origin_quote_line(arena, "POST /api/v1/jobs", &words);
     lint_request(arena, &parser.warnings, spec);
     return true;
 }
@@ -145,6 +147,7 @@ bool submission_read(struct bytes body, const char *home, struct arena *arena, s
     spec->name = text_or(spec->name, source.default_job_name);
     spec->submit_dir = home;
     spec->work_dir = context_path_under(arena, home, text_or(spec->work_dir, "."));
+    origin_note_commit(arena, spec);
     return job_context_capture(arena, &request.job, message, err) && context_check_size(message, err);
 }
 
