@@ -254,3 +254,15 @@ bool record_assign(const struct record_type *type, void *to, const void *from, c
     }
     return false;
 }
+
+void record_apply_changes(const struct record_type *type, void *target, const void *before, const void *after)
+{
+    for (const struct record_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        const struct record_type alone = { .fields = field, .field_count = 1 };
+        AUTO_BUFFER struct buffer old = { 0 }, new = { 0 };
+        record_fingerprint(&alone, before, &old);
+        record_fingerprint(&alone, after, &new);
+        if (old.size != new.size || memcmp(old.data, new.data, old.size) != 0)
+            record_assign(&alone, target, after, field->name);
+    }
+}

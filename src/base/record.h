@@ -80,3 +80,7 @@ void record_fingerprint(const struct record_type *type, const void *record, stru
 /* Copies one field of `from` to `to`, without copying what the field points to. `path` names the field, as in
  * "resources.tasks". Returns false if there is no such field. */
 bool record_assign(const struct record_type *type, void *to, const void *from, const char *path);
+/* Copies to `target` each field of `after` that differs in `before`, without copying what the field points
+ * to. An inner record counts as one field. */
+void record_apply_changes(const struct record_type *type, void *target, const void *before,
+                          const void *after);
