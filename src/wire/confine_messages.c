@@ -8,7 +8,9 @@ RECORD_TYPE(cpu_unit, FIELD(cpu_unit, socket), FIELD(cpu_unit, numa_node), FIELD
             FIELD(cpu_unit, threads));
 
 RECORD_TYPE(gpu_device, FIELD(gpu_device, number), FIELD(gpu_device, minor), FIELD(gpu_device, model),
-            FIELD(gpu_device, memory_bytes));
+            FIELD(gpu_device, memory_bytes), FIELD(gpu_device, uuid), FIELD(gpu_device, vendor),
+            FIELD(gpu_device, parent), FIELD(gpu_device, files), FIELD(gpu_device, needs_uuid),
+            FIELD(gpu_device, numa_node), FIELD(gpu_device, sysfs_folder), FIELD(gpu_device, kfd_id));
 
 RECORD_TYPE(confine_plan, FIELD_IN_PLACE(confine_plan, parents, cgroup_paths),
             FIELD(confine_plan, memory_bytes), FIELD_VECTOR_OF(confine_plan, cpus, cpu_unit),
@@ -36,6 +38,7 @@ RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attem
             FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),
             FIELD(confine_claim, suspended), FIELD(confine_claim, memory_bytes),
             FIELD(confine_claim, used_memory_bytes), FIELD_IN_PLACE(confine_claim, memory_cap, memory_limit),
-            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit), FIELD(confine_claim, shares_gpus));
+            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit), FIELD(confine_claim, shares_gpus),
+            FIELD(confine_claim, gpu_uuids));
 
 RECORD_TYPE(confine_claims, FIELD_VECTOR_OF(confine_claims, claims, confine_claim));

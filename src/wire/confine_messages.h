@@ -1,6 +1,7 @@
 /* confine_messages.h: how an agent tells a shepherd to confine a job. */
 #pragma once
 
+#include "model/gpu.h"
 #include "model/memory_use.h"
 #include "model/usage.h"
 
@@ -27,6 +28,16 @@ struct gpu_device {
     uint32_t minor; /* The minor number of the GPU's device file. */
     const char *model;
     uint64_t memory_bytes;
+    const char *uuid;
+    enum gpu_vendor vendor;
+    const char *parent; /* For a MIG instance, the UUID of the whole GPU. */
+    /* The device numbers of the files that a job must open to use the GPU. Instances share some of theirs. */
+    u64_vector files;
+    /* The runtime does not count GPUs in the order of the plan, so only the UUID is sure to name this one. */
+    bool needs_uuid;
+    struct maybe numa_node;
+    const char *sysfs_folder; /* The PCI device's folder, for a GPU of AMD or Intel. */
+    uint32_t kfd_id; /* The id by which AMD's compute driver names the GPU in each process's files. */
 };
 
 typedef VECTOR(struct gpu_device) gpu_device_vector;
@@ -95,6 +106,7 @@ struct confine_claim {
     struct memory_limit memory_cap;   /* The cap that the controller has set. */
     struct memory_limit memory_limit; /* The limit that the job's shepherd was last sent. */
     bool shares_gpus;
+    string_vector gpu_uuids; /* This list runs parallel to `gpus`. It is empty for stand-ins. */
 };
 
 struct confine_claims {
