@@ -40,6 +40,7 @@ static const struct field fields[] = {
     { "FailedNode", .width = 10 },
     { "Flags", .width = 19 },
     { "GID", .width = 6, .get = fact_gid, .scope = FOR_JOBS },
+    { "GitCommit", .width = 12, .get = fact_git_commit, .scope = FOR_JOBS },
     { "Group", .width = 9, .get = fact_group, .scope = FOR_JOBS },
     { "JobID", .width = -12, .get = fact_id },
     { "JobIDRaw", .width = -12, .get = sacct_raw_id },
