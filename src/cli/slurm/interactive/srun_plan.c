@@ -11,8 +11,8 @@
 #include "model/command_line.h"
 #include "model/limits.h"
 #include "model/variables.h"
-#include "os/files.h"
 #include "os/spawn.h"
+#include "os/text_file.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ static bool read_programs(struct arena *arena, const string_vector *words, struc
 {
     const char *path = words->items[0];
     AUTO_BUFFER struct buffer text = { 0 };
-    if (!file_read(path, LIMIT_SPEC_BYTES, &text, err))
+    if (!text_file_read(path, LIMIT_SPEC_BYTES, &text, err))
         return error_wrap(err, "--multi-prog");
     if (!multi_prog_parse(arena, buffer_text(&text),
                           &(string_vector){ words->items + 1, words->count - 1, 0 }, &plan->programs, err))

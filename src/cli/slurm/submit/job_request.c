@@ -3,7 +3,7 @@
 #include "base/hostlist.h"
 #include "cli/common/context.h"
 #include "model/limits.h"
-#include "os/files.h"
+#include "os/text_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -60,9 +60,9 @@ bool job_request_read_host_file(struct arena *arena, const char *path, string_ve
                                 struct error *err)
 {
     AUTO_BUFFER struct buffer content = { 0 };
-    if (!file_read(path, LIMIT_SPEC_BYTES, &content, err))
+    if (!text_file_read(path, LIMIT_SPEC_BYTES, &content, err))
         return false;
-    string_vector lines = text_split(arena, buffer_text(&content), "\r\n");
+    string_vector lines = text_split(arena, buffer_text(&content), "\n");
     vector_each (line, &lines) {
         if (!add_host_line(arena, *line, names, err))
             return error_wrap(err, "%s", path);
