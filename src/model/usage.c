@@ -39,7 +39,7 @@ RECORD_TYPE(gpu_use, FIELD(gpu_use, node), FIELD(gpu_use, index), FIELD(gpu_use,
             FIELD(gpu_use, unknown_ms), FIELD(gpu_use, activity_ms), FIELD(gpu_use, sm_ms),
             FIELD(gpu_use, tensor_ms), FIELD(gpu_use, energy_ms), FIELD(gpu_use, energy_mj),
             FIELD(gpu_use, rank), FIELD(gpu_use, others_memory_bytes),
-            FIELD_IN_PLACE(gpu_use, holder, gpu_holder));
+            FIELD_IN_PLACE(gpu_use, holder, gpu_holder), FIELD(gpu_use, power_limit_mw));
 
 RECORD_TYPE(usage_series, FIELD(usage_series, start_ms), FIELD_VECTOR_OF(usage_series, points, usage_point),
             FIELD_VECTOR_OF(usage_series, gpus, gpu_use));
@@ -160,6 +160,21 @@ void usage_add_step(struct usage *total, const struct usage *part)
     RAISE(gpu_tensor_ms);
     RAISE(gpu_energy_ms);
     RAISE(gpu_energy_mj);
+}
+
+void usage_add_gpu(struct usage *total, const struct gpu_use *gpu)
+{
+    total->gpus++;
+    total->gpu_memory_size_bytes += gpu->share_bytes ? gpu->share_bytes : gpu->memory_size_bytes;
+    total->gpu_memory_peak_bytes += gpu->memory_peak_bytes;
+    total->gpu_busy_ms += gpu->busy_ms;
+    total->gpu_watched_ms += gpu->watched_ms;
+    total->gpu_unknown_ms += gpu->unknown_ms;
+    total->gpu_activity_ms += gpu->activity_ms;
+    total->gpu_sm_ms += gpu->sm_ms;
+    total->gpu_tensor_ms += gpu->tensor_ms;
+    total->gpu_energy_ms += gpu->energy_ms;
+    total->gpu_energy_mj += gpu->energy_mj;
 }
 
 /* Returns the later point, changed so that it also covers the earlier point's time. */

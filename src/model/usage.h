@@ -143,11 +143,11 @@ struct gpu_use {
     uint64_t activity_ms, sm_ms, tensor_ms;
     uint64_t energy_ms, energy_mj;
 
-    struct maybe
-        rank; /* The rank of the job's process on this GPU, if all of its processes there have one. */
+    struct maybe rank; /* The rank of the job's largest process on this GPU, if its environment gives one. */
     /* What other processes held when the GPU's memory was fullest, and the largest of them. */
     uint64_t others_memory_bytes;
     struct gpu_holder holder;
+    uint32_t power_limit_mw; /* 0 if the limit is not known. */
 };
 
 typedef VECTOR(struct gpu_use) gpu_use_vector;
@@ -218,6 +218,9 @@ void usage_add_node(struct usage *total, const struct usage *part);
 /* Adds the usage of one of a job's steps to the job's. Counters are added up, and of two peaks the higher is
  * kept. */
 void usage_add_step(struct usage *total, const struct usage *part);
+
+/* Adds one GPU's figures to those of its run. */
+void usage_add_gpu(struct usage *total, const struct gpu_use *gpu);
 
 /* Appends a point to a series whose points are on the heap. A full series is first thinned to half its
  * points. */

@@ -26,7 +26,8 @@ RECORD_TYPE(gpu_reading, FIELD(gpu_reading, number), FIELD(gpu_reading, busy_per
             FIELD(gpu_reading, memory_bytes), FIELD_VECTOR_OF(gpu_reading, processes, gpu_process),
             FIELD(gpu_reading, listed_ms), FIELD(gpu_reading, busy_ms), FIELD(gpu_reading, has_process_busy),
             FIELD(gpu_reading, activity_ms), FIELD(gpu_reading, sm_percent),
-            FIELD(gpu_reading, tensor_percent), FIELD(gpu_reading, power_mw));
+            FIELD(gpu_reading, tensor_percent), FIELD(gpu_reading, power_mw),
+            FIELD(gpu_reading, activity_since_ms), FIELD(gpu_reading, power_limit_mw));
 
 RECORD_TYPE(confine_update, FIELD(confine_update, has_loan), FIELD(confine_update, loan),
             FIELD_VECTOR_OF(confine_update, gpus, gpu_reading), FIELD(confine_update, node_jobs),
@@ -38,7 +39,6 @@ RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attem
             FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),
             FIELD(confine_claim, suspended), FIELD(confine_claim, memory_bytes),
             FIELD(confine_claim, used_memory_bytes), FIELD_IN_PLACE(confine_claim, memory_cap, memory_limit),
-            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit), FIELD(confine_claim, shares_gpus),
-            FIELD(confine_claim, gpu_uuids));
+            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit), FIELD(confine_claim, gpu_uuids));
 
 RECORD_TYPE(confine_claims, FIELD_VECTOR_OF(confine_claims, claims, confine_claim));

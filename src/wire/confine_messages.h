@@ -72,11 +72,13 @@ struct gpu_reading {
     uint32_t number, busy_percent;
     uint64_t memory_bytes;
     gpu_process_vector processes;
-    int64_t listed_ms;     /* When the driver listed the processes. */
+    int64_t listed_ms;     /* When the reading was made. */
     int64_t busy_ms;       /* When the busy percentages were measured. */
     bool has_process_busy; /* Without this, only the whole GPU's percentage is known. */
     int64_t activity_ms;   /* When the figures below were measured. They cover the whole GPU. */
     struct maybe sm_percent, tensor_percent, power_mw;
+    int64_t activity_since_ms; /* The start of the time that those three figures cover. */
+    uint32_t power_limit_mw;   /* 0 if the limit is not known. */
 };
 
 typedef VECTOR(struct gpu_reading) gpu_reading_vector;
@@ -105,8 +107,7 @@ struct confine_claim {
     uint64_t used_memory_bytes;
     struct memory_limit memory_cap;   /* The cap that the controller has set. */
     struct memory_limit memory_limit; /* The limit that the job's shepherd was last sent. */
-    bool shares_gpus;
-    string_vector gpu_uuids; /* This list runs parallel to `gpus`. It is empty for stand-ins. */
+    string_vector gpu_uuids;          /* This list runs parallel to `gpus`. It is empty for stand-ins. */
 };
 
 struct confine_claims {

@@ -2,6 +2,7 @@
  * mapping when it calls exec. */
 #pragma once
 
+#include "node/confine/gpu_meter.h"
 #include "node/confine/nvml.h"
 
 #include <stdatomic.h>
@@ -26,6 +27,8 @@ struct shared_state {
     struct memory_limit kernel_limit; /* The limit that the job's cgroup enforces. */
     _Atomic size_t gpu_count;
     struct gpu_reading gpus[NVML_MAX_GPUS];
+
+    struct gpu_meter_shared gpu_meter;
 
     /* For each of the job's CPUs, the pid of the step's shepherd that holds the CPU, or 0. */
     _Atomic pid_t cpu_holders[THREAD_SET_SIZE];
