@@ -23,6 +23,10 @@ struct window {
     bool timeless;  /* Reservations and the nodes' end times are ignored. */
     const struct host *only; /* If this is not NULL, no other host is considered. */
     uint64_t *work;          /* This counter grows with each node that is examined. */
+    struct ranking
+        *ranking; /* If this is not NULL, a job that starts now gets the best nodes, not the first. */
+    uint32_t
+        max_switches; /* The most leaf switches that the job accepts at this time, or 0 for any number. */
 };
 
 /* Subtracts, but stops at 0. */
