@@ -190,13 +190,24 @@ void processes_signal_all_but(const u32_vector *spared, int signal, pid_t first_
     signal_chosen(&all, signal, first_group);
 }
 
-static bool has_string(pid_t pid, const char *file, const char *string)
+static bool has_bytes(pid_t pid, const char *file, const char *bytes, size_t size)
 {
     AUTO_BUFFER struct buffer strings = { 0 };
     struct error ignored;
     file_read(short_text_printf("/proc/%d/%s", pid, file).text, 2 * LIMIT_ENVIRONMENT_BYTES, &strings,
               &ignored);
-    return strings.size && memmem(strings.data, strings.size, string, strlen(string) + 1);
+    return strings.size && memmem(strings.data, strings.size, bytes, size);
+}
+
+static bool has_string(pid_t pid, const char *file, const char *string)
+{
+    return has_bytes(pid, file, string, strlen(string) + 1);
+}
+
+bool processes_has_variable(pid_t pid, const char *name)
+{
+    AUTO_FREE char *start = xasprintf("%s=", name);
+    return has_bytes(pid, "environ", start, strlen(start));
 }
 
 bool processes_has_argument(pid_t pid, const char *argument)

@@ -27,6 +27,7 @@ bool process_ignores(const struct process *process, int signal);
 bool processes_read(pid_t pid, struct process *process);
 bool processes_read_thread(pid_t pid, pid_t thread, struct process *process);
 bool processes_has_argument(pid_t pid, const char *argument);
+bool processes_has_variable(pid_t pid, const char *name);
 /* Lists every process on the machine, in the order of their ids. */
 process_vector processes_list(struct arena *arena);
 
