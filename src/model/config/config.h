@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/ranges.h"
+#include "model/network.h"
 #include "model/node.h"
 #include "model/node_pool.h"
 #include "model/partition.h"
@@ -71,6 +72,7 @@ struct config {
     struct partition site_limits;    /* The cluster-wide defaults and limits as written, for listings. */
     VECTOR(struct node_pool) pools;  /* The pools' nodes are also in `nodes`. */
     const struct config *as_written; /* The configuration before a pool was added to it, or NULL. */
+    struct network network;
     gres_vector licenses;
     struct policy_config policy;
 
