@@ -8,7 +8,7 @@ RECORD_TYPE(node_alloc, FIELD(node_alloc, node), FIELD(node_alloc, tasks), FIELD
             FIELD(node_alloc, memory_bytes), FIELD(node_alloc, gpus), FIELD_VECTOR_OF(node_alloc, gres, gres),
             FIELD(node_alloc, released), FIELD(node_alloc, leaving), FIELD(node_alloc, price),
             FIELD(node_alloc, on_user_node), FIELD(node_alloc, gpu_thousandths),
-            FIELD(node_alloc, gpu_memory_bytes));
+            FIELD(node_alloc, gpu_memory_bytes), FIELD(node_alloc, gpu_uuids));
 
 RECORD_TYPE(failed_task, FIELD(failed_task, rank), FIELD(failed_task, node), FIELD(failed_task, exit_code),
             FIELD(failed_task, signal), FIELD(failed_task, at_ms), FIELD(failed_task, error_path));
@@ -46,7 +46,7 @@ RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation
             FIELD_POINTER_TO(allocation, before_resize, resource_time), FIELD(allocation, unleased),
             FIELD(allocation, left_running), FIELD(allocation, has_succeeded),
             FIELD_POINTER_TO(allocation, site_before_resize, resource_time),
-            FIELD(allocation, ended_for_idle_gpus));
+            FIELD(allocation, ended_for_idle_gpus), FIELD(allocation, gpu_fault));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));

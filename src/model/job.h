@@ -111,6 +111,8 @@ struct node_alloc {
     uint32_t gpu_thousandths;
     /* The share's memory. It is 0 for whole GPUs, and if the GPU's memory is unknown. */
     uint64_t gpu_memory_bytes;
+    string_vector
+        gpu_uuids; /* This list runs parallel to `gpus`. It is empty for stand-ins, and in a step. */
 };
 
 /* A task that exited with a status other than 0, or died of a signal, before anything had stopped its step.
@@ -241,6 +243,8 @@ struct allocation {
      * node at some change of size. */
     const struct resource_time *site_before_resize;
     bool ended_for_idle_gpus; /* Other jobs waited for its GPUs, which had been idle for IdleGpuTime. */
+    /* Which of its GPUs failed and how, if that is why the attempt was stopped. */
+    const char *gpu_fault;
 };
 
 /* How an attempt spent the time from its submission to its start. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/ranges.h"
+#include "model/gpu_numbering.h"
 #include "model/network.h"
 #include "model/node.h"
 #include "model/node_pool.h"
@@ -16,8 +17,10 @@ struct node_config {
     uint32_t weight;
     bool drain, down; /* The state in which the node starts. */
     const char *reason;
-    const char *pool; /* The pool that starts and stops the node, or NULL. */
-    uint64_t price;   /* See money.h for the unit. */
+    const char *pool;          /* The pool that starts and stops the node, or NULL. */
+    uint64_t price;            /* See money.h for the unit. */
+    gpu_file_vector gpu_files; /* The GPUs that gres.conf lists for the node. */
+    uint64_t gpu_memory_bytes; /* The memory of each GPU whose own is not known, or 0. */
 };
 
 struct setting {
