@@ -38,6 +38,7 @@ static const struct verb {
     { "usage", rota_usage, "show what a job has used, with charts" },
     { "logs", rota_logs, "print or follow a job's output, from any machine" },
     { "wait", rota_wait, "wait for jobs to end, with a progress bar" },
+    { "rerun", rota_rerun, "submit a job again, or only its failed tasks, with any changes" },
     { "top", run_helper, "watch the queue, the nodes or one job live" },
     { "report", rota_report, "add up use and waste over a period" },
     { "web", run_helper, "serve the dashboard, REST and metrics" },
