@@ -202,6 +202,7 @@ static const struct option_def options[] = {
     { "comment", .arg = "TEXT", SETS_SPEC(comment), .help = "keep a note with the job" },
     { "extra", .arg = "TEXT", SETS_SPEC(extra), .help = "keep a second note, for tools" },
     { "chdir", 'D', "FOLDER", SETS_SPEC(work_dir), .help = "run in this folder" },
+    { "workdir", .arg = "FOLDER", SETS_SPEC(work_dir) },
 
     { "time", 't', "LIMIT", .env = "SBATCH_TIMELIMIT", .apply = set_time,
       .help = "stop after this long: minutes, H:M:S or D-H:M:S" },
