@@ -21,6 +21,7 @@ struct step_request {
     /* A random key that stays the same when the request is repeated, so that only one step results. */
     uint64_t retry_key;
     bool without_gpus; /* The step gets none of the job's GPUs. */
+    bool has_waited;   /* See the member of this name in struct job_step. */
 };
 
 extern const struct record_type step_request_type;

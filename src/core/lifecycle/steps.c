@@ -323,7 +323,8 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                              .plane_size = request->plane_size,
                              .time_limit_s = request->time_limit_s,
                              .start_ms = now_ms,
-                             .retry_key = request->retry_key };
+                             .retry_key = request->retry_key,
+                             .has_waited = request->has_waited };
     const struct job_step *earlier = job ? find_requested(job, request->retry_key) : NULL;
     if (earlier)
         return core_find_step_offer(

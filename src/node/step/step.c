@@ -1,10 +1,13 @@
 #include "node/step/step.h"
 
 #include "base/duration.h"
+#include "model/output_path.h"
 #include "node/step/state.h"
 #include "os/clock.h"
 
+#include <limits.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -92,6 +95,19 @@ static void note_failure(struct step *step, uint32_t rank)
             arena_printf(&step->arena, "slurmstepd: error: %s: %s", step->tasks.place->spool->node, failure));
 }
 
+/* A file that is appended to may hold the errors of earlier steps, so it is not named. */
+static const char *own_error_path(struct step *step, uint32_t rank)
+{
+    const struct step_launch *launch = step->launch;
+    const struct job_place *place = step->tasks.place;
+    const char *pattern = text_or(launch->stderr_path, launch->stdout_path);
+    if (!pattern || strlen(pattern) > PATH_MAX || launch->append)
+        return NULL;
+    struct path_facts facts = { place->owner->name, place->spool->node, tasks_step_id(&step->tasks).step,
+                                step->tasks.node, rank };
+    return output_path_expand(&step->arena, pattern, launch->work_dir, &place->launch->job, &facts);
+}
+
 /* A task that ends after the step has sent it SIGTERM has not failed by itself. */
 static void note_failed_task(struct step *step, uint32_t rank, int wait_status)
 {
@@ -99,8 +115,12 @@ static void note_failed_task(struct step *step, uint32_t rank, int wait_status)
         step->phase != PHASE_RUNNING)
         return;
     struct outcome end = child_outcome(wait_status);
-    struct failed_task task = { rank, step->tasks.place->spool->node, end.exit_code, end.signal,
-                                clock_wall_ms() };
+    struct failed_task task = { rank,
+                                step->tasks.place->spool->node,
+                                end.exit_code,
+                                end.signal,
+                                clock_wall_ms(),
+                                own_error_path(step, rank) };
     step->exit.outcome.first_failed = arena_copy(&step->arena, &task, sizeof task);
 }
 

@@ -234,6 +234,7 @@ static const struct step_grant *await_step(struct attended_job *attended_job, co
         return grant;
     int64_t silent_until_ms = clock_steady_ms() + SILENT_WAIT_MS;
     ask.immediate = false;
+    ask.request.has_waited = true;
     attachment_ask(&attended_job->attachment, MSG_MAKE_STEP, &ask);
     grant = await_reply(attended_job, MSG_STEP_GRANT, MIN(deadline_ms, silent_until_ms), err);
     if (grant || err->code != ERR_BUSY || deadline_ms <= silent_until_ms)
