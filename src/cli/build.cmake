@@ -1,5 +1,7 @@
 add_layer(cli rota_client PkgConfig::jansson)
 add_program(rota bin cli/main.c rota_cli)
+# A program of its own, so that no other command loads libevent.
+add_program(rota-forward libexec cli/rota/access/forward/main.c rota_cli)
 
 # Each command in main.c's table, except rota itself, becomes a symbolic link to rota.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cli/main.c)

@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import BIN, free_address, wait_until
+from job_access import SSHD, echoed, forwarding, start_echo_job, write_ssh_config
 from terminals import Terminal
-
-SSHD = Path("/usr/sbin/sshd")
 
 
 def is_listening(port):
@@ -95,3 +94,13 @@ def test_mistakes_are_named(desktop):
     assert "ssh://[USER@]HOST" in desktop.refusal("squeue", env={"ROTA_HOST": "ssh://127.0.0.1:port"})
     absent = {"ROTA_HOST": desktop.env["ROTA_HOST"] + "-absent"}
     assert "end ROTA_HOST with its path" in desktop.refusal("squeue", env=absent, status=127)
+
+
+def test_a_job_is_entered_from_the_desktop(lab, desktop):
+    job, port = start_echo_job(lab)
+    assert desktop.run("rota", "exec", job, "sh", "-c", "echo $SLURM_JOB_ID; cat", stdin="in") == f"{job}\nin"
+    with forwarding(desktop, job, port) as forward:
+        assert echoed(forward.port, bytes(range(256))) == bytes(range(256))
+    without_rota = {"ROTA_HOST": "", "ROTA_SSH": "", "PATH": "/usr/bin:/bin"}
+    assert desktop.run("ssh", *write_ssh_config(desktop), f"job-{job}", "echo $SLURM_JOB_ID",
+                       env=without_rota) == str(job)

@@ -167,11 +167,11 @@ static void add_environment(struct outgoing_command *outgoing, const struct invo
 static bool reads_input(const struct invocation *cmd)
 {
     vector_each (word, &cmd->words) {
-        if (text_after(*word, "--wrap"))
+        if (text_equal(cmd->name, "sbatch") && text_after(*word, "--wrap"))
             return false;
     }
     return text_list_has("sbatch,qsub,srun,salloc,sattach,qrsh,qlogin,sacctmgr", cmd->name) ||
-           is_verb(cmd, "top") || (text_equal(cmd->name, "scontrol") && !cmd->words.count);
+           is_verb(cmd, "top,exec,connect") || (text_equal(cmd->name, "scontrol") && !cmd->words.count);
 }
 
 static bool wants_terminal(const struct invocation *cmd, const struct outgoing_command *outgoing)
@@ -231,7 +231,7 @@ int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd)
             &(struct invocation){ cmd->name, { cmd->words.items + 1, cmd->words.count - 1 }, cmd->arena });
     /* A command inside a job stays on the job's own cluster, even if a shared profile sets ROTA_HOST. */
     if (!url || !*url || getenv("ROTA_RUN") ||
-        is_verb(cmd, "env,join,leave,nest,supervise,help,--help,-h,--version,-V"))
+        is_verb(cmd, "env,join,leave,nest,supervise,ssh-config,forward,help,--help,-h,--version,-V"))
         return nest_run_with_controller(cmd, command);
     struct error err;
     exec_ssh(cmd, url, &err);

@@ -1,6 +1,7 @@
 #include "cli/rota/rota.h"
 
 #include "base/text.h"
+#include "cli/rota/access/verbs.h"
 #include "cli/rota/diagnosis/verbs.h"
 #include "cli/rota/nest/nest.h"
 #include "os/program.h"
@@ -39,6 +40,10 @@ static const struct verb {
     { "logs", rota_logs, "print or follow a job's output, from any machine" },
     { "wait", rota_wait, "wait for jobs to end, with a progress bar" },
     { "rerun", rota_rerun, "submit a job again, or only its failed tasks, with any changes" },
+    { "exec", rota_exec, "open a shell, or run a command, inside a running job" },
+    { "forward", run_helper, "bring a port of a running job to this machine" },
+    { "ssh-config", rota_ssh_config, "print the settings with which ssh and editors reach job-ID" },
+    { "connect", rota_connect, "carry one such connection; ssh runs this verb for you" },
     { "top", run_helper, "watch the queue, the nodes or one job live" },
     { "report", rota_report, "add up use and waste over a period" },
     { "web", run_helper, "serve the dashboard, REST and metrics" },
@@ -67,7 +72,7 @@ static int print_help(FILE *out, int status)
           "commands.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
-        fprintf(out, "  %-10s%s\n", verbs[i].name, verbs[i].help);
+        fprintf(out, "  %-12s%s\n", verbs[i].name, verbs[i].help);
     fputs("\nSlurm's commands work as verbs too: rota sbatch job.sh, rota squeue, rota sacct.\n"
           "`rota VERB --help` lists a verb's options, and `rota --version` gives the release.\n",
           out);
