@@ -76,7 +76,6 @@ static bool append_plain(struct buffer *out, struct buffer *raw, const char *nam
         return error_set(err, ERR_INVALID, "%s is not plain text, as it has NUL bytes; save it as UTF-8 text",
                          name);
     buffer_reserve(out, raw->size + 1);
-    buffer_add(out, "");
     text_append_lines(out, buffer_bytes(raw), true);
     return true;
 }

@@ -6,7 +6,7 @@
 FUZZ(sge_directives, "#!/bin/sh\n#$ -N a -cwd -pe smp 2-4 -l h_rt=1:30:0,h_vmem=1.5G,gpu=1 -q all.q@n1\n",
      "#$ -t 1-9:2 -tc 3 -hold_jid 1,a* -a 202701021530.05 -v A=b,C -o n1:$HOME/o -m bea -soft -l arch=lx*\n")
 {
-    struct script script = { "job.sh", script_normalize(arena, (struct bytes){ text, size }) };
+    struct script script = script_from_text(arena, "job.sh", (struct bytes){ text, size });
     struct sge_request request = { 0 };
     struct option_parser parser = sge_request_parser(arena, &request, false);
     /* This avoids sge_request_read, which would open the files that -@ names. */

@@ -157,7 +157,7 @@ def test_a_bad_directive_is_refused_with_its_place(nowhere, line, status, said):
 @pytest.mark.parametrize("text, said", [
     (b"", "Batch script is empty"),
     (b"echo hello\n", "does not look like a batch script"),
-    ("#!/bin/sh\n".encode("utf-16"), "save it as UTF-8"),
+    ("#!/bin/sh\n".encode("utf-16-le"), "save the script as UTF-8"),
 ])
 def test_what_is_no_script_is_refused(nowhere, text, said):
     (nowhere.work / "job.sh").write_bytes(text)

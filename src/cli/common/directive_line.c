@@ -146,6 +146,11 @@ static string_vector without_strays(const struct option_parser *parser, const st
     string_vector mended = { 0 };
     size_t next_stray = 0;
     vector_each (word, words) {
+        /* In "-time 5", the 5 is a stray only because the option lost a dash. */
+        if (!parser->one_dash && **word == '-' && options_find(parser, *word + 1)) {
+            arena_push(arena, &mended, arena_printf(arena, "-%s", *word));
+            continue;
+        }
         bool stray = next_stray < strays->count && strays->items[next_stray] == *word;
         next_stray += stray;
         if (mended.count && (stray || text_equal(*word, "=")))

@@ -1,6 +1,7 @@
 #include "cli/common/directives.h"
 
 #include "base/text.h"
+#include "cli/common/spelling.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -32,19 +33,6 @@ static bool is_command(const char *line)
     return *line && *line != '#';
 }
 
-/* If the command opens a here-document, returns the word that ends the document. Otherwise returns NULL. */
-static const char *here_document_end(struct arena *arena, const char *command)
-{
-    const char *word = strstr(command, "<<");
-    if (!word)
-        return NULL;
-    word += strlen("<<");
-    word += strspn(word, DIRECTIVE_BLANKS "-\\'\"");
-    if (!isalpha((unsigned char)*word) && *word != '_' && *word != '!')
-        return NULL;
-    return arena_copy(arena, word, strcspn(word, DIRECTIVE_BLANKS "'\";|&<>)"));
-}
-
 /* Not every line that starts with the marker is a directive. "#$HOME/bin/tool" is a command that was
  * commented out, and "#PBS_NODEFILE is..." is a remark. */
 static bool is_directive(const char *line, const char *marker)
@@ -54,11 +42,11 @@ static bool is_directive(const char *line, const char *marker)
                     !(isalnum((unsigned char)*rest) || (*rest && strchr("_{(#$", *rest))));
 }
 
-directive_vector directives_find(struct arena *arena, const struct script *script, const char *marker)
+/* Returns the script's comment lines, whole, except for those inside here-documents. A site's own marker
+ * starts a comment too. */
+static directive_vector comments_of(struct arena *arena, const struct script *script, const char *marker)
 {
     directive_vector found = { 0 };
-    if (!strstr(script->text.data, marker))
-        return found;
     char *rest = arena_strdup(arena, script->text.data), *line;
     const char *document_end = NULL;
     bool late = false;
@@ -66,16 +54,80 @@ directive_vector directives_find(struct arena *arena, const struct script *scrip
         if (document_end) {
             if (text_equal(line + strspn(line, "\t"), document_end))
                 document_end = NULL;
-        } else if (is_directive(line, marker)) {
-            arena_push(
-                arena, &found,
-                (struct directive){ number, directive_with_plain_spaces(line + strlen(marker)), late });
-        } else if (is_command(line)) {
+        } else if (is_command(line) && !is_directive(line, marker)) {
             late = true;
-            document_end = here_document_end(arena, line);
+            document_end = script_here_document_end(arena, line);
+        } else if (*line) {
+            arena_push(arena, &found, (struct directive){ number, directive_with_plain_spaces(line), late });
         }
     }
     return found;
+}
+
+/* Returns what follows the marker, or NULL if the comment is no directive. PBS and LSF allow blanks before
+ * the marker. Among the commands, such a line is more likely to be part of a quoted text. */
+static const char *options_in(const struct directive *comment, const char *marker)
+{
+    bool may_be_indented = !comment->late && text_list_has("#PBS,#BSUB", marker);
+    const char *line = comment->text + (may_be_indented ? strspn(comment->text, DIRECTIVE_BLANKS) : 0);
+    return is_directive(line, marker) ? line + strlen(marker) : NULL;
+}
+
+directive_vector directives_find(struct arena *arena, const struct script *script, const char *marker)
+{
+    directive_vector found = { 0 };
+    if (!strstr(script->text.data, marker))
+        return found;
+    directive_vector comments = comments_of(arena, script, marker);
+    vector_each (comment, &comments) {
+        const char *text = options_in(comment, marker);
+        if (text)
+            arena_push(arena, &found, (struct directive){ comment->line, text, comment->late });
+    }
+    return found;
+}
+
+/* If the comment is a misspelt or indented marker and an option, returns the option and what follows it.
+ * People switch a directive off by putting something before its word, as in "##SBATCH" or "#xSBATCH". They do
+ * so with "# SBATCH" too, so that counts as a mistake only if `spaced_counts` is set. */
+static const char *options_in_near_miss(struct arena *arena, const char *line, const char *marker,
+                                        bool spaced_counts)
+{
+    const char *word = text_after(line + strspn(line, DIRECTIVE_BLANKS), "#"), *right = marker + 1;
+    if (!word || *marker != '#')
+        return NULL;
+    word += spaced_counts && isalpha((unsigned char)*right) ? strspn(word, DIRECTIVE_BLANKS) : 0;
+    size_t length = strcspn(word, DIRECTIVE_BLANKS "-");
+    const char *options = word + length + strspn(word + length, DIRECTIVE_BLANKS);
+    if (!length || *options != '-' || !isalpha((unsigned char)options[strspn(options, "-")]))
+        return NULL;
+    word = arena_copy(arena, word, length);
+    bool is_misspelt = strlen(right) > 1 && isalpha((unsigned char)*word) && !text_equal(word + 1, right) &&
+                       spelling_is_near(word, right);
+    return is_misspelt || text_equal(word, right) ? options : NULL;
+}
+
+static void warn_of_near_misses(const struct script *script, const char *marker, bool has_directives,
+                                struct option_parser *parser)
+{
+    enum {
+        MAX_WARNINGS = 8
+    };
+    directive_vector comments = comments_of(parser->arena, script, marker);
+    size_t enough = parser->warnings.count + MAX_WARNINGS;
+    vector_each (comment, &comments) {
+        const char *options = options_in(comment, marker) ? NULL
+                                                          : options_in_near_miss(parser->arena, comment->text,
+                                                                                 marker, !has_directives);
+        if (options && parser->warnings.count < enough)
+            arena_push(
+                parser->arena, &parser->warnings,
+                arena_printf(parser->arena,
+                             "%s:%u: this line is only a comment; for a directive, write from the first "
+                             "column%s: %s %.80s",
+                             script->name, comment->line, comment->late ? ", above the commands" : "", marker,
+                             options));
+    }
 }
 
 /* Returns the variable or the ~ in the word that the user probably expects to be expanded, and that the
@@ -164,16 +216,28 @@ bool directives_apply(const struct script *script, const struct directive_rules 
         if (too_late)
             break;
     }
+    warn_of_near_misses(script, rules->marker, directives.count, parser);
     warn_of_no_break_space(script, parser);
+    if (script->first_pasted_line)
+        arena_push(parser->arena, &parser->warnings,
+                   arena_printf(parser->arena,
+                                "%s:%u: Windows line ends start here, and the job gets plain ones; save the "
+                                "script with Unix line ends",
+                                script->name, script->first_pasted_line));
     return true;
 }
 
-void directives_warn_of_other_scheduler(const struct script *script, const char *marker,
-                                        const char *own_marker, struct option_parser *parser)
+void directives_warn_of_other_schedulers(const struct script *script, const char *own_marker,
+                                         const char *also_read, struct option_parser *parser)
 {
-    directive_vector foreign = directives_find(parser->arena, script, marker);
-    if (foreign.count && !directives_find(parser->arena, script, own_marker).count)
-        arena_push(parser->arena, &parser->warnings,
-                   arena_printf(parser->arena, "%s:%u: %s lines have no effect; write them as %s lines",
-                                script->name, foreign.items[0].line, marker, own_marker));
+    static const char *const markers[] = { "#SBATCH", "#$", "#PBS", "#BSUB", "#MSUB", "#COBALT", "#OAR" };
+    for (size_t i = 0; i < COUNT_OF(markers); i++) {
+        if (text_equal(markers[i], own_marker) || text_list_has(also_read, markers[i]))
+            continue;
+        directive_vector foreign = directives_find(parser->arena, script, markers[i]);
+        if (foreign.count && !directives_find(parser->arena, script, own_marker).count)
+            arena_push(parser->arena, &parser->warnings,
+                       arena_printf(parser->arena, "%s:%u: %s lines have no effect; write them as %s lines",
+                                    script->name, foreign.items[0].line, markers[i], own_marker));
+    }
 }

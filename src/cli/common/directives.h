@@ -31,7 +31,7 @@ struct directive_rules {
  * line. */
 bool directives_apply(const struct script *script, const struct directive_rules *rules,
                       struct option_parser *parser, struct error *err);
-/* Warns if the script has directives with `marker`, which is another scheduler's, and none with
- * `own_marker`. */
-void directives_warn_of_other_scheduler(const struct script *script, const char *marker,
-                                        const char *own_marker, struct option_parser *parser);
+/* Warns if the script has another scheduler's directives, and none with `own_marker`. `also_read` is a
+ * comma-separated list of the other markers that the command reads, or NULL. */
+void directives_warn_of_other_schedulers(const struct script *script, const char *own_marker,
+                                         const char *also_read, struct option_parser *parser);

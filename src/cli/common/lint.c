@@ -2,6 +2,8 @@
 
 #include "base/size.h"
 
+#include <string.h>
+
 /* Hardly any real program runs in this much memory, so such a request has probably lost its unit. */
 #define TINY_MEMORY_BYTES (32 * MIB)
 
@@ -46,4 +48,23 @@ void lint_request(struct arena *arena, const string_vector *warnings, struct job
         add_warning(arena, *warning, spec);
     add_warning(arena, check_memory_unit(arena, spec), spec);
     add_warning(arena, check_task_counts(arena, &spec->resources), spec);
+}
+
+void lint_variables(struct arena *arena, const char *option, const string_vector *items,
+                    string_vector *warnings)
+{
+    for (size_t i = 1; i < items->count; i++) {
+        const char *setting = items->items[i - 1], *next = items->items[i];
+        bool is_keyword = text_equal_nocase(next, "ALL") || text_equal_nocase(next, "NONE") ||
+                          text_equal_nocase(next, "NIL");
+        if (!strchr(setting, '=') || strchr(next, '=') || is_keyword || getenv(next))
+            continue;
+        const char *name = arena_copy(arena, setting, MIN(strcspn(setting, "="), 60));
+        arena_push(
+            arena, warnings,
+            arena_printf(arena,
+                         "%s ends the value of %s at its comma, and no variable is named \"%.40s\"; export "
+                         "%s in the shell, and give %s only its name",
+                         option, name, next, name, option));
+    }
 }

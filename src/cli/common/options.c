@@ -179,6 +179,26 @@ static bool parse_letters(struct option_parser *parser, const string_vector *wor
     return true;
 }
 
+/* Slurm reads "-exclusive" as "-e xclusive". The word keeps that meaning, but not in silence. */
+static bool parse_short(struct option_parser *parser, const string_vector *words, size_t *index,
+                        struct error *err)
+{
+    const char *word = words->items[*index];
+    size_t length = strcspn(word + 1, "=");
+    const char *name = length > 2 ? arena_copy(parser->arena, word + 1, length) : NULL;
+    bool parsed = parse_letters(parser, words, index, err);
+    if (!name || !options_find(parser, name))
+        return parsed;
+    const char *note =
+        arena_printf(parser->arena, "%.60s has one dash, so it is read as -%c %.60s; write -%.60s", word,
+                     word[1], word + 2, word);
+    if (!parsed)
+        return error_set(err, err->code, "%s; %s", err->text, note);
+    if (!parser->scan_only)
+        arena_push(parser->arena, &parser->warnings, note);
+    return true;
+}
+
 /* Parses an option that has a single dash, and reports errors in Grid Engine's words. A word that matches no
  * option's name is read as bundled letters, if the tables have options with letters. */
 static bool parse_one_dash(struct option_parser *parser, const string_vector *words, size_t *index,
@@ -215,7 +235,7 @@ bool options_parse(struct option_parser *parser, const string_vector *words, str
             only_operands = true;
         } else if (!(parser->one_dash ? parse_one_dash
                      : word[1] == '-' ? parse_long
-                                      : parse_letters)(parser, words, &i, err)) {
+                                      : parse_short)(parser, words, &i, err)) {
             return false;
         }
     }

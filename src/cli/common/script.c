@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "model/limits.h"
 #include "os/files.h"
+#include "os/text_file.h"
 
+#include <ctype.h>
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_binary(unsigned char byte)
 {
@@ -27,26 +27,67 @@ static size_t size_before_payload(struct bytes raw)
     return line_start;
 }
 
-struct bytes script_normalize(struct arena *arena, struct bytes raw)
+const char *script_here_document_end(struct arena *arena, const char *command)
 {
-    size_t mark_size = strlen(BYTE_ORDER_MARK);
-    if (raw.size >= mark_size && memcmp(raw.data, BYTE_ORDER_MARK, mark_size) == 0)
-        raw = (struct bytes){ raw.data + mark_size, raw.size - mark_size };
-    if (!raw.size)
-        return (struct bytes){ "", 0 };
+    const char *word = strstr(command, "<<");
+    if (!word)
+        return NULL;
+    word += strlen("<<");
+    word += strspn(word, " \t-\\'\"");
+    if (!isalpha((unsigned char)*word) && *word != '_' && *word != '!')
+        return NULL;
+    return arena_copy(arena, word, strcspn(word, " \t\r\n'\";|&<>)"));
+}
 
-    const char *first_end = memchr(raw.data, '\n', raw.size);
-    bool from_windows = first_end && first_end > raw.data && first_end[-1] == '\r';
-    size_t text_size = size_before_payload(raw), size = 0;
-    char *mended = arena_alloc(arena, raw.size + sizeof "\n");
-    for (size_t i = 0; i < raw.size; i++) {
-        bool ends_line = i < text_size && (i + 1 == text_size || raw.data[i + 1] == '\n');
-        if (!(from_windows && ends_line && raw.data[i] == '\r'))
-            mended[size++] = raw.data[i];
+static bool is_comment(const char *line)
+{
+    line = text_or(text_after(line, "\ufeff"), line);
+    return line[strspn(line, " \t")] == '#';
+}
+
+static bool ends_document(const char *line, const char *end_word)
+{
+    const char *rest = text_after(line + strspn(line, "\t"), end_word);
+    return rest && !rest[strspn(rest, "\r\n")];
+}
+
+/* Returns the script's `first_pasted_line`. A lone carriage return ends a comment, which would otherwise hide
+ * whatever follows it. */
+static uint32_t append_lines(struct buffer *out, const char *text)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const char *document_end = NULL;
+    bool has_newlines = strchr(text, '\n');
+    uint32_t first_from_windows = 0;
+    for (uint32_t number = 1; *text; number++) {
+        size_t size = strcspn(text, "\n");
+        size += text[size] == '\n';
+        const char *line = arena_copy(&scratch, text, size);
+        text += size;
+        if (document_end && !ends_document(line, document_end)) {
+            buffer_printf(out, "%s%s", line, line[size - 1] == '\n' ? "" : "\n");
+            continue;
+        }
+        bool from_windows = strstr(line, "\r\n");
+        if (from_windows && !first_from_windows)
+            first_from_windows = number;
+        text_append_lines(out, (struct bytes){ line, size }, !has_newlines || is_comment(line));
+        document_end = from_windows || is_comment(line) ? NULL : script_here_document_end(&scratch, line);
     }
-    if (text_size == raw.size && mended[size - 1] != '\n')
-        mended[size++] = '\n';
-    return (struct bytes){ mended, size };
+    return first_from_windows > 1 ? first_from_windows : 0;
+}
+
+struct script script_from_text(struct arena *arena, const char *name, struct bytes raw)
+{
+    AUTO_BUFFER struct buffer mended = { 0 };
+    raw.data = text_or(raw.data, "");
+    size_t text_size = size_before_payload(raw);
+    AUTO_FREE char *text = xasprintf("%.*s", (int)text_size, raw.data);
+    uint32_t first_pasted_line = append_lines(&mended, text);
+    buffer_append(&mended, raw.data + text_size, raw.size - text_size);
+    return (struct script){ name,
+                            { arena_copy(arena, buffer_text(&mended), mended.size), mended.size },
+                            first_pasted_line };
 }
 
 bool script_read(struct arena *arena, int fd, const char *name, struct script *script, struct error *err)
@@ -59,17 +100,10 @@ bool script_read(struct arena *arena, int fd, const char *name, struct script *s
                        size_text(LIMIT_SCRIPT_BYTES).text);
         return false;
     }
-    if (text_after(buffer_text(&raw), "\xff\xfe") || text_after(buffer_text(&raw), "\xfe\xff"))
-        return error_set(err, ERR_INVALID, "%s is in UTF-16, which no shell reads; save it as UTF-8", name);
-    /* If lines ended in carriage returns alone, the whole script would be one comment, and the job would
-     * succeed without doing anything. */
-    const char *first_end = strpbrk(buffer_text(&raw), "\r\n");
-    if (first_end && *raw.data == '#' && *first_end == '\r' && first_end[strspn(first_end, "\r")] &&
-        !strchr(first_end, '\n'))
-        return error_set(err, ERR_INVALID,
-                         "the lines of %s end in carriage returns alone, which no shell reads; save it with "
-                         "Unix line ends",
-                         name);
-    *script = (struct script){ name, script_normalize(arena, buffer_bytes(&raw)) };
+    if (!text_decode(&raw, name, err))
+        return false;
+    if (raw.size && !size_before_payload(buffer_bytes(&raw)))
+        return error_set(err, ERR_INVALID, "%s does not start with text; save the script as UTF-8", name);
+    *script = script_from_text(arena, name, buffer_bytes(&raw));
     return true;
 }

@@ -43,7 +43,11 @@ static void add_counts(struct words *words, const struct pbs_resources *shape)
 static void add_resources(struct words *words, const struct pbs_resources *shape, string_vector *warnings)
 {
     add_counts(words, shape);
+    add(words, "partition", shape->partition);
+    add(words, "qos", shape->qos);
     uint64_t memory_bytes = MAX(shape->chunk.memory_bytes, shape->whole.memory_bytes);
+    if (!memory_bytes && !shape->process_memory_bytes)
+        memory_bytes = shape->virtual_memory_bytes;
     add_count(words, "mem", number_divide_up(memory_bytes, MIB));
     add_count(words, "mem-per-cpu", memory_bytes ? 0 : number_divide_up(shape->process_memory_bytes, MIB));
     add_count(words, "tmp", number_divide_up(shape->file_bytes, MIB));
@@ -53,9 +57,7 @@ static void add_resources(struct words *words, const struct pbs_resources *shape
     add(words, "nodelist", hosts->count ? text_join(words->arena, hosts, ",") : NULL);
     if (shape->exclusive)
         arena_push(words->arena, &words->list, "--exclusive");
-    const string_vector *unread[] = { &shape->ignored, &shape->chunk.others, &shape->whole.others,
-                                      &(string_vector){ &(const char *){ "vmem" },
-                                                        shape->virtual_memory_bytes > 0 } };
+    const string_vector *unread[] = { &shape->ignored, &shape->chunk.others, &shape->whole.others };
     for (size_t i = 0; i < COUNT_OF(unread); i++) {
         vector_each (name, unread[i])
             arena_push(
@@ -100,25 +102,28 @@ static void copy_values(struct arena *arena, const struct qsub_request *job, str
 
 bool pbs_apply_for_sbatch(const struct script *script, struct option_parser *sbatch, struct error *err)
 {
-    if (!strstr(script->text.data, PBS_MARKER))
+    if (!strcasestr(script->text.data, PBS_MARKER))
         return true;
     struct arena *arena = sbatch->arena;
     struct pbs_request request = { 0 };
     struct option_parser parser = pbs_request_parser(arena, &request, false);
     struct pbs_resources shape = { 0 };
     if (!directives_apply(script, &(struct directive_rules){ PBS_MARKER, .anywhere = true }, &parser, err) ||
-        !pbs_shape_read(arena, &request.job.qsub.resources, &shape, err) ||
+        !pbs_shape_read(&(struct cluster_cache){ arena, .offline = true }, &request.job.qsub.resources,
+                        &shape, err) ||
         !pbs_resolve_dependency(arena, &request.job, err))
         return false;
     vector_each (warning, &parser.warnings)
+        arena_push(arena, &sbatch->warnings, *warning);
+    vector_each (warning, &request.job.warnings)
         arena_push(arena, &sbatch->warnings, *warning);
     if (request.job.qsub.shell || request.job.wait || request.umask.set || request.interactive ||
         request.arguments)
         arena_push(arena, &sbatch->warnings,
                    "#PBS -S, -I, -F, -W block and -W umask have no effect with sbatch; submit with qsub");
     struct words words = { arena };
-    add_settings(&words, &request.job);
     add_resources(&words, &shape, &sbatch->warnings);
+    add_settings(&words, &request.job);
     struct batch_request *target = sbatch->target;
     target->job.level = (struct option_level){ 0 };
     copy_values(arena, &request.job, &target->job);

@@ -14,8 +14,7 @@ static bool read_script(struct option_parser *parser, struct error *err)
                                      .path_options = "-o,-e,-d,-w", .path_variables = PBS_PATH_VARIABLES };
     if (!job->script.name || !*rules.marker)
         return true;
-    directives_warn_of_other_scheduler(&job->script, "#$", rules.marker, parser);
-    directives_warn_of_other_scheduler(&job->script, "#SBATCH", rules.marker, parser);
+    directives_warn_of_other_schedulers(&job->script, rules.marker, NULL, parser);
     return directives_apply(&job->script, &rules, parser, err);
 }
 
@@ -103,7 +102,6 @@ bool pbs_request_finish(const struct invocation *cmd, struct cluster_cache *cach
     spec->kind = request->interactive ? JOB_ATTENDED : JOB_BATCH;
     spec->command = operands->count && !text_equal(operands->items[0], "-") ? operands->items[0] : "STDIN";
     spec->name = text_or(spec->name, basename(spec->command));
-    spec->work_dir = work_dir_of(arena, job->work_dir);
     spec->arguments = text_split(arena, request->arguments, " \t");
     for (size_t i = 1; i < operands->count; i++)
         arena_push(arena, &spec->arguments, operands->items[i]);
@@ -113,8 +111,10 @@ bool pbs_request_finish(const struct invocation *cmd, struct cluster_cache *cach
     if (request->interactive)
         environment_inherit(arena, &job->variables, "TERM");
     arena_push(arena, &job->variables, "PBS_O_SYSTEM=Linux");
-    if (!pbs_resolve_resources(cache, job, err) || !pbs_resolve_dependency(arena, job, err) ||
-        !qsub_capture(cmd, job, "PBS_O_", err))
+    if (!pbs_resolve_resources(cache, job, err) || !pbs_resolve_dependency(arena, job, err))
+        return false;
+    spec->work_dir = work_dir_of(arena, job->work_dir);
+    if (!qsub_capture(cmd, job, "PBS_O_", err))
         return false;
     job->context.umask = (uint32_t)maybe_or(request->umask, job->context.umask);
     return pbs_resolve_paths(arena, job, err);

@@ -44,7 +44,9 @@ static bool add_resources(const struct option_call *call, struct error *err)
 {
     string_vector items = text_split(call->arena, text_or(call->value, "place=excl"), ", ");
     vector_each (item, &items) {
-        if (!pbs_shape_read(call->arena, &(string_vector){ item, 1 }, &(struct pbs_resources){ 0 }, err))
+        if (pbs_shape_knows(arena_copy(call->arena, *item, strcspn(*item, "="))) &&
+            !pbs_shape_read(&(struct cluster_cache){ call->arena, .offline = true },
+                            &(string_vector){ item, 1 }, &(struct pbs_resources){ 0 }, err))
             return false;
         qsub_put_setting(call->arena, &request_of(call)->job.qsub.resources, *item);
     }

@@ -1,10 +1,7 @@
-/* resource_list.h: parses the resource list (-l) of PBS or Torque into numbers, the job's "shape". Parsing
- * needs no cluster. */
+/* resource_list.h: parses the resource list (-l) of PBS or Torque into numbers, the job's "shape". */
 #pragma once
 
-#include "base/error.h"
-#include "base/number.h"
-#include "base/vector.h"
+#include "cli/qsub/cluster_cache.h"
 
 /* A chunk is a part of a job that lies on one host. A count of 0 means that the count was not given. */
 struct chunk {
@@ -25,11 +22,14 @@ struct pbs_resources {
     uint64_t process_memory_bytes, virtual_memory_bytes, file_bytes;
     struct maybe wall_s, cpu_s;
     bool scatter, pack, exclusive;
+    const char *partition, *qos; /* These two are Moab's. */
+    bool in_submit_dir;
     string_vector ignored; /* The names of the resources that have no effect. */
 };
 
 /* Whether this is the name of a resource that PBS knows on every cluster. */
 bool pbs_shape_knows(const char *name);
-/* Adds each NAME=VALUE of `settings` to `shape`, which must start zeroed. */
-bool pbs_shape_read(struct arena *arena, const string_vector *settings, struct pbs_resources *shape,
+/* Adds each NAME=VALUE of `settings` to `shape`, which must start zeroed. The cluster is asked only about
+ * names that PBS does not know. */
+bool pbs_shape_read(struct cluster_cache *cache, const string_vector *settings, struct pbs_resources *shape,
                     struct error *err);

@@ -64,24 +64,30 @@ static void resolve_limits(struct arena *arena, const struct pbs_resources *shap
                    (struct process_limit){ RLIMIT_FSIZE, shape->file_bytes });
 }
 
-/* PBS sites name a kind of node with a resource whose value is text, as in model=ivy. rota takes that
- * value as a feature. */
 static bool add_site_resources(struct cluster_cache *cache, const string_vector *settings, uint32_t times,
-                               struct resources *resources, struct error *err)
+                               struct qsub_request *request, struct error *err)
 {
     vector_each (setting, settings) {
         char *value = arena_strdup(cache->arena, *setting);
         const char *name = strsep(&value, "=");
-        if (site_resource_add(cache, name, value, 1, times, resources, err))
-            continue;
-        if (err->code != ERR_GRES)
+        if (!site_resource_add(cache, name, value, 1, times, request, err))
             return false;
-        if (!site_resource_is_feature(cache->cluster, value))
-            return error_set(err, ERR_GRES,
-                             "Unknown resource: %.60s; `pbsnodes -a` lists what the nodes have", name);
-        site_resource_require(cache->arena, &resources->constraint, value);
     }
     return true;
+}
+
+/* Moab has partitions as well as queues. rota has one name for both, and -q comes first. */
+static void resolve_names(struct arena *arena, const struct pbs_resources *shape,
+                          struct qsub_request *request)
+{
+    struct job_spec *spec = &request->submission.spec;
+    spec->qos = text_or(shape->qos, spec->qos);
+    if (!request->qsub.queues)
+        spec->partition = text_or(shape->partition, spec->partition);
+    else if (shape->partition && !text_equal(shape->partition, request->qsub.queues))
+        arena_push(arena, &request->warnings, "-l partition has no effect beside -q; keep one of them");
+    if (shape->in_submit_dir)
+        request->work_dir = text_or(request->work_dir, ".");
 }
 
 static void warn(struct arena *arena, const struct pbs_resources *shape, string_vector *warnings)
@@ -111,11 +117,12 @@ bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
     struct arena *arena = cache->arena;
     struct resources *resources = &request->submission.spec.resources;
     struct pbs_resources shape = { 0 };
-    if (!pbs_shape_read(arena, &request->qsub.resources, &shape, err))
+    if (!pbs_shape_read(cache, &request->qsub.resources, &shape, err))
         return false;
     resolve_counts(&shape, request);
     resolve_memory(&shape, resources);
     resolve_limits(arena, &shape, request);
+    resolve_names(arena, &shape, request);
     warn(arena, &shape, &request->warnings);
     const string_vector *hosts = shape.chunk.hosts.count ? &shape.chunk.hosts : &shape.whole.hosts;
     resources->nodelist = hosts->count ? text_join(arena, hosts, ",") : NULL;
@@ -124,6 +131,7 @@ bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
         request->threads = shape.chunk.threads   ? shape.chunk.threads
                            : shape.whole.threads ? shape.whole.threads
                                                  : resources->cpus_per_task;
-    return add_site_resources(cache, &shape.chunk.others, shape.chunk_count, resources, err) &&
-           add_site_resources(cache, &shape.whole.others, 1, resources, err);
+    return add_site_resources(cache, &shape.chunk.others, shape.chunk_count, request, err) &&
+           add_site_resources(cache, &shape.whole.others, 1, request, err) &&
+           site_resources_settle(cache, request, err);
 }

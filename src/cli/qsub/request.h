@@ -14,8 +14,9 @@ struct qsub_request {
     struct script script;
     string_vector variables; /* The variables from -v, as NAME=VALUE. */
     string_vector warnings;
-    const char *marker;   /* The prefix of directives, if it is not the dialect's own. */
-    const char *work_dir; /* The working directory as the user wrote it. */
+    string_vector unknown_resources; /* Each is a NAME=VALUE from -l. See site_resources.h. */
+    const char *marker;              /* The prefix of directives, if it is not the dialect's own. */
+    const char *work_dir;            /* The working directory as the user wrote it. */
     /* The value for OMP_NUM_THREADS, unless -v sets that variable. 0 leaves the variable alone. */
     uint32_t threads;
     bool export_all, wait, test_only, help;

@@ -2,6 +2,7 @@
 #include "cli/qsub/request.h"
 
 #include "cli/common/context.h"
+#include "cli/common/lint.h"
 
 #include <string.h>
 #include <time.h>
@@ -42,7 +43,7 @@ static const char *next_variable(struct arena *arena, const char **cursor)
 
 bool qsub_set_variables(const struct option_call *call, struct error *err)
 {
-    string_vector *variables = &request_of(call)->variables;
+    string_vector *variables = &request_of(call)->variables, items = { 0 };
     for (const char *at = call->value; *at;) {
         const char *item = next_variable(call->arena, &at);
         if (*item == '=')
@@ -51,7 +52,9 @@ bool qsub_set_variables(const struct option_call *call, struct error *err)
             environment_put(call->arena, variables, item);
         else
             environment_inherit(call->arena, variables, item);
+        arena_push(call->arena, &items, item);
     }
+    lint_variables(call->arena, "-v", &items, &request_of(call)->warnings);
     return true;
 }
 

@@ -43,8 +43,8 @@ static const struct submit_reply *submit_elsewhere(struct cluster_cache *cache,
                          with_gpus || err->code == ERR_NO_PARTITION ? err : &(struct error){ 0 });
 }
 
-const struct submit_reply *qsub_submit(const struct invocation *cmd, struct cluster_cache *cache,
-                                       struct qsub_request *request, struct error *err)
+const struct submit_reply *qsub_send(struct cluster_cache *cache, struct qsub_request *request,
+                                     struct error *err)
 {
     struct submit_request message = { .submission = request->submission,
                                       .script = request->script.text,
@@ -52,10 +52,19 @@ const struct submit_reply *qsub_submit(const struct invocation *cmd, struct clus
                                       .test_only = request->test_only };
     if (!context_check_size(&message, err) || !cluster_cache_client(cache, err))
         return NULL;
-    const struct submit_reply *reply = client_submit(cache->client, &message, cmd->arena, err);
+    const struct submit_reply *reply = client_submit(cache->client, &message, cache->arena, err);
     if (!reply && !(reply = submit_elsewhere(cache, &message, err)))
         return NULL;
     request->submission.spec.partition = message.submission.spec.partition;
+    return reply;
+}
+
+const struct submit_reply *qsub_submit(const struct invocation *cmd, struct cluster_cache *cache,
+                                       struct qsub_request *request, struct error *err)
+{
+    const struct submit_reply *reply = qsub_send(cache, request, err);
+    if (!reply)
+        return NULL;
     command_advise_all(cmd, &request->submission.spec.warnings);
     command_advise_all(cmd, &reply->warnings);
     return reply;

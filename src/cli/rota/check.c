@@ -1,70 +1,92 @@
-/* rota check: reads job scripts as submitting them would, and reports their mistakes. It needs no cluster. */
+/* rota check: reads job scripts as submitting them would, and reports their mistakes. If a cluster runs, it
+ * has the last word. */
+#include "cli/common/context.h"
 #include "cli/common/directives.h"
 #include "cli/common/lint.h"
 #include "cli/common/show.h"
 #include "cli/pbs/request.h"
+#include "cli/qsub/submit.h"
 #include "cli/rota/rota.h"
 #include "cli/sge/request.h"
 #include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/job_context.h"
 
 #include <string.h>
 
 struct request {
     const char *dialect;
-    bool strict, help;
+    bool strict, offline, help;
 };
 
 /* clang-format off */
 static const struct option_def options[] = {
     { "as", .arg = "slurm|sge|pbs", OPTION_SETS(request, dialect), .help = "read the scripts so, whatever their directives are" },
     { "strict", OPTION_SETS(request, strict), .help = "exit with 1 for a warning too" },
+    { "offline", OPTION_SETS(request, offline), .help = "do not ask the cluster whether it would take the jobs" },
     { "help", 'h', OPTION_SETS(request, help) },
 };
 /* clang-format on */
 
 /* A reader returns the warnings that the job would carry, or fails with the reason why the job would be
  * refused. */
-typedef bool reader(const struct invocation *cmd, const struct script *script, string_vector *warnings,
-                    struct error *err);
+typedef bool reader(const struct invocation *cmd, struct cluster_cache *cache, const struct script *script,
+                    string_vector *warnings, struct error *err);
 
-static bool read_as_slurm(const struct invocation *cmd, const struct script *script, string_vector *warnings,
-                          struct error *err)
+/* A NULL reply is a refusal. */
+static bool add_verdict(struct arena *arena, const struct submit_reply *reply, string_vector *warnings)
+{
+    for (size_t i = 0; reply && i < reply->warnings.count; i++)
+        arena_push(arena, warnings, reply->warnings.items[i]);
+    return reply;
+}
+
+static bool read_as_slurm(const struct invocation *cmd, struct cluster_cache *cache,
+                          const struct script *script, string_vector *warnings, struct error *err)
 {
     struct batch_request request = { 0 };
     struct option_parser parser = batch_options_parser(cmd->arena, &request);
     if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err) ||
         !batch_options_finish(cmd->arena, &request, err))
         return false;
-    lint_request(cmd->arena, &parser.warnings, &request.job.submission.spec);
-    *warnings = request.job.submission.spec.warnings;
-    return true;
+    struct submit_request message = { request.job.submission, script->text, .test_only = true };
+    struct job_spec *spec = &message.submission.spec;
+    spec->name = text_or(spec->name, basename(script->name));
+    lint_request(cmd->arena, &parser.warnings, spec);
+    if (!context_capture_origin(cmd, spec, err) ||
+        !job_context_capture(cmd->arena, &request.job, &message, err))
+        return false;
+    *warnings = spec->warnings;
+    return cache->offline ||
+           add_verdict(cmd->arena, client_submit(cache->client, &message, cmd->arena, err), warnings);
 }
 
-static bool read_as_grid_engine(const struct invocation *cmd, const struct script *script,
-                                string_vector *warnings, struct error *err)
+static bool try_qsub(struct cluster_cache *cache, struct qsub_request *job, string_vector *warnings,
+                     struct error *err)
 {
-    struct cluster_cache cache = { cmd->arena, .offline = true };
+    *warnings = job->submission.spec.warnings;
+    job->test_only = true;
+    return cache->offline || add_verdict(cache->arena, qsub_send(cache, job, err), warnings);
+}
+
+static bool read_as_grid_engine(const struct invocation *cmd, struct cluster_cache *cache,
+                                const struct script *script, string_vector *warnings, struct error *err)
+{
     struct sge_request request = { .job.script = *script };
     struct option_parser parser = sge_request_parser(cmd->arena, &request, false);
     const char *name = script->name;
-    if (!sge_request_read(&parser, &(string_vector){ 0 }, err) ||
-        !sge_request_finish(cmd, &cache, &request, &(string_vector){ &name, 1 }, err))
-        return false;
-    *warnings = request.job.submission.spec.warnings;
-    return true;
+    return sge_request_read(&parser, &(string_vector){ 0 }, err) &&
+           sge_request_finish(cmd, cache, &request, &(string_vector){ &name, 1 }, err) &&
+           try_qsub(cache, &request.job, warnings, err);
 }
 
-static bool read_as_pbs(const struct invocation *cmd, const struct script *script, string_vector *warnings,
-                        struct error *err)
+static bool read_as_pbs(const struct invocation *cmd, struct cluster_cache *cache,
+                        const struct script *script, string_vector *warnings, struct error *err)
 {
-    struct cluster_cache cache = { cmd->arena, .offline = true };
     struct pbs_request request = { .job.script = *script };
     struct option_parser parser = pbs_request_parser(cmd->arena, &request, false);
-    if (!pbs_request_read(&parser, &(string_vector){ 0 }, err) ||
-        !pbs_request_finish(cmd, &cache, &request, &parser.operands, err))
-        return false;
-    *warnings = request.job.submission.spec.warnings;
-    return true;
+    return pbs_request_read(&parser, &(string_vector){ 0 }, err) &&
+           pbs_request_finish(cmd, cache, &request, &parser.operands, err) &&
+           try_qsub(cache, &request.job, warnings, err);
 }
 
 static const struct {
@@ -88,8 +110,8 @@ static const char *remark(struct arena *arena, const char *name, const char *lev
 
 /* A script that has directives of several dialects is read in each of those dialects. Returns whether the
  * script passes. */
-static bool check_script(const struct invocation *cmd, const struct request *request,
-                         const struct script *script)
+static bool check_script(const struct invocation *cmd, struct cluster_cache *cache,
+                         const struct request *request, const struct script *script)
 {
     string_vector remarks = { 0 };
     bool chosen[COUNT_OF(dialects)], any = false, refused = false;
@@ -102,7 +124,7 @@ static bool check_script(const struct invocation *cmd, const struct request *req
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         struct error err;
         string_vector warnings = { 0 };
-        if (chosen[i] && !dialects[i].read(cmd, script, &warnings, &err)) {
+        if (chosen[i] && !dialects[i].read(cmd, cache, script, &warnings, &err)) {
             arena_push(cmd->arena, &remarks, remark(cmd->arena, script->name, "error", err.text));
             refused = true;
         }
@@ -133,12 +155,15 @@ int rota_check(struct invocation *cmd)
                             request.dialect);
     if (!parser.operands.count)
         return command_fail(cmd, VERB_MISUSED, "no script is named; give paths, or - for stdin");
+    AUTO_CLUSTER_CACHE struct cluster_cache cache = { cmd->arena };
+    cache.client = request.offline ? NULL : client_open_to_examine(NULL, &err);
+    cache.offline = !cache.client;
     int status = 0;
     vector_each (path, &parser.operands) {
         struct qsub_request loaded = { 0 };
         if (!qsub_load_script(cmd->arena, *path, &loaded, &err))
             status = command_fail(cmd, VERB_FAILED, "%s", err.text);
-        else if (!check_script(cmd, &request, &loaded.script))
+        else if (!check_script(cmd, &cache, &request, &loaded.script))
             status = 1;
     }
     return status;

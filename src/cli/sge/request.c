@@ -70,10 +70,8 @@ bool sge_request_read(struct option_parser *parser, const string_vector *words, 
     if (!read_default_requests(parser, err) || (has_directives && !apply_level(parser, &rules, NULL, err)) ||
         !apply_level(parser, NULL, words, err))
         return false;
-    if (has_directives) {
-        directives_warn_of_other_scheduler(&request->job.script, "#PBS", rules.marker, parser);
-        directives_warn_of_other_scheduler(&request->job.script, "#SBATCH", rules.marker, parser);
-    }
+    if (has_directives)
+        directives_warn_of_other_schedulers(&request->job.script, rules.marker, NULL, parser);
     vector_each (warning, &parser->warnings)
         arena_push(parser->arena, &request->job.warnings, *warning);
     return true;

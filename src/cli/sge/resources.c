@@ -90,7 +90,10 @@ static bool read_complexes(struct resolver *resolver, struct error *err)
 {
     vector_each (setting, &resolver->request->qsub.resources) {
         char *value = arena_strdup(resolver->cache->arena, *setting);
-        const struct complex *complex = complex_find(strsep(&value, "="));
+        const char *name = strsep(&value, "=");
+        const struct complex *complex = complex_find(name);
+        if (!complex)
+            complex = complex_find(site_resource_meaning(resolver->cache, DIALECT_GRID_ENGINE, name));
         uint64_t number;
         if (!complex)
             arena_push(resolver->cache->arena, &resolver->site_resources, *setting);
@@ -153,7 +156,7 @@ static bool match_queue(struct cluster_cache *cache, const char *pattern, string
                      pattern);
 }
 
-static bool resolve_queues(const struct resolver *resolver, struct error *err)
+static bool resolve_queues(struct resolver *resolver, struct error *err)
 {
     struct arena *arena = resolver->cache->arena;
     string_vector items = text_split(arena, resolver->queues, ", "), partitions = { 0 }, hosts = { 0 },
@@ -276,7 +279,7 @@ static bool resolve_slots(struct resolver *resolver, struct error *err)
     return true;
 }
 
-static bool resolve_site_resources(const struct resolver *resolver, struct error *err)
+static bool resolve_site_resources(struct resolver *resolver, struct error *err)
 {
     struct cluster_cache *cache = resolver->cache;
     vector_each (setting, &resolver->site_resources) {
@@ -284,7 +287,7 @@ static bool resolve_site_resources(const struct resolver *resolver, struct error
         const char *name = strsep(&value, "=");
         bool once = text_list_has(cluster_cache_setting(cache, "PerJobResources"), name);
         if (!site_resource_add(cache, name, text_or(value, "TRUE"), once ? 1 : resolver->host_slots,
-                               once ? 1 : resolver->slots, resolver->resources, err))
+                               once ? 1 : resolver->slots, resolver->request, err))
             return false;
     }
     vector_each (setting, &resolver->request->qsub.soft_resources) {
@@ -297,7 +300,7 @@ static bool resolve_site_resources(const struct resolver *resolver, struct error
                 cache->arena, &resolver->request->warnings,
                 arena_printf(cache->arena, "-soft -l %s has no effect: only a feature can be a wish", name));
     }
-    return true;
+    return site_resources_settle(cache, resolver->request, err);
 }
 
 bool sge_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err)
@@ -308,9 +311,23 @@ bool sge_resolve_resources(struct cluster_cache *cache, struct qsub_request *req
     spec->limit_warning = (struct limit_warning){ 0 };
     struct resolver resolver = { cache, request, &spec->resources, .slots = 1,
                                  .queues = request->qsub.queues };
-    if (!read_complexes(&resolver, err) || !resolve_queues(&resolver, err) || !resolve_slots(&resolver, err))
+    if (!read_complexes(&resolver, err))
         return false;
+    /* Each step runs even after a refusal, so that the user can mend every unknown name at once. */
+    bool (*const steps[])(struct resolver *, struct error *) = { resolve_queues, resolve_slots,
+                                                                 resolve_site_resources };
+    bool resolved = true;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        struct error refusal;
+        if (steps[i](&resolver, &refusal))
+            continue;
+        if (resolved || qsub_is_unreachable(&refusal))
+            *err = refusal;
+        else
+            error_fill(err, err->code, "%s; %s", err->text, refusal.text);
+        resolved = false;
+    }
     resolve_time(&resolver);
     resolve_memory(&resolver);
-    return resolve_site_resources(&resolver, err);
+    return resolved;
 }

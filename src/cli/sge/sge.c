@@ -3,7 +3,9 @@
 #include "base/size.h"
 #include "cli/common/directives.h"
 #include "cli/common/show.h"
+#include "model/limits.h"
 #include "os/files.h"
+#include "os/text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,14 +66,14 @@ const char *sge_user_at_host(struct arena *arena)
 
 bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err)
 {
-    struct script file;
+    AUTO_BUFFER struct buffer text = { 0 };
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return (optional && (errno == ENOENT || errno == EACCES || errno == ENOTDIR)) ||
                error_errno(err, "error opening %s", path);
-    if (!script_read(parser->arena, fd, path, &file, err))
+    if (!text_fd_read(fd, path, LIMIT_SCRIPT_BYTES, &text, err))
         return false;
-    char *rest = arena_strdup(parser->arena, file.text.data), *line;
+    char *rest = arena_strdup(parser->arena, buffer_text(&text)), *line;
     for (uint32_t number = 1; (line = strsep(&rest, "\n")); number++) {
         if (!directive_apply(parser, "", directive_with_plain_spaces(line), err))
             return error_wrap(err, "%s:%u", path, number);

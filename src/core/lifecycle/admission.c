@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "core/lifecycle/footprint.h"
+#include "core/lifecycle/foreign_names.h"
 #include "core/lifecycle/groups.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/reservations.h"
@@ -225,9 +226,16 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
     if (!admission_check_values(spec, err) || !check_deadline(core, spec, err) ||
         !admission_settle_membership(core, spec, arena, err) || !reservations_admit(core, spec, arena, err) ||
         !check_partitions(core, caller, spec, arena, err))
-        return false;
+        return foreign_names_report(&core->inventory, spec, err);
     *queue = queueing_acquire_queue(core, spec);
-    bool accepted = (planner_check(core->planner, *queue, err) || add_remedy(core, caller, *spec, err)) &&
+    bool possible = planner_check(core->planner, *queue, err);
+    if (!possible && foreign_names_adapt(&core->inventory, spec, arena)) {
+        planner_release_queue(core->planner, *queue);
+        *queue = queueing_acquire_queue(core, spec);
+        possible = planner_check(core->planner, *queue, err);
+    }
+    bool accepted = (possible || add_remedy(core, caller, *spec, err) ||
+                     foreign_names_report(&core->inventory, spec, err)) &&
                     check_quotas(core, *queue, spec, new_tasks, err);
     if (!accepted)
         planner_release_queue(core->planner, *queue);

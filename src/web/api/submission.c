@@ -5,12 +5,38 @@
 #include "cli/common/origin.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/job_context.h"
+#include "os/text_file.h"
 #include "tls/certificate.h"
 #include "web/api/handlers.h"
 
 #include <string.h>
 
 #define MEMBERS "script,command,options,arguments,environment"
+
+/* Programs write null for a value that they leave out. */
+static void drop_nulls(json_t *object)
+{
+    const char *name;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(object, next, name, value)
+    {
+        if (json_is_null(value))
+            json_object_del(object, name);
+    }
+}
+
+/* Returns the text of a string or of a whole number, and otherwise NULL. JSON has one type of number, so 90.0
+ * is 90. */
+static const char *text_of(struct arena *arena, const json_t *value)
+{
+    if (json_is_integer(value))
+        return arena_printf(arena, "%lld", json_integer_value(value));
+    double number = json_real_value(value);
+    if (json_is_real(value) && number > -0x1p53 && number < 0x1p53 && number == (double)(int64_t)number)
+        return arena_printf(arena, "%.0f", number);
+    return arena_strdup(arena, json_string_value(value));
+}
 
 static bool check_members(json_t *body, struct error *err)
 {
@@ -39,9 +65,8 @@ static bool read_script(json_t *body, struct arena *arena, struct batch_script *
     if (!text)
         return batch_script_load(arena, json_string_value(json_object_get(body, "command")),
                                  &(string_vector){ 0 }, source, err);
-    struct bytes raw = { arena_strdup(arena, text), strlen(text) };
-    *source =
-        (struct batch_script){ { "script", script_normalize(arena, raw) }, .default_job_name = "script" };
+    *source = (struct batch_script){ script_from_text(arena, "script", (struct bytes){ text, strlen(text) }),
+                                     .default_job_name = "script" };
     return batch_script_check(&source->script, err);
 }
 
@@ -57,10 +82,9 @@ static bool spell_options(json_t *options, const struct option_parser *parser, s
         if (!options_find(parser, name))
             return error_set(err, ERR_INVALID, "sbatch has no option --%.40s; `sbatch --help` lists them",
                              name);
-        if (json_is_string(value))
-            arena_push(arena, words, arena_printf(arena, "--%s=%s", name, json_string_value(value)));
-        else if (json_is_integer(value))
-            arena_push(arena, words, arena_printf(arena, "--%s=%lld", name, json_integer_value(value)));
+        const char *text = text_of(arena, value);
+        if (text)
+            arena_push(arena, words, arena_printf(arena, "--%s=%s", name, text));
         else if (json_is_true(value))
             arena_push(arena, words, arena_printf(arena, "--%s", name));
         else if (!json_is_false(value))
@@ -129,10 +153,18 @@ static bool read_texts(json_t *body, struct arena *arena, struct job_request *re
 bool submission_read(struct bytes body, const char *home, struct arena *arena, struct submit_request *message,
                      struct error *err)
 {
+    AUTO_BUFFER struct buffer raw = { 0 }, text = { 0 };
+    buffer_append(&raw, body.data, body.size);
+    if (!text_decode(&raw, "the body", err))
+        return false;
+    text_append_lines(&text, buffer_bytes(&raw), false);
     json_error_t flaw;
-    json_auto_t *json = json_loadb(text_or(body.data, ""), body.size, JSON_REJECT_DUPLICATES, &flaw);
+    json_auto_t *json = json_loadb(buffer_text(&text), text.size, JSON_REJECT_DUPLICATES, &flaw);
     if (!json)
         return error_set(err, ERR_SYNTAX, "the body is not JSON: %s, at byte %d", flaw.text, flaw.position);
+    drop_nulls(json);
+    drop_nulls(json_object_get(json, "options"));
+    drop_nulls(json_object_get(json, "environment"));
     /* The server's own resource limits must not pass to the job. */
     struct batch_request request = { .job.propagate = "NONE" };
     struct batch_script source;

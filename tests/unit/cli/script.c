@@ -7,7 +7,7 @@
 static void assert_mends(struct bytes raw, struct bytes expected)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct bytes mended = script_normalize(&arena, raw);
+    struct bytes mended = script_from_text(&arena, "job.sh", raw).text;
     assert_int_equal(mended.size, expected.size);
     assert_memory_equal(mended.data, expected.data, expected.size + 1);
 }
@@ -20,9 +20,17 @@ TEST(a_script_from_windows_becomes_the_clean_one)
     assert_mends(BYTES("\xef\xbb\xbf"), BYTES(""));
 }
 
+TEST(mixed_and_old_line_ends_become_plain)
+{
+    assert_mends(BYTES("#!/bin/sh\ncat <<E\r\na\r\nE\r\n"), BYTES("#!/bin/sh\ncat <<E\na\nE\n"));
+    assert_mends(BYTES("#!/bin/sh\rtrue\r"), BYTES("#!/bin/sh\ntrue\n"));
+    assert_mends(BYTES("#!/bin/sh\n# note\rtrue\r\r\n"), BYTES("#!/bin/sh\n# note\ntrue\n"));
+    assert_mends(BYTES("#!/bin/sh\n\xef\xbb\xbftrue\n"), BYTES("#!/bin/sh\ntrue\n"));
+}
+
 TEST(carriage_returns_that_were_meant_stay)
 {
-    assert_mends(BYTES("#!/bin/sh\necho a\r\n"), BYTES("#!/bin/sh\necho a\r\n"));
+    assert_mends(BYTES("cat <<E\na\r\nE\necho b\r\n"), BYTES("cat <<E\na\r\nE\necho b\n"));
     assert_mends(BYTES("#!/bin/sh\r\necho a\rb\r\n"), BYTES("#!/bin/sh\necho a\rb\n"));
 }
 

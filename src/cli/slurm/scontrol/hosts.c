@@ -4,7 +4,7 @@
 #include "cli/common/show.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "model/limits.h"
-#include "os/files.h"
+#include "os/text_file.h"
 
 #include <unistd.h>
 
@@ -18,11 +18,11 @@ static bool read_names(struct arena *arena, const char *list, string_vector *nam
 {
     AUTO_BUFFER struct buffer content = { 0 };
     if (text_equal(list, "-") || text_equal(list, "/dev/stdin")) {
-        if (!fd_read_all(STDIN_FILENO, "stdin", LIMIT_MESSAGE_BYTES, &content, err))
+        if (!text_fd_read(STDIN_FILENO, "stdin", LIMIT_MESSAGE_BYTES, &content, err))
             return false;
     } else if (*list != '/') {
         buffer_add(&content, list);
-    } else if (!file_read(list, LIMIT_MESSAGE_BYTES, &content, err)) {
+    } else if (!text_file_read(list, LIMIT_MESSAGE_BYTES, &content, err)) {
         return false;
     }
     return hostlist_expand(arena, buffer_text(&content), names, err);

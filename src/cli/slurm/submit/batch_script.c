@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/common/directives.h"
 #include "cli/pbs/for_sbatch.h"
+#include "cli/slurm/submit/bsub_lines.h"
 #include "os/files.h"
 #include "os/spawn.h"
 
@@ -92,13 +93,26 @@ static bool apply_directive(struct option_parser *parser, const char *marker, co
            error_set(err, ERR_SYNTAX, "--wrap replaces the script, so give it on the command line");
 }
 
+/* A script that was written only for another scheduler expects that scheduler's variables. */
+static void warn_of_variables(const struct script *script, const char *marker, const char *prefix,
+                              struct option_parser *parser)
+{
+    const char *name = strstr(script->text.data, prefix);
+    if (name && directives_find(parser->arena, script, marker).count &&
+        !directives_find(parser->arena, script, MARKER).count)
+        arena_push(parser->arena, &parser->warnings,
+                   arena_printf(parser->arena, "sbatch does not set %.*s; use the matching SLURM_ variable",
+                                (int)MIN(strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"), 40), name));
+}
+
 bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err)
 {
     if (!directives_apply(script, &(struct directive_rules){ MARKER, .apply = apply_directive }, parser, err))
         return false;
-    directives_warn_of_other_scheduler(script, "#$", MARKER, parser);
+    directives_warn_of_other_schedulers(script, MARKER, "#PBS," BSUB_MARKER, parser);
     if (((const struct batch_request *)parser->target)->ignore_pbs)
         return true;
-    directives_warn_of_other_scheduler(script, "#BSUB", MARKER, parser);
-    return pbs_apply_for_sbatch(script, parser, err);
+    warn_of_variables(script, "#PBS", "PBS_", parser);
+    warn_of_variables(script, BSUB_MARKER, "LSB_", parser);
+    return bsub_lines_apply(script, parser, err) && pbs_apply_for_sbatch(script, parser, err);
 }

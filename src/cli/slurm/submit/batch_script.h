@@ -16,6 +16,6 @@ bool batch_script_load(struct arena *arena, const char *wrap, const string_vecto
                        struct batch_script *loaded, struct error *err);
 /* Refuses a script that is empty or names no interpreter. batch_script_load makes this check itself. */
 bool batch_script_check(const struct script *script, struct error *err);
-/* Applies the #SBATCH lines that come before the first command. Then applies any #PBS lines, as Slurm does.
- * An error names the file and the line. */
+/* Applies the #SBATCH lines that come before the first command. Then applies any #BSUB and #PBS lines, as
+ * Slurm does. An error names the file and the line. */
 bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err);

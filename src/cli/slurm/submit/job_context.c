@@ -1,6 +1,7 @@
 #include "cli/slurm/submit/job_context.h"
 
 #include "cli/common/context.h"
+#include "cli/common/lint.h"
 #include "model/limits.h"
 #include "os/files.h"
 #include "os/user_groups.h"
@@ -160,6 +161,8 @@ bool job_context_for_step(struct arena *arena, const struct job_request *request
 bool job_context_capture(struct arena *arena, const struct job_request *request,
                          struct submit_request *message, struct error *err)
 {
+    string_vector items = split_export(arena, text_or(request->export, ""));
+    lint_variables(arena, "--export", &items, &message->submission.spec.warnings);
     return job_context_name_owner(arena, request, message, err) &&
            capture(arena, request, true, &message->context, err);
 }
