@@ -66,6 +66,7 @@ struct host {
     string_vector partitions;
     size_t place;
     host_set *with_free_cpus, *with_free_gpus; /* The host keeps its own bit in each set up to date. */
+    host_set *changed;                         /* The host sets its own bit whenever its use changes. */
 
     struct list node_uses;
     uint64_t used_cpus, used_memory_bytes;
