@@ -64,6 +64,14 @@ bool confine_ran_out_of_memory(const struct confinement *confinement);
 /* Returns a line for the output of a run that had a process killed for memory. Returns NULL if the run had
  * simply passed the memory that it asked for. */
 const char *confine_oom_note(const struct usage *usage);
+/* Whether the run has been killed because its job passed its share of a GPU's memory. */
+bool confine_passed_gpu_share(const struct confinement *confinement);
+/* Returns for how long all of the job's GPUs on this node are known to have been idle, counting from no
+ * earlier than `earliest_ms`. */
+int64_t confine_gpus_idle_ms(const struct confinement *job, int64_t earliest_ms);
+/* Records a warning of IdleGpuTime. Each running step then takes the idle time once, and otherwise gets 0. */
+void confine_warn_of_idle_gpus(struct confinement *job, int64_t idle_ms);
+int64_t confine_take_idle_gpu_warning(struct confinement *step);
 /* Call confine_advance when confine_fd is readable, unless that is -1, and at confine_next_ms on the steady
  * clock. Any call on the confinement can change both. confine_advance is cheap when nothing is due. */
 int confine_fd(const struct confinement *confinement);

@@ -21,6 +21,7 @@ struct confinement {
     bool dies_whole; /* With --oom-kill-step, one kill for memory ends the whole step. */
 
     struct meter meter;
+    struct gpu_meter gpu_meter;
     struct oom_watch oom;
     uint64_t reported_bytes; /* The memory use that was last reported to the agent. */
     bool owes_report;
