@@ -90,6 +90,8 @@ void confine_exempt(struct confinement *confinement, pid_t child)
 
 void confine_signal(struct confinement *confinement, int signal, pid_t first_group)
 {
+    idleness_note_signal(&confinement->idleness, &confinement->meter, signal, confinement->spool->node,
+                         &confinement->arena);
     /* Forking cannot outrun cgroup.kill. But in a job's group it would also kill the job's steps, so it is
      * used there only while there are none. */
     if (signal == SIGKILL && (confinement->group.is_step || !confinement->meter.exempt.count))
@@ -103,6 +105,7 @@ void confine_freeze(struct confinement *confinement, bool frozen)
 {
     int64_t now_ms = clock_steady_ms();
     confinement->freeze_by_ms.set = false;
+    idleness_note_freeze(&confinement->idleness, frozen);
     if (!frozen) {
         cgroup_freeze(&confinement->group, false);
         confine_signal(confinement, SIGCONT, 0);

@@ -3,6 +3,7 @@
 
 #include "node/confine/confine.h"
 #include "node/confine/cores.h"
+#include "node/confine/idleness.h"
 #include "node/confine/oom.h"
 
 struct confinement {
@@ -23,6 +24,7 @@ struct confinement {
     struct meter meter;
     struct gpu_meter gpu_meter;
     struct oom_watch oom;
+    struct idleness idleness;
     uint64_t reported_bytes; /* The memory use that was last reported to the agent. */
     bool owes_report;
     int64_t job_start_ms, sample_at_ms, point_at_ms, gpus_counted_ms;
