@@ -29,6 +29,7 @@ struct commits {
     struct timer *probe_timer;
     u64_vector lacking_agents; /* The agents that missed a launch, because its script could not be read. */
     struct timer *relaunch_timer;
+    struct item_cache items;
 };
 
 /* A commit on its way to the disk, with the changes that it took from the core. */
@@ -54,7 +55,7 @@ static void write_free(struct commit_write *write)
 
 static void pack_effects(struct commit_write *write)
 {
-    struct effect_packer packer = { .store = write->store };
+    struct effect_packer packer = { write->store, &write->controller->commits->items };
     for (size_t i = 0; i < write->changes.effects.count; i++) {
         const struct effect *effect = &write->changes.effects.items[i];
         if (!write->effect_peers[i])
@@ -70,6 +71,7 @@ static void pack_effects(struct commit_write *write)
         }
     }
     effects_free_packer(&packer);
+    item_cache_expire(packer.items);
 }
 
 /* This function, and pack_effects, run on the store's thread. */
@@ -330,5 +332,6 @@ void commits_close(struct controller *controller)
     timer_free(commits->probe_timer);
     timer_free(commits->relaunch_timer);
     vector_free(&commits->lacking_agents);
+    item_cache_free(&commits->items);
     free(commits);
 }

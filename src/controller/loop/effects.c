@@ -58,26 +58,19 @@ static void drop_lost_groups(struct launch *launch, const u32_vector *listed, st
     launch->context = encode_context(context, arena);
 }
 
-/* Replaces the lines of --each by ROTA_ITEM, so that a node gets only its task's line. */
-static void pick_item(struct launch *launch, struct arena *arena)
+static bool read_whole_context(struct effect_packer *packer, struct launch *launch, struct arena *arena,
+                               struct error *err)
 {
-    struct job_context *context = codec_decode(&job_context_codec, launch->context, arena, NULL);
-    if (!context || !context->items)
-        return;
-    const char *item = context->items;
-    for (int64_t line = 1; *item && line < launch->job.task.value; line++) {
-        item = strchrnul(item, '\n');
-        item += *item == '\n';
+    if (!launch->job.spec->has_items) {
+        bool is_read = read_payload(packer->store, launch->job.spec->context_hash, &packer->context, err);
+        launch->context = packer->context.data;
+        return is_read;
     }
-    string_vector environment = { 0 };
-    vector_each (entry, &context->environment) {
-        if (!text_after(*entry, "ROTA_ITEM="))
-            arena_push(arena, &environment, *entry);
-    }
-    arena_push(arena, &environment, arena_printf(arena, "ROTA_ITEM=%.*s", (int)strcspn(item, "\n"), item));
-    context->environment = environment;
-    context->items = NULL;
-    launch->context = encode_context(context, arena);
+    const struct job_context *context;
+    if (!item_cache_context_for(packer->items, packer->store, &launch->job, arena, &context, err))
+        return false;
+    launch->context = context ? encode_context(context, arena) : (struct bytes){ 0 };
+    return true;
 }
 
 static bool pack_launch(struct effect_packer *packer, const struct launch_effect *effect,
@@ -87,20 +80,17 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
         .desired = effect->desired, .job = *effect->job, .alloc = effect->alloc, .array = effect->array
     };
     const struct job_spec *spec = effect->job->spec;
+    AUTO_ARENA struct arena arena = { 0 };
     if (effect->alloc == 0 && spec->kind == JOB_BATCH) {
         if (!read_payload(packer->store, spec->script_hash, &packer->script, err) ||
-            !read_payload(packer->store, spec->context_hash, &packer->context, err))
+            !read_whole_context(packer, &launch, &arena, err))
             return false;
         launch.script = packer->script.data;
-        launch.context = packer->context.data;
     } else {
         if (!read_bare_context(packer->store, spec->context_hash, &packer->bare_context, err))
             return false;
         launch.context = packer->bare_context.data;
     }
-    AUTO_ARENA struct arena arena = { 0 };
-    if (spec->has_items)
-        pick_item(&launch, &arena);
     if (effect->owner_groups.count)
         drop_lost_groups(&launch, &effect->owner_groups, &arena);
     message_encode(MSG_LAUNCH, &launch, frames);

@@ -4,8 +4,8 @@
  * has. */
 #pragma once
 
+#include "controller/loop/item_cache.h"
 #include "core/core.h"
-#include "store/store.h"
 
 /* The payload that was read last. The tasks of an array and the nodes of a job are launched one after
  * another, so the next launch usually wants the same payload. */
@@ -14,9 +14,10 @@ struct last_payload {
     struct arena arena;
 };
 
-/* Initialise a packer as { .store = store }. The effects that are given to a packer must outlast it. */
+/* Initialise a packer with its first two members. The effects that are given to a packer must outlast it. */
 struct effect_packer {
     struct store *store;
+    struct item_cache *items;
     struct last_payload script, context, bare_context;
 };
 
