@@ -8,8 +8,9 @@
 enum {
     LABEL_COLUMNS = 12,
     FIGURE_COLUMNS = 13,
-    MAX_OUTLIERS_SHOWN = 5, /* This limits each end of each figure. */
-    MIN_RUN_FOR_SHARES_MS = 1000,
+    MAX_OUTLIERS_SHOWN = 5,          /* This limits each end of each figure. */
+    MIN_RUN_FOR_CPU_SHARE_MS = 1000, /* In a shorter run, the share mostly measures start-up. */
+    FIGURES_IN_ROW = 5,
 };
 
 #define UNMEASURED (-1.0)
@@ -28,7 +29,7 @@ static double time_of(const struct task_use *use)
 
 static double cpu_share_of(const struct task_use *use)
 {
-    if (use->usage.source == USAGE_NONE || use->elapsed_ms < MIN_RUN_FOR_SHARES_MS)
+    if (use->usage.source == USAGE_NONE || use->elapsed_ms < MIN_RUN_FOR_CPU_SHARE_MS)
         return UNMEASURED;
     return (double)usage_cpu_us(&use->usage) / 1000 /
            (double)(use->elapsed_ms * MAX(job_cpu_count(use->job), 1));
@@ -73,11 +74,12 @@ static const struct figure {
     { "GPU memory", gpu_memory_of, show_size, 256 * MIB },
 };
 
-static void add_row(struct page *page, enum style style, const char *label, const char *const cells[4])
+static void add_row(struct page *page, enum style style, const char *label,
+                    const char *const cells[FIGURES_IN_ROW])
 {
     page_break(page);
     page_cell(page, STYLE_STRONG, LABEL_COLUMNS, label);
-    for (size_t i = 0; i < 4; i++)
+    for (size_t i = 0; i < FIGURES_IN_ROW; i++)
         page_cell(page, style, -FIGURE_COLUMNS, cells[i]);
 }
 
@@ -128,8 +130,7 @@ void view_array_summary(struct page *page, const struct job_listing *listing, co
     if (!samples[0].count)
         return;
     page_break(page);
-    add_row(page, STYLE_STRONG, format_count(samples[0].count, "task").text,
-            (const char *[]){ "MIN", "MEDIAN", "90%", "MAX" });
+    add_row(page, STYLE_STRONG, "", (const char *[]){ "MIN", "MEDIAN", "90%", "MAX", "TASKS" });
     struct page outliers = { page->arena };
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         if (!samples[i].count)
@@ -138,7 +139,8 @@ void view_array_summary(struct page *page, const struct job_listing *listing, co
         struct spread spread = spread_of(&samples[i], figure->noise);
         add_row(page, STYLE_PLAIN, figure->label,
                 (const char *[]){ figure->show(spread.least).text, figure->show(spread.median).text,
-                                  figure->show(spread.ninetieth).text, figure->show(spread.most).text });
+                                  figure->show(spread.ninetieth).text, figure->show(spread.most).text,
+                                  short_text_printf("%zu", samples[i].count).text });
         add_outliers(&outliers, figure, &samples[i], spread.high_outliers, true, items);
         add_outliers(&outliers, figure, &samples[i], spread.low_outliers, false, items);
     }

@@ -6,6 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Lines are passed on exactly, but a space at the end is invisible, and is seldom meant. */
+static void warn_of_trailing_space(struct arena *arena, const string_vector *items, struct job_spec *spec)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        if (items->items[i][strlen(items->items[i]) - 1] != ' ')
+            continue;
+        arena_push(arena, &spec->warnings,
+                   arena_printf(arena, "--each: the line for task %zu ends in a space, which ROTA_ITEM keeps",
+                                i + 1));
+        return;
+    }
+}
+
 bool each_read(struct arena *arena, const char *path, struct submit_request *message, struct error *err)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -22,6 +35,7 @@ bool each_read(struct arena *arena, const char *path, struct submit_request *mes
         if ((*line)[strspn(*line, " \t")])
             arena_push(arena, &items, *line);
     }
+    warn_of_trailing_space(arena, &items, &message->submission.spec);
     message->context.items = text_join(arena, &items, "\n");
     return items.count ||
            error_set(err, ERR_INVALID, "--each: %s has no lines; write one for each task", path);
