@@ -4,7 +4,7 @@
 
 void censor_usage(struct usage *usage)
 {
-    usage->oom_victim.command = NULL;
+    usage->oom_victim.command = usage->waits = NULL;
 }
 
 /* The text of a failure may quote the command line or the script's first line. The text is replaced rather
@@ -41,7 +41,7 @@ static const struct job_spec *censored_spec(struct arena *arena, const struct jo
 
 static bool names_a_process(const struct usage *usage)
 {
-    return usage && usage->oom_victim.command;
+    return usage && (usage->oom_victim.command || usage->waits);
 }
 
 /* Most allocations have nothing to hide, and a listing then need not copy them. */

@@ -68,6 +68,8 @@ static void exec_script(const struct job_place *place, struct script_plan *plan,
                         struct batch_shared_state *shared)
 {
     const struct job_spec *spec = place->launch->job.spec;
+    off_t size = lseek(STDERR_FILENO, 0, SEEK_END);
+    shared->error_offset = size > 0 ? (uint64_t)size : 0;
     if (!plan->environment) {
         reach_stage(spec, shared, LOGIN_RUNNING);
         make_environment(place, plan);

@@ -15,6 +15,7 @@ enum login_stage {
 struct batch_shared_state {
     struct error failure;
     _Atomic enum login_stage login;
+    uint64_t error_offset; /* See the member of this name in struct outcome. */
 };
 
 /* Forks the script as the leader of a process group. Returns -1 if the fork fails. A child that cannot become

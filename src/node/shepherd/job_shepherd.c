@@ -136,6 +136,7 @@ static void accept_launch(struct job_shepherd *job_shepherd, const struct launch
     };
     job_shepherd->place.launch = job_shepherd->run.launch;
     job_shepherd->shared->failure.code = ERR_NONE;
+    job_shepherd->shared->error_offset = 0;
     deadlines_set_desired(&job_shepherd->run.deadlines, &launch->desired);
     buffer_append(&job_shepherd->run.script_text, launch->script.data, launch->script.size);
     const struct job *job = &launch->job;
@@ -485,6 +486,7 @@ static void finish(struct job_shepherd *job_shepherd)
     if (job_shepherd->place.confinement)
         confine_close(job_shepherd->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
     job_shepherd->place.confinement = NULL;
+    run->exit.outcome.error_offset = job_shepherd->shared->error_offset;
     if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
     run->exit.outcome.warning = run->warning.result;

@@ -11,6 +11,7 @@
 #include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/each.h"
 #include "cli/slurm/submit/job_context.h"
+#include "cli/slurm/submit/signal_lint.h"
 #include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
 
@@ -62,6 +63,7 @@ static bool read_options(const struct invocation *cmd, const struct script *scri
         return false;
     verbose_list_options(cmd, &parser);
     lint_request(cmd->arena, &parser.warnings, spec);
+    signal_lint(cmd->arena, script, spec);
     return true;
 }
 
