@@ -290,7 +290,7 @@ void meter_add_point(struct meter *meter, int64_t now_ms)
     };
     if (!meter->group->is_step) {
         point.memory_bytes = MAX(meter->interval_memory_bytes, meter->memory_bytes);
-        point.gpu_busy_ms = usage->gpu_busy_ms;
+        point.gpu_busy_ms = MAX(usage->gpu_busy_ms, last ? last->gpu_busy_ms : 0);
         point.gpu_memory_bytes = meter->gpu_memory_bytes;
     }
     usage_series_append(&meter->series, point);

@@ -74,7 +74,7 @@ void sampling_start_clock(struct confinement *confinement)
     if (geteuid() != 0 || confinement->group.is_step)
         confinement->watch_at_ms = maybe_of(now_ms + FIRST_WATCH_MS);
     confinement->point_at_ms = now_ms + FIRST_INTERVAL_MS;
-    confinement->gpus_counted_ms = now_ms;
+    gpu_meter_start(confinement, now_ms);
 }
 
 void sampling_open(struct confinement *confinement)
@@ -184,7 +184,7 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
     int64_t before_us = clock_thread_cpu_us();
     sampling_sample(confinement);
     int64_t cost_us = clock_thread_cpu_us() - before_us + WAKING_COST_US;
-    gpus_count_use(confinement, now_ms);
+    gpu_meter_settle(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
         meter_add_point(meter, now_ms);
         confinement->point_at_ms = now_ms + default_interval_ms(now_ms - meter->start_ms);
@@ -197,6 +197,7 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
 
 static struct usage settle(struct confinement *confinement, struct arena *arena)
 {
+    gpu_meter_settle(confinement, clock_steady_ms());
     meter_settle(&confinement->meter, confinement->group.is_step || !confinement->shared->had_steps);
     struct usage usage = confinement->meter.usage;
     const struct killed_process *victim = &confinement->oom.victim;
@@ -219,7 +220,7 @@ static void answer_inquiries(struct confinement *confinement)
     struct usage_snapshot snapshot = { confinement->run.step, clock_steady_ms() - meter->start_ms,
                                        settle(confinement, &arena), meter->series, meter->memory_bytes };
     snapshot_describe(confinement, &arena, &snapshot);
-    gpus_describe(confinement, &arena, &snapshot);
+    gpu_meter_describe(confinement, &arena, &snapshot);
     message_encode(MSG_USAGE_SNAPSHOT, &snapshot, &frame);
     for (int fd; (fd = accept4(confinement->listen_fd, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(fd))
         send(fd, frame.data, frame.size, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -246,7 +247,8 @@ int confine_fd(const struct confinement *confinement)
 
 int64_t confine_next_ms(const struct confinement *confinement)
 {
-    return MIN(confinement->sample_at_ms, maybe_or(confinement->watch_at_ms, INT64_MAX));
+    return MIN(confinement->sample_at_ms,
+               maybe_or(maybe_min(confinement->watch_at_ms, confinement->gpu_meter.poll_at_ms), INT64_MAX));
 }
 
 void confine_advance(struct confinement *confinement, bool fd_is_readable)
@@ -262,6 +264,8 @@ void confine_advance(struct confinement *confinement, bool fd_is_readable)
     }
     if (now_ms >= maybe_or(confinement->watch_at_ms, INT64_MAX))
         start_watching(confinement);
+    if (now_ms >= maybe_or(confinement->gpu_meter.poll_at_ms, INT64_MAX))
+        gpu_meter_poll(confinement, now_ms);
     if (now_ms >= confinement->sample_at_ms)
         sample_on_time(confinement, clock_steady_ms());
 }
@@ -272,12 +276,13 @@ void sampling_finish(struct confinement *confinement, struct arena *arena, struc
     struct meter *meter = &confinement->meter;
     int64_t now_ms = clock_steady_ms();
     oom_look(&confinement->oom, &meter->tree);
-    gpus_count_use(confinement, now_ms);
     *usage = settle(confinement, arena);
     *series = NULL;
     if (now_ms - meter->start_ms >= FIRST_INTERVAL_MS) {
         meter_add_point(meter, now_ms);
-        *series = record_copy(arena, &usage_series_type, &meter->series);
+        struct usage_series whole = meter->series;
+        whole.gpus = gpu_meter_list_use(confinement, arena, now_ms);
+        *series = record_copy(arena, &usage_series_type, &whole);
     }
     if (confinement->socket_path)
         unlink(confinement->socket_path);
