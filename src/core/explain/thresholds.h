@@ -54,6 +54,32 @@
  * reported up to the second fraction. */
 #define IDLE_GPU_USE 0.2
 #define SPARE_GPUS_USE 0.5
+/* The time before a job's first work on a GPU is start-up and not idleness, up to this long. */
+#define MAX_GPU_STARTUP_MS 120000
+/* A job that has done no work on its GPUs is reported after the first time. One that holds memory there may
+ * still be loading its model, and is reported after the second. */
+#define UNTOUCHED_GPU_AFTER_MS 5000
+#define LOADING_GPU_AFTER_MS 30000
+/* One of several GPUs is idle if it was busy for at most this fraction of the busiest one's time. */
+#define UNUSED_GPU_USE 0.05
+/* GPUs are not judged if the job's processes could not be told apart for more than this fraction of the time.
+ */
+#define MAX_UNKNOWN_GPU_TIME 0.1
+/* gpu_starved: the job's threads waited as for cpu_starved, and its GPUs were busy at most this much. */
+#define STARVED_GPU_USE 0.6
+/* gpu_straggler: one GPU's busy fraction was this far from all the others', and the higher was at least this.
+ */
+#define STRAGGLER_GAP 0.25
+#define STRAGGLER_BUSY 0.8
+/* gpu_underused: while kernels ran, at most this fraction of the SMs was active. Where that is not measured,
+ * the GPUs were busy for the second fraction of the time and drew at most the third of their power limit. */
+#define UNDERUSED_SM 0.25
+#define UNDERUSED_BUSY 0.8
+#define UNDERUSED_POWER 0.25
+/* gpu_fits_share: the job's one GPU was at most half used, and at most this fraction of its memory was. */
+#define SHARE_MEMORY_USE 0.25
+/* Other processes are blamed for a whole GPU's lack of memory if they held this fraction of it. */
+#define OTHERS_GPU_MEMORY 0.1
 /* Idle CPUs are not reported if the job's GPUs are this busy. */
 #define BUSY_GPU_USE 0.5
 /* If the job's CPUs are this busy, they are taken to be why its GPU is idle. */

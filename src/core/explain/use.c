@@ -1,61 +1,10 @@
 /* use.c: reports how well a job used the CPUs, GPUs, memory and time that it was given. */
+#include "core/explain/use.h"
 #include "base/duration.h"
-#include "core/explain/explain.h"
 #include "core/explain/format.h"
 #include "core/explain/option_advice.h"
 #include "core/explain/series.h"
 #include "core/explain/thresholds.h"
-
-/* A summary holds the figures that several rules share. Its amounts of CPU are for the whole job, averaged
- * over the run. */
-struct summary {
-    struct findings *findings;
-    const struct job_facts *facts;
-    const struct job *job;
-    const struct usage *usage;
-    const struct node_alloc *alloc; /* The allocation on the job's first node. */
-    int64_t elapsed_ms;
-    bool ended;
-    uint32_t cpus, nodes;
-    double running, waiting; /* The average numbers of running and waiting threads. */
-};
-
-static uint32_t nearest(double number)
-{
-    return (uint32_t)MIN(number + 0.5, UINT32_MAX);
-}
-
-static double part_waiting(const struct summary *summary)
-{
-    return summary->waiting > 0 ? summary->waiting / (summary->running + summary->waiting) : 0;
-}
-
-/* Returns the time for which the job could have used its GPUs, added up over all of them. */
-static uint64_t gpu_usable_ms(const struct usage *usage)
-{
-    return usage->gpu_watched_ms - MIN(usage->frozen_ms * usage->gpus, usage->gpu_watched_ms);
-}
-
-static double gpu_use(const struct usage *usage)
-{
-    return gpu_usable_ms(usage) ? (double)usage->gpu_busy_ms / (double)gpu_usable_ms(usage) : 0;
-}
-
-static const char *tense(const struct summary *summary, const char *past, const char *present)
-{
-    return summary->ended ? past : present;
-}
-
-static const char *so_far(const struct summary *summary)
-{
-    return tense(summary, "", " so far");
-}
-
-/* Returns how many threads usually wanted a CPU, at the times when any did. */
-static uint32_t busy_threads_of(const struct summary *summary)
-{
-    return MAX(summary->usage->busy_threads, nearest(summary->running + summary->waiting));
-}
 
 static void advise_cpus_for(const struct summary *summary, uint32_t threads)
 {
@@ -66,7 +15,8 @@ static void advise_cpus_for(const struct summary *summary, uint32_t threads)
     const char *each = job_task_count(summary->job) > 1 ? " in each task" : "";
     if (!max_cpus || wanted <= max_cpus)
         findings_advise(findings, "Ask for %s, or start %s%s.",
-                        option_advice_cpus(findings->arena, summary->job, summary->alloc, wanted),
+                        findings_option(findings, option_advice_cpus(findings->arena, summary->job,
+                                                                     summary->alloc, wanted)),
                         format_count(per_task, "worker").text, each);
     else if (max_cpus > summary->alloc->cpus)
         findings_advise(findings, "Start %s%s, or ask for %s, the most that a node has, and start that many.",
@@ -78,18 +28,11 @@ static void advise_cpus_for(const struct summary *summary, uint32_t threads)
                         format_count(per_task, "worker").text, each);
 }
 
-static struct short_text count_workers(const struct summary *summary, uint32_t threads)
-{
-    return format_count(threads, summary->usage->processes >= threads ? "process" : "thread");
-}
-
 static bool explain_starvation(const struct summary *summary)
 {
-    uint32_t threads = busy_threads_of(summary),
-             hardware_threads = MAX(summary->cpus, summary->usage->hardware_threads);
-    if (threads < STARVED_CROWDING * hardware_threads || part_waiting(summary) < STARVED_WAITING ||
-        summary->waiting < STARVED_MIN_QUEUE * summary->cpus)
+    if (!is_starved(summary))
         return false;
+    uint32_t threads = busy_threads_of(summary);
     findings_add(summary->findings, "cpu_starved", WEIGHT_ATTENTION, "%s %s for %s and %s %s of the time.",
                  count_workers(summary, threads).text, tense(summary, "competed", "are competing"),
                  format_count(summary->cpus, "CPU").text, tense(summary, "waited", "have waited"),
@@ -174,7 +117,8 @@ static void advise_fewer_cpus(const struct summary *summary, uint32_t needed)
     }
     const char *flag = option_advice_cpus(findings->arena, job, summary->alloc,
                                           (uint32_t)number_divide_up(needed, summary->nodes));
-    findings_advise(findings, "Ask for %s%s, or tell the program to use %s.", flag,
+    findings_advise(findings, "Ask for %s%s, or tell the program to use %s.",
+                    job->spec->resources.exclusive ? flag : findings_option(findings, flag),
                     job->spec->resources.exclusive ? " without --exclusive" : "",
                     format_count(MAX(summary->cpus / MAX(tasks, 1), 2), "thread").text);
 }
@@ -187,7 +131,7 @@ static void explain_idle_cpus(const struct summary *summary)
     uint32_t cpus =
         asked->exclusive ? summary->cpus : MIN(summary->cpus, resources_cpu_count(asked, summary->nodes));
     double wanted = summary->running + summary->waiting;
-    if (cpus < 2 || wanted > IDLE_CPU_USE * cpus || gpu_use(summary->usage) >= BUSY_GPU_USE)
+    if (cpus < 2 || wanted > IDLE_CPU_USE * cpus || gpu_use_busy(summary) >= BUSY_GPU_USE)
         return;
     const struct usage_series *series = &summary->facts->series;
     /* The kernel accounts for waiting time in coarse steps, so on a busy node one thread can seem to be a
@@ -214,44 +158,6 @@ static void explain_idle_cpus(const struct summary *summary)
                     "Move the serial part into a smaller job of its own, joined by --dependency=afterok.");
 }
 
-static void explain_idle_gpus(const struct summary *summary)
-{
-    struct findings *findings = summary->findings;
-    const struct usage *usage = summary->usage;
-    double use = gpu_use(usage);
-    bool has_spare = usage->gpus > 1 && use <= SPARE_GPUS_USE;
-    if (!usage->gpus || gpu_usable_ms(usage) < (uint64_t)JUDGED_AFTER_MS * usage->gpus ||
-        (use > IDLE_GPU_USE && !has_spare))
-        return;
-    const char *gpus = usage->gpus > 1 ? arena_printf(findings->arena, "%u GPUs", usage->gpus) : "GPU";
-    if (!usage->gpu_busy_ms) {
-        findings_add(findings, "gpu_idle", WEIGHT_ATTENTION, "It %s no work on its %s%s.",
-                     tense(summary, "did", "has done"), gpus, so_far(summary));
-        findings_advise(findings,
-                        "Check that the program is built for GPUs and told to use them, or ask for none.");
-        return;
-    }
-    findings_add(findings, "gpu_idle", WEIGHT_ATTENTION,
-                 "It %s its %s busy %s of the time, with at most %s of %s in use.",
-                 tense(summary, "kept", "has kept"), gpus, format_percent(use).text,
-                 format_size(usage->gpu_memory_peak_bytes).text,
-                 format_size(usage->gpu_memory_size_bytes).text);
-    if (summary->running >= SATURATED_CPU_USE * summary->cpus &&
-        summary->alloc->cpus != summary->facts->ceiling.cpus) {
-        uint32_t max_cpus = summary->facts->ceiling.cpus ? summary->facts->ceiling.cpus : UINT32_MAX;
-        findings_advise(findings,
-                        "Its CPUs were all busy, so they may be what holds it up. Try %s, with more loaders.",
-                        option_advice_cpus(findings->arena, summary->job, summary->alloc,
-                                           MIN(LIMIT_GROWTH * summary->alloc->cpus, max_cpus)));
-    } else if (has_spare) {
-        findings_advise(findings, "Ask for %s, or spread the work over all of them.",
-                        option_advice_gpus(summary->job, MAX(nearest(use * usage->gpus + 0.4), 1)).text);
-    } else {
-        findings_advise(findings,
-                        "Use larger batches, or move the work that needs no GPU into a job of its own.");
-    }
-}
-
 static void explain_unused_memory(const struct summary *summary)
 {
     uint64_t own = summary->usage->node_memory_peak_bytes,
@@ -266,12 +172,14 @@ static void explain_unused_memory(const struct summary *summary)
                  peak > own ? "their" : "its", format_size(given).text,
                  summary->nodes > 1 ? " on a node" : "", so_far(summary),
                  format_percent((double)peak / (double)given).text);
-    findings_advise(summary->findings, "%s for %s, and it will fit in sooner.",
-                    tense(summary, "Ask", "If that holds, ask"),
-                    option_advice_memory(summary->job, summary->alloc,
-                                         MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), MIN_MEMORY_ADVISED),
-                                         0)
-                        .text);
+    findings_advise(
+        summary->findings, "%s for %s, and it will fit in sooner.",
+        tense(summary, "Ask", "If that holds, ask"),
+        findings_option(
+            summary->findings,
+            option_advice_memory(summary->job, summary->alloc,
+                                 MAX((uint64_t)(MEMORY_HEADROOM * (double)peak), MIN_MEMORY_ADVISED), 0)
+                .text));
 }
 
 static void explain_unused_time(const struct summary *summary)
@@ -309,14 +217,15 @@ void use_explain(struct findings *findings, const struct job_facts *facts)
     };
     if (facts->usage.source == USAGE_NONE || facts->usage_is_partial)
         return;
-    if (elapsed_ms >= JUDGED_AFTER_MS && !explain_starvation(&summary) && !explain_shared_cores(&summary) &&
-        !explain_borrowing(&summary) && !explain_io(&summary)) {
+    bool settled = !summary.ended && elapsed_ms >= SETTLED_AFTER_MS;
+    bool gpus_starved = gpu_use_explain_starvation(&summary);
+    if (elapsed_ms >= JUDGED_AFTER_MS && !gpus_starved && !explain_starvation(&summary) &&
+        !explain_shared_cores(&summary) && !explain_borrowing(&summary) && !explain_io(&summary)) {
         explain_contention(&summary);
         explain_idle_cpus(&summary);
     }
-    bool settled = !summary.ended && elapsed_ms >= SETTLED_AFTER_MS;
     if (summary.ended || settled)
-        explain_idle_gpus(&summary);
+        gpu_use_explain(&summary, gpus_starved);
     /* A job that was cut short may never have reached its peak. */
     if (job->state == JOB_COMPLETED || settled)
         explain_unused_memory(&summary);
