@@ -47,7 +47,8 @@ def test_a_shell_gets_a_terminal_and_ends_with_the_job(emptied):
     emptied.wait_state(job, "RUNNING")
     with Terminal(emptied, "rota", "exec", job, rows=31, columns=97, env={"TERM": "vt100"}) as terminal:
         assert terminal.ask("echo $SLURM_JOB_ID $TERM $(stty size)") == f"{job} vt100 31 97"
-        emptied.run("scancel", "--signal=KILL", "--full", job)
+        emptied.run("scancel", job)
+        terminal.expect("has ended")
         assert terminal.wait() != 0
 
 

@@ -99,6 +99,13 @@ static bool plan_launch(struct arena *arena, const struct job_entry *entry, cons
     return context_capture_process(arena, "NONE", &launch->context, err);
 }
 
+/* The command's own connection may still be waiting for news of the step, so this function opens another. */
+static bool is_running(const struct attended_job *attended_job, const char *name)
+{
+    AUTO_CLIENT struct client *client = client_open_beside(attended_job->attachment.client);
+    return find_job(client, name, attended_job->cmd->arena, &(struct error){ 0 });
+}
+
 int job_entry_run(const struct invocation *cmd, const struct job_entry *entry)
 {
     struct error err;
@@ -127,7 +134,13 @@ int job_entry_run(const struct invocation *cmd, const struct job_entry *entry)
                                 .tasks_report_failures = true };
     if (!step_streams_connect(&streams, &launch, &watch, &err))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
-    return task_end_status(step_watch_launch(&watch, granted.grant, &launch));
+    status = task_end_status(step_watch_launch(&watch, granted.grant, &launch));
+    /* The stop came either from a signal to this process, which needs no explaining, or from the job's end.
+     */
+    if (watch.was_stopped && !entry->runs_helper && isatty(STDERR_FILENO) &&
+        !is_running(&attended_job, entry->job))
+        command_note(cmd, "job %s has ended; `rota why %s` says how", entry->job, entry->job);
+    return status;
 }
 
 bool job_entry_parse_port(const char *text, uint16_t *port, struct error *err)
