@@ -71,11 +71,12 @@ static void add_to_errors(struct step *step, uint32_t rank, const char *text)
                  &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
 }
 
-/* Writes Slurm's line about the stop. As in Slurm, only the step's first node writes the line. */
+/* Writes Slurm's line about the stop. As in Slurm, only the step's first node writes the line. Users know no
+ * internal step by its number, so such a step gets no line. */
 static void note_stop(struct step *step)
 {
     const struct tasks *tasks = &step->tasks;
-    if (tasks->node == 0 && !step->launch->terminal)
+    if (tasks->node == 0 && !step->launch->terminal && step->exit.run.step.value < FIRST_INTERNAL_STEP)
         add_to_errors(
             step, tasks->ranks.items[0],
             child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->deadlines.stop));
@@ -144,6 +145,9 @@ static void do_action(struct step *step, enum due_action action)
             confine_freeze(step->tasks.confinement, false);
         step_signal(step, SIGCONT);
         step_signal(step, SIGTERM);
+        /* A shell from `rota exec` ignores SIGTERM, and must not keep a stopped job on its nodes. */
+        if (step->launch->as_script && step->launch->terminal)
+            step_signal(step, SIGHUP);
         break;
     case DUE_KILL:
         step->phase = PHASE_KILLING;
