@@ -23,6 +23,7 @@ struct shape_class {
     size_t references;
     uint64_t generation; /* The inventory's generation when the demands were worked out. */
     VECTOR(struct demand) demands;
+    struct tally *tally;
 
     /* These record when a job of this shape last found no capacity or no backfill slot, so that other users'
      * queues need not repeat the search. A job that is likely to run for less than `failed_likely_s` might
@@ -128,6 +129,8 @@ struct backfill_slot {
 struct planner {
     struct inventory *inventory;
     struct ledger *ledger;
+    struct workload *workload;
+    struct ranking *ranking;
     struct map classes, by_user, queues, partition_queues_by_key;
     struct list all_partition_queues;
     struct list running_jobs;
