@@ -7,6 +7,7 @@
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/each.h"
 #include "cli/slurm/submit/job_context.h"
+#include "cli/slurm/submit/signal_lint.h"
 #include "client/diagnosis.h"
 
 #include <unistd.h>
@@ -191,7 +192,8 @@ static bool replace_script(struct arena *arena, const char *wrap, struct submit_
     if (!batch_script_load(arena, wrap, &(string_vector){ 0 }, &made, err))
         return false;
     message->script = made.script.text;
-    message->submission.spec.command = NULL;
+    /* This is how each dialect marks a script that came from no file. */
+    message->submission.spec.command = message->submission.spec.qsub ? "STDIN" : NULL;
     return true;
 }
 
@@ -206,16 +208,18 @@ static bool apply_options(const struct invocation *cmd, const char *indices, str
     job->submission.array = NULL;
     if (!options_parse(&parser, &cmd->words, err))
         return false;
-    if (!strings_contain(&parser.names_used, "array") || !*job->submission.array)
-        job->submission.array = indices ? indices : job->submission.array;
+    /* --array may give only a throttle, or only indices. The other part then stays as it was. */
+    const char *given = job->submission.array;
+    if (given && !job->submission.throttle)
+        job->submission.throttle = message->submission.throttle;
+    if (!given || !*given)
+        job->submission.array = text_or(indices, given);
     else if (request->failed)
-        return error_set(err, ERR_INVALID,
-                         "--failed and --array both choose tasks; keep one, or give only a throttle, "
-                         "as in --array=%%10");
+        return error_set(
+            err, ERR_INVALID,
+            "--failed and --array both choose tasks; keep one, or give only a throttle, as in --array=%%10");
     else
         spec->whole_array = NULL;
-    if (strings_contain(&parser.names_used, "array") && !job->submission.throttle)
-        job->submission.throttle = message->submission.throttle;
     if (!batch_options_finish(cmd->arena, &request->batch, err))
         return false;
     lint_request(cmd->arena, &parser.warnings, spec);
@@ -280,5 +284,7 @@ bool rerun_compose(const struct invocation *cmd, struct client *client, struct r
     spec->submit_line = arena_printf(arena, "%s # %s", text_or(spec->submit_line, ""),
                                      origin_quote_line(arena, cmd->name, &cmd->words));
     origin_note_commit(arena, spec);
+    if (!spec->qsub)
+        signal_lint(arena, &(struct script){ text_or(spec->command, "the script"), message->script }, spec);
     return context_check_size(message, err);
 }
