@@ -42,10 +42,11 @@ bool site_name_suggests_gpu(const char *name)
 
 const char *site_name_label_warning(struct arena *arena, const char *request)
 {
-    const char *caution = site_name_suggests_gpu(request) ? ", so it neither gives nor chooses GPUs"
-                          : strstr(request, "nodes=")     ? ", so it gives no more nodes"
-                          : strcasestr(request, "mem")    ? ", so it gives no memory"
-                                                          : "";
+    const char *caution = site_name_suggests_gpu(strrchr(request, ' ') + 1)
+                              ? ", so it neither gives nor chooses GPUs"
+                          : strstr(request, "nodes=")  ? ", so it gives no more nodes"
+                          : strcasestr(request, "mem") ? ", so it gives no memory"
+                                                       : "";
     return arena_printf(arena, "%.80s is only a label on this cluster%s; ResourceAlias can give it a meaning",
                         request, caution);
 }

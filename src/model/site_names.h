@@ -18,5 +18,5 @@ const char *site_names_describe_gpus(struct arena *arena, const struct site_name
 /* Whether the name looks like a site's way to ask for GPUs, as "coproc_v100" does. To take it as a label
  * would start the job without them. */
 bool site_name_suggests_gpu(const char *name);
-/* Returns the warning that a request such as "-l tmpfs=10G" is a label. */
+/* Returns the warning that a request is a label. The request is a few words, such as "-l tmpfs=10G". */
 const char *site_name_label_warning(struct arena *arena, const char *request);

@@ -67,6 +67,10 @@ def test_common_names_for_memory_gpus_and_time_are_honoured(bare, lines, facts):
     assert ([fact for fact in facts if fact not in shown], warnings) == ([], "")
 
 
+def test_a_job_class_is_ignored_with_a_warning(bare):
+    assert "-jc has no effect" in held(bare, "#$ -jc short")[1]
+
+
 @pytest.mark.parametrize("lines, cure", [
     ("#SBATCH --gres=gpu:v100:1 -C skylake", "a100"),
     ("#$ -l coproc_v100=1", "-l gpu=N (the GPU types here are a100)"),

@@ -202,15 +202,14 @@ static bool read_setting(struct arena *arena, const char *name, const char *valu
         shape->partition = !names.count || text_equal(value, "ALL") ? NULL : text_join(arena, &names, ",");
     } else if (text_equal(name, "qos")) {
         shape->qos = *value ? value : NULL;
+    } else if (text_equal(name, "ppn")) {
+        return read_count(name, value, &shape->cpus_per_node, err);
     } else if (text_equal(name, "wd")) {
         shape->in_submit_dir = true;
     } else if (text_list_has(IGNORED_NAMES, name)) {
         arena_push(arena, &shape->ignored, name);
     } else {
-        /* Torque's ppn counts for each node, even when a comma comes before it. */
-        return read_into_chunk(arena, name, value,
-                               shape->by_nodes && text_equal(name, "ppn") ? &shape->chunk : &shape->whole,
-                               err);
+        return read_into_chunk(arena, name, value, &shape->whole, err);
     }
     return true;
 }
@@ -244,6 +243,8 @@ bool pbs_shape_read(struct cluster_cache *cache, const string_vector *settings, 
     }
     if (!translate(cache, &shape->chunk, shape, err) || !translate(cache, &shape->whole, shape, err))
         return false;
+    struct chunk *node = shape->chunk_count ? &shape->chunk : &shape->whole;
+    node->cpus = MAX(node->cpus, shape->cpus_per_node);
     /* Beside Torque's nodes, GPUs count for each node. */
     if (shape->by_nodes && !shape->chunk.gpus)
         shape->chunk.gpus = shape->whole.gpus;

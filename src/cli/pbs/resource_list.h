@@ -19,6 +19,7 @@ struct pbs_resources {
 
     struct chunk whole; /* What was asked of the job as a whole. */
     uint32_t processes;
+    uint32_t cpus_per_node; /* A ppn that was written outside nodes=. The chunk includes it. */
     uint64_t process_memory_bytes, virtual_memory_bytes, file_bytes;
     struct maybe wall_s, cpu_s;
     bool scatter, pack, exclusive;

@@ -9,7 +9,9 @@
 #include "cli/rota/rota.h"
 #include "cli/sge/request.h"
 #include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/each.h"
 #include "cli/slurm/submit/job_context.h"
+#include "cli/slurm/submit/signal_lint.h"
 
 #include <string.h>
 
@@ -45,15 +47,21 @@ static bool read_as_slurm(const struct invocation *cmd, struct cluster_cache *ca
 {
     struct batch_request request = { 0 };
     struct option_parser parser = batch_options_parser(cmd->arena, &request);
-    if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err) ||
-        !batch_options_finish(cmd->arena, &request, err))
+    if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err))
+        return false;
+    request.job.level = (struct option_level){ 0 };
+    if (!options_read_environment(&parser, err) || !batch_options_finish(cmd->arena, &request, err))
         return false;
     struct submit_request message = { request.job.submission, script->text, .test_only = true };
     struct job_spec *spec = &message.submission.spec;
     spec->name = text_or(spec->name, basename(script->name));
     lint_request(cmd->arena, &parser.warnings, spec);
+    signal_lint(cmd->arena, script, spec);
     if (!context_capture_origin(cmd, spec, err) ||
         !job_context_capture(cmd->arena, &request.job, &message, err))
+        return false;
+    if (request.each && !text_equal(request.each, "-") &&
+        !(each_read(cmd->arena, request.each, &message, err) && each_make_array(cmd->arena, &message, err)))
         return false;
     *warnings = spec->warnings;
     return cache->offline ||

@@ -210,6 +210,7 @@ static const struct option_def options[] = {
     { "R", .arg = "y|n", .apply = set_switch, .help = "keep resources back for the job, as is done for every job" },
     { "help", SETS(job.help) },
     { "js", .arg = "SHARE", IGNORED("use -p to rank your own jobs") },
+    { "jc", .arg = "CLASS", IGNORED("there are no job classes, so ask for what the job needs with -l") },
     { "binding", .arg = "STRATEGY", IGNORED("a job is bound to the cores that it is given") },
     { "dl", .arg = "TIME", IGNORED("a deadline does not raise a priority here") },
     { "c", .arg = "OCCASION", IGNORED("rota takes no checkpoints") },

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/pattern.h"
+#include "base/size.h"
 #include "model/resource_alias.h"
 #include "model/site_names.h"
 
@@ -145,6 +146,10 @@ static gres_vector adapt_counted(const struct site *site, const gres_vector *lis
     gres_vector kept = { 0 };
     vector_each (gres, list) {
         const char *name = text_or(gres->name, "");
+        if (text_list_has("gpumem,gpu_mem,vram", name) && gres->count >= MIB && !is_known(site, name)) {
+            spec->resources.gpu_memory_bytes = gres->count;
+            continue;
+        }
         bool may_be_label = resources_gpu_count(&spec->resources, 1) || !site_name_suggests_gpu(name);
         const char *meaning = meaning_of(site, name, is_known, may_be_label);
         if (text_equal(meaning, "gpu") && meaning != name && is_known == has_gres)

@@ -85,7 +85,7 @@ TEST(bsub_lines_become_options_of_sbatch)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct reading reading =
-        read_lines(&arena, "#BSUB -J \"sweep[1-20]%5\" -q gpu -P lab -x\n #BSUB -n 8 -W 2:30 -o run.%J.%I\n"
+        read_lines(&arena, "#BSUB -J \"sweep[1-20]%5\" -q gpu -P lab -x\n #BSUB -n8 -W 2:30 -o run.%J.%I\n"
                            "#BSUB -R \"rusage[mem=4GB] span[ptile=4] affinity[core(2)]\"\n"
                            "#BSUB -gpu \"num=2:mode=exclusive_process:gmodel=a100\"");
     const struct job_spec *spec = &reading.job.spec;
@@ -121,7 +121,7 @@ TEST(moabs_and_torques_names_are_honoured_under_sbatch)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct reading reading =
-        read_lines(&arena, "  #PBS -l nodes=2,ppn=4,gpus=1:shared\n#PBS -l qos=long,partition=a:b,vmem=3gb");
+        read_lines(&arena, "  #PBS -l ppn=4,nodes=2,gpus=1:shared\n#PBS -l qos=long,partition=a:b,vmem=3gb");
     const struct job_spec *spec = &reading.job.spec;
     assert_string_equal(reading.said, "");
     assert_string_equal(spec->qos, "long");
