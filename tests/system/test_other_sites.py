@@ -113,7 +113,7 @@ def test_both_old_names_for_the_working_folder_are_honoured(bare):
 def test_rest_takes_whole_fractions_and_null(bare):
     options = {"time": 90.0, "mem": None, "hold": True}
     with Server(bare) as server:
-        reply = server.post("/jobs", {"command": "true", "script": None, "arguments": None, "options": options,
-                                      "environment": {"UNSET": None}})
+        reply = server.post("/jobs", {"command": "true", "script": None, "arguments": None,
+                                      "options": options, "environment": {"UNSET": None}})
         assert bare.queued(reply.json["job"], "%l") == "1:30:00"
         assert server.post("/jobs", {"command": "true", "options": {"time": 1.5}}).status == 400

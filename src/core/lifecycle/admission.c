@@ -225,8 +225,10 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
     spec->from_untrusted_host |= caller->is_operator_elsewhere;
     if (!admission_check_values(spec, err) || !check_deadline(core, spec, err) ||
         !admission_settle_membership(core, spec, arena, err) || !reservations_admit(core, spec, arena, err) ||
-        !check_partitions(core, caller, spec, arena, err))
-        return foreign_names_report(&core->inventory, spec, err);
+        !check_partitions(core, caller, spec, arena, err)) {
+        foreign_names_report(&core->inventory, spec, err);
+        return false;
+    }
     *queue = queueing_acquire_queue(core, spec);
     bool possible = planner_check(core->planner, *queue, err);
     if (!possible && foreign_names_adapt(&core->inventory, spec, arena)) {
@@ -234,9 +236,11 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
         *queue = queueing_acquire_queue(core, spec);
         possible = planner_check(core->planner, *queue, err);
     }
-    bool accepted = (possible || add_remedy(core, caller, *spec, err) ||
-                     foreign_names_report(&core->inventory, spec, err)) &&
-                    check_quotas(core, *queue, spec, new_tasks, err);
+    if (!possible) {
+        add_remedy(core, caller, *spec, err);
+        foreign_names_report(&core->inventory, spec, err);
+    }
+    bool accepted = possible && check_quotas(core, *queue, spec, new_tasks, err);
     if (!accepted)
         planner_release_queue(core->planner, *queue);
     return accepted;

@@ -222,12 +222,12 @@ static string_vector names_of(struct arena *arena, const gres_vector *list)
     return names;
 }
 
-bool foreign_names_report(const struct inventory *inventory, const struct job_spec *spec, struct error *err)
+void foreign_names_report(const struct inventory *inventory, const struct job_spec *spec, struct error *err)
 {
     const enum error_code code = err->code;
     if (code != ERR_NO_PARTITION && code != ERR_NO_NODE && code != ERR_GRES && code != ERR_FEATURE &&
         code != ERR_LICENSE && code != ERR_ACCOUNT && code != ERR_QOS && code != ERR_RESERVATION)
-        return false;
+        return;
     AUTO_ARENA struct arena arena = { 0 };
     struct site site = site_of(inventory, &arena);
     struct job_spec adapted = *spec;
@@ -263,5 +263,5 @@ bool foreign_names_report(const struct inventory *inventory, const struct job_sp
     }
     if (asked->gpu_type && !has_gpu_type(&site, asked->gpu_type))
         buffer_printf(&others, "; %s", site_names_describe_gpus(&arena, &site.names));
-    return error_set(err, code, "%s%s", err->text, buffer_text(&others));
+    error_fill(err, code, "%s%s", err->text, buffer_text(&others));
 }

@@ -9,5 +9,5 @@
  * the spec has changed. */
 bool foreign_names_adapt(const struct inventory *inventory, struct job_spec *spec, struct arena *arena);
 /* If `err` refuses a name, adds the job's other unknown names, so that the user can mend all of them at once.
- * Always returns false. */
-bool foreign_names_report(const struct inventory *inventory, const struct job_spec *spec, struct error *err);
+ */
+void foreign_names_report(const struct inventory *inventory, const struct job_spec *spec, struct error *err);
