@@ -7,6 +7,8 @@ import pytest
 from harness import LAB_CONFIG
 from web import Server
 
+pytest_plugins = ["shared_clusters"]
+
 ALIASES = "ResourceAlias=skylake:small,ib:none,v100:a100,core_ram:h_vmem,cards:gpu\n"
 
 
