@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "model/config/key.h"
+#include "model/network.h"
 
 /* A NodeName line as it is written. One line may declare many nodes. */
 struct node_line {
@@ -44,6 +45,21 @@ struct power_saving {
     uint32_t idle_s, resume_timeout_s, suspend_timeout_s;
 };
 
+/* A SwitchName or a BlockName line of topology.conf. */
+struct switch_line {
+    struct network_switch shown;
+    const char *place;
+    bool is_resolved;
+    string_vector node_names; /* All the nodes below the switch, once it is resolved. */
+};
+
+struct topology_file {
+    const char *place; /* The place of TopologyPlugin. */
+    VECTOR(struct switch_line *) lines;
+    struct map by_name;
+    u32_vector block_sizes;
+};
+
 struct loader {
     struct config *config;
     struct arena *arena; /* This is the configuration's own arena. */
@@ -60,6 +76,7 @@ struct loader {
     const char *preempt_place;      /* The place of the last PreemptMode. */
     VECTOR(struct pool_line) pool_lines;
     struct power_saving power_saving;
+    struct topology_file topology;
 };
 
 extern const struct key_table node_keys, partition_keys;
@@ -99,6 +116,10 @@ bool node_pools_finish(struct loader *loader, struct error *err); /* Call after 
 
 bool power_saving_set(const struct assignment *to, struct error *err);
 bool power_saving_finish(struct loader *loader, struct error *err); /* Call after node_pools_finish. */
+
+bool topology_set_plugin(const struct assignment *to, struct error *err);
+bool topology_set_parameters(const struct assignment *to, struct error *err);
+bool topology_finish(struct loader *loader, struct error *err);
 
 bool policy_set_priority_type(const struct assignment *to, struct error *err);
 bool policy_set_scheduler_type(const struct assignment *to, struct error *err);
