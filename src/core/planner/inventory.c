@@ -63,11 +63,15 @@ static int compare_names(const void *a, const void *b)
     return hostlist_compare(host_name(*(struct host *const *)a), host_name(*(struct host *const *)b));
 }
 
+uint32_t inventory_weight_of(const struct host *host)
+{
+    return host->config ? host->config->weight : 1;
+}
+
 static int compare_weights(const void *a, const void *b)
 {
-    const struct node_config *left = (*(struct host *const *)a)->config,
-                             *right = (*(struct host *const *)b)->config;
-    int comparison = COMPARE(left ? left->weight : 1, right ? right->weight : 1);
+    int comparison =
+        COMPARE(inventory_weight_of(*(struct host *const *)a), inventory_weight_of(*(struct host *const *)b));
     return comparison ? comparison : compare_names(a, b);
 }
 
@@ -119,13 +123,14 @@ static void place_hosts(struct inventory *inventory)
     bool weighted = false;
     vector_each (host, &inventory->hosts) {
         arena_push(&inventory->layout, &inventory->places, *host);
-        weighted |= (*host)->config && (*host)->config->weight != 1;
+        weighted |= inventory_weight_of(*host) != 1;
     }
     if (weighted)
         vector_sort(&inventory->places, compare_weights);
     inventory->set_words = inventory->places.count / 64 + 1;
     inventory->with_free_cpus = inventory_new_set(inventory, &inventory->layout);
     inventory->with_free_gpus = inventory_new_set(inventory, &inventory->layout);
+    inventory->changed = inventory_new_set(inventory, &inventory->layout);
     inventory->trusted = inventory_new_set(inventory, &inventory->layout);
     inventory->has_owners = false;
     for (size_t place = 0; place < inventory->places.count; place++) {
@@ -134,6 +139,7 @@ static void place_hosts(struct inventory *inventory)
         host->partitions = (string_vector){ 0 };
         host->with_free_cpus = inventory->with_free_cpus;
         host->with_free_gpus = inventory->with_free_gpus;
+        host->changed = inventory->changed;
         if (host->claims)
             host_recount(host);
         host_note_free(host);
@@ -226,6 +232,7 @@ void inventory_lay_out(struct inventory *inventory)
     free_layout(inventory);
     inventory->partitions = (__typeof__(inventory->partitions)){ 0 };
     place_hosts(inventory);
+    inventory->fabric = fabric_lay_out(inventory);
     vector_each (partition, &inventory->config->partitions)
         arena_push(&inventory->layout, &inventory->partitions,
                    (struct live_partition){ .settings = *partition });

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/map.h"
+#include "core/planner/fabric.h"
 #include "core/planner/host.h"
 #include "model/reservation.h"
 
 /* A partition as it is now: its configured settings, with any changes by `scontrol update` applied. */
 struct live_partition {
     struct partition settings;
-    host_vector members; /* The hosts are in the order in which jobs fill them. */
+    host_vector members; /* The hosts are in the order of their places. */
     const host_set *set;
     struct amounts total; /* The total leaves out the nodes that users have joined. */
 };
@@ -31,9 +32,11 @@ struct inventory {
      * is stale. */
     struct arena layout;
     VECTOR(struct live_partition) partitions;
-    host_vector places; /* Every host, in the order in which jobs fill them. */
+    host_vector places; /* Every host, by Weight and then by name. */
     size_t set_words;
     host_set *with_free_cpus, *with_free_gpus, *trusted;
+    host_set *changed; /* The hosts whose use has changed since they were last grouped. */
+    struct fabric fabric;
     /* Some node was joined by a user, and runs only that user's jobs. */
     bool has_owners;
     struct map interned, selections;
@@ -52,6 +55,7 @@ void inventory_add_override(struct inventory *inventory, const struct partition_
 void inventory_lay_out(struct inventory *inventory);
 void inventory_free(struct inventory *inventory);
 
+uint32_t inventory_weight_of(const struct host *host); /* Jobs fill the nodes of the lowest Weight first. */
 struct host *inventory_find_host(const struct inventory *inventory, const char *name);
 struct host *inventory_ensure_host(struct inventory *inventory, const char *name);
 void inventory_remove_host(struct inventory *inventory, struct host *host); /* The host must have no jobs. */

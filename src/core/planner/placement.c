@@ -1,7 +1,9 @@
 #include "core/planner/placement.h"
 
-#include "base/hostlist.h"
 #include "base/text.h"
+#include "core/planner/offers.h"
+#include "core/planner/ranking.h"
+#include "core/planner/switches.h"
 #include "model/memory_use.h"
 
 /* Once this many nodes have made offers that cover the demand, the search stops looking for better nodes. */
@@ -61,17 +63,6 @@ struct amounts placement_even_amounts(const struct demand *demand, const struct 
     return amounts_of(demand, host, tasks, number_divide_up(demand->loose_gpus, nodes));
 }
 
-/* An offer is a host that could run part of the job, with the most tasks and GPUs that it could take. */
-struct offer {
-    struct host *host;
-    struct amounts capacity;
-    uint32_t tasks, gpus;
-    size_t rank;
-    bool is_low_on_memory; /* The job reserves no memory, and would find little free on this host. */
-};
-
-typedef VECTOR(struct offer) offer_vector;
-
 /* Returns the most loose GPUs that fit on the host beside this many tasks. */
 static uint32_t max_gpus(const struct demand *demand, const struct offer *offer, uint32_t tasks)
 {
@@ -107,7 +98,7 @@ static bool make_offer(const struct demand *demand, struct host *host, enum capa
 {
     if (window)
         ++*window->work;
-    *offer = (struct offer){ host, capacity_for(demand, host, basis, window), 0, 0, host->place };
+    *offer = (struct offer){ host, capacity_for(demand, host, basis, window) };
     if (!offer->capacity.cpus)
         return false;
     uint32_t low = demand->min_node_tasks, high = demand->max_node_tasks, gpus = demand->loose_gpus > 0;
@@ -134,42 +125,6 @@ static bool is_ample(const struct demand *demand, const struct offer *offer)
 {
     return offer->tasks >= demand->max_node_tasks && offer->gpus >= demand->loose_gpus &&
            !offer->is_low_on_memory;
-}
-
-static int compare_offers(const void *left, const void *right)
-{
-    const struct offer *a = left, *b = right;
-    if (a->gpus != b->gpus)
-        return COMPARE(b->gpus, a->gpus);
-    if (a->tasks != b->tasks)
-        return COMPARE(b->tasks, a->tasks);
-    return a->is_low_on_memory != b->is_low_on_memory ? COMPARE(a->is_low_on_memory, b->is_low_on_memory)
-                                                      : COMPARE(a->rank, b->rank);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return hostlist_compare(host_name(((const struct offer *)left)->host),
-                            host_name(((const struct offer *)right)->host));
-}
-
-/* Keeps the offers of the required nodes, and then the largest of the others. It keeps as few as cover the
- * demand, but at least `wanted_nodes` if there are so many. Returns false if they do not cover the demand. */
-static bool choose(const struct demand *demand, offer_vector *offers)
-{
-    size_t required = demand->required.count, count = 0;
-    if (offers->count > required + 1)
-        qsort(offers->items + required, offers->count - required, sizeof *offers->items, compare_offers);
-    uint64_t tasks = 0, gpus = 0;
-    for (; count < MIN(offers->count, demand->max_nodes); count++) {
-        if (count >= demand->wanted_nodes && tasks >= demand->tasks && gpus >= demand->loose_gpus)
-            break;
-        tasks += offers->items[count].tasks;
-        gpus += offers->items[count].gpus;
-    }
-    offers->count = count;
-    vector_sort(offers, compare_names);
-    return count >= demand->min_nodes && tasks >= demand->tasks && gpus >= demand->loose_gpus;
 }
 
 /* As in Slurm, the first nodes are filled, and one task is left for each of the other nodes. The tasks are
@@ -240,33 +195,86 @@ static const host_set *narrow(struct arena *arena, const struct demand *demand, 
     return open;
 }
 
-static bool place_among(struct arena *arena, const struct demand *demand, const host_set *hosts,
-                        enum capacity_basis basis, const struct window *window, struct placement *placement)
+/* A search for offers among some hosts. */
+struct search {
+    struct arena *arena;
+    const struct demand *demand;
+    const host_set *hosts;
+    enum capacity_basis basis;
+    const struct window *window;
+    bool is_ranked; /* The hosts are visited from the best to the worst, and not in the order of their places.
+                     */
+    bool is_exhaustive;
+};
+
+static struct host *next_host(const struct search *search, const struct host *previous)
 {
-    offer_vector offers = { 0 };
+    if (!search->is_ranked)
+        return inventory_next_in(search->demand->inventory, search->hosts,
+                                 previous ? previous->place + 1 : 0);
+    if (!previous)
+        ranking_begin(search->window->ranking, search->demand, search->hosts, search->window->work);
+    return ranking_next(search->window->ranking);
+}
+
+/* Returns false if a required node makes no offer. */
+static bool gather(const struct search *search, offer_vector *offers)
+{
+    const struct demand *demand = search->demand;
     struct offer offer;
     uint64_t ample = 0, tasks = 0, gpus = 0;
+    offers->count = 0;
     vector_each (host, &demand->required) {
-        if (!make_offer(demand, *host, basis, window, &offer))
+        if (!make_offer(demand, *host, search->basis, search->window, &offer))
             return false;
-        arena_push(arena, &offers, offer);
+        arena_push(search->arena, offers, offer);
         ample += is_ample(demand, &offer);
     }
-    hosts = narrow(arena, demand, hosts, basis, window);
-    host_set_each (host, demand->inventory, hosts) {
-        bool covered = offers.count >= MAX(OFFERS_ENOUGH, demand->wanted_nodes) &&
-                       offers.count <= demand->max_nodes && tasks >= demand->tasks &&
+    for (struct host *host = NULL;;) {
+        bool covered = offers->count >= MAX(OFFERS_ENOUGH, demand->wanted_nodes) &&
+                       offers->count <= demand->max_nodes && tasks >= demand->tasks &&
                        gpus >= demand->loose_gpus;
-        if (covered || ample >= demand->wanted_nodes)
-            break;
-        if (!make_offer(demand, host, basis, window, &offer))
+        if ((!search->is_exhaustive && (covered || ample >= demand->wanted_nodes)) ||
+            !(host = next_host(search, host)))
+            return true;
+        if (!make_offer(demand, host, search->basis, search->window, &offer))
             continue;
-        arena_push(arena, &offers, offer);
+        offer.rank = offers->count;
+        arena_push(search->arena, offers, offer);
         ample += is_ample(demand, &offer);
         tasks += offer.tasks;
         gpus += offer.gpus;
     }
-    return choose(demand, &offers) && place_offers(arena, demand, &offers, placement);
+}
+
+/* Replaces the chosen offers with those that span the fewest switches. */
+static bool keep_close(struct search search, offer_vector *chosen)
+{
+    offer_vector all = { 0 };
+    uint32_t max_leaves = search.window && search.basis >= CAPACITY_LATER ? search.window->max_switches : 0;
+    /* Only a job that starts now needs the best nodes. Any other search asks whether the job fits. */
+    if (!switches_matter(search.demand, chosen) ||
+        (search.basis != CAPACITY_UNCLAIMED && switches_allow(search.demand, chosen, max_leaves)))
+        return true;
+    search.is_exhaustive = true;
+    return gather(&search, &all) && switches_choose(search.arena, search.demand, &all, max_leaves, chosen);
+}
+
+static bool place_among(struct arena *arena, const struct demand *demand, const host_set *hosts,
+                        enum capacity_basis basis, const struct window *window, struct placement *placement)
+{
+    struct search search = { arena, demand, narrow(arena, demand, hosts, basis, window), basis, window };
+    offer_vector offers = { 0 };
+    /* Most searches in a busy cluster fail, so the hosts are ranked only once the job is known to fit. */
+    if (!gather(&search, &offers) || !offers_choose(demand, &offers))
+        return false;
+    search.is_ranked = basis == CAPACITY_UNCLAIMED && window && window->ranking && !window->only;
+    if (search.is_ranked) {
+        offer_vector better = { 0 };
+        if (gather(&search, &better) && offers_choose(demand, &better))
+            offers = better;
+    }
+    return keep_close(search, &offers) && place_offers(arena, demand, &offers, placement);
 }
 
 bool placement_find(struct arena *arena, const struct demand *demand, enum capacity_basis basis,

@@ -114,6 +114,21 @@ static bool settle_required(struct arena *arena, struct inventory *inventory, co
     return true;
 }
 
+/* A job's nodes must have one switch above them all, unless the job names them. */
+static bool check_connected(const struct demand *demand, struct error *err)
+{
+    const struct inventory *inventory = demand->inventory;
+    if (!inventory->fabric.branches.count || demand->min_nodes <= MAX(demand->required.count, 1) ||
+        demand->min_nodes > demand->partition->members.count)
+        return true;
+    size_t most = fabric_most_connected(inventory, demand->partition->set);
+    return demand->min_nodes <= most ||
+           error_set(err, ERR_NODE_COUNT,
+                     "the job needs %u nodes, but topology.conf connects at most %zu of partition %s; ask "
+                     "for fewer, or ask an operator to add a switch above them all",
+                     demand->min_nodes, most, demand->partition->settings.name);
+}
+
 bool selection_settle(struct arena *arena, struct inventory *inventory, const struct node_lists *lists,
                       struct demand *demand, struct error *err)
 {
@@ -135,6 +150,8 @@ bool selection_settle(struct arena *arena, struct inventory *inventory, const st
     demand->choices.capacity = 0;
     if (!demand->partition->members.count)
         return error_set(err, ERR_NO_FIT, "partition %s has no nodes", partition);
+    if (demand->choices.count && !check_connected(demand, err))
+        return false;
     return demand->choices.count ||
            error_set(err, ERR_NO_FIT,
                      "the job's %sconstraints, node lists, and socket, core or disk needs rule out %s in "

@@ -1,0 +1,192 @@
+#include "core/planner/ranking.h"
+
+#include "core/planner/capacity.h"
+#include "core/planner/host_groups.h"
+
+#include <string.h>
+
+enum {
+    /* One ranking works out at most this many new costs. Any other busy group comes after those. */
+    MAX_JUDGED = 512,
+    GROUPS_PER_WORK = 8, /* Looking at this many groups costs as much as examining one node. */
+    /* Costs are rounded, so that errors of floating point do not decide between equal groups. */
+    COST_STEPS = 1 << 30,
+};
+
+/* A group that has hosts which the job may use. */
+struct candidate {
+    struct host_group *group;
+    const struct node_kind *kind;
+    size_t left; /* This many of the group's places have not been passed yet. */
+    /* A lower tier always wins, whatever the cost. */
+    struct tier {
+        uint32_t weight;
+        bool is_too_small, has_unwanted_gpus;
+        uint32_t stranded_gpus;
+    } tier;
+    int64_t cost; /* How much less the node's free part is worth once the job has started. */
+};
+
+struct ranking {
+    struct inventory *inventory;
+    struct job_mix *mix;
+    struct host_groups groups;
+    uint64_t priced_version;
+
+    const host_set *hosts;
+    VECTOR(struct need) needs; /* What the job needs on each kind of node. */
+    VECTOR(struct candidate) candidates;
+    size_t current;
+};
+
+struct ranking *ranking_new(struct inventory *inventory, struct job_mix *mix)
+{
+    struct ranking *ranking = xmalloc(sizeof *ranking);
+    *ranking = (struct ranking){ inventory, mix };
+    return ranking;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    host_groups_free(&ranking->groups);
+    vector_free(&ranking->needs);
+    vector_free(&ranking->candidates);
+    free(ranking);
+}
+
+static uint32_t next_place(const struct candidate *candidate)
+{
+    return candidate->group->places.items[candidate->left - 1];
+}
+
+/* Passes the hosts that the job may not use. Returns false if none is left. */
+static bool has_host(const struct ranking *ranking, struct candidate *candidate)
+{
+    while (candidate->left && !(ranking->hosts[next_place(candidate) / 64] >> next_place(candidate) % 64 & 1))
+        candidate->left--;
+    return candidate->left;
+}
+
+static int compare_tiers(const struct tier *a, const struct tier *b)
+{
+    int comparison = COMPARE(a->weight, b->weight);
+    comparison = comparison ? comparison : COMPARE(a->is_too_small, b->is_too_small);
+    comparison = comparison ? comparison : COMPARE(a->has_unwanted_gpus, b->has_unwanted_gpus);
+    return comparison ? comparison : COMPARE(a->stranded_gpus, b->stranded_gpus);
+}
+
+/* Of two groups that cost the same, the one with smaller nodes wins, and then the fuller one. */
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    int comparison = compare_tiers(&a->tier, &b->tier);
+    comparison = comparison ? comparison : COMPARE(a->cost, b->cost);
+    if (comparison)
+        return comparison;
+    const struct room *a_room = &a->group->key.room, *b_room = &b->group->key.room;
+    comparison = COMPARE(a->kind->idle.memory_bytes, b->kind->idle.memory_bytes);
+    comparison = comparison ? comparison
+                            : COMPARE(remainder_gpu_thousandths(a_room), remainder_gpu_thousandths(b_room));
+    comparison = comparison ? comparison : COMPARE(a_room->cpus, b_room->cpus);
+    return comparison ? comparison : COMPARE(next_place(a), next_place(b));
+}
+
+static void add_candidate(struct ranking *ranking, const struct demand *demand, struct host_group *group)
+{
+    const struct node_kind *kind = ranking->groups.kinds.items[group->key.kind];
+    struct candidate candidate = { group, kind, group->places.count, .cost = INT64_MAX };
+    if (!has_host(ranking, &candidate))
+        return;
+    struct need *need = &ranking->needs.items[group->key.kind];
+    if (!need->cpus)
+        *need = remainder_need(kind, demand);
+    struct room after = group->key.room;
+    bool fits = remainder_take(&after, need);
+    uint64_t stranded =
+        amount_less(remainder_stranded_gpus(kind, &after), remainder_stranded_gpus(kind, &group->key.room));
+    candidate.tier = (struct tier){ group->key.weight, !fits, kind->idle.whole_gpus && !need->gpu_thousandths,
+                                    fits ? (uint32_t)stranded : 0 };
+    vector_push(&ranking->candidates, candidate);
+}
+
+/* Sets the candidate's cost, if that is cached or the budget allows. An idle group is always judged. */
+static void judge(const struct ranking *ranking, struct candidate *candidate, size_t *judged)
+{
+    struct host_group *group = candidate->group;
+    const struct need *need = &ranking->needs.items[group->key.kind];
+    bool is_priced = group->priced_version == ranking->priced_version;
+    if (!is_priced || memcmp(&group->judged, need, sizeof *need) != 0) {
+        struct room after = group->key.room;
+        if ((*judged >= MAX_JUDGED && after.cpus < candidate->kind->idle.cpus) ||
+            !remainder_take(&after, need))
+            return;
+        ++*judged;
+        group->worth = is_priced ? group->worth : remainder_worth(candidate->kind, &group->key.room);
+        group->priced_version = ranking->priced_version;
+        group->judged = *need;
+        group->cost = (int64_t)((group->worth - remainder_worth(candidate->kind, &after)) * COST_STEPS + 0.5);
+    }
+    candidate->cost = group->cost;
+}
+
+/* Judges the candidates, those of the best tier first. Returns how many costs were worked out. */
+static size_t judge_all(struct ranking *ranking)
+{
+    const struct common_jobs *common = job_mix_common_jobs(ranking->mix);
+    if (ranking->priced_version != common->version)
+        remainder_price_kinds(&ranking->groups.kinds, common);
+    ranking->priced_version = common->version;
+
+    struct tier best = ranking->candidates.items[0].tier;
+    size_t judged = 0;
+    vector_each (candidate, &ranking->candidates)
+        best = compare_tiers(&candidate->tier, &best) < 0 ? candidate->tier : best;
+    vector_each (candidate, &ranking->candidates) {
+        if (compare_tiers(&candidate->tier, &best) == 0)
+            judge(ranking, candidate, &judged);
+    }
+    vector_each (candidate, &ranking->candidates) {
+        if (candidate->cost == INT64_MAX && !candidate->tier.is_too_small)
+            judge(ranking, candidate, &judged);
+    }
+    return judged;
+}
+
+/* Most jobs take a host of the best group, so the other groups are sorted only when they are reached. */
+static void move_best_first(struct ranking *ranking)
+{
+    struct candidate *first = ranking->candidates.items, *best = first, displaced = *first;
+    vector_each (candidate, &ranking->candidates)
+        best = compare_candidates(candidate, best) < 0 ? candidate : best;
+    *first = *best;
+    *best = displaced;
+}
+
+void ranking_begin(struct ranking *ranking, const struct demand *demand, const host_set *hosts,
+                   uint64_t *work)
+{
+    host_groups_update(&ranking->groups, ranking->inventory);
+    ranking->hosts = hosts;
+    ranking->current = ranking->candidates.count = ranking->needs.count = 0;
+    while (ranking->needs.count < ranking->groups.kinds.count)
+        vector_push(&ranking->needs, (struct need){ 0 });
+    vector_each (group, &ranking->groups.groups)
+        add_candidate(ranking, demand, *group);
+    *work += ranking->groups.groups.count / GROUPS_PER_WORK;
+    if (ranking->candidates.count < 2)
+        return;
+    *work += judge_all(ranking);
+    move_best_first(ranking);
+}
+
+struct host *ranking_next(struct ranking *ranking)
+{
+    while (ranking->current < ranking->candidates.count) {
+        struct candidate *candidate = &ranking->candidates.items[ranking->current];
+        if (has_host(ranking, candidate))
+            return ranking->inventory->places.items[candidate->group->places.items[--candidate->left]];
+        if (++ranking->current == 1)
+            qsort(candidate + 1, ranking->candidates.count - 1, sizeof *candidate, compare_candidates);
+    }
+    return NULL;
+}
