@@ -322,6 +322,20 @@ static void explain_shortage(struct findings *findings, const struct capacity_fa
     }
 }
 
+static void explain_switches(struct findings *findings, const struct job *job,
+                             const struct capacity_facts *capacity)
+{
+    if (!capacity->max_switches)
+        return;
+    findings_add(findings, "resources", WEIGHT_NOTE,
+                 "Partition %s has enough free nodes, but not under the %u leaf switch%s that its --switches "
+                 "allows. It waits for closer nodes for at most another %s.",
+                 capacity->partition, capacity->max_switches, capacity->max_switches == 1 ? "" : "es",
+                 format_span(capacity->switch_wait_left_ms).text);
+    findings_advise(findings, "To take any nodes: `scontrol update JobId=%s Switches=0`.",
+                    format_job(job).text);
+}
+
 static void explain_jobs_ahead(struct findings *findings, const struct capacity_facts *capacity)
 {
     if (!capacity->ahead_count)
@@ -329,7 +343,7 @@ static void explain_jobs_ahead(struct findings *findings, const struct capacity_
     findings_add(findings, "priority", WEIGHT_NOTE, "Ahead of it in the line for partition %s %s %s.",
                  capacity->partition, capacity->ahead_count == 1 ? "is" : "are",
                  name_jobs(findings->arena, &capacity->ahead, capacity->ahead_count));
-    if (capacity->fits_now)
+    if (capacity->fits_now && !capacity->max_switches)
         findings_say(findings, "What it needs is free, but is being kept for %s.",
                      capacity->ahead_count == 1 ? "that job" : "them");
 }
@@ -343,6 +357,7 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     explain_licenses(findings, facts);
     vector_each (capacity, &facts->capacities) {
         explain_shortage(findings, capacity);
+        explain_switches(findings, facts->job, capacity);
         explain_jobs_ahead(findings, capacity);
     }
     pool_state_explain(findings, &facts->pools);

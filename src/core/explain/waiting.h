@@ -56,6 +56,9 @@ struct capacity_facts {
     uint64_t cpus, memory_bytes, gpus; /* What the job needs on each node. */
     bool whole_nodes;
     bool fits_when_idle, fits_now;
+    /* These two are set only if the free nodes would do, but span more switches than the job accepts. */
+    uint32_t max_switches;
+    int64_t switch_wait_left_ms;
     struct ruled_out ruled_out[OBSTACLE_COUNT];
     VECTOR(struct blocker) blockers; /* The blockers that end soonest come first. */
     size_t ahead_count;              /* How many waiting jobs go before this job. */

@@ -9,6 +9,7 @@
 #include "core/lifecycle/remedies.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
+#include "core/planner/switches.h"
 
 /* The state of a scan of one partition's nodes, on behalf of one pending job. */
 struct node_scan {
@@ -53,6 +54,12 @@ static struct blocker *blocker_for(struct node_scan *scan, uint64_t id)
     return &scan->capacity->blockers.items[*index];
 }
 
+/* A share of a GPU does not always record the GPU's type, so it counts for any type. */
+static bool holds_gpu_type(const struct node_alloc *alloc, const char *type)
+{
+    return !gres_count(&alloc->gres, "gpu", NULL) || gres_count(&alloc->gres, "gpu", type);
+}
+
 /* Records the running jobs that hold what the host lacks. `lacking` has a non-zero member for each resource
  * of which the host has too little free. */
 static void note_blockers(struct node_scan *scan, const struct host *host, struct amounts lacking, bool gres)
@@ -62,7 +69,9 @@ static void note_blockers(struct node_scan *scan, const struct host *host, struc
         const struct node_alloc *alloc = use->alloc;
         struct amounts held = { lacking.cpus && !use->cpus_lent ? alloc->cpus : 0,
                                 lacking.memory_bytes ? alloc->memory_bytes + use->measured_bytes : 0,
-                                lacking.gpus ? alloc->gpus.count : 0 };
+                                lacking.gpus && holds_gpu_type(alloc, scan->demand.asked->gpu_type)
+                                    ? alloc->gpus.count
+                                    : 0 };
         bool holds_gres = false;
         vector_each (wanted, &scan->demand.asked->gres)
             holds_gres |= gres && gres_count(&alloc->gres, wanted->name, wanted->type);
@@ -120,8 +129,12 @@ static void examine(struct node_scan *scan, const struct host *host)
     const struct demand *demand = &scan->demand;
     const char *name = host_name(host);
     bool lists_suffice = scan->listed.count && scan->listed.count >= demand->node_count;
-    struct amounts amounts = placement_even_amounts(demand, host, demand->node_count);
-    struct amounts excess = amounts_lacking(amounts, placement_capacity(demand, host, CAPACITY_CONFIGURED));
+    struct amounts whole = placement_capacity(demand, host, CAPACITY_CONFIGURED);
+    /* A job that may spread can give a small node less than an even part. */
+    struct amounts least = placement_even_amounts(demand, host, demand->max_nodes > 1 ? UINT32_MAX : 1);
+    struct amounts excess = amounts_lacking(least, whole);
+    struct amounts even = placement_even_amounts(demand, host, demand->node_count);
+    struct amounts amounts = amounts_lacking(even, amounts_lacking(even, whole));
     const struct reserved *reserved =
         capacity_reserved_by(demand, host, span_of(scan->now_ms, demand->shortest_time_s));
     if (map_get_text(&scan->excluded, name) || (lists_suffice && !map_get_text(&scan->listed, name)))
@@ -193,6 +206,20 @@ static void count_jobs_ahead(struct node_scan *scan, const struct live_job *job)
     }
 }
 
+/* Notes whether the job would fit now but for its --switches. */
+static void check_switches(struct node_scan *scan, const struct live_job *job, struct window window)
+{
+    const struct demand *demand = &scan->demand;
+    int64_t left_ms =
+        job->entry.since_ms + switches_wait_ms(&scan->core->config->network, demand->asked) - scan->now_ms;
+    window.max_switches = demand->asked->max_switches;
+    if (window.max_switches && job->entry.queue && left_ms > 0 && scan->capacity->fits_now &&
+        !placement_find(scan->arena, demand, CAPACITY_FREE, &window, &(struct placement){ 0 })) {
+        scan->capacity->max_switches = window.max_switches;
+        scan->capacity->switch_wait_left_ms = left_ms;
+    }
+}
+
 static void scan_partition(struct node_scan *scan, const struct live_job *job)
 {
     struct capacity_facts *capacity = scan->capacity;
@@ -218,6 +245,7 @@ static void scan_partition(struct node_scan *scan, const struct live_job *job)
         .fits_when_idle = placement_find(scan->arena, demand, CAPACITY_USABLE, &owners, &placement),
         .fits_now = placement_find(scan->arena, demand, CAPACITY_FREE, &owners, &placement),
     };
+    check_switches(scan, job, owners);
     count_nodes(scan, job->record.spec->uid);
     if (job->entry.queue && !job->parked)
         count_jobs_ahead(scan, job);

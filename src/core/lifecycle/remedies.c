@@ -6,6 +6,14 @@
 #include "core/lifecycle/admission.h"
 #include "core/lifecycle/queueing.h"
 
+enum {
+    /* Advice names no time limit above this, and cuts no limit by more than this factor. */
+    MAX_ADVISED_S = 30 * 24 * 3600,
+    MAX_TIME_CUT = 100,
+    /* This limit serves as the example where any limit would let the job start. */
+    EXAMPLE_LIMIT_S = 24 * 3600,
+};
+
 struct trial {
     struct core *core;
     const struct live_job *job;
@@ -72,13 +80,11 @@ static void try_change(const struct trial *trial, struct suggestion suggestion)
         arena_push(trial->arena, &trial->facts->changes, suggestion);
 }
 
-/* Searches for the largest amount below `from`, in whole units and at least `min`, with which the job would
- * start. */
-static void try_less(const struct trial *trial, enum suggestion_kind kind, uint64_t from, uint64_t unit,
-                     uint64_t min)
+/* Searches for the largest amount from `min` to `max`, in whole units, with which the job would start. */
+static void try_between(const struct trial *trial, struct suggestion suggestion, uint64_t unit, uint64_t min,
+                        uint64_t max)
 {
-    struct suggestion suggestion = { kind, from };
-    uint64_t low = MAX(number_divide_up(min, unit), 1), high = from ? (from - 1) / unit : 0;
+    uint64_t low = MAX(number_divide_up(min, unit), 1), high = max / unit;
     suggestion.to = low * unit;
     if (low > high || !would_start(trial, &suggestion))
         return;
@@ -92,6 +98,27 @@ static void try_less(const struct trial *trial, enum suggestion_kind kind, uint6
     }
     suggestion.to = low * unit;
     arena_push(trial->arena, &trial->facts->changes, suggestion);
+}
+
+static void try_less(const struct trial *trial, enum suggestion_kind kind, uint64_t from, uint64_t unit,
+                     uint64_t min)
+{
+    try_between(trial, (struct suggestion){ kind, from }, unit, min, from ? from - 1 : 0);
+}
+
+/* A job with no time limit may be kept waiting for that alone. The longest limit that would do then says
+ * nothing. */
+static void try_less_time(const struct trial *trial)
+{
+    uint64_t from = (uint64_t)trial->job->record.time_limit_s;
+    if (from <= MAX_ADVISED_S) {
+        try_less(trial, SUGGEST_TIME, from, 60, from / MAX_TIME_CUT);
+        return;
+    }
+    bool any_would_do = from >= DURATION_UNLIMITED &&
+                        would_start(trial, &(struct suggestion){ SUGGEST_TIME, from, MAX_ADVISED_S });
+    try_between(trial, (struct suggestion){ SUGGEST_TIME, from }, 60, 0,
+                any_would_do ? EXAMPLE_LIMIT_S : MAX_ADVISED_S);
 }
 
 static void try_partitions(const struct trial *trial)
@@ -129,11 +156,15 @@ void remedies_search(struct core *core, const struct live_job *job, struct arena
     const struct trial trial = { core, job, arena, facts };
     const struct resources *asked = &job->record.spec->resources;
     const struct memory_request *memory = &job->record.memory;
-    /* The job is about to start as it is. */
+    /* The job is about to start as it is, unless it has no time limit and so may not pass the jobs ahead. The
+     * trial overlooks that if the job has a backfill slot. */
     if (would_start(&trial,
-                    &(struct suggestion){ SUGGEST_PARTITION, .partition = job->record.spec->partition }))
+                    &(struct suggestion){ SUGGEST_PARTITION, .partition = job->record.spec->partition })) {
+        if (job->record.time_limit_s >= DURATION_UNLIMITED && facts->capacities.items[0].ahead_count)
+            try_less_time(&trial);
         return;
-    try_less(&trial, SUGGEST_TIME, (uint64_t)job->record.time_limit_s, 60, 0);
+    }
+    try_less_time(&trial);
     try_less(&trial, SUGGEST_CPUS_PER_TASK, asked->cpus_per_task, 1, 0);
     try_less(&trial, SUGGEST_TASKS, asked->tasks, 1, 0);
     try_less(&trial, SUGGEST_NODES, asked->min_nodes, 1, 0);
