@@ -203,6 +203,12 @@ static bool set_parameters(const struct assignment *to, struct error *err)
     string_vector items = text_split(to->arena, to->value, ",");
     vector_each (item, &items) {
         const char *script_size = text_after_nocase(*item, "max_script_size=");
+        const char *switch_wait = text_after_nocase(*item, "max_switch_wait=");
+        if (switch_wait && !number_parse_u32(switch_wait, &config->network.max_wait_s))
+            return error_set(err, ERR_CONFIG, "max_switch_wait takes a number of seconds, not \"%.40s\"",
+                             switch_wait);
+        if (switch_wait)
+            continue;
         if (text_equal_nocase(*item, "kill_invalid_depend"))
             config->cancel_stranded = true;
         else if (!script_size)
@@ -293,6 +299,8 @@ static const struct key rows[] = {
     { "PreemptExemptTime", CLUSTER(policy_set_exempt_time, policy.preempt_exempt_s) },
     { "SubmitHook", CLUSTER(set_site_script, policy.submit_hook) },
     { "SubmitHookTimeout", CLUSTER(key_set_positive, policy.submit_hook_timeout_s) },
+    { "TopologyPlugin", .apply = topology_set_plugin },
+    { "TopologyParam", .apply = topology_set_parameters },
     { "GresTypes", .apply = accept_gres_types },
     { "SchedulerParameters,DependencyParameters", .apply = set_parameters },
     { "DefMemPerCPU,DefMemPerNode,DefMemPerGPU,DefCpuPerGPU,MaxMemPerCPU,MaxMemPerNode",
@@ -366,8 +374,6 @@ static const struct key rows[] = {
     { "ResvOverRun", .ignored = "jobs end with their reservation", .native_values = "0" },
     { "PreemptParameters", .ignored = "rota preempts the jobs that lose least" },
     { "SchedulerTimeSlice", .ignored = "jobs never take turns on a CPU" },
-    { "TopologyPlugin,TopologyParam", .ignored = "placement does not look at the network",
-      .native_values = "topology/none,topology/flat,topology/default" },
     { "SelectTypeParameters", .ignored = "rota always counts CPUs, memory and GPUs",
       .native_values = "CR_Core_Memory,CR_CPU_Memory" },
     { "EnforcePartLimits", .ignored = "a job that no partition allows is always refused",

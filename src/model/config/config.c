@@ -20,6 +20,7 @@ static const struct config defaults = {
                 .fair_share_delay_s = INT64_C(12) * 3600,
                 .half_life_s = INT64_C(7) * 24 * 3600,
                 .submit_hook_timeout_s = 5 },
+    .network.max_wait_s = 300,
     .first_job_id = 1,
     .max_array_size = 1000001,
     .max_job_count = 5000000,
@@ -168,7 +169,8 @@ struct config *config_load(const char *path, const struct config_source *source,
     };
     bool loaded = (!path || read_file(&loader, path, handle_main_line, err)) && nodes_finish(&loader, err) &&
                   partitions_finish(&loader, err) && node_pools_finish(&loader, err) &&
-                  power_saving_finish(&loader, err) && policy_finish(&loader, err);
+                  power_saving_finish(&loader, err) && policy_finish(&loader, err) &&
+                  topology_finish(&loader, err);
     map_free(&loader.declared_nodes, NULL);
     if (loaded)
         return config;

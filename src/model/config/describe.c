@@ -125,6 +125,8 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "DependencyParameters", config->cancel_stranded ? "kill_invalid_depend" : NULL);
     add(&listing, "SchedulerParameters",
         short_text_printf("max_script_size=%" PRIu64, config->max_script_bytes).text);
+    add(&listing, "TopologyPlugin", network_plugin_name(config->network.kind));
+    add(&listing, "TopologyParam", config->network.is_optional ? "TopoOptional" : NULL);
     add_number(&listing, "FirstJobId", config->first_job_id, "");
     add_number(&listing, "MaxArraySize", config->max_array_size, "");
     add_number(&listing, "MaxJobCount", config->max_job_count, "");

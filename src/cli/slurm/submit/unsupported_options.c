@@ -2,7 +2,7 @@
  * job does the same work without it. The others are refused. */
 #include "cli/slurm/submit/job_request.h"
 
-#define NO_TOPOLOGY "nodes are chosen without regard to the network"
+#define NO_TOPOLOGY "nodes are chosen under the fewest switches"
 #define NO_CLOCK_CONTROL "clock speeds and power are left as they are"
 #define NO_CONTAINERS "start the container in the script, with apptainer or podman"
 #define NO_BURST_BUFFERS "copy the data in the script, or in a job that this one depends on"
@@ -14,8 +14,6 @@ static const struct option_def options[] = {
     { "profile", .arg = "LIST", .env = "SBATCH_PROFILE", IGNORED("every job is measured in the same way") },
     { "cluster-constraint", .arg = "FEATURES", IGNORED("there is only one cluster to choose") },
     { "contiguous", IGNORED(NO_TOPOLOGY) },
-    { "switches", .arg = "N[@TIME]", .env = "SBATCH_REQ_SWITCH", IGNORED(NO_TOPOLOGY) },
-    { .arg = "TIME", .env = "SBATCH_WAIT4SWITCH", IGNORED(NO_TOPOLOGY) },
     { "segment", .arg = "N", .env = "SBATCH_SEGMENT_SIZE", IGNORED(NO_TOPOLOGY) },
     { "consolidate-segments", IGNORED(NO_TOPOLOGY) },
     { "spread-segments", IGNORED(NO_TOPOLOGY) },
