@@ -197,6 +197,7 @@ static const struct job_key keys[] = {
     { "MinCPUsNode", "mincpus", .fields = "resources.min_cpus_per_node" },
     { "MinMemoryNode", "mem", .fields = "resources.memory" },
     { "MinMemoryCPU", "mem-per-cpu", .fields = "resources.memory" },
+    { "Switches", "switches", .fields = "resources.max_switches,resources.switch_wait_s" },
     { "MinTmpDiskNode", "tmp", .fields = "resources.min_tmp_disk_bytes" },
     { "Gres", "gres", .fields = GRES_FIELDS },
     { "TresPerNode", "gres", .fields = GRES_FIELDS },

@@ -1,5 +1,6 @@
 /* This file defines the options that say what resources a job needs, on which nodes, and how its steps should
  * use them. */
+#include "base/duration.h"
 #include "base/size.h"
 #include "cli/common/context.h"
 #include "cli/slurm/submit/job_request.h"
@@ -185,6 +186,28 @@ static bool set_exclusive(const struct option_call *call, struct error *err)
            job_option_expected(call, "user, mcs, topo, or no value", err);
 }
 
+static bool read_switch_wait(const struct option_call *call, const char *text, struct error *err)
+{
+    struct maybe *wait_s = &resources_of(call)->switch_wait_s;
+    wait_s->set = true;
+    return duration_parse(text, &wait_s->value, err) || job_option_invalid(call, err);
+}
+
+static bool set_switch_wait(const struct option_call *call, struct error *err)
+{
+    return read_switch_wait(call, call->value, err);
+}
+
+static bool set_switches(const struct option_call *call, struct error *err)
+{
+    const char *rest = call->value;
+    uint64_t count;
+    if (!number_scan(&rest, UINT32_MAX, &count) || (*rest && *rest != '@'))
+        return job_option_expected(call, "a number of switches, which @ and a time to wait may follow", err);
+    resources_of(call)->max_switches = (uint32_t)count;
+    return !*rest || read_switch_wait(call, rest + 1, err);
+}
+
 static bool set_nodelist(const struct option_call *call, struct error *err)
 {
     (void)err;
@@ -313,6 +336,9 @@ static const struct option_def options[] = {
       .apply = set_exclusive, .help = "take whole nodes" },
     { "spread-job", .env = "SBATCH_SPREAD_JOB", SETS_RESOURCE(spread),
       .help = "use as many nodes as possible" },
+    { "switches", .arg = "N[@TIME]", .env = "SBATCH_REQ_SWITCH", .apply = set_switches,
+      .help = "wait up to TIME for nodes under at most N leaf switches" },
+    { .arg = "TIME", .env = "SBATCH_WAIT4SWITCH", .apply = set_switch_wait },
     { "use-min-nodes", .env = "SBATCH_USE_MIN_NODES", SETS(use_min_nodes),
       .help = "take the low end of a range of nodes" },
 
