@@ -27,10 +27,14 @@ def shared_cluster(start_shared_cluster):
     return start_shared_cluster(CONFIG)
 
 
-def variable_of_job(cluster, name, *options):
-    """The job gets an idle cluster. An earlier job may hold its nodes for a moment after its salloc ends."""
+def idle(cluster):
+    """Waits for earlier jobs, which hold their nodes for a moment after their salloc or srun has ended."""
     wait_until(lambda: not cluster.run("squeue", "-h"), "the queue to empty")
-    return cluster.run("salloc", "-Q", *options, "printenv", name)
+    return cluster
+
+
+def variable_of_job(cluster, name, *options):
+    return idle(cluster).run("salloc", "-Q", *options, "printenv", name)
 
 
 def write_program(cluster, name, text):
@@ -46,7 +50,8 @@ def test_options_that_choose_nodes(emptied):
                          ("--sockets-per-node=2 --cores-per-socket=8", "wide"),
                          ("--cores-per-socket=8", "wide"),
                          ("--threads-per-core=2", "wide"), ("--extra-node-info=2:8", "wide")]:
-        assert variable_of_job(emptied, "SLURM_JOB_NODELIST", *option.split()) == node, option
+        chosen = idle(emptied).run("salloc", "-Q", *option.split(), "printenv", "SLURM_JOB_NODELIST")
+        assert chosen == node, option
     assert "not available" in emptied.refusal("salloc", "--sockets-per-node=5", "true")
 
 
@@ -57,7 +62,7 @@ def test_options_that_size_a_job(emptied):
         ("-N1-3", "SLURM_JOB_NUM_NODES", "3"), ("-N1-3 --use-min-nodes", "SLURM_JOB_NUM_NODES", "1"),
         ("--tres-per-task=cpu=3", "SLURM_JOB_CPUS_PER_NODE", "3"),
     ]:
-        assert variable_of_job(emptied, name, *options.split()) == value, options
+        assert idle(emptied).run("salloc", "-Q", *options.split(), "printenv", name) == value, options
     assert emptied.run("srun", "--sockets-per-node=2", "--gpus-per-socket=1", "printenv",
                        "CUDA_VISIBLE_DEVICES") == "0,1"
 
