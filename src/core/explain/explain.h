@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/explain/chains.h"
+#include "core/explain/gpu_models.h"
 #include "core/explain/waiting.h"
 
 /* The most that the job's partition could give it. 0 means that a limit is unknown or absent. */
@@ -26,6 +27,10 @@ struct job_facts {
     struct usage_series series;
     struct high_water siblings;
     struct ceiling ceiling;
+    /* These are filled in for an ended job that had GPUs: the cluster's models, and the size of its smallest
+     * GPU. */
+    gpu_model_vector gpu_models;
+    uint64_t gpu_memory_bytes;
 
     const char *error_path; /* NULL if the errors were not read. */
     struct bytes error_tail;
