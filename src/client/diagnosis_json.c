@@ -65,6 +65,15 @@ json_t *explanation_groups_json(const explanation_group_vector *explanations)
     return object;
 }
 
+/* Sets the mean of an amount over the time for which it was measured, or null if it never was. */
+static void set_mean(json_t *object, const char *name, uint64_t amount, uint64_t ms)
+{
+    if (ms)
+        json_set_real(object, name, (double)amount / (double)ms);
+    else
+        json_object_set_new(object, name, json_null());
+}
+
 static void set_usage(json_t *object, const struct usage *usage, int64_t elapsed_ms)
 {
     json_set_seconds(object, "elapsed_s", elapsed_ms);
@@ -88,6 +97,32 @@ static void set_usage(json_t *object, const struct usage *usage, int64_t elapsed
     json_set_seconds(object, "gpu_busy_s", (int64_t)usage->gpu_busy_ms);
     json_set_seconds(object, "gpu_watched_s", (int64_t)usage->gpu_watched_ms);
     json_set_count(object, "gpu_memory_peak_bytes", usage->gpu_memory_peak_bytes);
+    json_set_seconds(object, "gpu_unknown_s", (int64_t)usage->gpu_unknown_ms);
+    set_mean(object, "gpu_sm_percent", 100 * usage->gpu_sm_ms, usage->gpu_activity_ms);
+    set_mean(object, "gpu_tensor_percent", 100 * usage->gpu_tensor_ms, usage->gpu_activity_ms);
+    set_mean(object, "gpu_power_w", usage->gpu_energy_mj, usage->gpu_energy_ms);
+    json_set_real(object, "gpu_energy_j", (double)usage->gpu_energy_mj / 1000);
+}
+
+static void add_gpu_use(json_t *list, const struct gpu_use *gpu)
+{
+    json_t *item = json_add_item(list);
+    json_set_text(item, "node", gpu->node);
+    json_set_count(item, "index", gpu->index);
+    json_set_text(item, "uuid", gpu->uuid);
+    json_set_text(item, "model", gpu->model);
+    json_set_maybe(item, "rank", gpu->rank);
+    json_set_seconds(item, "busy_s", (int64_t)gpu->busy_ms);
+    json_set_seconds(item, "watched_s", (int64_t)gpu->watched_ms);
+    json_set_seconds(item, "unknown_s", (int64_t)gpu->unknown_ms);
+    set_mean(item, "busy_percent", 100 * gpu->busy_ms, gpu->watched_ms);
+    set_mean(item, "sm_percent", 100 * gpu->sm_ms, gpu->activity_ms);
+    set_mean(item, "tensor_percent", 100 * gpu->tensor_ms, gpu->activity_ms);
+    set_mean(item, "power_w", gpu->energy_mj, gpu->energy_ms);
+    json_set_real(item, "energy_j", (double)gpu->energy_mj / 1000);
+    json_set_count(item, "memory_peak_bytes", gpu->memory_peak_bytes);
+    json_set_count(item, "memory_size_bytes", gpu->memory_size_bytes);
+    json_set_maybe(item, "share_bytes", (struct maybe){ gpu->share_bytes > 0, (int64_t)gpu->share_bytes });
 }
 
 static void add_point(json_t *list, const struct usage_point *point)
@@ -146,6 +181,10 @@ static void add_live_run(json_t *list, const struct live_run *live)
         json_set_count(gpu, "busy_percent", load->busy_percent);
         json_set_count(gpu, "memory_bytes", load->memory_bytes);
         json_set_count(gpu, "memory_size_bytes", load->memory_size_bytes);
+        json_set_flag(gpu, "unknown", load->is_unknown);
+        json_set_maybe(gpu, "sm_percent", load->sm_percent);
+        json_set_maybe(gpu, "tensor_percent", load->tensor_percent);
+        set_mean(gpu, "power_w", (uint64_t)load->power_mw.value, load->power_mw.set ? 1000 : 0);
     }
     vector_each (process, &snapshot->processes)
         add_process(tree, process);
@@ -170,6 +209,9 @@ json_t *usage_report_json(const struct usage_report *report)
     set_usage(object, &report->usage, job_elapsed_ms(job, report->now_ms));
     json_t *steps = json_add_list(object, "steps"), *live = json_add_list(object, "live"),
            *series = json_add_list(object, "series");
+    json_t *each_gpu = json_add_list(object, "each_gpu");
+    vector_each (gpu, &report->series.gpus)
+        add_gpu_use(each_gpu, gpu);
     vector_each (step, &report->steps)
         add_step(steps, step);
     vector_each (run, &report->live)
@@ -199,6 +241,9 @@ json_t *use_row_json(const struct use_row *row, enum use_key by)
     set_amount(object, "memory_gib_hours", &row->memory);
     set_amount(object, "gpu_hours", &row->gpu);
     json_set_real(object, "cost", row->cost);
+    json_set_real(object, "gpu_kwh", row->gpu_kwh);
+    set_mean(object, "gpu_sm_percent", 100 * row->gpu_sm_ms, row->gpu_activity_ms);
+    set_mean(object, "gpu_tensor_percent", 100 * row->gpu_tensor_ms, row->gpu_activity_ms);
     return object;
 }
 

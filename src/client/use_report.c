@@ -57,8 +57,15 @@ void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, i
                part * (double)usage_cpu_us(&usage) / 1000 / HOUR_MS);
     add_amount(&row->memory, part * (double)held.memory_mib_ms / 1024 / HOUR_MS, measured,
                hours * (double)MIN(usage.memory_peak_bytes, memory_bytes) / GIB);
-    add_amount(&row->gpu, part * (double)held.gpu_ms / HOUR_MS, usage.gpu_watched_ms,
-               hours * usage.gpus * (double)usage.gpu_busy_ms / (double)MAX(usage.gpu_watched_ms, 1));
+    /* A share may keep its GPU busier than its part, but cannot use more hours than it holds. */
+    double gpu_hours = part * (double)held.gpu_ms / HOUR_MS;
+    add_amount(&row->gpu, gpu_hours, usage.gpu_watched_ms > usage.gpu_unknown_ms,
+               MIN(hours * usage.gpus * (double)usage.gpu_busy_ms / (double)MAX(usage.gpu_watched_ms, 1),
+                   gpu_hours));
+    row->gpu_kwh += part * (double)usage.gpu_energy_mj / 1000 / HOUR_MS;
+    row->gpu_activity_ms += (uint64_t)(part * (double)usage.gpu_activity_ms);
+    row->gpu_sm_ms += (uint64_t)(part * (double)usage.gpu_sm_ms);
+    row->gpu_tensor_ms += (uint64_t)(part * (double)usage.gpu_tensor_ms);
 }
 
 /* A user's key is the uid, because looking up a name may need a directory server. */
@@ -100,10 +107,15 @@ static void add_page(struct use_report *report, struct map *rows, const job_vect
     }
 }
 
+static double part_of(const struct use_amount *amount, const struct use_amount *total)
+{
+    return total->allocated > 0 ? amount->allocated / total->allocated : 0;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
     const struct use_row *a = *(struct use_row *const *)left, *b = *(struct use_row *const *)right;
-    int by_size = COMPARE(b->cpu.allocated, a->cpu.allocated);
+    int by_size = COMPARE(b->size, a->size);
     return by_size ? by_size : strcmp(a->key, b->key);
 }
 
@@ -124,6 +136,9 @@ bool client_report_use(struct client *client, const struct job_filter *filter, s
             add_page(report, &rows, &page->jobs, arena);
     }
     map_free(&rows, NULL);
+    vector_each (row, &report->rows)
+        (*row)->size =
+            MAX(part_of(&(*row)->cpu, &report->total.cpu), part_of(&(*row)->gpu, &report->total.gpu));
     vector_sort(&report->rows, compare_rows);
     return listed;
 }

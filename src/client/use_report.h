@@ -27,12 +27,15 @@ struct use_row {
     double wait_s;                      /* The total time that the jobs were eligible and waited. */
     struct use_amount cpu, memory, gpu; /* Reserved memory counts as used up to the job's peak. */
     double cost;                        /* The cost of the time on nodes of pools that have a price. */
+    double size; /* The row's part of the report's CPU hours or of its GPU hours, whichever is greater. */
+    double gpu_kwh;
+    uint64_t gpu_activity_ms, gpu_sm_ms, gpu_tensor_ms; /* These are as in `struct gpu_use`. */
 };
 
 struct use_report {
     enum use_key by;
     int64_t since_ms, until_ms;
-    VECTOR(struct use_row *) rows; /* The row with the most CPU hours comes first. */
+    VECTOR(struct use_row *) rows; /* The largest row comes first. */
     struct use_row total;
 };
 

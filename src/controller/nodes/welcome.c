@@ -34,6 +34,7 @@ void welcome_send(struct peer *peer)
         .hardware = hardware ? *hardware : (struct hardware){ 0 },
         .kill_wait_s = config->kill_wait_s,
         .over_time_s = config->over_time_s,
+        .idle_gpu_s = config->idle_gpu_s,
         .lease_s = config->lease_s,
         .tenancy = core_node_tenancy(controller->core, peer->node, peer_is_from_member(peer)),
         .cluster_id = keys_cluster_id(controller),

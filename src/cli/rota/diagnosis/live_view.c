@@ -40,8 +40,8 @@ static void add_run(struct node_load *load, const struct usage_snapshot *snapsho
     load->memory_bytes += snapshot->memory_bytes;
     vector_each (cpu, &snapshot->cpus)
         add_cpu(load, cpu, arena);
-    /* A GPU is measured as a whole, so every run that has the GPU reports the same figures. */
-    if (snapshot->gpus.count > load->gpus.count) {
+    /* The job's own figures for its GPUs include those of its steps. */
+    if (!snapshot->step.set) {
         load->gpus.items = snapshot->gpus.items;
         load->gpus.count = snapshot->gpus.count;
     }
@@ -66,6 +66,25 @@ static void show_cores(struct page *page, struct node_load *load)
     }
 }
 
+static void show_gpu(struct page *page, const struct gpu_load *gpu)
+{
+    page_break(page);
+    page_cell(page, STYLE_FAINT, -CORE_LABEL_COLUMNS, short_text_printf("GPU %u ", gpu->index).text);
+    if (gpu->is_unknown) {
+        page_put(page, STYLE_PLAIN, "its processes cannot be told from others");
+    } else {
+        chart_bar(page, STYLE_GOOD, CORE_BAR_COLUMNS, gpu->busy_percent / 100.0);
+        page_add(page, STYLE_PLAIN, " %3u%%  %s of %s", gpu->busy_percent,
+                 format_size(gpu->memory_bytes).text, format_size(gpu->memory_size_bytes).text);
+    }
+    if (gpu->sm_percent.set)
+        page_add(page, STYLE_PLAIN, "  SM %" PRId64 "%%  tensor %" PRId64 "%%", gpu->sm_percent.value,
+                 gpu->tensor_percent.value);
+    if (gpu->power_mw.set)
+        page_add(page, STYLE_PLAIN, "  %" PRId64 " W", (gpu->power_mw.value + 500) / 1000);
+    page_add(page, STYLE_PLAIN, "  %s", text_or(gpu->model, ""));
+}
+
 static void show_node(struct page *page, const struct job *job, struct node_load *load)
 {
     page_break(page);
@@ -76,14 +95,8 @@ static void show_node(struct page *page, const struct job *job, struct node_load
             page_add(page, STYLE_PLAIN, ", of %s", format_size(alloc->memory_bytes).text);
     }
     show_cores(page, load);
-    vector_each (gpu, &load->gpus) {
-        page_break(page);
-        page_cell(page, STYLE_FAINT, -CORE_LABEL_COLUMNS, short_text_printf("GPU %u ", gpu->index).text);
-        chart_bar(page, STYLE_GOOD, CORE_BAR_COLUMNS, gpu->busy_percent / 100.0);
-        page_add(page, STYLE_PLAIN, " %3u%%  %s of %s  %s", gpu->busy_percent,
-                 format_size(gpu->memory_bytes).text, format_size(gpu->memory_size_bytes).text,
-                 text_or(gpu->model, ""));
-    }
+    vector_each (gpu, &load->gpus)
+        show_gpu(page, gpu);
 }
 
 void view_nodes_load(struct page *page, const struct usage_report *report)

@@ -17,13 +17,14 @@
 enum {
     MIN_KEY_COLUMNS = 9,
     MAX_KEY_COLUMNS = 32,
+    MAX_JOBS_SHOWN = 20,
 };
 
 struct request {
     const char *by, *since, *until;
     string_vector users;
     struct job_filter filter;
-    bool csv, json;
+    bool all, csv, json;
 };
 
 static const struct option_def options[] = {
@@ -57,6 +58,9 @@ static const struct option_def options[] = {
       OPTION_SETS(request, filter.partitions),
       .help = "only jobs in these partitions" },
     { .name = "name", .arg = "LIST", OPTION_SETS(request, filter.names), .help = "only jobs of these names" },
+    { .name = "all",
+      OPTION_SETS(request, all),
+      .help = "with --by=job, show every job and not just the 20 largest" },
     { .name = "csv", OPTION_SETS(request, csv), .help = "print CSV that is safe to open in a spreadsheet" },
     { .name = "json", OPTION_SETS(request, json), .help = "print JSON" },
 };
@@ -112,7 +116,7 @@ static void print_csv_line(const struct use_row *row, enum use_key by, bool as_h
             fputs(name, stdout);
         else if (json_is_string(value))
             print_csv_text(json_string_value(value));
-        else
+        else if (!json_is_null(value))
             printf("%.*f", json_is_integer(value) ? 0 : 6, json_number_value(value));
     }
     putchar('\n');
@@ -149,19 +153,31 @@ static void add_cells(struct page *page, enum style style, size_t key_columns, c
     }
 }
 
-static void add_cost(struct page *page, enum style style, const struct use_report *report, const char *text)
+/* A column of these is shown only if some job has a figure for it. */
+static void add_optional_cells(struct page *page, enum style style, const struct use_row *total,
+                               const char *const cells[])
 {
-    if (report->total.cost > 0)
-        page_cell(page, style, MIN(-10, -(int)strlen(text) - 1), text);
+    const bool are_shown[] = { total->gpu_activity_ms > 0, total->gpu_activity_ms > 0, total->gpu_kwh > 0,
+                               total->cost > 0 };
+    static const int columns[] = { -6, -8, -9, -10 };
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        if (are_shown[i])
+            page_cell(page, style, MIN(columns[i], -(int)strlen(cells[i]) - 1), cells[i]);
+    }
 }
 
-static struct short_text cost_text(double cost)
+static struct short_text activity_text(uint64_t active_ms, uint64_t ms)
 {
-    return short_text_printf("%.*f", cost > 0 && cost < 0.1 ? 4 : 2, cost);
+    return ms ? short_text_printf("%.0f%%", 100 * (double)active_ms / (double)ms) : short_text_printf("-");
+}
+
+static struct short_text decimal_text(double amount)
+{
+    return short_text_printf("%.*f", amount > 0 && amount < 0.1 ? 4 : 2, amount);
 }
 
 static void add_row(struct page *page, enum style style, size_t key_columns, const char *key,
-                    const struct use_row *row)
+                    const struct use_row *row, const struct use_row *total)
 {
     add_cells(page, style, key_columns,
               (const char *[]){ *key ? key : "(none)", short_text_printf("%" PRIu64, row->jobs).text,
@@ -170,10 +186,16 @@ static void add_row(struct page *page, enum style style, size_t key_columns, con
                                 hours_text(row->memory.allocated).text, waste_text(&row->memory).text,
                                 hours_text(row->gpu.allocated).text, waste_text(&row->gpu).text,
                                 format_span((int64_t)(1000 * row->wait_s / (double)row->jobs)).text });
+    add_optional_cells(page, style, total,
+                       (const char *[]){ activity_text(row->gpu_sm_ms, row->gpu_activity_ms).text,
+                                         activity_text(row->gpu_tensor_ms, row->gpu_activity_ms).text,
+                                         decimal_text(row->gpu_kwh).text, decimal_text(row->cost).text });
 }
 
-static void print_table(const struct use_report *report, struct arena *arena)
+static void print_table(const struct use_report *report, bool shows_all, struct arena *arena)
 {
+    size_t shown =
+        report->by == USE_BY_JOB && !shows_all ? MIN(report->rows.count, MAX_JOBS_SHOWN) : report->rows.count;
     struct page page = page_for(stdout, arena);
     page_add(&page, STYLE_PLAIN, "%s that ran between %s and %s.",
              report->rows.count ? "Ended jobs" : "No job has ended",
@@ -188,16 +210,18 @@ static void print_table(const struct use_report *report, struct arena *arena)
         add_cells(&page, STYLE_STRONG, key_columns,
                   (const char *[]){ heading, "JOBS", "FAILED", "CPU-H", "WASTE", "GIB-H", "WASTE", "GPU-H",
                                     "WASTE", "MEAN WAIT" });
-        add_cost(&page, STYLE_STRONG, report, "COST");
+        add_optional_cells(&page, STYLE_STRONG, &report->total,
+                           (const char *[]){ "SM", "TENSOR", "GPU-KWH", "COST" });
     }
-    vector_each (row, &report->rows) {
-        add_row(&page, STYLE_PLAIN, key_columns, (*row)->key, *row);
-        add_cost(&page, STYLE_PLAIN, report, cost_text((*row)->cost).text);
+    for (size_t i = 0; i < shown; i++)
+        add_row(&page, STYLE_PLAIN, key_columns, report->rows.items[i]->key, report->rows.items[i],
+                &report->total);
+    if (shown < report->rows.count) {
+        page_break(&page);
+        page_add(&page, STYLE_FAINT, "... and %zu smaller, which --all lists.", report->rows.count - shown);
     }
-    if (report->rows.count > 1) {
-        add_row(&page, STYLE_STRONG, key_columns, "Total", &report->total);
-        add_cost(&page, STYLE_STRONG, report, cost_text(report->total.cost).text);
-    }
+    if (report->rows.count > 1)
+        add_row(&page, STYLE_STRONG, key_columns, "Total", &report->total, &report->total);
     page_print(&page, stdout);
 }
 
@@ -222,6 +246,6 @@ int rota_report(struct invocation *cmd)
     else if (request.csv)
         print_csv(&report);
     else
-        print_table(&report, cmd->arena);
+        print_table(&report, request.all, cmd->arena);
     return 0;
 }

@@ -3,6 +3,7 @@
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/views.h"
 #include "core/explain/format.h"
+#include "core/explain/gpu_text.h"
 #include "core/explain/series.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     SCALE_COLUMNS = 18,
     MIN_POINTS_CHARTED = 2,
     MAX_STEPS_SHOWN = 20,
+    MAX_GPUS_SHOWN = 16,
 };
 
 /* A negative `fraction` leaves the bar out. */
@@ -68,9 +70,73 @@ static void add_gpu_figures(struct page *page, const struct usage_report *report
                     format_count(usage->gpus, "GPU").text, format_percent(busy).text,
                     format_size(usage->gpu_memory_peak_bytes).text,
                     format_size(usage->gpu_memory_size_bytes).text);
-    else if (job_gpu_count(&report->job))
+    else if (job_gpu_count(&report->job) && !usage->gpu_unknown_ms)
         add_figuref(page, "GPU", -1, "%s, not measured",
                     format_count(job_gpu_count(&report->job), "GPU").text);
+    if (usage->gpu_unknown_ms)
+        add_figuref(page, usage->gpu_watched_ms ? "" : "GPU", -1,
+                    "not measured for %s, when its processes could not be told from others",
+                    format_span((int64_t)usage->gpu_unknown_ms / MAX(usage->gpus, 1)).text);
+    double sm = (double)usage->gpu_sm_ms / (double)MAX(usage->gpu_activity_ms, 1);
+    if (usage->gpu_activity_ms)
+        add_figuref(page, "Activity", sm, "%s of the SMs, %s of the tensor cores", format_percent(sm).text,
+                    format_percent((double)usage->gpu_tensor_ms / (double)usage->gpu_activity_ms).text);
+    if (usage->gpu_energy_ms)
+        add_figuref(page, "Energy", -1, "%s, at %.0f W%s", gpu_text_energy(usage->gpu_energy_mj).text,
+                    (double)usage->gpu_energy_mj / (double)usage->gpu_energy_ms,
+                    usage->gpus > 1 ? " for each GPU" : "");
+    else if (usage->gpu_watched_ms)
+        add_figure(page, "Energy", -1, "not credited: the GPU was shared, or does not report it");
+}
+
+static struct short_text mean_text(uint64_t amount, uint64_t ms, const char *unit)
+{
+    return ms ? short_text_printf("%.0f%s", (double)amount / (double)ms, unit) : short_text_printf("-");
+}
+
+static void add_gpu_row(struct page *page, enum style style, const char *const cells[])
+{
+    static const int columns[] = { 12, -3, -6, -5, -7, -10, -7, -9 };
+    page_break(page);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        page_cell(page, style, columns[i], cells[i]);
+    page_add(page, style, "  %s", cells[COUNT_OF(columns)]);
+}
+
+static int compare_gpus(const void *left, const void *right)
+{
+    return COMPARE(((const struct gpu_use *)left)->busy_ms, ((const struct gpu_use *)right)->busy_ms);
+}
+
+/* Of many GPUs, the least busy are shown. */
+static void add_each_gpu(struct page *page, gpu_use_vector gpus)
+{
+    if (gpus.count < 2)
+        return;
+    if (gpus.count > MAX_GPUS_SHOWN) {
+        gpus.items = arena_copy(page->arena, gpus.items, gpus.count * sizeof *gpus.items);
+        vector_sort(&gpus, compare_gpus);
+    }
+    page_break(page);
+    add_gpu_row(
+        page, STYLE_STRONG,
+        (const char *[]){ "NODE", "GPU", "BUSY", "SM", "TENSOR", "MEMORY", "POWER", "ENERGY", "MODEL" });
+    for (size_t i = 0; i < MIN(gpus.count, MAX_GPUS_SHOWN); i++) {
+        const struct gpu_use *gpu = &gpus.items[i];
+        add_gpu_row(page, gpu->watched_ms && !gpu->busy_ms ? STYLE_WARNING : STYLE_PLAIN,
+                    (const char *[]){ text_or(gpu->node, ""), short_text_printf("%u", gpu->index).text,
+                                      mean_text(100 * gpu->busy_ms, gpu->watched_ms, "%").text,
+                                      mean_text(100 * gpu->sm_ms, gpu->activity_ms, "%").text,
+                                      mean_text(100 * gpu->tensor_ms, gpu->activity_ms, "%").text,
+                                      format_size(gpu->memory_peak_bytes).text,
+                                      mean_text(gpu->energy_mj, gpu->energy_ms, " W").text,
+                                      gpu->energy_ms ? gpu_text_energy(gpu->energy_mj).text : "-",
+                                      text_or(gpu->model, "") });
+    }
+    if (gpus.count > MAX_GPUS_SHOWN) {
+        page_break(page);
+        page_add(page, STYLE_FAINT, "... and %zu busier, which --json lists.", gpus.count - MAX_GPUS_SHOWN);
+    }
 }
 
 static void add_thread_figures(struct page *page, const struct usage *usage)
@@ -105,6 +171,7 @@ void view_figures(struct page *page, const struct usage_report *report)
                 format_size(MAX(usage->read_bytes, usage->disk_read_bytes)).text,
                 format_size(MAX(usage->write_bytes, usage->disk_write_bytes)).text);
     add_thread_figures(page, usage);
+    add_each_gpu(page, report->series.gpus);
 }
 
 enum quantity {

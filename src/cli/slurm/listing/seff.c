@@ -5,6 +5,7 @@
 #include "cli/slurm/listing/listing.h"
 #include "cli/slurm/slurm.h"
 #include "client/diagnosis.h"
+#include "core/explain/gpu_text.h"
 
 struct seff {
     struct listing_options shared;
@@ -85,6 +86,27 @@ static void print_memory_use(const struct usage_report *report)
     printf(" (%s/%s)\n", memory_text(given / MAX(parts, 1)).text, per_cpu ? "core" : "node");
 }
 
+/* Slurm's seff has no such lines, so they come last, and only for GPUs that were read. */
+static void print_gpu_use(const struct usage *usage)
+{
+    if (usage->gpu_watched_ms) {
+        printf("GPU Efficiency: %.2f%% of %s gpu-walltime\n",
+               percent((double)usage->gpu_busy_ms, (double)usage->gpu_watched_ms),
+               duration_padded_text((int64_t)usage->gpu_watched_ms / 1000).text);
+        printf("GPU Memory Utilized: %s of %s\n", memory_text(usage->gpu_memory_peak_bytes).text,
+               memory_text(usage->gpu_memory_size_bytes).text);
+    } else if (usage->gpu_unknown_ms) {
+        puts("GPU Efficiency: unknown, because its processes could not be told from others");
+    }
+    if (usage->gpu_activity_ms)
+        printf("GPU Activity: %.2f%% of SMs, %.2f%% of tensor cores\n",
+               percent((double)usage->gpu_sm_ms, (double)usage->gpu_activity_ms),
+               percent((double)usage->gpu_tensor_ms, (double)usage->gpu_activity_ms));
+    if (usage->gpu_energy_ms)
+        printf("GPU Energy: %s, at %.0f W for each GPU\n", gpu_text_energy(usage->gpu_energy_mj).text,
+               (double)usage->gpu_energy_mj / (double)usage->gpu_energy_ms);
+}
+
 static bool print_job(const struct seff *seff, struct client *client, const struct row *row,
                       struct error *err)
 {
@@ -103,6 +125,7 @@ static bool print_job(const struct seff *seff, struct client *client, const stru
     print_identity(&(struct row){ row->view, .job = &report->job });
     print_cpu_use(report);
     print_memory_use(report);
+    print_gpu_use(&report->usage);
     return true;
 }
 

@@ -84,9 +84,10 @@ static struct value taken_in(const struct row *row, uint64_t parts)
 {
     struct usage usage = usage_of(row);
     struct buffer *out = view_scratch(row->view);
-    buffer_printf(out, "cpu=%s,fs/disk=%" PRIu64,
-                  duration_padded_text((int64_t)(cpu_us(row) / parts / MICROSECONDS)).text,
-                  usage.read_bytes / parts);
+    buffer_printf(out, "cpu=%s", duration_padded_text((int64_t)(cpu_us(row) / parts / MICROSECONDS)).text);
+    if (usage.gpu_energy_ms)
+        buffer_printf(out, ",energy=%" PRIu64, usage.gpu_energy_mj / 1000 / parts);
+    buffer_printf(out, ",fs/disk=%" PRIu64, usage.read_bytes / parts);
     if (usage.gpu_watched_ms) {
         buffer_add(out, ",gres/gpumem=");
         view_add_size(row->view, usage.gpu_memory_peak_bytes / parts / MIB, 'M', out);
@@ -114,6 +115,25 @@ static struct value given_out(const struct row *row, uint64_t parts)
     return if_measured(row, value_printf(row, "fs/disk=%" PRIu64, usage_of(row).write_bytes / parts));
 }
 
+/* Energy is that of the GPUs, in joules. Without a measurement, a step shows 0 and a job nothing, as in
+ * Slurm. */
+static struct value energy(const struct row *row, bool is_raw)
+{
+    struct usage usage = usage_of(row);
+    uint64_t joules = usage.gpu_energy_mj / 1000;
+    if (!usage.gpu_energy_ms && !row->step)
+        return NO_VALUE;
+    if (is_raw || joules < 1000 || row->view->original_units)
+        return value_number((int64_t)joules);
+    const char *unit = "KMGTP";
+    double amount = (double)joules / 1000;
+    for (; amount >= 1000 && unit[1]; unit++)
+        amount /= 1000;
+    return value_printf(row, "%.2f%c", amount, *unit);
+}
+
+FACT(usage_energy, energy(row, false));
+FACT(usage_energy_raw, energy(row, true));
 FACT(usage_total_cpu, cpu_time(row, cpu_us(row)));
 FACT(usage_user_cpu, cpu_time(row, usage_of(row).user_us));
 FACT(usage_system_cpu, cpu_time(row, usage_of(row).system_us));

@@ -8,7 +8,7 @@
  * some. */
 struct usage usage_of(const struct row *row);
 
-fact usage_total_cpu, usage_user_cpu, usage_system_cpu;
+fact usage_total_cpu, usage_user_cpu, usage_system_cpu, usage_energy, usage_energy_raw;
 
 /* The remaining facts are for steps, and have no value until the step has been measured. */
 fact usage_mean_cpu, usage_mean_memory, usage_mean_read, usage_mean_written, usage_mean_faults;

@@ -1,5 +1,6 @@
 /* Lays out the lists of `rota top`: the summary, the queue and the nodes. */
 #include "base/duration.h"
+#include "base/size.h"
 #include "cli/rota/diagnosis/chart.h"
 #include "cli/rota/diagnosis/top/screen.h"
 #include "cli/rota/diagnosis/views.h"
@@ -79,9 +80,8 @@ static void add_queue_row(struct page *page, enum style style, enum style state_
                           const char *const cells[])
 {
     int spare = (int)(MAX(page_layout_width(page), DEFAULT_WIDTH) - DEFAULT_WIDTH);
-    const int columns[] = {
-        10 + spare / 8, 8 + spare / 8, 13 + spare / 3, 10 + MIN(spare / 8, 3), -4, -4, -10, 14 + spare / 4
-    };
+    const int columns[] = { 8 + spare / 6, 6 + spare / 8, 10 + spare / 4, 9 + MIN(spare / 8, 4), -7, -5, -6,
+                            -10,           11 + spare / 4 };
     page_break(page);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         page_put(page, STYLE_PLAIN, i ? " " : "");
@@ -91,8 +91,9 @@ static void add_queue_row(struct page *page, enum style style, enum style state_
 
 void lists_add_queue_heading(struct page *page)
 {
-    add_queue_row(page, STYLE_STRONG, STYLE_STRONG,
-                  (const char *[]){ "JOB", "USER", "NAME", "STATE", "CPUS", "GPUS", "TIME", "WHERE OR WHY" });
+    add_queue_row(
+        page, STYLE_STRONG, STYLE_STRONG,
+        (const char *[]){ "JOB", "USER", "NAME", "STATE", "CPUS", "MEM", "GPUS", "TIME", "WHERE, WHY" });
 }
 
 static const char *owner_of(struct top_screen *top, const struct job *job, struct arena *arena)
@@ -104,6 +105,21 @@ static const char *owner_of(struct top_screen *top, const struct job *job, struc
     return name;
 }
 
+/* Returns "0.9/4" for a job that keeps 0.9 of its 4 CPUs or GPUs busy, or else what the job holds or asks
+ * for. */
+static struct short_text use_text(bool is_measured, double busy, uint32_t held)
+{
+    if (is_measured)
+        return short_text_printf("%.*f/%u", held < 100, busy, MAX(held, 1));
+    return held ? short_text_printf("%u", held) : (struct short_text){ "" };
+}
+
+static struct short_text memory_text(uint64_t bytes)
+{
+    return bytes < 1000 * MIB ? short_text_printf("%" PRIu64 "M", bytes / MIB)
+                              : short_text_printf("%sG", format_decimal((double)bytes / GIB).text);
+}
+
 void lists_add_job(struct page *page, struct top_screen *top, const struct job *job)
 {
     AUTO_BUFFER struct buffer place = { 0 };
@@ -111,13 +127,15 @@ void lists_add_job(struct page *page, struct top_screen *top, const struct job *
         job_format_nodes(job, &place);
     else if (job->state == JOB_PENDING)
         buffer_add(&place, job_reason_name(job->reason));
-    uint32_t gpus = job_gpu_count(job);
+    const struct job_use *known = map_get_id(&top->job_uses, job->id);
+    struct job_use use = known && known->is_measured ? *known : (struct job_use){ 0 };
     add_queue_row(
         page, job_state_is_final(job->state) ? STYLE_FAINT : STYLE_PLAIN, view_state_style(job->state),
         (const char *[]){
             format_job(job).text, owner_of(top, job, page->arena), text_or(job->spec->name, ""),
-            job_state_name(job->state), short_text_printf("%u", job_cpu_count(job)).text,
-            gpus ? short_text_printf("%u", gpus).text : "",
+            job_state_name(job->state), use_text(use.is_measured, use.busy_cpus, job_cpu_count(job)).text,
+            use.is_measured ? memory_text(use.memory_bytes).text : "",
+            use_text(use.has_gpus, use.busy_gpus, job_gpu_count(job)).text,
             job->allocation ? duration_text(job_elapsed_ms(job, top->facts.listing.now_ms) / 1000).text : "",
             buffer_text(&place) });
 }

@@ -43,6 +43,8 @@ static bool fetch_queue(struct top_screen *top, struct error *err)
     vector_each (job, &facts->listing.jobs)
         row = job->id == top->job ? (size_t)(job - facts->listing.jobs.items) : row;
     choose_row(top, row);
+    if (top->view == TOP_SCREEN_QUEUE)
+        job_uses_refresh(top);
     return true;
 }
 
@@ -162,5 +164,6 @@ void top_screen_free(struct top_screen *top)
 {
     client_close(top->client);
     map_free(&top->user_names, free);
+    map_free(&top->job_uses, free);
     arena_free(&top->facts.arena);
 }

@@ -37,6 +37,17 @@ struct top_screen_facts {
     const struct log_piece *log;
 };
 
+/* What a running job was using when it was last asked. */
+struct job_use {
+    uint32_t attempt;
+    int64_t asked_ms; /* On the steady clock. */
+    bool is_measured, has_gpus;
+    double busy_cpus, busy_gpus;
+    uint64_t memory_bytes;
+    int64_t elapsed_ms; /* The next answer is compared with this member and the next. */
+    uint64_t cpu_us;
+};
+
 struct top_screen {
     struct client *client;
     bool only_own;
@@ -48,6 +59,7 @@ struct top_screen {
     /* How many lines the body had at the last layout, and how many of them fitted. */
     size_t body_lines, body_rows;
     struct map user_names;
+    struct map job_uses; /* Maps the id of each visible running job to its job_use. */
     struct top_screen_facts facts;
     bool quitting;
 };
@@ -65,6 +77,11 @@ void top_screen_refresh(struct top_screen *top);
 /* Handles a key. Returns true if the view has changed, so that the caller must refresh the screen. */
 bool top_screen_press(struct top_screen *top, int key);
 void top_screen_free(struct top_screen *top);
+
+/* job_uses.c */
+
+/* Asks what the visible running jobs are using, for as many of them as a short time allows. */
+void job_uses_refresh(struct top_screen *top);
 
 /* layout.c */
 
