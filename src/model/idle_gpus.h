@@ -7,10 +7,12 @@
 struct idle_gpus {
     uint64_t job;
     uint32_t attempt;
-    uint32_t valid_ms; /* The next report comes within this time, unless the job has gone back to work. */
+    uint32_t valid_ms; /* The report holds for this long. With 0, the job has gone back to work. */
 };
 
 extern const struct record_type idle_gpus_type;
 
+/* Returns the warning for the job's errors. */
+const char *idle_gpus_warning(struct arena *arena, const char *node, int64_t idle_gpu_time_s);
 /* Returns for how long GPUs must have been idle before a job that was warned may be ended. */
 int64_t idle_gpus_end_after_ms(int64_t idle_gpu_time_s);
