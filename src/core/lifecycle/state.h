@@ -117,6 +117,8 @@ struct policy {
     struct list jobs_under_memory_quota;
     struct maybe caps_due_ms; /* When the memory caps of those jobs are next revised. */
     int64_t caps_revised_ms, caps_pause_ms;
+    uint64_t ended_for_idle_gpus; /* The id of the latest job that IdleGpuTime ended, or 0. */
+    int64_t idle_gpus_searched_ms;
 };
 
 struct core {
