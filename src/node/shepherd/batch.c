@@ -3,12 +3,15 @@
 #include "node/common/processes.h"
 #include "node/exec/streams.h"
 #include "node/shepherd/script.h"
+#include "os/spawn.h"
+#include "wire/log_errors.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 enum {
+    SEARCH_TIMEOUT_MS = 10 * 1000,
     NOTE_TIMEOUT_MS = 1000
 };
 
@@ -114,7 +117,7 @@ pid_t batch_start(const struct job_place *place, struct batch_shared_state *shar
     return child;
 }
 
-static void note(const struct job_place *place, const char *line)
+void batch_note(const struct job_place *place, const char *line)
 {
     if (place->launch->job.spec->qsub)
         return;
@@ -133,7 +136,7 @@ static void note(const struct job_place *place, const char *line)
 void batch_note_stop(const struct job_place *place, enum stop_cause cause)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
+    batch_note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
 }
 
 /* The first line is Slurm's, which tools look for. */
@@ -144,13 +147,30 @@ void batch_note_oom(const struct job_place *place, const struct usage *usage)
                   "slurmstepd: error: Detected %u oom_kill event%s in StepId=%" PRIu64
                   ".batch. Some of the step tasks have been OOM Killed.",
                   usage->oom_kills, text_plural(usage->oom_kills), place->launch->job.id);
-    note(place, lines.data);
+    batch_note(place, lines.data);
     if (confine_oom_note(usage))
-        note(place, confine_oom_note(usage));
+        batch_note(place, confine_oom_note(usage));
     if (!usage->oom_victim.command)
         return;
     buffer_resize(&lines, 0);
     buffer_printf(&lines, "rota: killed for memory: process %u, %s", usage->oom_victim.pid,
                   usage->oom_victim.command);
-    note(place, lines.data);
+    batch_note(place, lines.data);
+}
+
+bool batch_errors_are(const struct job_place *place, uint64_t offset, enum known_error_kind kind)
+{
+    pid_t child = lead_group(fork());
+    if (child == 0) {
+        struct arena arena = { 0 };
+        struct stream_paths paths = locate_streams(place, &arena);
+        struct output_errors errors;
+        _exit(!child_become_owner(place, child_read_context(place, &arena), &(struct error){ 0 }) ||
+              !log_errors_read(paths.err, offset, (struct error_search){ 0 }, &arena, &errors) ||
+              !output_errors_are(&errors, kind));
+    }
+    int status = 1;
+    if (child > 0 && !spawn_await(child, SEARCH_TIMEOUT_MS, &status))
+        processes_await(child, 0, 0);
+    return status == 0;
 }
