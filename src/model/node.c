@@ -17,7 +17,8 @@ RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine,
             FIELD(machine, incarnation), FIELD(machine, boot_ms), FIELD(machine, agent_start_ms),
             FIELD(machine, step_address), FIELD_VECTOR_OF(machine, checks, machine_check),
             FIELD(machine, features), FIELD(machine, end_ms), FIELD(machine, folder_id),
-            FIELD(machine, address), FIELD(machine, found_memory_bytes));
+            FIELD(machine, address), FIELD(machine, found_memory_bytes),
+            FIELD_IN_PLACE(machine, gpu_report, gpu_report));
 
 RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
             FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),
@@ -28,10 +29,10 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, removed), FIELD(node, lease_s), FIELD(node, owner), FIELD(node, power),
             FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_operators),
             FIELD(node, lacks_memory), FIELD(node, restored), FIELD(node, trusted),
-            FIELD(node, adopted_elsewhere));
+            FIELD(node, adopted_elsewhere), FIELD_VECTOR_OF(node, gpus, gpu));
 
 RECORD_TYPE(node_command, FIELD(node_command, nodes), FIELD(node_command, verb), FIELD(node_command, reason),
-            FIELD(node_command, comment));
+            FIELD(node_command, comment), FIELD(node_command, gpus));
 
 static uint32_t base_flag(const struct node *node)
 {

@@ -1,6 +1,7 @@
 /* node.h: defines a machine that runs jobs, as it is stored and listed. */
 #pragma once
 
+#include "model/gpu.h"
 #include "model/gres.h"
 
 /* In a configuration, a 0 or an empty list means "whatever the agent detects". */
@@ -41,6 +42,7 @@ struct machine {
     /* The memory that the agent detected, whatever the configuration declares. With 0, the declared amount is
      * trusted. */
     uint64_t found_memory_bytes;
+    struct gpu_report gpu_report;
 };
 
 /* Whether a pool has its node switched on. A node outside any pool is always POWER_ON. */
@@ -89,6 +91,8 @@ struct node {
     const char *declared_host;
     enum node_power power;
     bool reserved, in_maintenance; /* A reservation that covers the node has begun. */
+    /* The GPUs by number, one for each that the hardware counts. This member is stored. */
+    gpu_vector gpus;
 };
 
 typedef VECTOR(struct node) node_vector;
@@ -139,6 +143,8 @@ struct node_command {
     const char *nodes; /* A host list, or ALL. */
     enum node_verb verb;
     const char *reason, *comment;
+    /* The numbers or UUIDs of GPUs, separated by commas. If it is set, the verb applies only to those. */
+    const char *gpus;
 };
 
 extern const struct record_type hardware_type, machine_check_type, machine_type, node_type, node_command_type;

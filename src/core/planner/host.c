@@ -1,6 +1,7 @@
 #include "core/planner/host.h"
 
 #include "base/text.h"
+#include "model/gpu_names.h"
 
 #include <string.h>
 
@@ -11,8 +12,27 @@ const char *host_name(const struct host *host)
 
 const char *host_features(const struct host *host)
 {
-    const struct machine *machine = host->stored->machine;
-    return text_or(host->config ? host->config->features : NULL, machine ? machine->features : NULL);
+    return host->features;
+}
+
+bool host_gpu_is_open(const struct host *host, uint32_t device)
+{
+    const gpu_vector *gpus = &host->stored->gpus;
+    return device >= gpus->count || gpu_state(&gpus->items[device]) == GPU_IN_SERVICE;
+}
+
+uint64_t host_gpu_memory_bytes(const struct host *host, uint32_t device)
+{
+    const gpu_vector *gpus = &host->stored->gpus;
+    uint64_t found = device < gpus->count ? gpus->items[device].memory_bytes : 0;
+    return found || !host->config ? found : host->config->gpu_memory_bytes;
+}
+
+uint32_t host_gpu_of(const struct host *host, const struct node_alloc *alloc, size_t index)
+{
+    if (index >= alloc->gpu_uuids.count)
+        return alloc->gpus.items[index];
+    return (uint32_t)maybe_or(gpu_find(&host->stored->gpus, alloc->gpu_uuids.items[index]), UINT32_MAX);
 }
 
 bool host_is_usable(const struct host *host)
@@ -71,10 +91,28 @@ void host_mark_timeline(struct host *host, enum timeline_kind kind, const struct
     }
 }
 
-void host_clear_timeline(struct host *host, enum timeline_kind kind)
+static void mark_whole_gpu(struct host *host, enum timeline_kind kind, uint32_t device, int64_t until_ms,
+                           bool taken)
+{
+    struct gres gpu = { "gpu", host->stored->gpus.items[device].type, 1 };
+    host_mark_timeline(host, kind, &(struct node_alloc){ .gres = { &gpu, 1 } }, (struct span){ 0, until_ms },
+                       taken);
+}
+
+static void free_timeline(struct host *host, enum timeline_kind kind)
 {
     for (size_t track = 0; track < TRACK_GRES + host->hardware->gres.count; track++)
         timeline_free(&host->timelines[kind][track]);
+}
+
+/* Nobody knows when a GPU will return to service, so it counts as taken at every time. */
+void host_clear_timeline(struct host *host, enum timeline_kind kind)
+{
+    free_timeline(host, kind);
+    for (uint32_t device = 0; host->closed_gpus && device < host->stored->gpus.count; device++) {
+        if (!host_gpu_is_open(host, device))
+            mark_whole_gpu(host, kind, device, INT64_MAX, true);
+    }
 }
 
 void node_use_mark_timeline(const struct node_use *use, enum timeline_kind kind, int64_t until_ms, bool taken)
@@ -83,6 +121,13 @@ void node_use_mark_timeline(const struct node_use *use, enum timeline_kind kind,
     alloc.cpus = use->cpus_lent && !use->cpus_owed ? 0 : alloc.cpus;
     alloc.memory_bytes += use->measured_bytes;
     host_mark_timeline(use->host, kind, &alloc, (struct span){ 0, until_ms }, taken);
+    /* A GPU that is out of service is on the timeline already. */
+    for (size_t i = 0; use->host->closed_gpus && gres_count(&alloc.gres, "gpu", NULL) && i < alloc.gpus.count;
+         i++) {
+        uint32_t device = host_gpu_of(use->host, &alloc, i);
+        if (!host_gpu_is_open(use->host, device))
+            mark_whole_gpu(use->host, kind, device, until_ms, !taken);
+    }
 }
 
 void host_note_free(const struct host *host)
@@ -113,7 +158,7 @@ static void count_device(struct host *host, uint32_t device, uint64_t shards, bo
         if (device >= end)
             continue;
         adjust(&host->used_shards[device], shards, taken);
-        bool used = taken || host->used_shards[device];
+        bool used = taken || host->used_shards[device] || !host_gpu_is_open(host, device);
         adjust(&host->used_gres[i], used != host->used_gpus[device], taken);
         host->used_gpus[device] = used;
         return;
@@ -134,8 +179,8 @@ static void count(const struct node_use *use, bool taken)
         if (entry < host->hardware->gres.count && !gres_is_gpu(gres))
             adjust(&host->used_gres[entry], gres->count, taken);
     }
-    vector_each (device, &alloc->gpus)
-        count_device(host, *device, gres_count(&alloc->gres, SHARD, NULL), taken);
+    for (size_t i = 0; i < alloc->gpus.count; i++)
+        count_device(host, host_gpu_of(host, alloc, i), gres_count(&alloc->gres, SHARD, NULL), taken);
     if (use->cpus_owed)
         host->claims += taken ? 1 : -1;
     node_use_mark_timeline(use, TIMELINE_PLAN, use->until_ms, taken);
@@ -185,11 +230,21 @@ void node_use_set_end(struct node_use *use, int64_t until_ms, bool cpus_owed)
     count(use, true);
 }
 
+static struct gpu_sources gpu_sources_of(const struct host *host)
+{
+    static const struct gpu_report nothing;
+    const struct node *stored = host->stored;
+    return (struct gpu_sources){ &stored->gpus, stored->machine ? &stored->machine->gpu_report : &nothing,
+                                 host->config ? host->config->gpu_files : (gpu_file_vector){ 0 } };
+}
+
 /* The hardware that the configuration declares takes precedence. What the agent has detected fills the
  * gaps. */
 static struct hardware effective_hardware(const struct host *host, struct arena *arena)
 {
     struct hardware found = host->stored->machine ? host->stored->machine->hardware : (struct hardware){ 0 };
+    struct gpu_sources sources = gpu_sources_of(host);
+    found.gres = found.gres.count ? found.gres : gpu_numbering_detect(arena, &sources);
     struct hardware hardware = host->config ? host->config->hardware : found;
     if (!hardware.cpus) {
         hardware.cpus = found.cpus;
@@ -214,12 +269,64 @@ static struct hardware effective_hardware(const struct host *host, struct arena 
     return hardware;
 }
 
-static bool same_hardware(const struct hardware *a, const struct hardware *b)
+static void add_feature(struct arena *arena, string_vector *features, const char *name)
 {
-    AUTO_BUFFER struct buffer left = { 0 }, right = { 0 };
-    record_fingerprint(&hardware_type, a, &left);
-    record_fingerprint(&hardware_type, b, &right);
-    return left.size == right.size && memcmp(left.data, right.data, left.size) == 0;
+    if (name && node_features_check(name, &(struct error){ 0 }) && !strings_contain(features, name))
+        arena_push(arena, features, name);
+}
+
+const char *host_listed_features(const struct host *host, struct arena *arena)
+{
+    const struct machine *machine = host->stored->machine;
+    const char *declared =
+        text_or(host->config ? host->config->features : NULL, machine ? machine->features : NULL);
+    if (!machine || !machine->gpu_report.gpus.count)
+        return declared;
+    string_vector features = text_split(arena, declared, ",");
+    const char *previous = NULL;
+    vector_each (gpu, &host->stored->gpus) {
+        if (gpu->model && !text_equal(gpu->model, previous))
+            add_feature(arena, &features, gpu_short_type(arena, gpu->model));
+        previous = gpu->model;
+    }
+    return features.count ? text_join(arena, &features, ",") : NULL;
+}
+
+static const char *all_features(const struct host *host, struct arena *arena)
+{
+    string_vector features = text_split(arena, host_listed_features(host, arena), ",");
+    vector_each (gpu, &host->stored->gpus) {
+        add_feature(arena, &features, gpu->type);
+        if (gpu->model)
+            add_feature(arena, &features, gpu_long_type(arena, gpu->model));
+        else if (gpu->type)
+            add_feature(arena, &features, gpu_short_type(arena, gpu->type));
+    }
+    return features.count ? text_join(arena, &features, ",") : NULL;
+}
+
+static void number_gpus(struct host *host, const gres_vector *gres, struct arena *arena)
+{
+    struct gpu_sources sources = gpu_sources_of(host);
+    struct node record = *host->stored;
+    record.gpus = gpu_numbering_match(arena, gres, &sources);
+    if (!record.gpus.count && !host->stored->gpus.count)
+        return;
+    AUTO_FREE struct node *earlier = host->stored;
+    host->stored = record_clone(&node_type, &record);
+}
+
+/* Appends everything about the host that the planner's counts and selections rest on. */
+static void fingerprint(const struct host *host, const struct hardware *hardware, const char *features,
+                        struct buffer *out)
+{
+    record_fingerprint(&hardware_type, hardware, out);
+    buffer_add(out, text_or(features, ""));
+    vector_each (gpu, &host->stored->gpus) {
+        struct gpu planned = { gpu->uuid, .memory_bytes = gpu->memory_bytes, .links = gpu->links,
+                               .is_withheld = gpu_state(gpu) != GPU_IN_SERVICE };
+        record_fingerprint(&gpu_type, &planned, out);
+    }
 }
 
 /* Shards are divided evenly among the GPUs of their type. Shards without a type are divided among all the
@@ -240,7 +347,7 @@ static void divide_gpus(struct host *host)
 static void free_counts(struct host *host)
 {
     for (enum timeline_kind kind = TIMELINE_PLAN; host->hardware && kind <= TIMELINE_FORECAST; kind++) {
-        host_clear_timeline(host, kind);
+        free_timeline(host, kind);
         free(host->timelines[kind]);
     }
     free(host->used_gres);
@@ -261,6 +368,15 @@ static void make_counts(struct host *host)
     host->used_shards = xcalloc(gpus, sizeof *host->used_shards);
     host->used_cpus = host->used_memory_bytes = host->measured_bytes = host->claims = 0;
     divide_gpus(host);
+    host->closed_gpus = 0;
+    for (uint32_t device = 0; device < gpus; device++) {
+        if (host_gpu_is_open(host, device))
+            continue;
+        host->closed_gpus++;
+        count_device(host, device, 0, true);
+    }
+    for (enum timeline_kind kind = TIMELINE_PLAN; kind <= TIMELINE_FORECAST; kind++)
+        host_clear_timeline(host, kind);
     list_each (link, &host->node_uses)
         count(CONTAINER_OF(link, struct node_use, link), true);
 }
@@ -274,12 +390,22 @@ void host_recount(struct host *host)
 bool host_follow_hardware(struct host *host)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct hardware hardware = effective_hardware(host, &arena);
-    if (host->hardware && same_hardware(host->hardware, &hardware))
+    struct hardware borrowed = effective_hardware(host, &arena);
+    const struct hardware *hardware = record_copy(&arena, &hardware_type, &borrowed);
+    number_gpus(host, &hardware->gres, &arena);
+    const char *features = all_features(host, &arena);
+    AUTO_BUFFER struct buffer now = { 0 };
+    fingerprint(host, hardware, features, &now);
+    if (now.size == host->fingerprint.size && memcmp(now.data, host->fingerprint.data, now.size) == 0)
         return false;
+    buffer_free(&host->fingerprint);
+    host->fingerprint = now;
+    now = (struct buffer){ 0 };
+    free(host->features);
+    host->features = xstrdup(features);
     free_counts(host);
     free(host->hardware);
-    host->hardware = record_clone(&hardware_type, &hardware);
+    host->hardware = record_clone(&hardware_type, hardware);
     make_counts(host);
     return true;
 }
@@ -289,5 +415,7 @@ void host_free(struct host *host)
     free_counts(host);
     free(host->stored);
     free(host->hardware);
+    free(host->features);
+    buffer_free(&host->fingerprint);
     free(host);
 }

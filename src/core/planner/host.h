@@ -57,6 +57,8 @@ struct host {
     struct node *stored;              /* The host owns this copy. Only the stored members are meaningful. */
     const struct node_config *config; /* NULL for a node that joined without being named in the file. */
     struct hardware *hardware;        /* The resources that jobs may be given. The host owns this copy. */
+    char *features;
+    struct buffer fingerprint; /* This tells host_follow_hardware whether anything has changed. */
     bool responding;
     enum node_power power;
     uint64_t use_count; /* Counts the node allocations that the host has ever been given. */
@@ -77,6 +79,7 @@ struct host {
      * is used. */
     bool *used_gpus;
     uint64_t *used_shards;
+    uint32_t closed_gpus; /* Counts the GPUs that are out of service. Each of them counts as used. */
 
     struct timeline *timelines[TIMELINE_FORECAST + 1];
     /* Counts the backfill slots and the suspended jobs that are owed CPUs here. While it is 0, the host is
@@ -107,7 +110,16 @@ static inline void host_set_put(host_set *set, const struct host *host, bool mem
 }
 
 const char *host_name(const struct host *host);
+/* Returns the features that a constraint is matched against, which include every name of the node's GPUs. */
 const char *host_features(const struct host *host);
+/* Returns the features that listings show: those that are declared, and the models of the GPUs found. */
+const char *host_listed_features(const struct host *host, struct arena *arena);
+/* Returns whether the GPU with this number may be handed out. `stored->gpus` has the rest of its record. */
+bool host_gpu_is_open(const struct host *host, uint32_t device);
+uint64_t host_gpu_memory_bytes(const struct host *host, uint32_t device); /* Returns 0 if it is not known. */
+/* Returns the present number of the node allocation's GPU at `index`, which a new Gres= may have changed.
+ * Returns UINT32_MAX if the host no longer has that GPU. */
+uint32_t host_gpu_of(const struct host *host, const struct node_alloc *alloc, size_t index);
 bool host_is_usable(const struct host *host);
 /* Returns false until the configuration or an agent has said how large the node is. */
 bool host_is_sized(const struct host *host);
