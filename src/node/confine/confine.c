@@ -15,6 +15,7 @@ static void discard(struct confinement *confinement)
     if (confinement->shared != MAP_FAILED)
         munmap(confinement->shared, sizeof *confinement->shared);
     meter_free(&confinement->meter);
+    gpu_meter_free(&confinement->gpu_meter);
     arena_free(&confinement->arena);
     free(confinement);
 }
@@ -153,7 +154,7 @@ pid_t confine_reap(struct confinement *confinement, int *status)
 
 bool confine_ran_out_of_memory(const struct confinement *confinement)
 {
-    return confinement->oom.kills;
+    return confinement->oom.kills || confine_passed_gpu_share(confinement);
 }
 
 static void resize(struct confinement *job, const struct confine_update *update)
@@ -186,13 +187,8 @@ void confine_update(struct confinement *confinement, const struct confine_update
         binding_revise(confinement, &update->loan);
     if (confinement->is_rebinding)
         sampling_schedule_soon(confinement, now_ms);
-    if (update->gpus.count) {
-        size_t count = MIN(update->gpus.count, NVML_MAX_GPUS);
-        for (size_t i = 0; i < count; i++)
-            confinement->shared->gpus[i] = update->gpus.items[i];
-        confinement->shared->gpu_count = count;
-        gpus_count_use(confinement, now_ms);
-    }
+    if (update->gpus.count)
+        gpu_meter_take_readings(confinement, &update->gpus);
 }
 
 void confine_close(struct confinement *confinement, struct arena *arena, struct usage *usage,

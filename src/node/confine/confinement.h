@@ -27,7 +27,7 @@ struct confinement {
     struct idleness idleness;
     uint64_t reported_bytes; /* The memory use that was last reported to the agent. */
     bool owes_report;
-    int64_t job_start_ms, sample_at_ms, point_at_ms, gpus_counted_ms;
+    int64_t job_start_ms, sample_at_ms, point_at_ms;
     struct thread_set before_loan; /* The job's previous threads. Valid while `is_rebinding` is set. */
     bool is_rebinding;
     struct maybe freeze_by_ms; /* Set while the processes are stopping, before the cgroup is frozen. */
@@ -69,9 +69,6 @@ void binding_move_threads(struct confinement *job);
 
 /* In gpus.c. */
 u32_vector gpus_denied_minors(struct arena *arena, const struct confine_plan *plan);
-void gpus_count_use(struct confinement *confinement, int64_t now_ms);
-void gpus_describe(const struct confinement *confinement, struct arena *arena,
-                   struct usage_snapshot *snapshot);
 bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
                     struct error *err);
 
