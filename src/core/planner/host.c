@@ -141,6 +141,7 @@ void host_note_free(const struct host *host)
     }
     host_set_put(host->with_free_cpus, host, host->used_cpus < host->hardware->cpus);
     host_set_put(host->with_free_gpus, host, has_gpu);
+    host_set_put(host->changed, host, true);
 }
 
 static void adjust(uint64_t *used, uint64_t amount, bool taken)
