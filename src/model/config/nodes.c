@@ -72,7 +72,7 @@ static const struct key node_rows[] = {
     { "Reason", NODE(key_set_text, node.reason) },
     { "Port,BcastAddr", .ignored = "agents dial the controller" },
     { "CpuBind,RestrictedCoresPerGPU,Parameters", .ignored = "the agent chooses each job's cores" },
-    { "Topology", .ignored = "placement does not look at the network" },
+    { "Topology", .ignored = "rota reads the network from topology.conf" },
 };
 const struct key_table node_keys = { "a node", node_rows, COUNT_OF(node_rows) };
 
