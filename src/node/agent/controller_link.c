@@ -238,6 +238,13 @@ static void on_memory_report(void *context, const struct memory_report *report)
         uplink_send(agent->uplink, MSG_MEMORY_REPORT, report);
 }
 
+static void on_idle_gpus(void *context, const struct idle_gpus *report)
+{
+    const struct agent *agent = context;
+    if (agent->is_welcomed)
+        uplink_send(agent->uplink, MSG_IDLE_GPUS, report);
+}
+
 void controller_link_send_health(void *context, const struct health_report *report)
 {
     const struct agent *agent = context;
@@ -260,4 +267,5 @@ void controller_link_restore_lease(struct agent *agent)
 
 const struct uplink_handlers controller_link_uplink_handlers = { on_dialled, on_message, on_failure,
                                                                  on_lease };
-const struct runs_handlers controller_link_runs_handlers = { on_run_exit, on_run_dropped, on_memory_report };
+const struct runs_handlers controller_link_runs_handlers = { on_run_exit, on_run_dropped, on_memory_report,
+                                                             on_idle_gpus };

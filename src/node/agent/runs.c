@@ -125,6 +125,12 @@ static void on_memory_use(void *context, const struct memory_use *use)
     allocator_note_memory(((struct runs *)context)->allocator, use);
 }
 
+static void on_idle_gpus(void *context, const struct idle_gpus *report)
+{
+    const struct runs *runs = context;
+    runs->handlers->on_idle_gpus(runs->context, report);
+}
+
 static void start_waiting(struct runs *runs)
 {
     list_each (link, &runs->waiting) {
@@ -296,7 +302,7 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
                        const struct runs_handlers *handlers, void *context, struct error *err)
 {
     static const struct shepherds_handlers shepherds_handlers = { on_found, on_end, on_unstarted,
-                                                                  on_memory_use };
+                                                                  on_memory_use, on_idle_gpus };
     static const struct step_port_handlers port_handlers = { find_for_step, hand_over, is_gid_granted };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };

@@ -14,6 +14,7 @@ struct runs_handlers {
      * the controller send the launch again. */
     void (*on_dropped)(void *context);
     void (*on_memory_report)(void *context, const struct memory_report *report); /* May be NULL. */
+    void (*on_idle_gpus)(void *context, const struct idle_gpus *report);
 };
 
 /* The result starts with the runs that an earlier agent left. `spool` and `boot_id` must outlive the

@@ -191,6 +191,8 @@ static void on_message(void *context, const struct message *message)
     const struct run_progress *progress = message->body;
     if (message->kind == MSG_MEMORY_USE)
         shepherd->shepherds->handlers->on_memory_use(shepherd->shepherds->context, message->body);
+    if (message->kind == MSG_IDLE_GPUS)
+        shepherd->shepherds->handlers->on_idle_gpus(shepherd->shepherds->context, message->body);
     if (message->kind != MSG_RUN_PROGRESS || !progress->exit || shepherd->state != SHEPHERD_BUSY)
         return;
     if (progress->exit->run.step.set)

@@ -22,6 +22,7 @@ struct shepherds_handlers {
     /* The shepherd has died without starting the run, and is released. */
     void (*on_unstarted)(void *context, struct run_id run);
     void (*on_memory_use)(void *context, const struct memory_use *use);
+    void (*on_idle_gpus)(void *context, const struct idle_gpus *report);
 };
 
 /* `spool` and `boot_id` must outlive the result. */
