@@ -14,7 +14,8 @@ static void describe_kind(const struct host *host, bool in_detail, struct buffer
 {
     const struct hardware *hardware = host->hardware;
     int dropped_bits = MAX(64 - __builtin_clzll(hardware->memory_bytes | 1) - MEMORY_BITS, 0);
-    const uint64_t size[] = { hardware->cpus, hardware->memory_bytes >> dropped_bits << dropped_bits };
+    const uint64_t size[] = { hardware->cpus, hardware->memory_bytes >> dropped_bits << dropped_bits,
+                              host_gpu_memory_bytes(host, 0) };
     buffer_append(out, size, sizeof size);
     gres_format(&hardware->gres, out);
     if (!in_detail)
