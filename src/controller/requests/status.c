@@ -39,3 +39,9 @@ void status_handle(struct peer *peer, const struct message *message)
     };
     peer_reply(peer, MSG_STATUS, &status);
 }
+
+void status_handle_network(struct peer *peer, const struct message *message)
+{
+    (void)message;
+    peer_reply(peer, MSG_NETWORK, &core_config(peer->controller->core)->network);
+}

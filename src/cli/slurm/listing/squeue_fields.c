@@ -4,6 +4,16 @@
 #include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
 
+static struct value max_switches(const struct row *row)
+{
+    return value_number(row->job->spec->resources.max_switches);
+}
+
+static struct value switch_wait(const struct row *row)
+{
+    return value_maybe(VALUE_DURATION, row->job->spec->resources.switch_wait_s);
+}
+
 static struct value nodes_or_reason(const struct row *row)
 {
     enum job_state state = row->job->state;
@@ -142,7 +152,7 @@ static const struct field job_fields[] = {
     { "ReasonList", "NODELIST(REASON)", .get = nodes_or_reason, .letter = 'R' },
     { "Reboot", "REBOOT", .absent = "0" },
     { "ReqNodes", "REQ_NODES", .get = fact_required_nodes, .letter = 'n' },
-    { "ReqSwitch", "REQ_SWITCH", .absent = "0" },
+    { "ReqSwitch", "REQ_SWITCH", .get = max_switches },
     { "Requeue", "REQUEUE", .get = fact_requeue },
     { "Reservation", "RESERVATION", .get = fact_reservation, .absent = "(null)", .letter = 'v' },
     { "ResizeTime", "RESIZE_TIME", .absent = "N/A" },
@@ -178,7 +188,7 @@ static const struct field job_fields[] = {
     { "tres-per-task", "TRES_PER_TASK", .get = fact_tres_per_task, .absent = "N/A" },
     { "UserID", "UID", .get = fact_uid, .letter = 'U' },
     { "UserName", "USER", .get = fact_user, .letter = 'u' },
-    { "Wait4Switch", "WAIT4SWITCH", .absent = "0:00" },
+    { "Wait4Switch", "WAIT4SWITCH", .get = switch_wait, .absent = "0:00" },
     { "WCKey", "WCKEY", .get = fact_wckey, .absent = "(null)", .letter = 'w' },
     { "WorkDir", "WORK_DIR", .get = fact_work_dir, .absent = "(null)", .letter = 'Z' },
 };

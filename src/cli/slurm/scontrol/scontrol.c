@@ -127,7 +127,7 @@ struct verb {
 
 /* clang-format off */
 static const struct verb verbs[] = {
-    { "show", 3, "ENTITY [NAME]", "job, step, node, partition, config, licenses, hostnames, hostlist",
+    { "show", 3, "ENTITY [NAME]", "job, step, node, partition, config, licenses, topology, hostnames, hostlist",
       .run = show },
     { "update", 1, "KEY=VALUE...", "change what JobId=, NodeName= or PartitionName= names",
       .run = scontrol_update },

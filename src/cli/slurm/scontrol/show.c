@@ -8,6 +8,7 @@
 #include "cli/slurm/listing/node_json.h"
 #include "cli/slurm/listing/reservations.h"
 #include "cli/slurm/scontrol/show_record.h"
+#include "cli/slurm/scontrol/show_topology.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/terms.h"
 #include "client/listing.h"
@@ -196,6 +197,11 @@ static bool print_reservations(struct showing *showing, struct error *err)
     return reservations_show(showing->client, showing->view, showing->how, showing->names, err);
 }
 
+static bool print_topology(struct showing *showing, struct error *err)
+{
+    return show_topology(showing->client, showing->view, showing->how->json, showing->names, err);
+}
+
 static const struct entity entities[] = {
     { "jobs", 1, find_jobs, &job_form, &json_job, "No jobs in the system" },
     { "steps", 2, find_steps, &step_form, &json_step, "No job steps in the system" },
@@ -204,6 +210,7 @@ static const struct entity entities[] = {
     { "licenses", 1, .find = print_licenses },
     { "config", 1, .find = print_config },
     { "reservations", 1, .find = print_reservations },
+    { "topology", 1, .find = print_topology },
 };
 
 static const struct entity *find_entity(const char *word)
@@ -248,7 +255,7 @@ int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, cons
     if (!entity)
         return command_fail(cmd, 1,
                             "invalid entity:%.60s for keyword:show; rota shows job, step, node, partition, "
-                            "licenses, config, hostnames and hostlist",
+                            "licenses, config, topology, hostnames and hostlist",
                             parts.count ? parts.items[0] : "");
     string_vector names = { parts.items + 1, parts.count - 1, 0 };
     struct error err;
