@@ -76,6 +76,7 @@ static void gather_moments(struct search *search)
     note_moment(search, search->from_ms);
     /* The previous slot's start is always tried, so that sampling never makes a slot later. */
     note_moment(search, search->queue->slot_start_ms);
+    note_moment(search, try_start_switches_until_ms(search->planner, search->queue));
     note_hosts(search);
     vector_each (license, &search->demand->asked->licenses) {
         const struct timeline *timeline =

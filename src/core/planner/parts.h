@@ -129,7 +129,7 @@ struct backfill_slot {
 struct planner {
     struct inventory *inventory;
     struct ledger *ledger;
-    struct workload *workload;
+    struct job_mix *mix;
     struct ranking *ranking;
     struct map classes, by_user, queues, partition_queues_by_key;
     struct list all_partition_queues;
@@ -147,7 +147,8 @@ struct planner {
     const struct queue *current_queue;
     /* How many jobs have started since the users were last ranked. */
     size_t starts_unranked;
-    struct maybe retry_ms; /* When a running job may first be preempted, so that a new round is due. */
+    /* When a job may first be preempted, or stops waiting for switches, so that a new round is due. */
+    struct maybe retry_ms;
 
     /* Within one epoch, capacity only shrinks, so a search that has failed would fail again. */
     uint64_t epoch;
@@ -194,6 +195,8 @@ bool partition_starts_jobs(const struct live_partition *partition);
 /* For a job with no time limit, returns the longest that it is likely to run. Returns an unlimited time for a
  * job that has a limit, or whose user has no history. */
 int64_t try_start_likely_s(const struct queue *queue);
+/* Returns when the queue's head stops waiting for its --switches, or 0 if it does not wait for any. */
+int64_t try_start_switches_until_ms(const struct planner *planner, const struct queue *queue);
 struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span);
 /* Returns REASON_NONE if the demand's partition starts jobs, and any reservation that the job names is active
  * and open to it. Otherwise returns the reason for waiting. */

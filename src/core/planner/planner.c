@@ -2,6 +2,7 @@
  * whose head cannot start. */
 #include "core/planner/parts.h"
 
+#include "core/planner/ranking.h"
 #include "core/policy/fair_share.h"
 
 enum {
@@ -36,6 +37,8 @@ struct planner *planner_new(struct inventory *inventory, struct ledger *ledger)
 {
     struct planner *planner = xmalloc(sizeof *planner);
     *planner = (struct planner){ inventory, ledger, .epoch = 1, .version = 1, .round = 1, .full_pass = 1 };
+    planner->mix = job_mix_new(inventory);
+    planner->ranking = ranking_new(inventory, planner->mix);
     return planner;
 }
 
@@ -53,6 +56,8 @@ void planner_free(struct planner *planner)
     licenses_clear(planner, TIMELINE_FORECAST);
     vector_free(&planner->backfill_slots);
     vector_free(&planner->suspended);
+    ranking_free(planner->ranking);
+    job_mix_free(planner->mix);
     free(planner);
 }
 
@@ -253,7 +258,7 @@ static bool is_known_full(const struct planner *planner, const struct queue *que
 {
     const struct shape_class *class = queue->class;
     if (queue->slot || planner->inventory->has_owners || class->demands.count > 1 ||
-        try_start_likely_s(queue) < class->failed_likely_s)
+        class->shape->resources.max_switches || try_start_likely_s(queue) < class->failed_likely_s)
         return false;
     return class->failed_epoch == planner->epoch ||
            (class->failed_full_pass == planner->full_pass && !queue->is_retry &&
@@ -331,6 +336,9 @@ static void block_queue(struct planner *planner, struct queue *queue, bool lacks
     if (queue->failed_round != planner->round)
         (at_front ? &planner->round_rate_limit : &planner->full_pass_rate_limit)->work +=
             planner->work - work_before;
+    if (try_start_switches_until_ms(planner, queue) > planner->now_ms)
+        planner->retry_ms =
+            maybe_min(planner->retry_ms, maybe_of(try_start_switches_until_ms(planner, queue)));
     queue->failed_round = planner->round;
     queue_block(queue, at_front ? &partition_queues->front : &partition_queues->back);
 }

@@ -2,6 +2,7 @@
  * in order. */
 #include "core/planner/parts.h"
 
+#include "core/planner/job_mix.h"
 #include "core/planner/unsatisfiable.h"
 #include "core/policy/prediction.h"
 #include "core/policy/priority.h"
@@ -151,6 +152,7 @@ static struct shape_class *find_class(struct planner *planner, const struct shap
         class = xmalloc(sizeof *class);
         *class = (struct shape_class){ record_clone(&shape_type, shape),
                                        join_partition_queues(planner, shape->partition) };
+        class->tally = job_mix_acquire(planner->mix, shape);
         map_put(&planner->classes, key.data, key.size, class);
     }
     return class;
@@ -164,6 +166,7 @@ static void leave_class(struct planner *planner, struct shape_class *class)
     record_fingerprint(&shape_type, class->shape, &key);
     map_put(&planner->classes, key.data, key.size, NULL);
     leave_partition_queues(planner, class->partition_queues);
+    job_mix_release(planner->mix, class->tally);
     vector_free(&class->demands);
     free(class->shape);
     free(class);
@@ -240,6 +243,8 @@ void planner_count_tasks(struct queue *queue, int64_t change)
 {
     struct usage_sum sum = { .taken[MEASURE_SUBMITTED_JOBS] = (uint64_t)change };
     queue->user_queues->tasks += (uint64_t)change;
+    if (change > 0)
+        job_mix_count_submission(queue->user_queues->planner->mix, queue->class->tally);
     user_usage_charge_account(queue->user_queues->user_usage, &sum, 1);
     user_usage_charge_qos(queue->user_queues->user_usage, &sum, 1);
 }
@@ -419,6 +424,7 @@ void planner_enqueue(struct queue *queue, struct queue_entry *entry)
     struct planner *planner = queue->user_queues->planner;
     entry->queue = queue;
     heap_place(&queue->entries, &entry->link);
+    job_mix_count_waiting(planner->mix, queue->class->tally, entry->task_count);
     queue->user_queues->waiting += entry->task_count;
     planner->version++;
     if (queue_head(queue) != entry)
@@ -437,6 +443,7 @@ void planner_withdraw(struct queue_entry *entry)
     planner->has_changed |= queue->blocked && queue_head(queue) == entry;
     planner->version++;
     heap_remove(&queue->entries, &entry->link);
+    job_mix_count_waiting(planner->mix, queue->class->tally, -(int64_t)entry->task_count);
     queue->user_queues->waiting -= entry->task_count;
     reposition(queue);
     entry->queue = NULL;

@@ -2,6 +2,7 @@
  * allow the start, and the nodes must have the capacity. */
 #include "core/planner/parts.h"
 
+#include "core/planner/switches.h"
 #include "core/policy/prediction.h"
 
 /* This margin is added to every prediction before the planner relies on it. */
@@ -20,6 +21,12 @@ int64_t try_start_likely_s(const struct queue *queue)
            MARGIN_S;
 }
 
+int64_t try_start_switches_until_ms(const struct planner *planner, const struct queue *queue)
+{
+    int64_t wait_ms = switches_wait_ms(&planner->inventory->config->network, &queue->class->shape->resources);
+    return wait_ms ? wait_ms + (queue_head(queue) ? queue_head(queue)->since_ms : planner->now_ms) : 0;
+}
+
 struct window try_start_window(struct planner *planner, const struct queue *queue, struct span span)
 {
     /* A host does not record for which job it keeps resources back. So a job that has a slot ignores
@@ -28,7 +35,11 @@ struct window try_start_window(struct planner *planner, const struct queue *queu
                             .span = span,
                             .likely_until_ms = span.from_ms + 1000 * try_start_likely_s(queue),
                             .round = queue->slot ? 0 : planner->round,
-                            .work = &planner->work };
+                            .work = &planner->work,
+                            .ranking = planner->ranking,
+                            .max_switches = span.from_ms < try_start_switches_until_ms(planner, queue)
+                                                ? queue->class->shape->resources.max_switches
+                                                : 0 };
 }
 
 enum job_reason try_start_obstacle(const struct queue *queue, const struct demand *demand, int64_t now_ms)
