@@ -84,6 +84,7 @@ void sampling_open(struct confinement *confinement)
     confinement->meter.usage.cores = cores_count(&confinement->cpus);
     confinement->meter.usage.hardware_threads = thread_set_count(&threads);
     confinement->oom = (struct oom_watch){ &confinement->group, confinement->shared };
+    confinement->idleness = (struct idleness){ 0 };
     memory_limit_open(confinement);
     sampling_start_clock(confinement);
     confinement->poll_fd = confinement->listen_fd = confinement->alarm_fd = -1;
@@ -187,6 +188,7 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
     gpu_meter_settle(confinement, now_ms);
     if (now_ms >= confinement->point_at_ms) {
         meter_add_point(meter, now_ms);
+        idleness_check(&confinement->idleness, meter);
         confinement->point_at_ms = now_ms + default_interval_ms(now_ms - meter->start_ms);
     }
     bool grew = meter->memory_bytes > before_bytes || oom_is_over_limit(&confinement->oom, meter);
@@ -219,6 +221,7 @@ static void answer_inquiries(struct confinement *confinement)
     sampling_sample(confinement);
     struct usage_snapshot snapshot = { confinement->run.step, clock_steady_ms() - meter->start_ms,
                                        settle(confinement, &arena), meter->series, meter->memory_bytes };
+    idleness_describe(&confinement->idleness, meter, confinement->spool->node, &arena, &snapshot.usage);
     snapshot_describe(confinement, &arena, &snapshot);
     gpu_meter_describe(confinement, &arena, &snapshot);
     message_encode(MSG_USAGE_SNAPSHOT, &snapshot, &frame);
@@ -277,6 +280,7 @@ void sampling_finish(struct confinement *confinement, struct arena *arena, struc
     int64_t now_ms = clock_steady_ms();
     oom_look(&confinement->oom, &meter->tree);
     *usage = settle(confinement, arena);
+    idleness_finish(&confinement->idleness, meter, arena, usage);
     *series = NULL;
     if (now_ms - meter->start_ms >= FIRST_INTERVAL_MS) {
         meter_add_point(meter, now_ms);
