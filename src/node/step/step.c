@@ -1,6 +1,7 @@
 #include "node/step/step.h"
 
 #include "base/duration.h"
+#include "model/idle_gpus.h"
 #include "model/output_path.h"
 #include "node/step/state.h"
 #include "os/clock.h"
@@ -80,6 +81,15 @@ static void note_stop(struct step *step)
         add_to_errors(
             step, tasks->ranks.items[0],
             child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->deadlines.stop));
+}
+
+/* A job that has a script is warned in the script's errors. */
+static void warn_of_idle_gpus(struct step *step)
+{
+    const struct job_place *place = step->tasks.place;
+    if (confine_take_idle_gpu_warning(step->tasks.confinement) && place->launch->job.spec->kind != JOB_BATCH)
+        add_to_errors(step, step->tasks.ranks.items[0],
+                      idle_gpus_warning(&step->arena, place->spool->node, place->cluster->idle_gpu_s));
 }
 
 /* Records why a task could not start. The task writes the reason to its stderr too, but that may be the very
@@ -271,6 +281,8 @@ static void advance(struct step *step)
     for (enum due_action action; step->phase == PHASE_RUNNING &&
                                  (action = deadlines_take_action(&step->deadlines, clock_steady_ms()));)
         do_action(step, action);
+    if (step->phase == PHASE_RUNNING)
+        warn_of_idle_gpus(step);
     /* A task may be a shell that died of SIGTERM, while the program that it started is saving its work. */
     if (step->phase == PHASE_RUNNING && !step->tasks.running &&
         !(has_children && deadlines_is_in_grace(&step->deadlines) && tasks_has_leftovers(&step->tasks)))
