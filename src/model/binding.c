@@ -54,8 +54,7 @@ static bool parse_number(struct arena *arena, const char *text, u32_vector *thre
     return isdigit((unsigned char)*text) && !*end && thread <= MAX_THREAD;
 }
 
-/* Reads one entry, such as "0x3" or "2". A suffix such as "*4" repeats the entry for that many tasks. */
-static bool add_entry(struct arena *arena, const char *word, bool is_mask, struct cpu_binding *binding)
+bool binding_list_add(struct arena *arena, const char *word, bool is_mask, binding_list *list)
 {
     char *entry = arena_strdup(arena, word), *star = strchr(entry, '*');
     uint32_t repeats = 1;
@@ -65,11 +64,11 @@ static bool add_entry(struct arena *arena, const char *word, bool is_mask, struc
             return false;
     }
     u32_vector threads = { 0 };
-    if (!repeats || repeats > MAX_LIST - binding->list.count ||
+    if (!repeats || repeats > MAX_LIST - list->count ||
         !(is_mask ? parse_mask : parse_number)(arena, entry, &threads))
         return false;
     while (repeats--)
-        arena_push(arena, &binding->list, threads);
+        arena_push(arena, list, threads);
     return true;
 }
 
@@ -110,7 +109,8 @@ bool cpu_binding_parse(struct arena *arena, const char *text, struct cpu_binding
             is_mask = mask;
         }
         if (!take_keyword(*word, binding) &&
-            (binding->kind != BIND_LIST || !add_entry(arena, text_or(first, *word), is_mask, binding)))
+            (binding->kind != BIND_LIST ||
+             !binding_list_add(arena, text_or(first, *word), is_mask, &binding->list)))
             return error_set(
                 err, ERR_INVALID,
                 "unrecognized --cpu-bind argument \"%.40s\"; give none, threads, cores, sockets, "

@@ -23,13 +23,18 @@ enum bind_kind {
     BIND_LIST, /* Binds as a map_cpu or mask_cpu list says. */
 };
 
+/* The numbers that each task is bound to, in turn. The list repeats if there are more tasks. */
+typedef VECTOR(u32_vector) binding_list;
+
 struct cpu_binding {
     enum bind_kind kind;
     bool verbose;
-    /* The hardware threads of each task in turn. The list repeats if there are more tasks. */
-    VECTOR(u32_vector) list;
+    binding_list list; /* The numbers are hardware threads. */
 };
 
+/* Reads one entry of a map or of a list of masks, such as "2" or "0x3". A suffix such as "*4" repeats the
+ * entry for that many tasks. */
+bool binding_list_add(struct arena *arena, const char *word, bool is_mask, binding_list *list);
 bool cpu_hint_parse(const char *text, enum cpu_hint *hint, struct error *err);
 /* Reads the value of --cpu-bind. NULL gives BIND_AUTO. */
 bool cpu_binding_parse(struct arena *arena, const char *text, struct cpu_binding *binding, struct error *err);

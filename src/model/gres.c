@@ -14,6 +14,9 @@ static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
      * formatted and read again. */
     if (!parts.count || *text == ':' || text_equal(parts.items[0], "gres") || text_after(text, "gres/"))
         return false;
+    /* An empty part is most often a shell variable that was not set. */
+    if (strstr(text, "::") || text[strlen(text) - 1] == ':')
+        return false;
     *gres = (struct gres){ .name = parts.items[0], .count = 1 };
     /* A type may also start with a digit ("1g.5gb"), so the last part is a count only if all of it parses as
      * a count. */
@@ -51,6 +54,11 @@ void gres_format(const gres_vector *list, struct buffer *out)
 bool gres_is_gpu(const struct gres *gres)
 {
     return text_equal(gres->name, "gpu");
+}
+
+bool gres_is_gpu_part(const struct gres *gres)
+{
+    return text_equal(gres->name, "shard") || text_equal(gres->name, "mps");
 }
 
 bool gres_suits(const struct gres *offered, const struct gres *wanted)

@@ -58,12 +58,31 @@ uint32_t resources_task_count(const struct resources *resources, uint32_t nodes)
     return clamp((uint64_t)nodes * MAX(resources->tasks_per_node, 1));
 }
 
+uint64_t resources_gpus_of_tasks(const struct resources *resources, uint64_t tasks)
+{
+    return resources->tasks_per_gpu ? number_divide_up(tasks, resources->tasks_per_gpu)
+                                    : number_multiply(tasks, resources->gpus_per_task);
+}
+
 uint32_t resources_gpu_count(const struct resources *resources, uint32_t nodes)
 {
-    uint64_t tasks = resources_task_count(resources, nodes);
-    uint64_t for_tasks = resources->tasks_per_gpu ? number_divide_up(tasks, resources->tasks_per_gpu)
-                                                  : tasks * resources->gpus_per_task;
+    uint64_t for_tasks = resources_gpus_of_tasks(resources, resources_task_count(resources, nodes));
     return clamp(MAX(MAX(resources->gpus, (uint64_t)resources->gpus_per_node * nodes), for_tasks));
+}
+
+const struct gres *resources_gpu_parts(const struct resources *resources)
+{
+    vector_each (gres, &resources->gres) {
+        if (gres_is_gpu_part(gres))
+            return gres;
+    }
+    return NULL;
+}
+
+bool resources_want_share(const struct resources *resources)
+{
+    return resources->gpu_memory_bytes ? !resources_gpu_count(resources, 1)
+                                       : resources_gpu_parts(resources) != NULL;
 }
 
 uint32_t resources_cpu_count(const struct resources *resources, uint32_t nodes)

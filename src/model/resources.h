@@ -64,6 +64,12 @@ bool resources_set_gres(struct arena *arena, struct resources *resources, const 
 uint32_t resources_task_count(const struct resources *resources, uint32_t nodes);
 uint32_t resources_cpu_count(const struct resources *resources, uint32_t nodes);
 uint32_t resources_gpu_count(const struct resources *resources, uint32_t nodes);
+/* Returns the GPUs that this many tasks need by `gpus_per_task` or `tasks_per_gpu`. */
+uint64_t resources_gpus_of_tasks(const struct resources *resources, uint64_t tasks);
+/* Returns the entry of `gres` that asks for shards or for mps, or NULL. */
+const struct gres *resources_gpu_parts(const struct resources *resources);
+/* Returns whether the request is for a share of one GPU on each node, by its memory or in parts. */
+bool resources_want_share(const struct resources *resources);
 /* Returns the memory that the request gives to this many CPUs and GPUs, on a node that has `node_bytes`. */
 uint64_t memory_request_bytes(struct memory_request memory, uint64_t cpus, uint64_t gpus,
                               uint64_t node_bytes);

@@ -55,7 +55,8 @@ struct step_launch {
     bool kill_on_bad_exit;
     uint32_t wait_s; /* How long the other tasks may outlast the first task to exit. 0 means for ever. */
     enum mpi_mode mpi;
-    const char *cpu_bind, *memory_bind, *gpu_bind; /* These are as the user wrote them. */
+    const char *cpu_bind, *memory_bind; /* These are as the user wrote them. */
+    const char *gpu_bind; /* See gpu_binding.h. With NULL, every task sees all of the step's GPUs. */
     const char *task_prolog, *task_epilog;
     string_vector overrides; /* Each is a NAME=VALUE that wins even if the nodes set the same name. */
     /* The task gets the variables of the job's script in place of a step's. In a batch job, it also gets the

@@ -17,6 +17,7 @@ void step_request_fill_job(struct step_request *step, const struct job *job)
                                           .max_nodes = nodes,
                                           .tasks = job_task_count(job),
                                           .tasks_per_node = asked->tasks_per_node,
+                                          .tasks_per_gpu = asked->tasks_per_gpu,
                                           .cpus_per_task = asked->cpus_per_task,
                                           .gpus_per_task = asked->gpus_per_task,
                                           .gpu_type = asked->gpu_type,

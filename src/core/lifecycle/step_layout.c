@@ -14,6 +14,7 @@ struct step_node {
     const struct node_alloc *alloc;
     uint32_t free_cpus;
     uint64_t free_memory_bytes;
+    uint32_t gpu_count; /* How many of the job's GPUs here are of the type that the step asks for. */
     u32_vector free_gpus;
     uint32_t times_named;
     bool excluded, chosen;
@@ -31,7 +32,7 @@ struct layout {
 
 static bool asks_for_gpus(const struct resources *asked)
 {
-    return asked->gpus || asked->gpus_per_node || asked->gpus_per_task;
+    return asked->gpus || asked->gpus_per_node || asked->gpus_per_task || asked->tasks_per_gpu;
 }
 
 static bool asks_for_memory(const struct resources *asked)
@@ -69,15 +70,29 @@ static void subtract_step(struct layout *layout, const struct job_step *step)
     }
 }
 
+/* A node allocation lists its GPUs in the order of their types. A share has a GPU and no type. */
+static u32_vector gpus_of_type(struct arena *arena, const struct node_alloc *alloc, const char *type)
+{
+    u32_vector gpus = { 0 };
+    size_t next = 0;
+    vector_each (gres, &alloc->gres) {
+        for (uint64_t n = gres_is_gpu(gres) ? gres->count : 0; n && next < alloc->gpus.count; n--, next++) {
+            if (gres_suits(gres, &(struct gres){ "gpu", type, 0 }))
+                arena_push(arena, &gpus, alloc->gpus.items[next]);
+        }
+    }
+    for (; next < alloc->gpus.count; next++)
+        arena_push(arena, &gpus, alloc->gpus.items[next]);
+    return gpus;
+}
+
 static void list_nodes(struct layout *layout, const struct allocation *allocation)
 {
     vector_each (alloc, &allocation->node_allocs) {
-        u32_vector gpus = { 0 };
-        vector_each (gpu, &alloc->gpus)
-            arena_push(layout->arena, &gpus, *gpu);
+        u32_vector gpus = gpus_of_type(layout->arena, alloc, layout->asked->gpu_type);
         bool passed_over = alloc - allocation->node_allocs.items < maybe_or(layout->request->relative, 0);
         arena_push(layout->arena, &layout->nodes,
-                   (struct step_node){ alloc, alloc->cpus, alloc->memory_bytes, gpus,
+                   (struct step_node){ alloc, alloc->cpus, alloc->memory_bytes, (uint32_t)gpus.count, gpus,
                                        .excluded = alloc->released || alloc->leaving || passed_over });
     }
     vector_each (node, &layout->nodes)
@@ -119,6 +134,9 @@ static uint32_t capacity_of(const struct layout *layout, const struct step_node 
         max = MIN(max, asked->tasks_per_node);
     if (asked->gpus_per_task)
         max = MIN(max, node->free_gpus.count / asked->gpus_per_task);
+    if (asked->tasks_per_gpu)
+        max = MIN(max, (asked->gpus_per_node ? asked->gpus_per_node : node->free_gpus.count) *
+                           asked->tasks_per_gpu);
     if (node->alloc->memory_bytes && asked->memory.basis == MEMORY_PER_NODE &&
         asked->memory.bytes > node->free_memory_bytes)
         return 0;
@@ -128,13 +146,18 @@ static uint32_t capacity_of(const struct layout *layout, const struct step_node 
     return (uint32_t)max;
 }
 
-static uint64_t tasks_wanted(const struct resources *asked, uint32_t nodes)
+/* A step that gives only the tasks for each GPU uses all of the job's GPUs on its nodes. */
+static bool fills_its_gpus(const struct resources *asked)
 {
-    if (asked->tasks)
-        return asked->tasks;
-    if (asked->tasks_per_gpu && asks_for_gpus(asked))
-        return (uint64_t)asked->tasks_per_gpu * resources_gpu_count(asked, nodes);
-    return (uint64_t)nodes * MAX(asked->tasks_per_node, 1);
+    return asked->tasks_per_gpu && !asked->tasks && !asked->tasks_per_node && !asked->gpus &&
+           !asked->gpus_per_node;
+}
+
+/* `job_gpus` is the number of GPUs that the job has on those nodes. */
+static uint64_t tasks_wanted(const struct resources *asked, uint32_t nodes, uint64_t job_gpus)
+{
+    return fills_its_gpus(asked) ? MAX(job_gpus, 1) * asked->tasks_per_gpu
+                                 : resources_task_count(asked, nodes);
 }
 
 /* As in Slurm, a step that gives the CPUs per task but not the number of tasks gets as many tasks as fit. */
@@ -146,20 +169,21 @@ static bool fills_its_nodes(const struct resources *asked)
 
 struct choice {
     uint32_t nodes;
-    uint64_t capacity, gpus;
+    uint64_t capacity, free_gpus, job_gpus;
 };
 
 static void choose(struct choice *choice, struct step_node *node)
 {
     node->chosen = true;
-    *choice = (struct choice){ choice->nodes + 1, choice->capacity + node->capacity,
-                               choice->gpus + node->free_gpus.count };
+    *choice =
+        (struct choice){ choice->nodes + 1, choice->capacity + node->capacity,
+                         choice->free_gpus + node->free_gpus.count, choice->job_gpus + node->gpu_count };
 }
 
 static bool suffices(const struct choice *choice, const struct resources *asked)
 {
-    return choice->nodes && choice->capacity >= tasks_wanted(asked, choice->nodes) &&
-           choice->gpus >= asked->gpus;
+    return choice->nodes && choice->capacity >= tasks_wanted(asked, choice->nodes, choice->job_gpus) &&
+           choice->free_gpus >= asked->gpus;
 }
 
 static int compare_largest_first(const void *a, const void *b)
@@ -248,8 +272,9 @@ static bool place_tasks(struct layout *layout)
     struct choice choice;
     if (!choose_nodes(layout, false, &choice) && !choose_nodes(layout, true, &choice))
         return false;
-    uint64_t tasks =
-        fills_its_nodes(layout->asked) ? choice.capacity : tasks_wanted(layout->asked, choice.nodes);
+    uint64_t tasks = fills_its_nodes(layout->asked)
+                         ? choice.capacity
+                         : tasks_wanted(layout->asked, choice.nodes, choice.job_gpus);
     if (tasks >= choice.nodes)
         distribute_tasks(layout, tasks, choice.nodes);
     return tasks >= choice.nodes;
@@ -257,7 +282,7 @@ static bool place_tasks(struct layout *layout)
 
 static uint32_t gpus_for(const struct layout *layout, const struct step_node *node)
 {
-    return MAX(layout->asked->gpus_per_node, layout->asked->gpus_per_task * node->tasks);
+    return (uint32_t)MAX(layout->asked->gpus_per_node, resources_gpus_of_tasks(layout->asked, node->tasks));
 }
 
 /* GPUs that were requested as a total, with --gpus, also go round the nodes in turn. */
@@ -289,7 +314,7 @@ static void make_allocs(const struct layout *layout, struct job_step *step)
         uint32_t task_cpus = (uint32_t)MIN((uint64_t)node->tasks * cpus_per_task(asked), node->free_cpus);
         if (layout->request->exact)
             alloc.cpus = task_cpus;
-        if (asks_for_gpus(asked))
+        if (asks_for_gpus(asked) || layout->request->without_gpus)
             alloc.gpus = (u32_vector){ node->free_gpus.items, gpus_for(layout, node) };
         arena_push(layout->arena, &step->node_allocs, alloc);
     }
@@ -314,15 +339,15 @@ static bool explain_unsatisfiable(const struct layout *layout, struct error *err
             continue;
         nodes++;
         cpus += node->alloc->cpus;
-        gpus += node->alloc->gpus.count;
+        gpus += node->gpu_count;
         memory_bytes = MAX(memory_bytes, node->alloc->memory_bytes);
     }
     const char *advice = "ask for less, or for more in the job";
     uint32_t wanted_nodes =
         MIN(MAX(MAX(asked->min_nodes, layout->named), 1), asked->tasks ? asked->tasks : UINT32_MAX);
-    uint64_t tasks = tasks_wanted(asked, wanted_nodes);
-    uint64_t wanted_gpus =
-        MAX(MAX(asked->gpus, (uint64_t)asked->gpus_per_node * wanted_nodes), asked->gpus_per_task * tasks);
+    uint64_t tasks = tasks_wanted(asked, wanted_nodes, gpus);
+    uint64_t wanted_gpus = MAX(MAX(asked->gpus, (uint64_t)asked->gpus_per_node * wanted_nodes),
+                               resources_gpus_of_tasks(asked, tasks));
     uint64_t wanted_bytes = memory_request_bytes(
         asked->memory, number_divide_up(tasks, MAX(nodes, 1)) * cpus_per_task(asked), 0, 0);
     if (wanted_nodes > nodes)
@@ -330,8 +355,9 @@ static bool explain_unsatisfiable(const struct layout *layout, struct error *err
                          wanted_nodes, text_plural(wanted_nodes), nodes, advice);
     if (wanted_gpus > gpus)
         return error_set(err, ERR_GRES,
-                         "the step asks for %" PRIu64 " GPU%s, and its job has %" PRIu64 "; %s", wanted_gpus,
-                         text_plural(wanted_gpus), gpus, advice);
+                         "the step asks for %" PRIu64 " GPU%s%s%.40s, and its job has %" PRIu64 "; %s",
+                         wanted_gpus, text_plural(wanted_gpus), asked->gpu_type ? " of type " : "",
+                         text_or(asked->gpu_type, ""), gpus, advice);
     /* Memory that is requested per CPU runs short whenever the CPUs do. The error then names the CPUs, which
      * are the cause. */
     bool has_cpus = asked->overcommit || tasks * cpus_per_task(asked) <= cpus;

@@ -53,6 +53,14 @@ static void settle_tasks(struct demand *demand)
         demand->min_node_tasks = 1;
         demand->max_node_tasks =
             asked->tasks_per_node ? MIN(asked->tasks_per_node, demand->tasks) : demand->tasks;
+        /* A node takes no more tasks than its GPUs can serve. */
+        if (asked->gpus_per_node && tasks_follow_gpus)
+            demand->max_node_tasks =
+                MIN(demand->max_node_tasks,
+                    resources_task_count(&(struct resources){ .gpus = asked->gpus_per_node,
+                                                              .gpus_per_task = asked->gpus_per_task,
+                                                              .tasks_per_gpu = asked->tasks_per_gpu },
+                                         1));
     } else {
         demand->min_node_tasks = demand->max_node_tasks = resources_task_count(asked, 1);
     }
@@ -68,8 +76,11 @@ static bool settle_node_counts(struct demand *demand, size_t listed, struct erro
         min_count = MAX(MAX(min_count, listed), partition->min_nodes);
         max_count = UINT32_MAX;
     }
-    if (asked->gpus && asked->gpus_per_node)
-        min_count = MAX(min_count, number_divide_up(asked->gpus, asked->gpus_per_node));
+    if (asked->gpus && asked->gpus_per_node) {
+        uint64_t for_gpus = number_divide_up(asked->gpus, asked->gpus_per_node);
+        min_count = MAX(min_count, for_gpus);
+        max_count = MIN(max_count, for_gpus);
+    }
     if (demand->tasks) {
         min_count =
             MAX(MIN(min_count, demand->tasks), number_divide_up(demand->tasks, demand->max_node_tasks));

@@ -9,6 +9,7 @@
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/submit/job_context.h"
 #include "model/command_line.h"
+#include "model/gpu_request.h"
 #include "model/limits.h"
 #include "model/variables.h"
 #include "os/spawn.h"
@@ -113,6 +114,7 @@ static void warn_of_job_options(struct arena *arena, const struct submission *ty
         { spec->limit_warning.signal, "signal" },
         { spec->resources.constraint, "constraint" },
         { spec->resources.licenses.count, "licenses" },
+        { spec->resources.gpu_memory_bytes, "gpu-mem" },
         { typed->hold, "hold" },
         { typed->dependency.conditions.count, "dependency" },
     };
@@ -135,7 +137,8 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
                          text_or(request->job_id, own_job));
     struct job_request asked = typed->shared.job;
     asked.submission.spec.warnings = (string_vector){ 0 };
-    if (!job_request_finish(arena, &asked, err))
+    if (!job_request_finish(arena, &asked, err) ||
+        !gpu_request_check_step(&asked.submission.spec.resources, err))
         return false;
     vector_each (warning, &asked.submission.spec.warnings)
         arena_push(arena, &spec->warnings, *warning);
@@ -149,6 +152,8 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
     bool is_launcher = request->external_launcher || text_list_has(LAUNCHER_DAEMONS, program);
     if (!typed_resources->tasks && request->multi_prog && !(is_own_job && spec->resources.tasks))
         spec->resources.tasks = typed_resources->tasks = plan->programs.tasks;
+    plan->step.without_gpus =
+        !is_launcher && !resources_gpu_count(typed_resources, 1) && request->shared.job.declines_gpus;
     step_size_inherit(typed_resources, is_own_job || !own_job ? &spec->resources : typed_resources,
                       &plan->step);
     plan->step.name =
@@ -165,6 +170,8 @@ static bool plan_step_in_job(struct arena *arena, const struct srun_request *typ
                                                    .overcommit = shape->overcommit,
                                                    .nodelist = shape->nodelist,
                                                    .exclude = shape->exclude };
+        plan->launch.gpu_bind =
+            text_or(variables_get(&(struct variables){ arena, asked.variables }, "SLURM_GPU_BIND"), "none");
     }
     return true;
 }
@@ -207,6 +214,14 @@ static const char *find_program(struct arena *arena, const char *name)
     return strchr(name, '/') ? name : text_or(spawn_find(arena, name, NULL, is_absolute_program), name);
 }
 
+/* Returns the binding that the counts of GPUs and tasks imply. */
+static const char *implied_gpu_binding(struct arena *arena, const struct resources *asked)
+{
+    if (asked->gpus_per_task)
+        return arena_printf(arena, "per_task:%u", asked->gpus_per_task);
+    return asked->tasks_per_gpu ? arena_printf(arena, "single:%u", asked->tasks_per_gpu) : "none";
+}
+
 static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, struct error *err)
 {
     struct arena *arena = cmd->arena;
@@ -229,7 +244,11 @@ static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, st
     const struct variables given = { arena, *environment };
     launch->cpu_bind = variables_get(&given, "SLURM_CPU_BIND");
     launch->memory_bind = variables_get(&given, "SLURM_MEM_BIND");
-    launch->gpu_bind = variables_get(&given, "SLURM_GPU_BIND");
+    if (!launch->gpu_bind)
+        launch->gpu_bind =
+            text_or(variables_get(&given, "SLURM_GPU_BIND"),
+                    implied_gpu_binding(arena, plan->in_job ? &plan->step.resources
+                                                            : &plan->submission.spec.resources));
     if (!plan->request.multi_prog && (plan->request.broadcast_path || !variables_get(&given, "PATH")))
         launch->words.items[0] = find_program(arena, launch->words.items[0]);
     return true;

@@ -41,8 +41,9 @@ void step_size_inherit(const struct resources *typed, const struct resources *me
      * each node: the step may use those anyway, and taking them would keep every other step waiting. */
     if (merged->memory.basis == MEMORY_PER_CPU)
         shape->memory = merged->memory;
-    if (!typed->gpus && !typed->gpus_per_node && !typed->gpus_per_task) {
+    if (!step->without_gpus && !resources_gpu_count(typed, 1)) {
         shape->gpus_per_task = merged->gpus_per_task;
+        shape->tasks_per_gpu = shape->overcommit || !shape->tasks ? 0 : merged->tasks_per_gpu;
         shape->gpu_type = merged->gpus_per_task ? merged->gpu_type : NULL;
     }
     /* An inherited --cpus-per-task does not limit a step that asks for one task on each node. Launchers make

@@ -132,6 +132,15 @@ static void settle_node_count(struct arena *arena, struct job_request *request)
 static bool settle_gpus(struct job_request *request, struct error *err)
 {
     struct resources *resources = &request->submission.spec.resources;
+    if (request->node_gpus_differ)
+        return error_set(err, ERR_GRES,
+                         "--gres and --gpus-per-node give different counts of GPUs; keep one of them");
+    for (size_t i = 0; i < COUNT_OF(request->gpu_types); i++) {
+        const char *type = request->gpu_types[i];
+        if (type && !text_equal_nocase(type, resources->gpu_type))
+            return error_set(err, ERR_GRES, "the options name two types of GPU, %.40s and %.40s; ask for one",
+                             type, resources->gpu_type);
+    }
     if (!request->gpus_per_socket)
         return true;
     if (!resources->min_sockets)

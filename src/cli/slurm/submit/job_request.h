@@ -12,6 +12,15 @@
 struct option_level {
     const char *memory_option;
     uint32_t mail_events;
+    const char *node_gpus_option; /* Either --gres or --gpus-per-node. */
+};
+
+/* The ways of asking for GPUs. Each may name a type. */
+enum gpu_option {
+    GPUS_IN_ALL,
+    GPUS_PER_NODE,
+    GPUS_PER_TASK,
+    GPUS_BY_MEMORY,
 };
 
 struct job_request {
@@ -32,6 +41,9 @@ struct job_request {
     bool use_min_nodes;
     /* The GPUs came from --gres, so a later --gres replaces them even if it names no GPUs. */
     bool gpus_from_gres;
+    bool node_gpus_differ; /* --gres and --gpus-per-node gave different counts at one level. */
+    const char *gpu_types[GPUS_BY_MEMORY + 1];
+    bool declines_gpus; /* The last option about GPUs asked for none. */
 
     bool test_only, quiet, verbose, help, version;
 };

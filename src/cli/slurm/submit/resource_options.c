@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "cli/common/context.h"
 #include "cli/slurm/submit/job_request.h"
+#include "model/gpu_binding.h"
 
 #include <string.h>
 
@@ -93,53 +94,85 @@ static bool set_tmp(const struct option_call *call, struct error *err)
     return read_whole_mib(call, &resources_of(call)->min_tmp_disk_bytes, err);
 }
 
+/* An option replaces the type that it gave earlier, and leaves the types of the other options. */
+static void set_gpu_type(const struct option_call *call, enum gpu_option option, const char *type)
+{
+    struct job_request *request = call->target;
+    request->gpu_types[option] = type;
+    for (size_t i = 0; i < COUNT_OF(request->gpu_types); i++)
+        type = text_or(type, request->gpu_types[i]);
+    resources_of(call)->gpu_type = type;
+}
+
+static void set_node_gpus(const struct option_call *call, uint32_t count)
+{
+    struct job_request *request = call->target;
+    const char *earlier = request->level.node_gpus_option;
+    request->node_gpus_differ =
+        earlier && !text_equal(earlier, call->option->name) && count != resources_of(call)->gpus_per_node;
+    request->level.node_gpus_option = call->option->name;
+    resources_of(call)->gpus_per_node = count;
+}
+
 static bool set_gres(const struct option_call *call, struct error *err)
 {
     struct job_request *request = call->target;
-    struct resources *resources = resources_of(call), asked = { 0 };
+    struct resources asked = { 0 };
     if (!resources_set_gres(call->arena, &asked, call->value, err))
         return false;
-    resources->gres = asked.gres;
+    resources_of(call)->gres = asked.gres;
     if (asked.gpus_per_node || request->gpus_from_gres) {
-        resources->gpus_per_node = asked.gpus_per_node;
-        resources->gpu_type = asked.gpu_type;
+        set_node_gpus(call, asked.gpus_per_node);
+        set_gpu_type(call, GPUS_PER_NODE, asked.gpu_type);
     }
     request->gpus_from_gres = asked.gpus_per_node > 0;
+    request->declines_gpus = *call->value && !asked.gpus_per_node && !asked.gres.count;
     return true;
 }
 
-/* Reads [TYPE:]COUNT. */
-static bool read_gpus(const struct option_call *call, uint32_t *count, struct error *err)
+/* Takes the type from a value of the form [TYPE:]AMOUNT, and returns the amount. */
+static const char *take_gpu_type(const struct option_call *call, enum gpu_option option)
 {
     const char *text = call->value, *colon = strrchr(text, ':');
-    if (strchr(text, ',') || !number_parse_u32(colon ? colon + 1 : text, count))
+    set_gpu_type(call, option,
+                 colon && colon > text ? arena_copy(call->arena, text, (size_t)(colon - text)) : NULL);
+    return colon ? colon + 1 : text;
+}
+
+static bool read_gpus(const struct option_call *call, enum gpu_option option, uint32_t *count,
+                      struct error *err)
+{
+    if (strchr(call->value, ',') || !number_parse_u32(take_gpu_type(call, option), count))
         return error_set(err, ERR_GRES,
                          "cannot read --%s=%.60s; give a count, or one type and a count, as in a100:2",
                          call->option->name, call->value);
-    resources_of(call)->gpu_type =
-        colon && colon > text ? arena_copy(call->arena, text, (size_t)(colon - text)) : NULL;
+    ((struct job_request *)call->target)->declines_gpus = !*count;
     return true;
 }
 
 static bool set_gpus(const struct option_call *call, struct error *err)
 {
-    return read_gpus(call, &resources_of(call)->gpus, err);
+    return read_gpus(call, GPUS_IN_ALL, &resources_of(call)->gpus, err);
 }
 
 static bool set_gpus_per_node(const struct option_call *call, struct error *err)
 {
+    uint32_t count;
+    if (!read_gpus(call, GPUS_PER_NODE, &count, err))
+        return false;
+    set_node_gpus(call, count);
     ((struct job_request *)call->target)->gpus_from_gres = false;
-    return read_gpus(call, &resources_of(call)->gpus_per_node, err);
+    return true;
 }
 
 static bool set_gpus_per_task(const struct option_call *call, struct error *err)
 {
-    return read_gpus(call, &resources_of(call)->gpus_per_task, err);
+    return read_gpus(call, GPUS_PER_TASK, &resources_of(call)->gpus_per_task, err);
 }
 
 static bool set_gpus_per_socket(const struct option_call *call, struct error *err)
 {
-    return read_gpus(call, &((struct job_request *)call->target)->gpus_per_socket, err) &&
+    return read_gpus(call, GPUS_PER_NODE, &((struct job_request *)call->target)->gpus_per_socket, err) &&
            job_option_pass_on(call, err);
 }
 
@@ -156,7 +189,7 @@ static bool set_tres_per_task(const struct option_call *call, struct error *err)
         uint32_t count = (uint32_t)MIN(item->count, UINT32_MAX);
         if (gres_is_gpu(item)) {
             resources->gpus_per_task = count;
-            resources->gpu_type = item->type;
+            set_gpu_type(call, GPUS_PER_TASK, item->type);
         } else if (text_equal(item->name, "cpu")) {
             resources->cpus_per_task = count;
         } else {
@@ -257,12 +290,15 @@ static bool pass_on_cpu_binding(const struct option_call *call, struct error *er
            job_option_pass_on(call, err);
 }
 
-/* --tres-bind writes map:LIST and mask:LIST where --gpu-bind writes map_gpu:LIST and mask_gpu:LIST. */
-static const char *as_gpu_binding(struct arena *arena, const char *binding)
+static bool check_gpu_binding(const struct option_call *call, const char *text, struct error *err)
 {
-    const char *kind = text_or(text_after(binding, "verbose,"), binding);
-    const char *list = text_or(text_after(kind, "map:"), text_after(kind, "mask:"));
-    return list ? arena_printf(arena, "%.*s_gpu:%s", (int)(list - 1 - binding), binding, list) : binding;
+    return gpu_binding_parse(call->arena, text, &(struct gpu_binding){ 0 }, err) ||
+           job_option_invalid(call, err);
+}
+
+static bool pass_on_gpu_binding(const struct option_call *call, struct error *err)
+{
+    return check_gpu_binding(call, call->value, err) && job_option_pass_on(call, err);
 }
 
 /* Reads gres/NAME:BINDING[+gres/NAME:BINDING]... The binding of GPUs reaches the steps as --gpu-bind does. */
@@ -274,10 +310,11 @@ static bool set_tres_binding(const struct option_call *call, struct error *err)
         const char *name = text_after(*item, "gres/"), *colon = name ? strchr(name, ':') : NULL;
         if (!colon || !colon[1])
             return job_option_expected(call, "gres/gpu:BINDING, as in gres/gpu:per_task:1", err);
+        if (!check_gpu_binding(call, colon + 1, err))
+            return false;
         if (text_after(name, "gpu:"))
-            environment_put(
-                call->arena, &request->variables,
-                arena_printf(call->arena, "SLURM_GPU_BIND=%s", as_gpu_binding(call->arena, colon + 1)));
+            environment_put(call->arena, &request->variables,
+                            arena_printf(call->arena, "SLURM_GPU_BIND=%s", colon + 1));
         else
             arena_push(call->arena, &request->submission.spec.warnings,
                        arena_printf(call->arena,
@@ -393,7 +430,7 @@ static const struct option_def options[] = {
     /* Variables are read in the order of the rows. SLURM_GPU_BIND must win, because both options set it. */
     { "tres-bind", .arg = "gres/gpu:KIND", .env = "SBATCH_TRES_BIND", .apply = set_tres_binding,
       .help = "for steps: bind tasks to GPUs, as --gpu-bind does" },
-    { "gpu-bind", .arg = "KIND", .env = "SBATCH_GPU_BIND", .apply = job_option_pass_on,
+    { "gpu-bind", .arg = "KIND", .env = "SBATCH_GPU_BIND", .apply = pass_on_gpu_binding,
       .help = "for steps: bind tasks to GPUs" },
     { "oom-kill-step", .arg = "0|1", .arg_optional = true, .apply = job_option_pass_on,
       .help = "for steps: end all tasks if one runs out of memory" },
