@@ -37,7 +37,10 @@ void hook_edits_describe(const struct submission *submission, struct variables *
     variables_set_number(variables, "ROTA_JOB_GID", spec->gid);
     variables_set_number(variables, "ROTA_JOB_NODES", nodes);
     variables_set_number(variables, "ROTA_JOB_CPUS", cpus);
-    variables_set_number(variables, "ROTA_JOB_GPUS", gpus);
+    variables_set_number(variables, "ROTA_JOB_GPUS", resources_want_share(asked) ? nodes : gpus);
+    if (asked->gpu_memory_bytes)
+        variables_set_number(variables, "ROTA_JOB_GPU_MEMORY_MB",
+                             number_divide_up(asked->gpu_memory_bytes, MIB));
     if (bytes)
         variables_set_number(variables, "ROTA_JOB_MEMORY_MB",
                              number_multiply(number_divide_up(bytes, MIB),

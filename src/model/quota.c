@@ -1,5 +1,7 @@
 #include "model/quota.h"
 
+#include "model/gres.h"
+
 RECORD_TYPE(quota, FIELD(quota, scope), FIELD(quota, measure), FIELD(quota, max));
 
 enum {
@@ -106,6 +108,17 @@ const char *quota_reason_name(uint32_t reason)
     return row < COUNT_OF(spellings) ? spellings[row][index % MEASURES_PER_SCOPE].reason : NULL;
 }
 
+uint64_t breach_max(const struct breach *breach)
+{
+    return number_multiply(breach->quota.max, breach->quota.measure == MEASURE_GPUS ? WHOLE_GPU : 1);
+}
+
+static struct short_text amount_text(const struct breach *breach, uint64_t amount)
+{
+    return breach->quota.measure == MEASURE_GPUS ? short_text_printf("%.15g", (double)amount / WHOLE_GPU)
+                                                 : short_text_printf("%" PRIu64, amount);
+}
+
 const char *breach_text(struct arena *arena, const struct breach *breach)
 {
     const struct quota *quota = &breach->quota;
@@ -117,10 +130,11 @@ const char *breach_text(struct arena *arena, const struct breach *breach)
         arena_printf(arena, "%s %s allows %s %" PRIu64 " %s%s (%s)", breach->of_qos ? "QOS" : "account",
                      breach->owner, whom, quota->max, measures[quota->measure].noun, text_plural(quota->max),
                      quota_key(breach->of_qos, quota->scope, quota->measure));
+    struct short_text used = amount_text(breach, breach->used), asked = amount_text(breach, breach->asked);
     if (quota->scope == SCOPE_JOB || !breach->used)
-        return arena_printf(arena, "%s, and the job needs %" PRIu64, rule, breach->asked);
+        return arena_printf(arena, "%s, and the job needs %s", rule, asked.text);
     bool is_budget = quota->measure == MEASURE_CPU_MINUTES || quota->measure == MEASURE_GPU_MINUTES;
-    return arena_printf(arena, "%s; %" PRIu64 " %s %s, and the job needs %" PRIu64, rule, breach->used,
-                        breach->used == 1 ? "is" : "are",
-                        is_budget ? "spent or promised to running jobs" : "taken", breach->asked);
+    return arena_printf(arena, "%s; %s %s %s, and the job needs %s", rule, used.text,
+                        text_equal(used.text, "1") ? "is" : "are",
+                        is_budget ? "spent or promised to running jobs" : "taken", asked.text);
 }

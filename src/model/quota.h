@@ -41,9 +41,9 @@ typedef VECTOR(struct quota) quota_vector;
 struct breach {
     struct quota quota;
     bool of_qos;
-    const char *owner; /* The name of the QOS or the account. */
-    bool of_member;    /* The quota is set on the job's user, or counts that user's jobs alone. */
-    uint64_t used, asked;
+    const char *owner;    /* The name of the QOS or the account. */
+    bool of_member;       /* The quota is set on the job's user, or counts that user's jobs alone. */
+    uint64_t used, asked; /* GPUs are counted in thousandths. */
 };
 
 typedef VECTOR(struct breach) breach_vector;
@@ -67,3 +67,5 @@ uint32_t breach_reason(const struct breach *breach);
 const char *quota_reason_name(uint32_t reason);
 /* Returns a sentence with the quota, its owner and the numbers. */
 const char *breach_text(struct arena *arena, const struct breach *breach);
+/* Returns the quota's maximum in the unit of `used` and `asked`. */
+uint64_t breach_max(const struct breach *breach);

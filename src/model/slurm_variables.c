@@ -106,7 +106,8 @@ static void add_gpu_request(struct variables *variables, const char *name, const
 static void add_request(struct variables *variables, const struct job *job)
 {
     const struct resources *asked = &job->spec->resources;
-    if (asked->tasks || asked->tasks_per_node || asked->tasks_per_gpu)
+    if (asked->tasks || asked->tasks_per_node || asked->tasks_per_gpu ||
+        (asked->gpus && asked->gpus_per_task))
         set_both(variables, "SLURM_NTASKS", "SLURM_NPROCS", decimal(job_task_count(job)).text);
     set_if_asked(variables, "SLURM_NTASKS_PER_NODE", asked->tasks_per_node);
     set_if_asked(variables, "SLURM_NTASKS_PER_GPU", asked->tasks_per_gpu);

@@ -239,7 +239,7 @@ static void list_assoc(const struct live_association *assoc, int64_t now_ms, str
                                     assoc->implied,
                                     (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
                                     (uint32_t)((1 - assoc->rank) * 1e6 + 0.5),
-                                    { accrual_at(sum->cpu_ms, now_ms), accrual_at(sum->gpu_ms, now_ms) } });
+                                    { accrual_at(sum->cpu_ms, now_ms), usage_sum_gpu_ms(sum, now_ms) } });
     VECTOR(const struct live_association *) children = { 0 };
     vector_each (child, &assoc->children)
         arena_push(arena, &children, *child);

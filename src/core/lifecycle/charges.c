@@ -17,14 +17,11 @@ static uint64_t in_cpus(const struct host *host, uint64_t amount, uint64_t total
  * in CPUs. One GPU out of four therefore costs a quarter of the node's CPUs. */
 static uint64_t weight_of(const struct host *host, const struct node_alloc *alloc)
 {
-    const gres_vector *offered = &host->hardware->gres;
-    uint64_t weight = MAX(alloc->cpus, in_cpus(host, alloc->memory_bytes, host->hardware->memory_bytes));
-    vector_each (gres, &alloc->gres) {
-        if (gres_is_gpu(gres) || text_equal(gres->name, SHARD))
-            weight = MAX(weight, in_cpus(host, gres_count(&alloc->gres, gres->name, NULL),
-                                         gres_count(offered, gres->name, NULL)));
-    }
-    return weight;
+    uint64_t thousandths = gres_count(&alloc->gres, "gpu", NULL) * WHOLE_GPU + alloc->gpu_thousandths;
+    uint64_t for_gpus =
+        in_cpus(host, thousandths, gres_count(&host->hardware->gres, "gpu", NULL) * WHOLE_GPU);
+    uint64_t for_memory = in_cpus(host, alloc->memory_bytes, host->hardware->memory_bytes);
+    return MAX(alloc->cpus, MAX(for_gpus, for_memory));
 }
 
 static struct job_size job_size_of(const struct live_job *job)
@@ -38,6 +35,7 @@ static struct job_size job_size_of(const struct live_job *job)
         size.nodes++;
         size.cpus += use->alloc->cpus;
         size.gpus += gres_count(&use->alloc->gres, "gpu", NULL);
+        size.share_thousandths += use->alloc->gpu_thousandths;
         size.memory_bytes += use->alloc->memory_bytes;
         size.weight += use->host ? weight_of(use->host, use->alloc) : use->alloc->cpus;
     }
@@ -171,7 +169,8 @@ void charges_settle(struct core *core, struct live_job *job)
     struct user_usage *user_usage = running->user_usage;
     uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms) - settled_ms(&job->record), 0);
     const struct usage_sum used = { .cpu_ms.base = running->size.cpus * ran_ms,
-                                    .gpu_ms.base = running->size.gpus * ran_ms,
+                                    .gpu_ms.base = running->size.gpus * ran_ms +
+                                                   running->size.share_thousandths * ran_ms / WHOLE_GPU,
                                     .ended_usage_ms = (double)running->size.weight * (double)ran_ms };
     add(running, &used, 1);
     spend(&user_usage->record.of_account, &used);

@@ -122,7 +122,7 @@ void steps_keep_series(struct core *core, const struct run_exit *report)
 
 static enum job_state final_state(const struct job_step *step, enum stop_cause cause)
 {
-    if (step->outcome.usage.oom_kills)
+    if (step->outcome.usage.oom_kills || step->outcome.usage.gpu_shortage.kind == GPU_SHORTAGE_PASSED_SHARE)
         return JOB_OUT_OF_MEMORY;
     switch (cause) {
     case STOP_NONE:

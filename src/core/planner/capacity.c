@@ -1,117 +1,75 @@
 #include "core/planner/capacity.h"
 
-static bool uses_timeline(const struct host *host, enum capacity_basis basis)
-{
-    return basis == CAPACITY_LATER || (basis == CAPACITY_UNCLAIMED && host->claims);
-}
+#include "core/planner/gpu_capacity.h"
 
 static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum capacity_basis basis,
                       const struct window *window)
 {
-    uint64_t peak = window && uses_timeline(host, basis)
-                        ? timeline_peak(&host->timelines[window->kind][track], window->span)
-                        : 0;
-    return MAX(peak, basis >= CAPACITY_FREE ? present : 0);
+    uint64_t planned = capacity_planned(host, track, basis, window);
+    return MAX(planned, basis >= CAPACITY_FREE ? present : 0);
 }
 
-static uint64_t left_of_entry(const struct host *host, size_t entry, enum capacity_basis basis,
-                              const struct window *window)
+/* Returns what one entry of the hardware's list could give of a resource that is only counted. */
+static uint64_t capacity_of_entry(const struct host *host, size_t entry, const struct gres *wanted,
+                                  enum capacity_basis basis, const struct window *window)
 {
-    return amount_less(host->hardware->gres.items[entry].count,
+    const struct gres *offered = &host->hardware->gres.items[entry];
+    if (!gres_suits(offered, wanted))
+        return 0;
+    return amount_less(offered->count,
                        taken(host, TRACK_GRES + entry, host->used_gres[entry], basis, window));
-}
-
-/* Timelines do not record which GPU a shard is on, so on a timeline the shards count as packed into as few
- * GPUs as possible. */
-static uint64_t capacity_of_entry(const struct host *host, size_t entry, enum capacity_basis basis,
-                                  const struct window *window)
-{
-    const struct division *division = &host->divisions[entry];
-    uint64_t left = left_of_entry(host, entry, basis, window);
-    if (!division->shards || !uses_timeline(host, basis))
-        return left;
-    return MIN(left, left_of_entry(host, division->entry, basis, window) / division->shards);
-}
-
-struct shard_source {
-    uint32_t device;
-    size_t entry;
-    uint64_t left;
-};
-
-/* Finds the fullest GPU that has enough shards left, so that other GPUs stay whole. If none has enough, finds
- * the emptiest. */
-static struct shard_source find_shards(const struct host *host, const struct gres *wanted,
-                                       enum capacity_basis basis, const struct window *window)
-{
-    struct shard_source best = { 0 };
-    uint32_t device = 0;
-    for (size_t i = 0; i < host->hardware->gres.count; i++) {
-        const struct gres *gpus = &host->hardware->gres.items[i];
-        const struct division *division = &host->divisions[i];
-        bool suits = division->shards && gres_suits(gpus, &(struct gres){ "gpu", wanted->type, 0 });
-        uint64_t in_all = suits ? left_of_entry(host, division->entry, basis, window) : 0;
-        for (uint64_t n = gres_is_gpu(gpus) ? gpus->count : 0; n; n--, device++) {
-            uint64_t used = host->used_shards[device];
-            used = used || !host->used_gpus[device] ? used : division->shards;
-            uint64_t left = MIN(amount_less(division->shards, basis >= CAPACITY_FREE ? used : 0), in_all);
-            if (best.left < wanted->count ? left > best.left : left >= wanted->count && left < best.left)
-                best = (struct shard_source){ device, division->entry, left };
-        }
-    }
-    return best;
 }
 
 uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum capacity_basis basis,
                           const struct window *window)
 {
-    if (host->hardware->gres.count && text_equal(wanted->name, SHARD))
-        return find_shards(host, wanted, basis, window).left;
+    if (gres_is_gpu(wanted))
+        return gpu_capacity_whole(host, &(struct gpu_need){ wanted->type }, basis, window);
+    if (gres_is_gpu_part(wanted))
+        return gpu_capacity_parts(host, wanted, basis, window);
     uint64_t count = 0;
     for (size_t i = 0; i < host->hardware->gres.count; i++)
-        count += gres_suits(&host->hardware->gres.items[i], wanted)
-                     ? capacity_of_entry(host, i, basis, window)
-                     : 0;
+        count += capacity_of_entry(host, i, wanted, basis, window);
     return count;
 }
 
-static void pick_shards(struct arena *arena, const struct host *host, struct gres wanted,
-                        enum capacity_basis basis, const struct window *window, struct node_alloc *alloc)
+bool capacity_has_gres(const struct demand *demand, const struct host *host, enum capacity_basis basis,
+                       const struct window *window)
 {
-    struct shard_source source = find_shards(host, &wanted, basis, window);
-    if (!wanted.count || source.left < wanted.count)
-        return;
-    const struct gres *offered = &host->hardware->gres.items[source.entry];
-    arena_push(arena, &alloc->gres, (struct gres){ offered->name, offered->type, wanted.count });
-    if (basis >= CAPACITY_FREE)
-        arena_push(arena, &alloc->gpus, source.device);
+    vector_each (gres, &demand->asked->gres) {
+        if (!gres_is_gpu_part(gres) && capacity_of_gres(host, gres, basis, window) < gres->count)
+            return false;
+    }
+    return !resources_want_share(demand->asked) ||
+           gpu_capacity_find_share(demand, host, basis, window, &(struct gpu_share){ 0 });
+}
+
+void capacity_pick(struct arena *arena, const struct demand *demand, const struct host *host, uint64_t gpus,
+                   enum capacity_basis basis, const struct window *window, struct node_alloc *alloc)
+{
+    /* A job that takes its nodes whole gets their GPUs whole, even if it asked for a share. */
+    if (gpus)
+        gpu_capacity_pick_whole(arena, demand, host, gpus, basis, window, alloc);
+    else if (resources_want_share(demand->asked))
+        gpu_capacity_pick_share(arena, demand, host, basis, window, alloc);
+    vector_each (wanted, &demand->asked->gres) {
+        uint64_t left = gres_is_gpu_part(wanted) ? 0 : wanted->count;
+        for (size_t i = 0; left && i < host->hardware->gres.count; i++) {
+            struct gres given = host->hardware->gres.items[i];
+            given.count = MIN(left, capacity_of_entry(host, i, wanted, basis, window));
+            left -= given.count;
+            if (given.count)
+                arena_push(arena, &alloc->gres, given);
+        }
+    }
 }
 
 void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
                         enum capacity_basis basis, const struct window *window, struct node_alloc *alloc)
 {
-    if (text_equal(wanted.name, SHARD)) {
-        pick_shards(arena, host, wanted, basis, window, alloc);
-        return;
-    }
-    uint32_t first_device = 0;
-    for (size_t i = 0; i < host->hardware->gres.count && wanted.count; i++) {
-        struct gres offered = host->hardware->gres.items[i];
-        uint64_t count = gres_suits(&offered, &wanted) ? capacity_of_entry(host, i, basis, window) : 0;
-        count = MIN(count, wanted.count);
-        wanted.count -= count;
-        if (count)
-            arena_push(arena, &alloc->gres, (struct gres){ offered.name, offered.type, count });
-        if (!gres_is_gpu(&offered) || basis < CAPACITY_FREE)
-            continue;
-        for (uint32_t device = first_device; count && device < first_device + offered.count; device++) {
-            if (!host->used_gpus[device]) {
-                arena_push(arena, &alloc->gpus, device);
-                count--;
-            }
-        }
-        first_device += (uint32_t)offered.count;
-    }
+    struct resources asked = { .gpu_type = wanted.type, .gres = { &wanted, !gres_is_gpu(&wanted) } };
+    capacity_pick(arena, &(struct demand){ &asked }, host, gres_is_gpu(&wanted) ? wanted.count : 0, basis,
+                  window, alloc);
 }
 
 const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
@@ -160,7 +118,11 @@ static uint64_t partition_cpus_used(const struct demand *demand, const struct ho
 static struct amounts without_kept(const struct demand *demand, const struct host *host, struct amounts left)
 {
     const struct kept_back *kept = &host->kept;
-    if (demand->exclusive || (kept->other_gres && demand->asked->gres.count))
+    bool is_share = resources_want_share(demand->asked);
+    if (demand->exclusive || (kept->other_gres && (demand->asked->gres.count || is_share)))
+        return (struct amounts){ 0 };
+    /* Any share would put off the time when its GPU is free for the blocked job. */
+    if (is_share && kept->amounts.gpus && left.gpus <= kept->amounts.gpus)
         return (struct amounts){ 0 };
     return (struct amounts){ amount_less(left.cpus, kept->amounts.cpus),
                              amount_less(left.memory_bytes, kept->amounts.memory_bytes),
@@ -172,11 +134,12 @@ static struct amounts amounts_left(const struct demand *demand, const struct hos
                                    enum capacity_basis basis, const struct window *window)
 {
     const struct partition *partition = &demand->partition->settings;
+    struct gpu_need need = gpu_need_of(demand);
     struct amounts left = {
         amount_less(host->hardware->cpus, taken_cpus),
         amount_less(host->hardware->memory_bytes,
                     taken(host, TRACK_MEMORY, host->used_memory_bytes + host->measured_bytes, basis, window)),
-        capacity_of_gres(host, &(struct gres){ "gpu", demand->asked->gpu_type, 0 }, basis, window),
+        gpu_capacity_whole(host, &need, basis, window),
     };
     if (partition->max_cpus_per_node.set)
         left.cpus =
@@ -200,11 +163,9 @@ struct amounts capacity_for(const struct demand *demand, const struct host *host
     uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, basis, window);
     if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))
         return (struct amounts){ 0 };
+    if (!capacity_has_gres(demand, host, basis, window))
+        return (struct amounts){ 0 };
     struct amounts left = amounts_left(demand, host, cpus, basis, window);
-    vector_each (gres, &demand->asked->gres) {
-        if (capacity_of_gres(host, gres, basis, window) < gres->count)
-            return (struct amounts){ 0 };
-    }
     bool is_kept = basis == CAPACITY_UNCLAIMED && window && window->span.until_ms >= NEVER_MS &&
                    window->round && host->kept.round == window->round &&
                    window->likely_until_ms > host->kept.from_ms;

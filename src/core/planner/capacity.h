@@ -35,6 +35,15 @@ static inline uint64_t amount_less(uint64_t amount, uint64_t used)
     return amount - MIN(amount, used);
 }
 
+/* Returns the most that the host's timeline for the track has taken within the window, if the basis counts
+ * that. */
+static inline uint64_t capacity_planned(const struct host *host, size_t track, enum capacity_basis basis,
+                                        const struct window *window)
+{
+    bool counts = basis == CAPACITY_LATER || (basis == CAPACITY_UNCLAIMED && host->claims);
+    return window && counts ? timeline_peak(&host->timelines[window->kind][track], window->span) : 0;
+}
+
 /* Returns what the host could give the demand, or all zeros if the job cannot run there. `window` may be NULL
  * unless the basis is CAPACITY_LATER or CAPACITY_UNCLAIMED. Without a window, the node's owner, reservations
  * and end time are ignored. */
@@ -45,8 +54,14 @@ struct amounts capacity_for(const struct demand *demand, const struct host *host
 struct amounts capacity_free_amounts(const struct demand *demand, const struct host *host);
 uint64_t capacity_of_gres(const struct host *host, const struct gres *wanted, enum capacity_basis basis,
                           const struct window *window);
-/* Adds the `wanted` resource to the node allocation, under the types that the host has. If the basis counts
- * present use, this also picks the individual devices. */
+/* Returns whether the host has the demand's share of a GPU, and its generic resources other than whole GPUs.
+ */
+bool capacity_has_gres(const struct demand *demand, const struct host *host, enum capacity_basis basis,
+                       const struct window *window);
+/* Adds this many whole GPUs to the node allocation, and the demand's share and other generic resources, under
+ * the types that the host has. */
+void capacity_pick(struct arena *arena, const struct demand *demand, const struct host *host, uint64_t gpus,
+                   enum capacity_basis basis, const struct window *window, struct node_alloc *alloc);
 void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
                         enum capacity_basis basis, const struct window *window, struct node_alloc *alloc);
 /* Returns the reservation that keeps the job off the host within the span, or NULL. */

@@ -1,6 +1,7 @@
 #include "core/planner/demand.h"
 
 #include "base/duration.h"
+#include "core/planner/gpu_capacity.h"
 #include "core/planner/placement.h"
 #include "core/planner/selection.h"
 #include "core/planner/unsatisfiable.h"
@@ -24,12 +25,22 @@ static bool settle_time(const struct shape *shape, struct demand *demand, struct
                                        duration_text(min_s).text, partition->name, duration_text(max_s).text);
 }
 
+static bool has_sized_gpus(const struct live_partition *partition)
+{
+    vector_each (host, &partition->members) {
+        if (!(*host)->stored->owner.set && gpu_capacity_largest_bytes(*host, NULL))
+            return true;
+    }
+    return false;
+}
+
 static void settle_defaults(struct demand *demand)
 {
     const struct resources *asked = demand->asked;
     const struct partition *partition = &demand->partition->settings;
     bool has_gpus = resources_gpu_count(asked, 1) > 0;
     demand->exclusive = asked->exclusive || partition->exclusive;
+    demand->takes_unsized_gpus = asked->gpu_memory_bytes && !has_sized_gpus(demand->partition);
     demand->cpus_per_gpu = asked->cpus_per_gpu;
     if (!asked->cpus_per_gpu && !asked->cpus_per_task)
         demand->cpus_per_gpu = partition->default_cpus_per_gpu;
@@ -111,6 +122,20 @@ static bool settle_node_counts(struct demand *demand, size_t listed, struct erro
     return true;
 }
 
+static uint64_t shares_of(const struct demand *demand, const struct placement *placement,
+                          enum capacity_basis basis)
+{
+    uint64_t thousandths = 0;
+    if (!resources_want_share(demand->asked))
+        return 0;
+    vector_each (placed, placement) {
+        struct gpu_share share;
+        if (!placed->amounts.gpus && gpu_capacity_find_share(demand, placed->host, basis, NULL, &share))
+            thousandths += share.thousandths;
+    }
+    return thousandths;
+}
+
 static bool check_fit(struct arena *arena, struct demand *demand, struct error *err)
 {
     struct demand narrow = *demand;
@@ -125,6 +150,7 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
         demand->node_count =
             demand->wanted_nodes > demand->min_nodes ? demand->min_nodes : (uint32_t)placement.count;
         demand->total = placement_total(&placement);
+        demand->share_thousandths = shares_of(demand, &placement, CAPACITY_CONFIGURED);
         return true;
     }
     demand->node_count = demand->min_nodes;
@@ -159,8 +185,21 @@ bool demand_work_out(struct arena *arena, struct inventory *inventory, const str
 
 struct job_size demand_size(const struct demand *demand)
 {
-    return (struct job_size){ demand->total.cpus, demand->total.gpus,   demand->total.memory_bytes,
-                              demand->node_count, demand->time_limit_s, demand->total.cpus };
+    return (struct job_size){ demand->total.cpus,       demand->total.gpus,   demand->total.memory_bytes,
+                              demand->node_count,       demand->time_limit_s, demand->total.cpus,
+                              demand->share_thousandths };
+}
+
+struct job_size demand_size_as_placed(const struct demand *demand, const struct placement *placement)
+{
+    struct amounts total = placement_total(placement);
+    return (struct job_size){ total.cpus,
+                              total.gpus,
+                              total.memory_bytes,
+                              placement->count,
+                              demand->time_limit_s,
+                              total.cpus,
+                              shares_of(demand, placement, CAPACITY_FREE) };
 }
 
 bool demand_allows(const struct demand *demand, const struct host *host)

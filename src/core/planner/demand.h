@@ -28,6 +28,9 @@ struct demand {
     struct memory_request memory;
     uint32_t cpus_per_gpu;
     bool exclusive, avoids_trusted_hosts;
+    /* The job asks for GPU memory, and no GPU of the partition has a known size. Any of them is then taken to
+     * be large enough. */
+    bool takes_unsized_gpus;
 
     uint32_t min_nodes, max_nodes;
     uint32_t wanted_nodes; /* The job takes this many nodes if they are free, though fewer would do. */
@@ -40,8 +43,9 @@ struct demand {
     host_vector required;
     /* The job's other nodes must all come from one of these sets, which are tried in order. */
     VECTOR(const host_set *) choices;
-    uint32_t node_count;  /* How many nodes the job would get on an idle cluster. */
-    struct amounts total; /* What the job would get on those nodes together. */
+    uint32_t node_count;        /* How many nodes the job would get on an idle cluster. */
+    struct amounts total;       /* What the job would get on those nodes together. */
+    uint64_t share_thousandths; /* The total of its shares of GPUs on those nodes. */
 };
 
 /* Works out the shape's demand in the partition. If the partition could never run the shape, returns false,
@@ -50,5 +54,8 @@ struct demand {
 bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err);
 struct job_size demand_size(const struct demand *demand);
+struct placement;
+/* Returns the size that the job would have on nodes that are free now. */
+struct job_size demand_size_as_placed(const struct demand *demand, const struct placement *placement);
 /* Returns whether the job's node lists and constraints allow this host. */
 bool demand_allows(const struct demand *demand, const struct host *host);

@@ -1,6 +1,7 @@
 #include "core/planner/unsatisfiable.h"
 
 #include "base/size.h"
+#include "core/planner/gpu_capacity.h"
 #include "core/planner/placement.h"
 #include "model/feature.h"
 
@@ -35,15 +36,18 @@ static bool check_features_known(const struct inventory *inventory, const char *
 bool unsatisfiable_check_names(const struct inventory *inventory, const struct resources *asked,
                                struct error *err)
 {
-    if (resources_gpu_count(asked, 1) && !check_gres_known(inventory, "gpu", asked->gpu_type, err))
+    if ((resources_gpu_count(asked, 1) || asked->gpu_memory_bytes) &&
+        !check_gres_known(inventory, "gpu", asked->gpu_type, err))
         return false;
     vector_each (gres, &asked->gres) {
         if (gres_is_gpu(gres) || gres_count(&asked->gres, gres->name, NULL) != gres->count)
             return error_set(err, ERR_GRES, "\"%.60s\" is asked for twice; name it once",
                              text_or(gres->name, ""));
-        if (text_equal(gres->name, SHARD) && resources_gpu_count(asked, 1))
-            return error_set(err, ERR_GRES, "a job takes either whole GPUs or shards of one; drop either");
-        if (!check_gres_known(inventory, gres->name, text_equal(gres->name, SHARD) ? NULL : gres->type, err))
+        /* A type of shard or mps names the GPU, and mps needs no declaration. */
+        bool is_part = gres_is_gpu_part(gres);
+        if ((is_part && !check_gres_known(inventory, "gpu", gres->type, err)) ||
+            (!text_equal(gres->name, "mps") &&
+             !check_gres_known(inventory, gres->name, is_part ? NULL : gres->type, err)))
             return false;
     }
     vector_each (license, &asked->licenses) {
@@ -76,16 +80,39 @@ static struct amounts largest_offer(const struct demand *demand, size_t *host_co
     return largest;
 }
 
-static uint64_t max_shards(const struct demand *demand)
+/* Checks that some GPU is large enough for the job's share, or for the memory that it wants in each. */
+static bool check_gpu_size(const struct demand *demand, struct error *err)
 {
-    uint64_t largest = 0;
+    struct gpu_need need = gpu_need_of(demand);
+    const char *partition = demand->partition->settings.name;
+    uint64_t parts = 0, bytes = 0;
+    if (!need.parts && (!need.memory_bytes || need.takes_unsized_gpus))
+        return true;
     vector_each (host, &demand->partition->members) {
-        vector_each (gres, &demand->asked->gres) {
-            if (text_equal(gres->name, SHARD) && !(*host)->stored->owner.set)
-                largest = MAX(largest, capacity_of_gres(*host, gres, CAPACITY_CONFIGURED, NULL));
-        }
+        if ((*host)->stored->owner.set || !demand_allows(demand, *host))
+            continue;
+        uint64_t its_parts =
+            need.parts ? gpu_capacity_parts(*host, need.parts, CAPACITY_CONFIGURED, NULL) : 0;
+        uint64_t its_bytes = gpu_capacity_largest_bytes(*host, need.type);
+        parts = MAX(parts, its_parts);
+        bytes = MAX(bytes, its_bytes);
     }
-    return largest;
+    if (need.parts)
+        return need.parts->count <= parts ||
+               error_set(err, ERR_NO_FIT,
+                         "a job's %s come from one GPU, and those of partition %s that suit it have at most "
+                         "%" PRIu64,
+                         text_equal(need.parts->name, "mps") ? "units of mps" : "shards", partition, parts);
+    if (!bytes)
+        return error_set(
+            err, ERR_NO_FIT,
+            "the job needs %s of GPU memory, but partition %s has no GPU of known size that suits it",
+            size_text(need.memory_bytes).text, partition);
+    return need.memory_bytes <= bytes ||
+           error_set(
+               err, ERR_NO_FIT,
+               "the job needs %s of memory on one GPU, but the largest in partition %s that suits it has %s",
+               size_text(need.memory_bytes).text, partition, size_text(bytes / MIB * MIB).text);
 }
 
 bool unsatisfiable_explain(const struct demand *demand, struct error *err)
@@ -98,19 +125,18 @@ bool unsatisfiable_explain(const struct demand *demand, struct error *err)
                          "the job needs %u nodes, but partition %s has %zu that it could use",
                          demand->min_nodes, partition, hosts);
 
-    if (gres_count(&demand->asked->gres, SHARD, NULL) > max_shards(demand))
-        return error_set(
-            err, ERR_NO_FIT,
-            "a job's shards come from one GPU, and those of partition %s that suit it have at most %" PRIu64,
-            partition, max_shards(demand));
+    if (!check_gpu_size(demand, err))
+        return false;
 
     uint32_t nodes = (uint32_t)MIN(hosts, demand->max_nodes);
     struct amounts amounts = placement_even_amounts(demand, NULL, nodes);
     const char *where = nodes > 1 && demand->tasks > 1 ? "on each of its nodes" : "on a node";
     if (amounts.gpus > largest.gpus)
         return error_set(err, ERR_NO_FIT,
-                         "the job needs %" PRIu64 " GPU%s %s, but partition %s offers it at most %" PRIu64,
-                         amounts.gpus, text_plural(amounts.gpus), where, partition, largest.gpus);
+                         "the job needs %" PRIu64 " GPU%s%s %s, but partition %s offers it at most %" PRIu64,
+                         amounts.gpus, text_plural(amounts.gpus),
+                         demand->asked->gpu_memory_bytes ? " as large as --gpu-mem" : "", where, partition,
+                         largest.gpus);
     if (amounts.cpus > largest.cpus)
         return error_set(err, ERR_NO_FIT,
                          "the job needs %" PRIu64 " CPUs %s, but partition %s offers it at most %" PRIu64,
@@ -124,5 +150,7 @@ bool unsatisfiable_explain(const struct demand *demand, struct error *err)
                      "partition %s has too few nodes with all that the job needs together (%" PRIu64
                      " CPUs, %s of memory and %" PRIu64 " GPUs %s%s)",
                      partition, amounts.cpus, size_text(amounts.memory_bytes).text, amounts.gpus, where,
-                     demand->asked->gres.count ? ", and its --gres" : "");
+                     demand->asked->gres.count         ? ", and its --gres"
+                     : demand->asked->gpu_memory_bytes ? ", and its --gpu-mem"
+                                                       : "");
 }

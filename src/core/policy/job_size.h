@@ -6,5 +6,6 @@
 struct job_size {
     uint64_t cpus, gpus, memory_bytes, nodes;
     int64_t limit_s;
-    uint64_t weight; /* The rate at which the job adds to its user's fair-share usage, in CPUs. */
+    uint64_t weight;            /* The rate at which the job adds to its user's fair-share usage, in CPUs. */
+    uint64_t share_thousandths; /* The job's shares of GPUs, which `gpus` leaves out. */
 };

@@ -29,7 +29,8 @@ static void check_quota(const struct check *check, struct breach breach, const s
          * submission. */
         return;
     }
-    if (breach.asked > breach.quota.max - MIN(breach.used, breach.quota.max))
+    uint64_t max = breach_max(&breach);
+    if (breach.asked > max - MIN(breach.used, max))
         arena_push(check->arena, check->breaches, breach);
 }
 

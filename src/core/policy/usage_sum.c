@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "base/size.h"
+#include "model/gres.h"
 
 enum {
     MINUTE_MS = 60 * 1000
@@ -20,6 +21,7 @@ void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign
     sum->measured_mb += (uint64_t)sign * part->measured_mb;
     accrue(&sum->cpu_ms, part->cpu_ms, sign);
     accrue(&sum->gpu_ms, part->gpu_ms, sign);
+    accrue(&sum->share_us, part->share_us, sign);
     accrue(&sum->running_usage_ms, part->running_usage_ms, sign);
     sum->ended_usage_ms += sign * part->ended_usage_ms;
 }
@@ -39,6 +41,7 @@ struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms)
 {
     struct usage_sum sum = { .cpu_ms = promised(size->cpus, size->limit_s, start_ms),
                              .gpu_ms = promised(size->gpus, size->limit_s, start_ms),
+                             .share_us = promised(size->share_thousandths, size->limit_s, start_ms),
                              .running_usage_ms = growing(size->weight, start_ms) };
     for (enum measure measure = 0; measure < COUNT_OF(sum.taken); measure++)
         sum.taken[measure] = measure == MEASURE_SUBMITTED_JOBS ? 0 : job_size_measure(size, measure);
@@ -56,17 +59,24 @@ double usage_sum_usage_ms(const struct usage_sum *sum, int64_t now_ms)
     return sum->ended_usage_ms + (double)accrual_at(sum->running_usage_ms, now_ms);
 }
 
+uint64_t usage_sum_gpu_ms(const struct usage_sum *sum, int64_t now_ms)
+{
+    return accrual_at(sum->gpu_ms, now_ms) + accrual_at(sum->share_us, now_ms) / WHOLE_GPU;
+}
+
 uint64_t usage_sum_measure(const struct usage_sum *sum, enum measure measure, int64_t now_ms)
 {
     if (measure < COUNT_OF(sum->taken))
         return sum->taken[measure];
-    return number_divide_up(accrual_at(measure == MEASURE_CPU_MINUTES ? sum->cpu_ms : sum->gpu_ms, now_ms),
+    return number_divide_up(measure == MEASURE_CPU_MINUTES ? accrual_at(sum->cpu_ms, now_ms)
+                                                           : usage_sum_gpu_ms(sum, now_ms),
                             MINUTE_MS);
 }
 
 uint64_t job_size_measure(const struct job_size *size, enum measure measure)
 {
     uint64_t needed_s = size->limit_s < DURATION_UNLIMITED ? (uint64_t)size->limit_s : 60;
+    uint64_t thousandths = size->gpus * WHOLE_GPU + size->share_thousandths;
     switch (measure) {
     case MEASURE_RUNNING_JOBS:
     case MEASURE_SUBMITTED_JOBS:
@@ -74,7 +84,7 @@ uint64_t job_size_measure(const struct job_size *size, enum measure measure)
     case MEASURE_CPUS:
         return size->cpus;
     case MEASURE_GPUS:
-        return size->gpus;
+        return thousandths;
     case MEASURE_MEMORY_MB:
         return number_divide_up(size->memory_bytes, MIB);
     case MEASURE_NODES:
@@ -82,7 +92,7 @@ uint64_t job_size_measure(const struct job_size *size, enum measure measure)
     case MEASURE_CPU_MINUTES:
         return number_divide_up(number_multiply(size->cpus, needed_s), 60);
     case MEASURE_GPU_MINUTES:
-        return number_divide_up(number_multiply(size->gpus, needed_s), 60);
+        return number_divide_up(number_multiply(thousandths, needed_s), 60 * WHOLE_GPU);
     case MEASURE_WALL_MINUTES:
         return number_divide_up((uint64_t)size->limit_s, 60);
     }

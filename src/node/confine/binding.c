@@ -1,5 +1,6 @@
 /* This file tells the kernel on which CPUs a job's threads, and each task's, may run. */
 #include "node/confine/confinement.h"
+#include "node/confine/task_gpus.h"
 
 #include <errno.h>
 #include <linux/mempolicy.h>
@@ -134,6 +135,18 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
            error_errno(err, "cannot bind to the CPUs %s", thread_set_list(variables->arena, &threads));
 }
 
+/* Returns the NUMA nodes of the CPUs that the calling task may run on. */
+static struct thread_set own_numa_nodes(const struct confinement *step)
+{
+    struct thread_set own = { 0 }, nodes = { 0 };
+    thread_set_get_affinity(0, &own);
+    vector_each (cpu, &step->plan->cpus) {
+        if (thread_set_has(&own, cpu->threads.items[0]))
+            thread_set_add(&nodes, cpu->numa_node);
+    }
+    return nodes;
+}
+
 /* Only --mem-bind=local is honoured. The kernel prefers local memory anyway, so ignoring the other kinds
  * costs little. */
 static void bind_memory(const struct confinement *step, uint32_t rank, struct arena *arena)
@@ -141,12 +154,7 @@ static void bind_memory(const struct confinement *step, uint32_t rank, struct ar
     string_vector words = text_split(arena, step->step.launch->memory_bind, ",");
     vector_each (word, &words) {
         if (text_equal(*word, "local")) {
-            struct thread_set own = { 0 }, nodes = { 0 };
-            thread_set_get_affinity(0, &own);
-            vector_each (cpu, &step->plan->cpus) {
-                if (thread_set_has(&own, cpu->threads.items[0]))
-                    thread_set_add(&nodes, cpu->numa_node);
-            }
+            struct thread_set nodes = own_numa_nodes(step);
             if (binds(step) && !strings_contain(&words, "prefer") && !strings_contain(&words, "p"))
                 syscall(SYS_set_mempolicy, MPOL_BIND, nodes.words, THREAD_SET_SIZE);
         } else if (!text_list_has("no,none,q,quiet,v,verbose,p,prefer,sort,nosort", *word)) {
@@ -163,5 +171,8 @@ bool confine_bind_task(const struct confinement *confinement, uint32_t index, ui
     if (!bind_cpus(confinement, index, rank, variables, err))
         return false;
     bind_memory(confinement, rank, variables->arena);
-    return gpus_bind_task(confinement, index, variables, err);
+    if (!confinement->gpus.count)
+        return true;
+    struct thread_set numa_nodes = own_numa_nodes(confinement);
+    return task_gpus_bind(confinement, index, rank, &numa_nodes, variables, err);
 }

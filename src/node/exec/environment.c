@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cluster/cluster_dir.h"
+#include "node/exec/gpu_share_variables.h"
 #include "node/pmi/pmi.h"
 
 /* rota's commands come first on PATH, as they would for a user who had run `rota env`. */
@@ -63,6 +64,7 @@ struct variables environment_for_script(struct arena *arena, const struct enviro
     variables_set(&environment, "PWD", job->spec->work_dir);
     variables_put(&environment, "ENVIRONMENT=BATCH");
     add_job(&environment, facts, alloc);
+    gpu_share_variables_add(&environment, alloc, 1);
     if (has_slurm_variables(job))
         slurm_variables_add_script(&environment, alloc, facts->script_pid);
     if (job->spec->qsub)
@@ -74,10 +76,13 @@ struct variables environment_for_task(struct arena *arena, const struct environm
                                       const struct task_description *task)
 {
     struct variables environment = inherit(arena, facts);
-    add_job(&environment, facts, &task->step->node_allocs.items[task->node]);
+    const struct job *job = &facts->launch->job;
+    const struct node_alloc *alloc = &task->step->node_allocs.items[task->node];
+    add_job(&environment, facts, alloc);
+    gpu_share_variables_add(&environment, &job->allocation->node_allocs.items[facts->launch->alloc],
+                            alloc->tasks);
     /* The first step of a job from qrsh or qsub -I stands in for the job's script. Every other step comes
      * from srun. */
-    const struct job *job = &facts->launch->job;
     if (has_slurm_variables(job) || job->spec->kind == JOB_BATCH || task->step->id > 0)
         slurm_variables_add_task(&environment, task);
     if (job->spec->qsub)

@@ -61,6 +61,11 @@ TEST(tasks_are_laid_out_as_asked)
         { { .resources = { 2, 2, .tasks = 11, .overcommit = true } }, "n1:6/4/0,1 n2:5/4/0,1" },
         { { .resources = { .tasks = 3, .gpus_per_task = 1 } }, "n1:2/4/0,1 n2:1/4/0" },
         { { .resources = { 2, 2, .gpus = 3 } }, "n1:1/4/0,1 n2:1/4/0" },
+        { { .resources = { .gpus = 3, .gpus_per_task = 1 } }, "n1:2/4/0,1 n2:1/4/0" },
+        { { .resources = { .tasks_per_gpu = 2 } }, "n1:4/4/0,1 n2:4/4/0,1" },
+        { { .resources = { .tasks = 2, .tasks_per_gpu = 2 } }, "n1:2/4/0" },
+        { { .resources = { .tasks = 3, .tasks_per_gpu = 1 } }, "n1:2/4/0,1 n2:1/4/0" },
+        { { .resources.tasks = 1, .without_gpus = true }, "n1:1/4/" },
         { { .resources = { 2, 2, .tasks = 4 }, .distribution = DISTRIBUTION_PLANE, .plane_size = 3 },
           "n1:3/4/0,1 n2:1/4/0,1" },
         { { .resources.nodelist = "n2,n1,n2", .distribution = DISTRIBUTION_ARBITRARY },
@@ -71,6 +76,13 @@ TEST(tasks_are_laid_out_as_asked)
         allocate(f, JOB_BATCH);
         assert_string_equal(text_or(step_as_given(f, cases[i].request), f->err.text), cases[i].layout);
     }
+}
+
+TEST(a_step_gets_the_type_of_gpu_that_it_names)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=4 RealMemory=4096 Gres=gpu:a100:1,gpu:t4:1");
+    submit(f, .spec.resources.gpus = 2);
+    assert_string_equal(step(f, .resources = { .gpus = 1, .gpu_type = "t4" }), "n1:1/1/1");
 }
 
 TEST(a_step_that_could_never_fit_is_refused_with_the_numbers)
@@ -84,6 +96,8 @@ TEST(a_step_that_could_never_fit_is_refused_with_the_numbers)
         { { .tasks = 1, .cpus_per_task = 5 }, ERR_STEP_TOO_LARGE, "1 task of 5 CPUs" },
         { { .min_nodes = 3 }, ERR_NODE_COUNT, "can have 2" },
         { { .gpus = 5 }, ERR_GRES, "its job has 4" },
+        { { .tasks = 5, .tasks_per_gpu = 1 }, ERR_GRES, "5 GPUs, and its job has 4" },
+        { { .gpus = 1, .gpu_type = "t4" }, ERR_GRES, "1 GPU of type t4, and its job has 0" },
         { { .memory = { MEMORY_PER_NODE, 5 * GIB } }, ERR_MEMORY_LIMIT, "5G" },
         { { .nodelist = "n3" }, ERR_NO_FIT, "n3" },
         { { .tasks = UINT32_MAX, .overcommit = true }, ERR_STEP_TOO_LARGE, "4294967295 tasks" },

@@ -23,6 +23,8 @@ struct tres tres_requested(struct arena *arena, const struct job *job)
     uint64_t memory_bytes = job_memory_bytes(job->memory.basis == MEMORY_WHOLE_NODE ? job : &asked);
     struct tres tres = { cpus, memory_bytes, job->node_count, cpus, .licenses = resources->licenses };
     tres_add_gres(arena, &tres, "gpu", job_gpu_count(&asked));
+    if (resources_want_share(resources))
+        tres.gpu_memory_bytes = number_multiply(resources->gpu_memory_bytes, job->node_count);
     vector_each (gres, &resources->gres)
         tres_add_gres(arena, &tres, gres->name, number_multiply(gres->count, job->node_count));
     return tres;
@@ -36,6 +38,7 @@ struct tres tres_allocated(struct arena *arena, const struct job *job)
     struct tres tres = { cpus, job_memory_bytes(job), job->allocation->node_allocs.count, cpus,
                          .licenses = job->spec->resources.licenses };
     vector_each (alloc, &job->allocation->node_allocs) {
+        tres.gpu_memory_bytes += alloc->gpu_memory_bytes;
         vector_each (gres, &alloc->gres)
             tres_add_gres(arena, &tres, gres->name, gres->count);
     }
@@ -53,8 +56,13 @@ static void add_count(const char *kind, const char *name, uint64_t count, struct
     value_add_number((int64_t)count, out);
 }
 
-static void add_counted(const struct tres *tres, struct buffer *out)
+static void add_counted(const struct view *view, const struct tres *tres, struct buffer *out)
 {
+    if (tres->gpu_memory_bytes) {
+        buffer_separate(out, ",");
+        buffer_add(out, "gres/gpumem=");
+        view_add_size(view, tres->gpu_memory_bytes / MIB, 'M', out);
+    }
     vector_each (gres, &tres->gres)
         add_count("gres/", gres->name, gres->count, out);
     vector_each (license, &tres->licenses)
@@ -68,7 +76,7 @@ struct value tres_value(struct view *view, const struct tres *tres, bool alphabe
         add_count("billing", "", tres->billing, out);
     add_count("cpu", "", tres->cpus, out);
     if (alphabetical)
-        add_counted(tres, out);
+        add_counted(view, tres, out);
     if (tres->memory_bytes) {
         buffer_separate(out, ",");
         buffer_add(out, "mem=");
@@ -77,7 +85,7 @@ struct value tres_value(struct view *view, const struct tres *tres, bool alphabe
     add_count("node", "", tres->nodes, out);
     if (!alphabetical) {
         add_count("billing", "", tres->billing, out);
-        add_counted(tres, out);
+        add_counted(view, tres, out);
     }
     return value_buffer(out);
 }

@@ -176,6 +176,15 @@ static bool set_gpus_per_socket(const struct option_call *call, struct error *er
            job_option_pass_on(call, err);
 }
 
+static bool set_gpu_memory(const struct option_call *call, struct error *err)
+{
+    struct option_call size = *call;
+    size.value = take_gpu_type(call, GPUS_BY_MEMORY);
+    return read_whole_mib(&size, &resources_of(call)->gpu_memory_bytes, err) &&
+           (resources_of(call)->gpu_memory_bytes ||
+            job_option_expected(call, "a size above 0, or --gpus=1 for a whole GPU", err));
+}
+
 static bool set_tres_per_task(const struct option_call *call, struct error *err)
 {
     struct resources *resources = resources_of(call);
@@ -395,6 +404,8 @@ static const struct option_def options[] = {
       .help = "take N GPUs for each task" },
     { "gpus-per-socket", .arg = "[TYPE:]N", .env = "SBATCH_GPUS_PER_SOCKET", .apply = set_gpus_per_socket,
       .help = "take N GPUs for each of --sockets-per-node" },
+    { "gpu-mem", .arg = "[TYPE:]SIZE", .apply = set_gpu_memory,
+      .help = "take this much of one GPU; with a count of GPUs, the least memory of each" },
     { "tres-per-task", .arg = "LIST", .env = "SBATCH_TRES_PER_TASK", .apply = set_tres_per_task,
       .help = "give each task these, as in cpu=4,gres/gpu=1" },
     { "licenses", 'L', "NAME[:N]", .apply = set_licenses, .help = "take these licences" },
