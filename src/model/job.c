@@ -208,6 +208,12 @@ uint32_t job_gpu_count(const struct job *job)
                            : resources_gpu_count(&job->spec->resources, job->node_count);
 }
 
+uint64_t job_gpu_thousandths(const struct job *job)
+{
+    return job_gpu_count(job) * WHOLE_GPU +
+           (job->allocation ? SUM_OF_ALLOCS(job->allocation, alloc->gpu_thousandths) : 0);
+}
+
 uint64_t job_memory_bytes(const struct job *job)
 {
     if (job->allocation)
@@ -257,7 +263,7 @@ struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
     uint64_t since_ms = (uint64_t)MAX(job_elapsed_ms(job, now_ms) - (int64_t)earlier.elapsed_ms, 0);
     return (struct resource_time){ earlier.elapsed_ms + since_ms,
                                    earlier.cpu_ms + since_ms * job_cpu_count(job),
-                                   earlier.gpu_ms + since_ms * job_gpu_count(job),
+                                   earlier.gpu_ms + since_ms * job_gpu_thousandths(job) / WHOLE_GPU,
                                    earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20),
                                    earlier.cost + money_for_time(price_of(job), (int64_t)since_ms) };
 }

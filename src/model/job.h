@@ -330,6 +330,8 @@ uint32_t job_task_count(const struct job *job);
 uint32_t job_gpu_count(const struct job *job);
 uint64_t job_memory_bytes(const struct job *job);
 const char *job_partition(const struct job *job);
+/* As job_gpu_count, in thousandths and with the shares that the job was given. */
+uint64_t job_gpu_thousandths(const struct job *job);
 void job_format_nodes(const struct job *job, struct buffer *out);
 /* Returns how long the job has run, without its suspensions. */
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);
