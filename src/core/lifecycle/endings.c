@@ -83,6 +83,7 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     record->reason = REASON_NONE;
     record->hold = hold;
     record->mail_sent = 0;
+    record->retry_refusal = NULL;
     record->waited = (struct wait_times){ 0 };
     record->submit_ms = core->now_ms;
     record->eligible_ms = record->end_ms = record->cancelled_by = (struct maybe){ 0 };
@@ -124,12 +125,12 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
     return true;
 }
 
-static void finish_or_retry(struct core *core, struct live_job *job, enum job_state state,
-                            enum job_reason reason)
+static void finish_or_retry(struct core *core, struct live_job *job, enum shortage shortage,
+                            enum job_state state, enum job_reason reason)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct job_spec raised = *specs_whole(job, &arena);
-    if (!retries_raise_request(core, job, state, &raised)) {
+    if (!retries_raise(core, job, shortage, &arena, &raised, &job->record.retry_refusal)) {
         endings_finish(core, job, state, reason);
         return;
     }
@@ -146,7 +147,7 @@ static void resume_or_time_out(struct core *core, struct live_job *job, enum job
 {
     if (job->record.resumes_used >= job->record.spec->resumes || job->record.spec->kind != JOB_BATCH ||
         job->record.is_adopted)
-        finish_or_retry(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
+        finish_or_retry(core, job, SHORT_OF_TIME, JOB_TIMEOUT, REASON_TIME_LIMIT);
     else if (requeue(core, job, state, REASON_TIME_LIMIT, job->record.hold))
         job->record.resumes_used++;
 }
@@ -219,6 +220,9 @@ static void conclude_by_outcome(struct core *core, struct live_job *job)
         requeue(core, job, JOB_REQUEUED, REASON_NON_ZERO_EXIT, job->record.hold);
     else if (outcome->failure)
         endings_finish(core, job, JOB_FAILED, REASON_LAUNCH_FAILURE);
+    else if (outcome_status(outcome) && job_usage(&job->record).gpu_shortage.kind == GPU_SHORTAGE_REPORTED)
+        finish_or_retry(core, job, SHORT_OF_GPU_MEMORY, JOB_FAILED,
+                        outcome->signal ? REASON_SIGNAL : REASON_NON_ZERO_EXIT);
     else if (outcome->signal)
         endings_finish(core, job, JOB_FAILED, REASON_SIGNAL);
     else if (outcome->exit_code)
@@ -273,8 +277,11 @@ void endings_conclude(struct core *core, struct live_job *job)
     bool ended_by_itself = cause == STOP_NONE || cause == STOP_FINISHED;
     if (ended_by_itself && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))
         return;
-    if ((ended_by_itself || cause == STOP_TIME_LIMIT) && job_usage(&job->record).oom_kills) {
-        finish_or_retry(core, job, JOB_OUT_OF_MEMORY, REASON_OUT_OF_MEMORY);
+    struct usage usage = job_usage(&job->record);
+    if ((ended_by_itself || cause == STOP_TIME_LIMIT) &&
+        (usage.oom_kills || usage.gpu_shortage.kind == GPU_SHORTAGE_PASSED_SHARE)) {
+        finish_or_retry(core, job, usage.oom_kills ? SHORT_OF_MEMORY : SHORT_OF_GPU_MEMORY, JOB_OUT_OF_MEMORY,
+                        REASON_OUT_OF_MEMORY);
         return;
     }
     switch (cause) {

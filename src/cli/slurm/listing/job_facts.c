@@ -274,6 +274,10 @@ struct value fact_tres_per_node(const struct row *row)
     struct buffer *out = gpu_request(row, asked(row)->gpu_type, asked(row)->gpus_per_node);
     vector_each (gres, &asked(row)->gres)
         add_gres("gres:", *gres, out);
+    if (asked(row)->gpu_memory_bytes) {
+        buffer_separate(out, ",");
+        buffer_printf(out, "gres:gpumem:%s", size_text(asked(row)->gpu_memory_bytes).text);
+    }
     return value_buffer(out);
 }
 
