@@ -9,6 +9,7 @@
 #include "core/lifecycle/store_limit.h"
 #include "core/policy/membership.h"
 #include "core/policy/quotas.h"
+#include "model/gpu_request.h"
 #include "model/limits.h"
 
 #include <signal.h>
@@ -67,7 +68,7 @@ bool admission_check_values(const struct job_spec *spec, struct error *err)
         (strpbrk(spec->mail_user, " \t\r\n|/") || *spec->mail_user == '-' || strstr(spec->mail_user, ",-")))
         return error_set(err, ERR_INVALID, "\"%.80s\" is no mail address; write it as name@example.org",
                          spec->mail_user);
-    return check_lengths(spec, err);
+    return gpu_request_check_job(&spec->resources, err) && check_lengths(spec, err);
 }
 
 static bool check_deadline(const struct core *core, const struct job_spec *spec, struct error *err)
@@ -216,6 +217,14 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
                      of_count ? "wait for some jobs to end" : "ask for less, or use another account or QOS");
 }
 
+static void warn_of_unsized_gpus(const struct demand *demand, struct job_spec *spec, struct arena *arena)
+{
+    const char *warning = "--gpu-mem was not checked, and the job gets whole GPUs, because the memory of the "
+                          "partition's GPUs is not known; an operator can declare it with GpuMemory";
+    if (demand->takes_unsized_gpus && !strings_contain(&spec->warnings, warning))
+        arena_push(arena, &spec->warnings, warning);
+}
+
 bool admission_check_and_acquire(struct core *core, const struct caller *caller, struct job_spec *spec,
                                  uint64_t new_tasks, struct arena *arena, struct queue **queue,
                                  struct error *err)
@@ -241,7 +250,9 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
         foreign_names_report(&core->inventory, spec, err);
     }
     bool accepted = possible && check_quotas(core, *queue, spec, new_tasks, err);
-    if (!accepted)
+    if (accepted)
+        warn_of_unsized_gpus(planner_demand(core->planner, *queue), spec, arena);
+    else
         planner_release_queue(core->planner, *queue);
     return accepted;
 }
