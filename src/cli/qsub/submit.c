@@ -33,7 +33,7 @@ static const struct submit_reply *submit_elsewhere(struct cluster_cache *cache,
                                                    struct submit_request *message, struct error *err)
 {
     struct job_spec *spec = &message->submission.spec;
-    bool with_gpus = resources_gpu_count(&spec->resources, 1) > 0;
+    bool with_gpus = resources_gpu_count(&spec->resources, 1) > 0 || resources_want_share(&spec->resources);
     if (spec->partition || err->code < ERR_NO_PARTITION || err->code > ERR_FEATURE ||
         !(spec->partition = other_queues(cache, with_gpus)))
         return NULL;
