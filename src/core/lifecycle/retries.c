@@ -85,6 +85,7 @@ static bool raise_gpu_memory(struct trial *trial, struct arena *arena)
     if (shortage.limit_bytes < MIB)
         return error_set(&trial->refusal, ERR_GRES, "the memory of the job's GPU is not known");
     forget_gpu_parts(arena, asked);
+    asked->gpu_memory_bytes = shortage.limit_bytes;
     if (raise_gpu_memory_in_type(trial, shortage))
         return true;
     if (!asked->gpu_type)
@@ -112,12 +113,4 @@ bool retries_raise(struct core *core, const struct live_job *job, enum shortage 
     if (*trial.refusal.text)
         *refusal = arena_copy(arena, trial.refusal.text, strcspn(trial.refusal.text, ";"));
     return false;
-}
-
-bool retries_raise_request(struct core *core, const struct live_job *job, enum job_state ending,
-                           struct job_spec *spec)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    return retries_raise(core, job, ending == JOB_TIMEOUT ? SHORT_OF_TIME : SHORT_OF_MEMORY, &arena, spec,
-                         &(const char *){ NULL });
 }

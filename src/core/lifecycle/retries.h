@@ -15,5 +15,3 @@ enum shortage {
  * holds whatever is new. */
 bool retries_raise(struct core *core, const struct live_job *job, enum shortage shortage, struct arena *arena,
                    struct job_spec *spec, const char **refusal);
-bool retries_raise_request(struct core *core, const struct live_job *job, enum job_state ending,
-                           struct job_spec *spec);

@@ -53,7 +53,7 @@ static struct sum *sum_for(struct report *report, const char *account, struct ma
 static void add(struct report *report, struct sum *sum, const struct job *job, double seconds)
 {
     double amounts[] = { job_cpu_count(job), (double)job_memory_bytes(job) / MIB, job->node_count,
-                         job_gpu_count(job) };
+                         (double)job_gpu_thousandths(job) / WHOLE_GPU };
     struct resource_time held = job_resource_time(job, job->end_ms.value);
     if (job->end_ms.set && held.elapsed_ms && job->allocation->before_resize) {
         amounts[0] = (double)held.cpu_ms / (double)held.elapsed_ms;
