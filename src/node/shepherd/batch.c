@@ -119,8 +119,6 @@ pid_t batch_start(const struct job_place *place, struct batch_shared_state *shar
 
 void batch_note(const struct job_place *place, const char *line)
 {
-    if (place->launch->job.spec->qsub)
-        return;
     pid_t child = lead_group(fork());
     if (child == 0) {
         struct arena arena = { 0 };
@@ -133,10 +131,17 @@ void batch_note(const struct job_place *place, const char *line)
         processes_await(child, NOTE_TIMEOUT_MS, 0);
 }
 
+/* These lines are Slurm's, so a job of another dialect does not get them. */
+static void note(const struct job_place *place, const char *line)
+{
+    if (!place->launch->job.spec->qsub)
+        batch_note(place, line);
+}
+
 void batch_note_stop(const struct job_place *place, enum stop_cause cause)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    batch_note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
+    note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
 }
 
 /* The first line is Slurm's, which tools look for. */
@@ -147,15 +152,15 @@ void batch_note_oom(const struct job_place *place, const struct usage *usage)
                   "slurmstepd: error: Detected %u oom_kill event%s in StepId=%" PRIu64
                   ".batch. Some of the step tasks have been OOM Killed.",
                   usage->oom_kills, text_plural(usage->oom_kills), place->launch->job.id);
-    batch_note(place, lines.data);
+    note(place, lines.data);
     if (confine_oom_note(usage))
-        batch_note(place, confine_oom_note(usage));
+        note(place, confine_oom_note(usage));
     if (!usage->oom_victim.command)
         return;
     buffer_resize(&lines, 0);
     buffer_printf(&lines, "rota: killed for memory: process %u, %s", usage->oom_victim.pid,
                   usage->oom_victim.command);
-    batch_note(place, lines.data);
+    note(place, lines.data);
 }
 
 bool batch_errors_are(const struct job_place *place, uint64_t offset, enum known_error_kind kind)

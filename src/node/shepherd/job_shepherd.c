@@ -2,6 +2,7 @@
 
 #include "node/exec/deadlines.h"
 #include "node/shepherd/batch.h"
+#include "node/shepherd/gpu_notes.h"
 #include "node/shepherd/prolog_epilog.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/steps.h"
@@ -43,6 +44,7 @@ struct run {
     /* The stop sent the script's other processes no signal that they could act on. */
     bool stops_without_grace;
     struct shutdown_watch shutdown;
+    struct idle_gpu_watch idle_gpus;
     struct steps steps;
     struct warning warning;
     struct prolog_epilog prolog_epilog;
@@ -489,6 +491,8 @@ static void finish(struct job_shepherd *job_shepherd)
     run->exit.outcome.error_offset = job_shepherd->shared->error_offset;
     if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
+    if (run->has_script_ended)
+        gpu_notes_finish(&job_shepherd->place, job_shepherd->plan, &run->exit.outcome);
     run->exit.outcome.warning = run->warning.result;
     if (job_shepherd->shared->failure.code != ERR_NONE)
         run->exit.outcome.failure = job_shepherd->shared->failure.text;
@@ -557,6 +561,9 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
         advance_shutdown_check(job_shepherd);
     if (run->phase == PHASE_RUNNING)
         advance_running(job_shepherd, has_children);
+    gpu_notes_watch_idleness(&run->idle_gpus, &job_shepherd->place,
+                             run->phase == PHASE_RUNNING && !run->deadlines.frozen_since_ms.set,
+                             job_shepherd->agent);
     if (run->phase == PHASE_KILLING)
         advance_killing(job_shepherd, has_children);
     struct maybe next_ms = run->phase == PHASE_RUNNING             ? deadlines_next_ms(&run->deadlines)
