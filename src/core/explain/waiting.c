@@ -76,7 +76,7 @@ void waiting_explain_holds(struct findings *findings, const struct job *job, int
 static void explain_breach(struct findings *findings, const struct breach *breach)
 {
     enum measure measure = breach->quota.measure;
-    bool too_large = breach->asked > breach->quota.max;
+    bool too_large = breach->asked > breach_max(breach);
     bool is_budget = measure == MEASURE_CPU_MINUTES || measure == MEASURE_GPU_MINUTES;
     findings_add(findings, "limit", too_large || is_budget ? WEIGHT_ATTENTION : WEIGHT_NOTE,
                  "It would exceed a limit: %s.", breach_text(findings->arena, breach));

@@ -306,10 +306,7 @@ struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *d
                                 .tasks = placed->tasks,
                                 .cpus = (uint32_t)placed->amounts.cpus,
                                 .memory_bytes = placed->amounts.memory_bytes };
-    struct gres gpus = { "gpu", demand->asked->gpu_type, placed->amounts.gpus };
-    capacity_pick_gres(arena, placed->host, gpus, basis, window, &alloc);
-    vector_each (gres, &demand->asked->gres)
-        capacity_pick_gres(arena, placed->host, *gres, basis, window, &alloc);
+    capacity_pick(arena, demand, placed->host, placed->amounts.gpus, basis, window, &alloc);
     alloc.price = host_price_of(placed->host, &alloc);
     alloc.on_user_node = placed->host->stored->owner.set;
     return alloc;
@@ -340,7 +337,7 @@ static void keep_back_on(const struct demand *demand, struct host *host, const s
     kept->amounts.cpus = MAX(kept->amounts.cpus, demand->exclusive ? host->hardware->cpus : amounts.cpus);
     kept->amounts.memory_bytes = MAX(kept->amounts.memory_bytes, amounts.memory_bytes);
     kept->amounts.gpus = MAX(kept->amounts.gpus, amounts.gpus);
-    kept->other_gres |= demand->asked->gres.count > 0;
+    kept->other_gres |= demand->asked->gres.count || resources_want_share(demand->asked);
 }
 
 void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms)
