@@ -18,13 +18,14 @@ static int compare_levels(const void *left, const void *right)
     return a->level != b->level ? COMPARE(a->level, b->level) : COMPARE((uintptr_t)a, (uintptr_t)b);
 }
 
-/* The caller frees the array. */
-static uint32_t *count_by_leaf(const struct inventory *inventory, const struct fabric *fabric,
+uint32_t *fabric_count_by_leaf(const struct inventory *inventory, const struct fabric *fabric,
                                const host_set *hosts)
 {
     uint32_t *counts = xcalloc(fabric->leaf_count, sizeof *counts);
-    host_set_each (host, inventory, hosts)
-        counts[fabric->leaf_of[host->place]]++;
+    for (size_t word = 0; word < inventory->set_words; word++) {
+        for (uint64_t bits = hosts[word]; bits; bits &= bits - 1)
+            counts[fabric->leaf_of[64 * word + (size_t)__builtin_ctzll(bits)]]++;
+    }
     return counts;
 }
 
@@ -44,7 +45,7 @@ static void add_leaf(struct survey *survey, const host_set *hosts)
 /* Adds a branch of the leaves whose hosts are all in the set. */
 static void add_branch(struct survey *survey, uint32_t level, const host_set *hosts)
 {
-    AUTO_FREE uint32_t *counts = count_by_leaf(survey->inventory, &survey->fabric, hosts);
+    AUTO_FREE uint32_t *counts = fabric_count_by_leaf(survey->inventory, &survey->fabric, hosts);
     struct branch branch = { level };
     for (uint32_t leaf = 0; leaf < survey->fabric.leaf_count; leaf++) {
         if (counts[leaf] && counts[leaf] == survey->sizes[leaf])
@@ -94,7 +95,7 @@ struct fabric fabric_lay_out(struct inventory *inventory)
 
 size_t fabric_most_connected(const struct inventory *inventory, const host_set *hosts)
 {
-    AUTO_FREE uint32_t *counts = count_by_leaf(inventory, &inventory->fabric, hosts);
+    AUTO_FREE uint32_t *counts = fabric_count_by_leaf(inventory, &inventory->fabric, hosts);
     size_t most = 0;
     vector_each (branch, &inventory->fabric.branches) {
         size_t below = 0;

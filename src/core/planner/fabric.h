@@ -23,3 +23,6 @@ struct fabric {
 struct fabric fabric_lay_out(struct inventory *inventory);
 /* Returns the most hosts of the set that are under one switch. */
 size_t fabric_most_connected(const struct inventory *inventory, const host_set *hosts);
+/* Returns how many hosts of the set are under each leaf. The caller frees the array. */
+uint32_t *fabric_count_by_leaf(const struct inventory *inventory, const struct fabric *fabric,
+                               const host_set *hosts);

@@ -247,6 +247,20 @@ static bool gather(const struct search *search, offer_vector *offers)
     }
 }
 
+/* Most jobs fit under one leaf, and then a large cluster's other nodes need not be examined. */
+static bool keep_under_one_leaf(struct search search, offer_vector *chosen)
+{
+    offer_vector all = { 0 }, close = *chosen;
+    search.hosts = switches_shortlist(search.arena, search.demand, search.hosts, chosen->count);
+    if (!search.hosts || !gather(&search, &all) ||
+        !switches_choose(search.arena, search.demand, &all, 1, &close) ||
+        close.count < MIN(chosen->count, search.demand->wanted_nodes) ||
+        switches_cost_more(search.demand, &close, chosen))
+        return false;
+    *chosen = close;
+    return true;
+}
+
 /* Replaces the chosen offers with those that span the fewest switches. */
 static bool keep_close(struct search search, offer_vector *chosen)
 {
@@ -257,7 +271,8 @@ static bool keep_close(struct search search, offer_vector *chosen)
         (search.basis != CAPACITY_UNCLAIMED && switches_allow(search.demand, chosen, max_leaves)))
         return true;
     search.is_exhaustive = true;
-    return gather(&search, &all) && switches_choose(search.arena, search.demand, &all, max_leaves, chosen);
+    return keep_under_one_leaf(search, chosen) ||
+           (gather(&search, &all) && switches_choose(search.arena, search.demand, &all, max_leaves, chosen));
 }
 
 static bool place_among(struct arena *arena, const struct demand *demand, const host_set *hosts,

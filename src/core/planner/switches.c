@@ -1,5 +1,9 @@
 #include "core/planner/switches.h"
 
+enum {
+    SHORTLIST_HOSTS = 256,
+};
+
 /* What some offers add up to, or what a job still lacks. */
 struct supply {
     uint64_t nodes, tasks, gpus;
@@ -80,6 +84,60 @@ bool switches_allow(const struct demand *demand, const offer_vector *chosen, uin
     return false;
 }
 
+static size_t count_unwanted_gpu_nodes(const struct demand *demand, const offer_vector *offers)
+{
+    size_t count = 0;
+    bool uses_gpus = resources_gpu_count(demand->asked, 1) || demand->asked->gres.count;
+    vector_each (offer, offers)
+        count += !uses_gpus && gres_count(&offer->host->hardware->gres, "gpu", NULL);
+    return count;
+}
+
+/* The required nodes do not count. They have the lowest ranks. */
+static uint32_t highest_weight(const struct demand *demand, const offer_vector *offers)
+{
+    uint32_t weight = 0;
+    vector_each (offer, offers)
+        weight =
+            offer->rank < demand->required.count ? weight : MAX(weight, inventory_weight_of(offer->host));
+    return weight;
+}
+
+bool switches_cost_more(const struct demand *demand, const offer_vector *offers, const offer_vector *rival)
+{
+    return highest_weight(demand, offers) > highest_weight(demand, rival) ||
+           count_unwanted_gpu_nodes(demand, offers) > count_unwanted_gpu_nodes(demand, rival);
+}
+
+const host_set *switches_shortlist(struct arena *arena, const struct demand *demand, const host_set *hosts,
+                                   size_t nodes)
+{
+    const struct inventory *inventory = demand->inventory;
+    const struct fabric *fabric = &inventory->fabric;
+    AUTO_FREE uint32_t *counts = fabric_count_by_leaf(inventory, fabric, hosts);
+    bool *is_listed = arena_alloc(arena, fabric->leaf_count * sizeof *is_listed);
+    size_t total = 0, listed = 0;
+    for (uint32_t leaf = 0; leaf < fabric->leaf_count; leaf++)
+        total += counts[leaf];
+    while (total > SHORTLIST_HOSTS && !demand->required.count && listed < SHORTLIST_HOSTS) {
+        uint32_t best = 0;
+        for (uint32_t leaf = 1; leaf < fabric->leaf_count; leaf++)
+            best = !is_listed[leaf] && counts[leaf] >= nodes && (!best || counts[leaf] < counts[best]) ? leaf
+                                                                                                       : best;
+        if (!best)
+            break;
+        is_listed[best] = true;
+        listed += counts[best];
+    }
+    if (!listed)
+        return NULL;
+    host_set *shortlist = inventory_new_set(inventory, arena);
+    for (size_t place = 0; place < inventory->places.count; place++)
+        shortlist[place / 64] |= hosts[place / 64] & (host_set)is_listed[fabric->leaf_of[place]]
+                                                         << place % 64;
+    return shortlist;
+}
+
 static struct supply supply_less(struct supply a, struct supply b)
 {
     return (struct supply){ amount_less(a.nodes, b.nodes), amount_less(a.tasks, b.tasks),
@@ -144,9 +202,7 @@ static bool choose_under(struct arena *arena, const struct search *search, const
     if (!offers_choose(demand, offers) || offers->count < search->min_nodes)
         return false;
     mark_leaves(arena, demand, offers, &choice->leaves);
-    bool uses_gpus = resources_gpu_count(demand->asked, 1) || demand->asked->gres.count;
-    vector_each (offer, offers)
-        choice->unwanted_gpu_nodes += !uses_gpus && gres_count(&offer->host->hardware->gres, "gpu", NULL);
+    choice->unwanted_gpu_nodes = count_unwanted_gpu_nodes(demand, offers);
     return true;
 }
 
@@ -237,10 +293,7 @@ static bool choose_up_to(struct arena *arena, struct search search, uint32_t max
 bool switches_choose(struct arena *arena, const struct demand *demand, const offer_vector *all,
                      uint32_t max_leaves, offer_vector *chosen)
 {
-    uint32_t weight = 0;
-    vector_each (offer, chosen)
-        weight =
-            offer->rank < demand->required.count ? weight : MAX(weight, inventory_weight_of(offer->host));
+    uint32_t weight = highest_weight(demand, chosen);
     struct search search = { demand, all, .max_leaves = max_leaves ? max_leaves : SIZE_MAX,
                              .min_nodes = MIN(chosen->count, demand->wanted_nodes) };
     if (choose_up_to(arena, search, weight, chosen) || choose_up_to(arena, search, UINT32_MAX, chosen))
