@@ -53,7 +53,8 @@ uint64_t host_price_of(const struct host *host, const struct node_alloc *alloc)
     double cpus = (double)alloc->cpus / MAX(whole->cpus, 1);
     double memory = (double)alloc->memory_bytes / (double)MAX(whole->memory_bytes, 1);
     double gpus =
-        (double)gres_count(&alloc->gres, "gpu", NULL) / (double)MAX(gres_count(&whole->gres, "gpu", NULL), 1);
+        ((double)gres_count(&alloc->gres, "gpu", NULL) + (double)alloc->gpu_thousandths / WHOLE_GPU) /
+        (double)MAX(gres_count(&whole->gres, "gpu", NULL), 1);
     return (uint64_t)((double)host->config->price * MAX(MAX(cpus, memory), gpus));
 }
 
@@ -75,6 +76,19 @@ static size_t entry_of(const struct host *host, const struct gres *gres)
     return i;
 }
 
+/* As entry_of, for the entry that counts this GPU. */
+static size_t entry_of_device(const struct host *host, uint32_t device)
+{
+    const gres_vector *offered = &host->hardware->gres;
+    size_t i = 0;
+    for (uint64_t end = 0; i < offered->count; i++) {
+        end += gres_is_gpu(&offered->items[i]) ? offered->items[i].count : 0;
+        if (device < end)
+            break;
+    }
+    return i;
+}
+
 void host_mark_timeline(struct host *host, enum timeline_kind kind, const struct node_alloc *alloc,
                         struct span span, bool taken)
 {
@@ -83,12 +97,15 @@ void host_mark_timeline(struct host *host, enum timeline_kind kind, const struct
     timeline_change(&tracks[TRACK_MEMORY], span, alloc->memory_bytes, taken);
     vector_each (gres, &alloc->gres) {
         size_t entry = entry_of(host, gres);
-        if (entry == host->hardware->gres.count)
-            continue;
-        const struct division *division = &host->divisions[entry];
-        timeline_change(&tracks[TRACK_GRES + entry], span, gres->count, taken);
-        timeline_change(&tracks[TRACK_GRES + division->entry], span, gres->count * division->shards, taken);
+        if (entry < host->hardware->gres.count && !gres_is_gpu_part(gres))
+            timeline_change(&tracks[TRACK_GRES + entry], span,
+                            gres->count * (gres_is_gpu(gres) ? WHOLE_GPU : 1), taken);
     }
+    size_t entry = alloc->gpu_thousandths && alloc->gpus.count
+                       ? entry_of_device(host, host_gpu_of(host, alloc, 0))
+                       : SIZE_MAX;
+    if (entry < host->hardware->gres.count)
+        timeline_change(&tracks[TRACK_GRES + entry], span, alloc->gpu_thousandths, taken);
 }
 
 static void mark_whole_gpu(struct host *host, enum timeline_kind kind, uint32_t device, int64_t until_ms,
@@ -150,20 +167,15 @@ static void adjust(uint64_t *used, uint64_t amount, bool taken)
 }
 
 /* A device that the host no longer has is skipped, both when it is taken and when it is released. */
-static void count_device(struct host *host, uint32_t device, uint64_t shards, bool taken)
+static void count_device(struct host *host, uint32_t device, bool is_share, bool taken)
 {
-    const gres_vector *offered = &host->hardware->gres;
-    uint64_t end = 0;
-    for (size_t i = 0; i < offered->count; i++) {
-        end += gres_is_gpu(&offered->items[i]) ? offered->items[i].count : 0;
-        if (device >= end)
-            continue;
-        adjust(&host->used_shards[device], shards, taken);
-        bool used = taken || host->used_shards[device] || !host_gpu_is_open(host, device);
-        adjust(&host->used_gres[i], used != host->used_gpus[device], taken);
-        host->used_gpus[device] = used;
+    size_t entry = entry_of_device(host, device);
+    if (entry == host->hardware->gres.count)
         return;
-    }
+    adjust(&host->share_counts[device], is_share, taken);
+    bool used = taken || host->share_counts[device] || !host_gpu_is_open(host, device);
+    adjust(&host->used_gres[entry], used != host->used_gpus[device], taken);
+    host->used_gpus[device] = used;
 }
 
 static void count(const struct node_use *use, bool taken)
@@ -181,7 +193,7 @@ static void count(const struct node_use *use, bool taken)
             adjust(&host->used_gres[entry], gres->count, taken);
     }
     for (size_t i = 0; i < alloc->gpus.count; i++)
-        count_device(host, host_gpu_of(host, alloc, i), gres_count(&alloc->gres, SHARD, NULL), taken);
+        count_device(host, host_gpu_of(host, alloc, i), !gres_count(&alloc->gres, "gpu", NULL), taken);
     if (use->cpus_owed)
         host->claims += taken ? 1 : -1;
     node_use_mark_timeline(use, TIMELINE_PLAN, use->until_ms, taken);
@@ -330,21 +342,6 @@ static void fingerprint(const struct host *host, const struct hardware *hardware
     }
 }
 
-/* Shards are divided evenly among the GPUs of their type. Shards without a type are divided among all the
- * GPUs. */
-static void divide_gpus(struct host *host)
-{
-    const gres_vector *offered = &host->hardware->gres;
-    vector_each (shards, offered) {
-        uint64_t gpus = text_equal(shards->name, SHARD) ? gres_count(offered, "gpu", shards->type) : 0;
-        for (size_t i = 0; gpus && i < offered->count; i++) {
-            if (gres_suits(&offered->items[i], &(struct gres){ "gpu", shards->type, 0 }))
-                host->divisions[i] =
-                    (struct division){ shards->count / gpus, (size_t)(shards - offered->items) };
-        }
-    }
-}
-
 static void free_counts(struct host *host)
 {
     for (enum timeline_kind kind = TIMELINE_PLAN; host->hardware && kind <= TIMELINE_FORECAST; kind++) {
@@ -352,9 +349,8 @@ static void free_counts(struct host *host)
         free(host->timelines[kind]);
     }
     free(host->used_gres);
-    free(host->divisions);
     free(host->used_gpus);
-    free(host->used_shards);
+    free(host->share_counts);
 }
 
 static void make_counts(struct host *host)
@@ -364,17 +360,15 @@ static void make_counts(struct host *host)
     for (enum timeline_kind kind = TIMELINE_PLAN; kind <= TIMELINE_FORECAST; kind++)
         host->timelines[kind] = xcalloc(TRACK_GRES + gres->count, sizeof(struct timeline));
     host->used_gres = xcalloc(gres->count, sizeof *host->used_gres);
-    host->divisions = xcalloc(gres->count, sizeof *host->divisions);
     host->used_gpus = xcalloc(gpus, sizeof *host->used_gpus);
-    host->used_shards = xcalloc(gpus, sizeof *host->used_shards);
+    host->share_counts = xcalloc(gpus, sizeof *host->share_counts);
     host->used_cpus = host->used_memory_bytes = host->measured_bytes = host->claims = 0;
-    divide_gpus(host);
     host->closed_gpus = 0;
     for (uint32_t device = 0; device < gpus; device++) {
         if (host_gpu_is_open(host, device))
             continue;
         host->closed_gpus++;
-        count_device(host, device, 0, true);
+        count_device(host, device, false, true);
     }
     for (enum timeline_kind kind = TIMELINE_PLAN; kind <= TIMELINE_FORECAST; kind++)
         host_clear_timeline(host, kind);

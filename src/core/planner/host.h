@@ -22,7 +22,8 @@ enum timeline_kind {
 };
 
 /* A host keeps one timeline of each kind for each track. From TRACK_GRES on, there is a track for each entry
- * in the hardware's list of generic resources. */
+ * in the hardware's list of generic resources. A track of GPUs counts thousandths, and includes their shares.
+ */
 enum track {
     TRACK_CPUS,
     TRACK_MEMORY,
@@ -47,12 +48,6 @@ struct node_use {
     int64_t gpus_idle_until_ms; /* The node's latest report of idle GPUs holds until this time. */
 };
 
-/* A division says how the GPUs of one entry in the hardware's list are divided into shards. */
-struct division {
-    uint64_t shards; /* The number of shards in each GPU. */
-    size_t entry;    /* The index of the shards' entry in the same list. */
-};
-
 struct host {
     struct node *stored;              /* The host owns this copy. Only the stored members are meaningful. */
     const struct node_config *config; /* NULL for a node that joined without being named in the file. */
@@ -73,12 +68,11 @@ struct host {
     struct list node_uses;
     uint64_t used_cpus, used_memory_bytes;
     uint64_t measured_bytes; /* The measured use of the jobs that reserve no memory. */
-    uint64_t *used_gres;     /* This array and `divisions` run parallel to the hardware's list. */
-    struct division *divisions;
-    /* This array and `used_shards` are indexed by device number. A GPU counts as used once any of its shards
-     * is used. */
+    uint64_t *used_gres;     /* This array runs parallel to the hardware's list. */
+    /* This array and `share_counts` are indexed by device number. A GPU counts as used once a job has a share
+     * of it. */
     bool *used_gpus;
-    uint64_t *used_shards;
+    uint64_t *share_counts;
     uint32_t closed_gpus; /* Counts the GPUs that are out of service. Each of them counts as used. */
 
     struct timeline *timelines[TIMELINE_FORECAST + 1];
