@@ -34,3 +34,6 @@ void core_node_leaving(struct core *core, int64_t now_ms, const char *name, stru
 /* Removes a node, which must be disconnected. Any jobs on the node wait until its lease runs out. A node that
  * the configuration file names stays in the cluster. */
 void core_node_removed(struct core *core, int64_t now_ms, const char *name);
+/* Takes the node's failed GPUs out of service, stops their jobs, and offers the GPUs that have returned. */
+void core_node_gpus_reported(struct core *core, int64_t now_ms, const char *name,
+                             const struct gpu_report *report);

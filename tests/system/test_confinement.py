@@ -1,15 +1,13 @@
-"""Tests limits, binding, GPUs and measured usage, with whatever cgroups this machine offers and with none."""
+"""Tests limits, binding and measured usage, with whatever cgroups this machine offers and with none."""
 import json
 import os
-import shutil
 import signal
-import stat
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from gpus import Nvml
 from harness import process_state, wait_until
 
 MIB = 1 << 20
@@ -269,75 +267,11 @@ def test_steps_side_by_side_get_different_cores(make_cluster):
     assert sorted(cluster.wait_text("seen").split()) == ["0-1", "2-3"]
 
 
-@pytest.fixture(scope="module")
-def nvml(tmp_path_factory):
-    """Gives the variables that make an agent find the stand-in for NVML.
-
-    A test sets the GPUs' loads through files in the stand-in's folder.
-    """
-    folder = tmp_path_factory.mktemp("nvml")
-    subprocess.run([shutil.which("cc") or "gcc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1",
-                    Path(__file__).with_name("nvml_stand_in.c")], check=True)
-    return {"LD_LIBRARY_PATH": str(folder), "STAND_IN_LOADS": str(folder), "HWLOC_SYNTHETIC": SYNTHETIC}
-
-
-def test_gpus_are_found_and_a_job_is_placed_near_its_own_and_measured(make_cluster, nvml):
-    cluster = start(make_cluster, None, **nvml)
-    assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:2,gpu:t4:1"
-    assert cluster.run("srun", "--gres=gpu:a100:1", "printenv", "ROTA_TASK_CPUS") == "8-9"
-    Path(nvml["STAND_IN_LOADS"], "2").write_text("75 1000")
-    job, _ = start_held(cluster, "--gres=gpu:t4:1")
-    gpus = wait_until(lambda: [gpu for run in usage(cluster, job)["live"] for gpu in run["gpus"]])
-    assert [(gpu["model"], gpu["busy_percent"]) for gpu in gpus] == [("Tesla T4", 75)]
-    cluster.run("scancel", job)
-    cluster.wait_done(job)
-    used = usage(cluster, job)
-    assert used["gpu_memory_peak_bytes"] == 1000 * MIB
-    assert used["gpu_busy_s"] == pytest.approx(0.75 * used["gpu_watched_s"], rel=0.05)
-
-
-def test_the_agent_offers_only_the_gpus_that_it_was_given(make_cluster, nvml):
-    cluster = start(make_cluster, None, CUDA_VISIBLE_DEVICES="GPU-1,2", ROTA_CGROUPS="none", **nvml)
-    assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:1,gpu:t4:1"
-    seen = cluster.run("srun", "-n2", "--gpus-per-task=1", "printenv", "CUDA_VISIBLE_DEVICES")
-    assert sorted(seen.split()) == ["1", "2"]
-
-
-def test_a_gpu_in_mig_mode_is_not_offered_whole(make_cluster, nvml):
-    cluster = start(make_cluster, None, STAND_IN_MIG="0", **nvml)
-    assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:1,gpu:t4:1"
-    assert "1 in MIG mode" in cluster.attempt("rota", "doctor").stdout
-
-
-def test_declared_mig_instances_are_dealt_out_by_uuid(make_cluster, nvml):
-    cluster = make_cluster("NodeName=n1 CPUs=2 Gres=gpu:2\nPartitionName=all Nodes=ALL Default=YES\n")
-    cluster.env.update(STAND_IN_MIG="01", CUDA_VISIBLE_DEVICES="MIG-a,MIG-b", **nvml)
-    seen = cluster.up().run("srun", "-n2", "--gpus-per-task=1", "printenv", "CUDA_VISIBLE_DEVICES")
-    assert sorted(seen.split()) == ["MIG-a", "MIG-b"]
-
-
-@pytest.mark.parametrize("way", ["v2", "v1"])
-def test_a_job_cannot_open_the_gpus_of_others(make_cluster, nvml, way):
-    cluster = start(make_cluster, None, ROTA_CGROUPS=way, **nvml)
-    if "cannot open those of others" not in cluster.attempt("rota", "doctor").stdout:
-        pytest.skip("this user can filter no devices here")
-    # No driver has these minor numbers, so a process that is allowed to open such a device is told that the
-    # device does not exist.
-    for index, minor in enumerate([202, 201, 200]):
-        os.mknod(cluster.work / f"gpu{index}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
-    if "No such device" not in cluster.attempt("cat", "gpu0").stderr:
-        pytest.skip("devices cannot be opened in this folder")
-    job = cluster.submit("--gres=gpu:t4:1", "--wrap", "echo $CUDA_VISIBLE_DEVICES; cat gpu0 gpu1 gpu2")
-    assert cluster.output_of(job).splitlines() == [
-        "0", "cat: gpu0: Operation not permitted", "cat: gpu1: Operation not permitted",
-        "cat: gpu2: No such device or address"]
-
-
-def test_doctor_says_what_is_missing_and_the_cure(make_cluster, nvml):
+def test_doctor_says_what_is_missing_and_the_cure(make_cluster, tmp_path):
     cluster = make_cluster("NodeName=n1 CPUs=1\nNodeName=n2 CPUs=4000\nPartitionName=all Nodes=ALL\n")
     stopped = cluster.attempt("rota", "doctor")
     assert stopped.returncode == 1 and "Run `rota up`" in stopped.stdout
-    cluster.env.update(ROTA_CGROUPS="none", LD_LIBRARY_PATH=nvml["LD_LIBRARY_PATH"])
+    cluster.env.update(ROTA_CGROUPS="none", LD_LIBRARY_PATH=Nvml(tmp_path).env["LD_LIBRARY_PATH"])
     cluster.up().run("scontrol", "update", "NodeName=n1", "State=DRAIN", "Reason=controller")
     result = cluster.attempt("rota", "doctor")
     assert result.returncode == 1

@@ -4,6 +4,7 @@
 #include "controller/loop/store_health.h"
 #include "controller/nodes/agents.h"
 #include "controller/nodes/enrolment.h"
+#include "controller/nodes/hello_check.h"
 #include "controller/nodes/lease_timer.h"
 #include "controller/nodes/node_claims.h"
 #include "controller/nodes/remote_peer.h"
@@ -81,6 +82,15 @@ void agent_reports_handle_health(struct peer *peer, const struct message *messag
     const struct health_report *report = message->body;
     AUTO_ARENA struct arena arena = { 0 };
     core_node_checked(peer->controller->core, clock_wall_ms(), peer->node, as_reason(&arena, report->fault));
+}
+
+void agent_reports_handle_gpus(struct peer *peer, const struct message *message)
+{
+    struct error err;
+    if (hello_check_gpus(message->body, &err))
+        core_node_gpus_reported(peer->controller->core, clock_wall_ms(), peer->node, message->body);
+    else
+        log_warning("node %s: %s", peer->node, err.text);
 }
 
 void agent_reports_handle_leaving(struct peer *peer, const struct message *message)

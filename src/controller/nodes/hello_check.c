@@ -12,6 +12,8 @@ enum {
     MAX_CPUS = 65536,
     MAX_GRES_KINDS = 256,
     MAX_MACHINE_BYTES = 12 * 1024,
+    MAX_REPORTED_GPUS = 256,
+    MAX_GPU_REPORT_BYTES = 48 * 1024,
 };
 
 static bool check_hardware(const struct hardware *hardware, struct error *err)
@@ -28,15 +30,31 @@ static bool check_hardware(const struct hardware *hardware, struct error *err)
            error_set(err, ERR_TOO_LARGE, "a node can have at most %d GPUs", LIMIT_GPUS_PER_NODE);
 }
 
+bool hello_check_gpus(const struct gpu_report *report, struct error *err)
+{
+    if (report->gpus.count > MAX_REPORTED_GPUS ||
+        record_size(&gpu_report_type, report) > MAX_GPU_REPORT_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "a node may report %d GPUs, in %d bytes", MAX_REPORTED_GPUS,
+                         MAX_GPU_REPORT_BYTES);
+    vector_each (gpu, &report->gpus) {
+        if (maybe_or(gpu_find(&report->gpus, gpu->uuid), -1) != gpu - report->gpus.items || gpu->jobs.count)
+            return error_set(err, ERR_INVALID,
+                             "each of a node's GPUs must have a UUID of its own; check its driver");
+    }
+    return true;
+}
+
 static bool check_machine(const struct machine *machine, struct error *err)
 {
     AUTO_BUFFER struct buffer whole = { 0 };
-    record_fingerprint(&machine_type, machine, &whole);
+    struct machine without_gpus = *machine;
+    without_gpus.gpu_report = (struct gpu_report){ 0 };
+    record_fingerprint(&machine_type, &without_gpus, &whole);
     if (whole.size > MAX_MACHINE_BYTES)
         return error_set(err, ERR_TOO_LARGE, "a node's description may take %d bytes; give it fewer features",
                          MAX_MACHINE_BYTES);
     return node_features_check(text_or(machine->features, ""), err) &&
-           check_hardware(&machine->hardware, err);
+           check_hardware(&machine->hardware, err) && hello_check_gpus(&machine->gpu_report, err);
 }
 
 bool hello_check(const struct peer *peer, const struct agent_hello *hello, struct error *err)

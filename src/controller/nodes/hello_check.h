@@ -6,3 +6,4 @@
 #include "wire/agent_messages.h"
 
 bool hello_check(const struct peer *peer, const struct agent_hello *hello, struct error *err);
+bool hello_check_gpus(const struct gpu_report *report, struct error *err);

@@ -28,6 +28,7 @@ void attempts_attach(struct core *core, struct live_job *job, const struct alloc
 {
     struct allocation bare = *record;
     bare.outcome = NULL;
+    bare.gpu_fault = NULL;
     bare.other_nodes_usage = bare.steps_usage = NULL;
     bare.steps = (step_vector){ 0 };
     struct live_attempt *attempt =
@@ -36,6 +37,7 @@ void attempts_attach(struct core *core, struct live_job *job, const struct alloc
     attempt->record->outcome = clone_if_any(&outcome_type, record->outcome);
     attempt->record->other_nodes_usage = clone_if_any(&usage_type, record->other_nodes_usage);
     attempt->record->steps_usage = clone_if_any(&usage_type, record->steps_usage);
+    attempt->record->gpu_fault = xstrdup(record->gpu_fault);
     attempt->record->steps = (step_vector){ 0 };
     vector_each (step, &record->steps)
         steps_attach(attempt, step);
@@ -70,6 +72,7 @@ void attempts_detach(struct core *core, struct live_job *job)
     free_const(attempt->record->outcome);
     free_const(attempt->record->other_nodes_usage);
     free_const(attempt->record->steps_usage);
+    free_const(attempt->record->gpu_fault);
     free(attempt->record);
     free(attempt);
     job->attempt = NULL;

@@ -70,6 +70,20 @@ void hosts_lose_jobs(struct core *core, struct host *host)
     }
 }
 
+bool hosts_job_outlives(const struct live_job *job, const struct host *host)
+{
+    return hosts_alloc_of(job, host) && job->record.spec->survives_node_loss &&
+           job->record.state != JOB_COMPLETING;
+}
+
+void hosts_evict_job(struct core *core, const struct host *host, struct live_job *job)
+{
+    if (hosts_job_outlives(job, host))
+        resizing_give_back_node(core, job, hosts_alloc_of(job, host));
+    else
+        attempts_stop(core, job, STOP_NODE_LOST);
+}
+
 void hosts_evict_jobs(struct core *core, struct host *host)
 {
     /* Without leases, nothing will ever confirm that a silent node's jobs have stopped, so the operator's
@@ -80,12 +94,6 @@ void hosts_evict_jobs(struct core *core, struct host *host)
     }
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
-    vector_each (id, &ids) {
-        struct live_job *job = tables_find_job(core, *id);
-        size_t alloc = hosts_alloc_of(job, host);
-        if (alloc && job->record.spec->survives_node_loss && job->record.state != JOB_COMPLETING)
-            resizing_give_back_node(core, job, alloc);
-        else
-            attempts_stop(core, job, STOP_NODE_LOST);
-    }
+    vector_each (id, &ids)
+        hosts_evict_job(core, host, tables_find_job(core, *id));
 }

@@ -23,3 +23,6 @@ void hosts_lose_jobs(struct core *core, struct host *host);
 /* Tells the host's jobs to stop. They are requeued only when the node confirms the stop, or its lease runs
  * out. A job with --no-kill loses just this node, unless this is the job's first node. */
 void hosts_evict_jobs(struct core *core, struct host *host);
+/* Does the same to one of the jobs of a host that responds. */
+void hosts_evict_job(struct core *core, const struct host *host, struct live_job *job);
+bool hosts_job_outlives(const struct live_job *job, const struct host *host);

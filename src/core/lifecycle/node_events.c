@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/lifecycle/attempts.h"
+#include "core/lifecycle/gpu_service.h"
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/node_faults.h"
@@ -85,7 +86,8 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     bool same_incarnation = record.machine && machine_is_same_life(record.machine, machine);
     core->inventory.stale |= !text_equal(machine->features, record.machine ? record.machine->features : NULL);
     return_to_service(core, host, machine, &record);
-    record.machine = machine;
+    AUTO_ARENA struct arena arena = { 0 };
+    gpu_service_set_machine(core, &arena, &record, machine);
     record.configured = host->config;
     record.removed = record.restored = false;
     record.adopted_elsewhere.count = 0;
@@ -96,11 +98,28 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     if (order)
         order->has_connected = true;
 
-    AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)
         reconcile(core, tables_find_job(core, *id), host, map_get_id(&reported, *id), same_incarnation);
     map_free(&reported, NULL);
+    gpu_service_settle(core, host);
+    pending_settle(core);
+}
+
+void core_node_gpus_reported(struct core *core, int64_t now_ms, const char *name,
+                             const struct gpu_report *report)
+{
+    tables_begin_event(core, now_ms);
+    struct host *host = inventory_find_host(&core->inventory, name);
+    if (!host || !host->stored->machine)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct node record = *host->stored;
+    struct machine machine = *record.machine;
+    machine.gpu_report = *report;
+    gpu_service_set_machine(core, &arena, &record, &machine);
+    hosts_save(core, host, &record);
+    gpu_service_settle(core, host);
     pending_settle(core);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/lifecycle/gpu_service.h"
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/node_faults.h"
 #include "core/lifecycle/pending.h"
@@ -12,6 +13,7 @@
 static void apply_command(struct core *core, struct host *host, const struct node_command *command,
                           uint32_t uid)
 {
+    AUTO_ARENA struct arena arena = { 0 };
     struct node record = *host->stored;
     switch (command->verb) {
     case NODE_KEEP_STATE:
@@ -26,6 +28,7 @@ static void apply_command(struct core *core, struct host *host, const struct nod
         break;
     case NODE_RESUME:
         record.down = record.drain = false;
+        gpu_service_clear_xids(&arena, &record);
         break;
     case NODE_UNDRAIN:
         record.drain = false;
@@ -46,6 +49,7 @@ static void apply_command(struct core *core, struct host *host, const struct nod
     record.configured = host->config;
     hosts_save(core, host, &record);
     node_faults_check_memory(core, host);
+    gpu_service_settle(core, host);
     if (command->verb == NODE_DOWN)
         hosts_evict_jobs(core, host);
 }
@@ -84,8 +88,12 @@ bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *c
     if ((command->verb == NODE_DRAIN || command->verb == NODE_DOWN) && !*text_or(command->reason, ""))
         return error_set(err, ERR_INVALID,
                          "You must specify a reason when DOWNING or DRAINING a node; add Reason=");
+    vector_each (host, &hosts) {
+        if (command->gpus && !gpu_service_check_command(*host, command, err))
+            return false;
+    }
     vector_each (host, &hosts)
-        apply_command(core, *host, command, caller->uid);
+        (command->gpus ? gpu_service_apply_command : apply_command)(core, *host, command, caller->uid);
     pending_settle(core);
     return true;
 }
@@ -193,8 +201,10 @@ bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, 
     core->changes.overrides_changed = true;
     nodes_follow_config(core);
     nodes_apply_configured_states(core);
-    vector_each (host, &core->inventory.hosts)
+    vector_each (host, &core->inventory.hosts) {
         node_faults_check_memory(core, *host);
+        gpu_service_settle(core, *host);
+    }
     config_free(earlier);
     pending_settle(core);
     return true;

@@ -28,7 +28,13 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
         assert(host_is_usable(host) && host->used_cpus + placed->amounts.cpus <= host->hardware->cpus);
         assert(!placed->amounts.memory_bytes ||
                host->used_memory_bytes + placed->amounts.memory_bytes <= host->hardware->memory_bytes);
-        arena_push(&arena, &allocation.node_allocs, placement_alloc(&arena, proposal->demand, placed));
+        struct node_alloc alloc = placement_alloc(&arena, proposal->demand, placed);
+        vector_each (number, &alloc.gpus) {
+            if (host->stored->gpus.items[*number].uuid)
+                arena_push(&arena, &alloc.gpu_uuids,
+                           arena_strdup(&arena, host->stored->gpus.items[*number].uuid));
+        }
+        arena_push(&arena, &allocation.node_allocs, alloc);
     }
     if (spec->grows) {
         resizing_grow(core, job, &allocation);

@@ -113,11 +113,42 @@ bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t
     return index < core->slots.count;
 }
 
+/* The planner counts a GPU that is out of service as used, but a listing counts only those that jobs hold. It
+ * leaves out the agent's report, which says no more than the numbered list. */
+static void view_gpus(const struct host *host, struct arena *arena, struct node *view)
+{
+    if (view->machine && view->machine->gpu_report.gpus.count) {
+        struct machine *machine = arena_copy(arena, view->machine, sizeof *machine);
+        machine->gpu_report.gpus.count = 0;
+        view->machine = machine;
+    }
+    if (!view->gpus.count)
+        return;
+    view->gpus.items = arena_copy(arena, view->gpus.items, view->gpus.count * sizeof *view->gpus.items);
+    list_each (link, &host->node_uses) {
+        const struct node_use *use = CONTAINER_OF(link, struct node_use, link);
+        for (size_t i = 0; i < use->alloc->gpus.count; i++) {
+            uint32_t number = host_gpu_of(host, use->alloc, i);
+            if (number < view->gpus.count)
+                arena_push(arena, &view->gpus.items[number].jobs, use->job);
+        }
+    }
+    uint32_t number = 0;
+    for (size_t entry = 0; entry < view->used_gres.count; entry++) {
+        const struct gres *offered = &view->hardware.gres.items[entry];
+        for (uint64_t left = gres_is_gpu(offered) ? offered->count : 0; left; left--, number++) {
+            view->gpus.items[number].memory_bytes = host_gpu_memory_bytes(host, number);
+            view->used_gres.items[entry].count -=
+                !host_gpu_is_open(host, number) && !view->gpus.items[number].jobs.count;
+        }
+    }
+}
+
 static struct node view_of(const struct core *core, const struct host *host, struct arena *arena)
 {
     struct node view = *host->stored;
     view.hardware = *host->hardware;
-    view.features = host_features(host);
+    view.features = host_listed_features(host, arena);
     view.weight = host->config ? host->config->weight : 1;
     view.declared_host = host->config ? host->config->host_name : NULL;
     view.responding = host->responding;
@@ -139,6 +170,7 @@ static struct node view_of(const struct core *core, const struct host *host, str
         }
     }
     view.partitions = host->partitions;
+    view_gpus(host, arena, &view);
     return view;
 }
 

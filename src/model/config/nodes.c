@@ -66,6 +66,7 @@ static const struct key node_rows[] = {
     { "MemSpecLimit", NODE(key_set_megabytes, reserved_memory_bytes) },
     { "TmpDisk", NODE(key_set_megabytes, node.hardware.tmp_disk_bytes) },
     { "Gres", NODE(set_gres, node.hardware.gres) },
+    { "GpuMemory", NODE(key_set_megabytes, node.gpu_memory_bytes) },
     { "Features,Feature", NODE(key_set_text, node.features) },
     { "Weight", NODE(key_set_count, node.weight) },
     { "State", NODE(set_state, node) },

@@ -47,6 +47,7 @@ static void on_terminate(evutil_socket_t signal, short what, void *context)
 static bool open_parts(struct agent *agent, struct error *err)
 {
     const char *dir = agent->settings->dir;
+    agent->gpu_listener = node_gpus_listen(agent->base, &controller_link_gpu_handlers, agent);
     agent->runs =
         runs_open(agent->base, &agent->spool, agent->boot_id, &controller_link_runs_handlers, agent, err);
     if (!agent->runs)
@@ -83,6 +84,7 @@ static void close_parts(struct agent *agent)
     command_proxy_close(agent->proxy);
     uplink_free(agent->uplink);
     health_free(agent->health);
+    node_gpus_stop_listening(agent->gpu_listener);
     inquiries_close(agent->inquiries);
     runs_close(agent->runs);
     membership_close(&agent->membership);

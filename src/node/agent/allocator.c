@@ -4,12 +4,12 @@
 #include "node/agent/gpu_watch.h"
 #include "node/agent/hardware.h"
 #include "node/agent/node_cpus.h"
+#include "node/agent/node_gpus.h"
 #include "node/agent/unreserved.h"
 #include "node/agent/usage_query.h"
 #include "node/confine/cgroup.h"
 #include "node/confine/cgroup_home.h"
 #include "node/confine/cores.h"
-#include "node/confine/nvml.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "wire/timer.h"
@@ -192,10 +192,9 @@ static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
 {
     struct allocator *allocator = context;
     vector_each (claim, &allocator->claims) {
-        if ((*claim)->gpus.count) {
+        if ((*claim)->gpus.count && readings->count)
             send_update(allocator, *claim, &(struct confine_update){ .gpus = *readings });
-            gpu_watch_ask(allocator->gpu_watch);
-        }
+        gpu_watch_ask(allocator->gpu_watch, *claim);
     }
 }
 
@@ -290,8 +289,8 @@ static void add_claim(struct allocator *allocator, const struct confine_claim *c
 {
     vector_push(&allocator->claims, record_clone(&confine_claim_type, claim));
     timer_in_ms_unless_set(allocator->job_count, JOB_COUNT_DELAY_MS);
-    if (claim->gpus.count && allocator->gpu_watch)
-        gpu_watch_ask(allocator->gpu_watch);
+    gpu_watch_ask(allocator->gpu_watch, claim);
+    node_gpus_hold(claim->job, &claim->gpu_uuids);
 }
 
 static bool is_claimed(const struct allocator *allocator, const char *group_name)
@@ -350,7 +349,7 @@ struct allocator *allocator_open(struct event_base *base, const struct spool *sp
         .job_count = timer_new(base, on_job_count, allocator),
         .lower_limits = timer_new(base, on_lower_limits, allocator),
         .report = timer_new(base, on_report, allocator),
-        .gpu_watch = nvml_gpus()->devices.count ? gpu_watch_open(base, on_gpu_readings, allocator) : NULL,
+        .gpu_watch = gpu_watch_open(base, on_gpu_readings, allocator),
     };
     struct error ignored; /* Without a topology jobs are not bound. */
     hardware_read_topology(&allocator->arena, &allocator->topology, &ignored);
@@ -410,14 +409,46 @@ static struct core_request request_of(const struct job *job, const struct node_a
                                     asked->hint == HINT_MEMORY_BOUND };
     if (asked->hint != HINT_NONE)
         request.threads_per_core = asked->hint != HINT_MULTITHREAD;
-    const gpu_device_vector *devices = &nvml_gpus()->devices;
-    for (size_t i = 0; i < devices->count; i++) {
-        vector_each (number, &alloc->gpus) {
-            if (maybe_or(devices->items[i].number, -1) == *number)
-                nvml_add_near_threads(i, &request.near);
-        }
+    vector_each (found, &node_gpus()->list) {
+        if (strings_contain(&alloc->gpu_uuids, found->device.uuid))
+            thread_set_add_all(&request.near, &found->near_threads);
     }
     return request;
+}
+
+static struct maybe numa_node_near(const struct topology *topology, const u32_vector *threads)
+{
+    vector_each (core, &topology->cores) {
+        if (threads->count && u32s_contain(&core->threads, threads->items[0]))
+            return maybe_of(core->numa_node);
+    }
+    return (struct maybe){ 0 };
+}
+
+/* Only the job's own GPUs get numbers. One that the node no longer has is listed last, by its UUID alone, so
+ * that the job cannot take another GPU for it. */
+static gpu_device_vector list_devices(const struct allocator *allocator, const struct node_alloc *alloc,
+                                      struct arena *arena)
+{
+    gpu_device_vector devices = { 0 };
+    size_t count = MIN(alloc->gpus.count, alloc->gpu_uuids.count);
+    vector_each (found, &node_gpus()->list) {
+        struct gpu_device device = found->device;
+        for (size_t i = 0; i < count; i++) {
+            if (!text_equal(device.uuid, alloc->gpu_uuids.items[i]))
+                continue;
+            device.number = maybe_of(alloc->gpus.items[i]);
+            device.numa_node = numa_node_near(&allocator->topology, &found->near_threads);
+        }
+        arena_push(arena, &devices, device);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!node_gpus_find(alloc->gpu_uuids.items[i]))
+            arena_push(arena, &devices,
+                       (struct gpu_device){ maybe_of(alloc->gpus.items[i]), .uuid = alloc->gpu_uuids.items[i],
+                                            .needs_uuid = true });
+    }
+    return devices;
 }
 
 void allocator_plan(struct allocator *allocator, const struct launch *launch, struct buffer *frames)
@@ -433,16 +464,17 @@ void allocator_plan(struct allocator *allocator, const struct launch *launch, st
         .memory_bytes = alloc->memory_bytes,
         .cpus = cores_choose(&arena, &allocator->cpus, count_holders(allocator, &arena), &request),
         .simulated = allocator->topology.simulated,
-        .devices = nvml_gpus()->devices,
+        .devices = list_devices(allocator, alloc, &arena),
+        .gpu_share_bytes = alloc->gpu_memory_bytes,
         .gpus = alloc->gpus,
         .node_jobs = allocator->told_jobs,
     };
     struct thread_set threads = cores_threads(&plan.cpus);
-    add_claim(allocator, &(struct confine_claim){ launch->desired.run.job, launch->desired.run.attempt,
-                                                  list_threads(&arena, &threads), alloc->gpus,
-                                                  .suspended = launch->desired.suspended,
-                                                  .memory_bytes = alloc->memory_bytes,
-                                                  .memory_cap = launch->desired.memory_cap });
+    add_claim(allocator,
+              &(struct confine_claim){
+                  launch->desired.run.job, launch->desired.run.attempt, list_threads(&arena, &threads),
+                  alloc->gpus, .suspended = launch->desired.suspended, .memory_bytes = alloc->memory_bytes,
+                  .memory_cap = launch->desired.memory_cap, .gpu_uuids = alloc->gpu_uuids });
     struct confine_claim *claim = allocator->claims.items[allocator->claims.count - 1];
     if (alloc->memory_bytes)
         revise_limits(allocator, false);
@@ -500,6 +532,7 @@ void allocator_release(struct allocator *allocator, struct run_id run)
     struct confine_claim **claim = find_claim(allocator, run);
     if (!claim)
         return;
+    node_gpus_release(run.job);
     bool frees_memory = (*claim)->memory_bytes || (*claim)->used_memory_bytes;
     free(*claim);
     *claim = allocator->claims.items[--allocator->claims.count];

@@ -6,6 +6,7 @@
 #include "node/agent/inquiries.h"
 #include "node/agent/lease_file.h"
 #include "node/agent/local_messages.h"
+#include "node/agent/node_gpus.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "uplink/leader_proxy.h"
@@ -28,6 +29,8 @@ static void say_hello(struct agent *agent, const char *step_host)
     if (runs_jobs(agent) && !(machine.step_address = runs_listen(agent->runs, step_host, &err)))
         log_warning("srun cannot start tasks here: %s", err.text);
     agent->is_welcomed = false;
+    machine.gpu_report = runs_jobs(agent) ? node_gpus_report(&arena) : (struct gpu_report){ 0 };
+    agent->owes_gpu_report = false;
     machine.address = agent->joined ? step_host : NULL;
     struct agent_hello hello = { OUR_CAPABILITIES, agent->spool.node, machine, .step_host = step_host,
                                  .describes_runs = agent->describes_runs };
@@ -65,6 +68,24 @@ static void on_dialled(void *context, const char *own_host)
         say_hello(agent, text_or(own_host, agent->step_host));
 }
 
+static void on_gpus_changed(void *context)
+{
+    struct agent *agent = context;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct gpu_report report = node_gpus_report(&arena);
+    agent->owes_gpu_report = !agent->is_welcomed;
+    if (agent->is_welcomed && runs_jobs(agent))
+        uplink_send(agent->uplink, MSG_GPU_REPORT, &report);
+}
+
+static void on_gpus_cleared(void *context)
+{
+    struct agent *agent = context;
+    agent->repeats_exits = true;
+    runs_repeat_exits(agent->runs);
+    agent->repeats_exits = false;
+}
+
 static void take_welcome(struct agent *agent, const struct message *message)
 {
     const struct agent_welcome *welcome = message->body;
@@ -86,6 +107,8 @@ static void take_welcome(struct agent *agent, const struct message *message)
     agent->link_error.code = ERR_NONE;
     daemon_report_start(agent->ready_fd, NULL);
     leave_repeat(&agent->leave);
+    if (agent->owes_gpu_report)
+        on_gpus_changed(agent);
     runs_repeat_exits(agent->runs);
     if (!agent->joined && agent->membership.tls)
         leader_proxy_follow(&agent->proxy, agent->base, agent->uplink, agent->settings->dir, welcome->epoch);
@@ -219,6 +242,12 @@ static void on_run_exit(void *context, const struct run_exit *exit)
 {
     struct agent *agent = context;
     struct run_exit report = *exit;
+    /* A failing GPU usually kills its job before an inspection finds the fault. The controller must hear of
+     * the fault first, or it would blame the job. */
+    if (!agent->repeats_exits && !exit->stop && outcome_status(&exit->outcome))
+        node_gpus_suspect(exit->run.job);
+    if (!exit->run.step.set && node_gpus_is_suspect(exit->run.job))
+        return;
     if (leave_check_exit(&agent->leave, &report) && agent->is_welcomed && !agent->leave.is_without_controller)
         uplink_send(agent->uplink, MSG_RUN_EXIT, &report);
 }
@@ -269,3 +298,4 @@ const struct uplink_handlers controller_link_uplink_handlers = { on_dialled, on_
                                                                  on_lease };
 const struct runs_handlers controller_link_runs_handlers = { on_run_exit, on_run_dropped, on_memory_report,
                                                              on_idle_gpus };
+const struct node_gpus_handlers controller_link_gpu_handlers = { on_gpus_changed, on_gpus_cleared };

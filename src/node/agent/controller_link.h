@@ -17,3 +17,4 @@ void controller_link_restore_lease(struct agent *agent);
 void controller_link_choose_local(struct agent *agent);
 /* Returns false, and begins to stop the agent, if its spool has been removed or replaced. */
 bool controller_link_check_folder(struct agent *agent);
+extern const struct node_gpus_handlers controller_link_gpu_handlers;

@@ -1,9 +1,10 @@
 #include "node/agent/doctor_checks.h"
 
 #include "base/size.h"
+#include "base/text.h"
+#include "node/agent/node_gpus.h"
 #include "node/confine/cgroup_home.h"
 #include "node/confine/logind.h"
-#include "node/confine/nvml.h"
 
 #include <unistd.h>
 
@@ -61,30 +62,30 @@ static struct machine_check check_binding(const struct cgroup_paths *paths)
 
 static struct machine_check check_gpus(struct arena *arena, const struct cgroup_paths *paths)
 {
-    const struct nvml_gpus *gpus = nvml_gpus();
-    if (gpus->failure)
-        return (struct machine_check){ "GPUs", arena_printf(arena, "NVML does not start: %s", gpus->failure),
-                                       "Mend the driver until nvidia-smi works, and restart the agent." };
-    if (gpus->in_mig_mode)
-        return (struct machine_check){
-            "GPUs", arena_printf(arena, "%u in MIG mode and so not offered whole; %s", gpus->in_mig_mode,
-                                 gpus->devices.count ? "the others are"
-                                                     : "to offer instances, declare them with Gres= and list "
-                                                       "their UUIDs in the agent's CUDA_VISIBLE_DEVICES")
-        };
-    if (!gpus->devices.count && access("/dev/nvidiactl", F_OK) == 0)
+    const struct found_gpus *gpus = node_gpus();
+    if (gpus->nvidia_failure)
+        return (
+            struct machine_check){ "GPUs", arena_strdup(arena, gpus->nvidia_failure),
+                                   "Mend the driver until `nvidia-smi -L` lists a GPU or a MIG instance." };
+    if (!gpus->list.count && access("/dev/nvidiactl", F_OK) == 0)
         return (struct machine_check){ "GPUs",
                                        "there is an NVIDIA driver, but NVML finds no GPU or is missing",
                                        "Install the driver's libnvidia-ml.so.1, and restart the agent." };
+    gpu_vector offered = { 0 };
+    vector_each (found, &gpus->list) {
+        if (!found->gpu.is_withheld)
+            arena_push(arena, &offered, found->gpu);
+    }
     AUTO_BUFFER struct buffer text = { 0 };
     size_t alike = 0;
-    vector_each (device, &gpus->devices) {
+    vector_each (gpu, &offered) {
         alike++;
-        if (device + 1 < gpus->devices.items + gpus->devices.count &&
-            text_equal(device->model, device[1].model))
+        if (gpu + 1 < offered.items + offered.count && text_equal(gpu->model, gpu[1].model))
             continue;
         buffer_separate(&text, ", ");
-        buffer_printf(&text, "%zu x %s (%.0f GiB)", alike, device->model, (double)device->memory_bytes / GIB);
+        buffer_printf(&text, "%zu x %s", alike, gpu->model);
+        if (gpu->memory_bytes)
+            buffer_printf(&text, " (%.0f GiB)", (double)gpu->memory_bytes / GIB);
         alike = 0;
     }
     if (!text.size)
@@ -92,7 +93,7 @@ static struct machine_check check_gpus(struct arena *arena, const struct cgroup_
     buffer_add(&text,
                paths->unified_devices || paths->devices
                    ? "; a job cannot open those of others"
-                   : "; only CUDA_VISIBLE_DEVICES keeps jobs apart, since more takes root and a cgroup");
+                   : "; only environment variables keep jobs apart, since more takes root and a cgroup");
     return (struct machine_check){ "GPUs", arena_strdup(arena, text.data) };
 }
 

@@ -1,99 +1,139 @@
 #include "node/agent/gpu_watch.h"
 
-#include "node/confine/nvml.h"
+#include "node/agent/node_gpus.h"
+#include "node/confine/gpu_survey.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "os/log.h"
 #include "os/thread.h"
+#include "wire/blocking_link.h"
+#include "wire/link.h"
+#include "wire/timer.h"
 
-#include <event2/event.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 enum {
     INTERVAL_MS = 1000
 };
 
 struct gpu_watch {
-    int fd;
-    struct event *answered;
-    bool asked;
+    struct event_base *base;
+    struct link *link; /* The link to the thread, which starts with the first round. */
+    struct timer *round;
+    bool is_reading;
+    struct arena arena;
+    struct confine_claim wanted; /* The GPUs of all the claims that have asked since the last round. */
     gpu_watch_handler *handler;
     void *context;
 };
 
-struct answer {
-    size_t count;
-    struct gpu_reading readings[NVML_MAX_GPUS];
-};
-
-/* The thread shares nothing with the event loop but a socket, and ends when the socket closes. */
+/* The thread shares nothing with the event loop but a socket, and ends when the socket closes. It answers
+ * each plan with an update for the plan's devices. */
 static void *serve(void *socket)
 {
-    AUTO_FREE int *own = socket;
-    AUTO_CLOSE int fd = *own;
-    const gpu_device_vector *devices = &nvml_gpus()->devices;
-    for (char question; recv(fd, &question, 1, 0) == 1;) {
-        clock_pause_ms(INTERVAL_MS);
-        struct answer answer = { 0 };
-        for (size_t i = 0; i < devices->count; i++)
-            answer.count += devices->items[i].number.set && nvml_read(i, &answer.readings[answer.count]);
-        send(fd, &answer, sizeof answer, MSG_NOSIGNAL);
+    struct blocking_link link = { .fd = *(int *)socket };
+    free(socket);
+    struct gpu_survey survey = { gpu_sensors_of };
+    for (bool is_open = true; is_open;) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct message question;
+        struct error ignored;
+        if (!blocking_link_receive(&link, BLOCKING_LINK_NO_TIMEOUT, &arena, &question, &ignored))
+            break;
+        const struct confine_plan *plan = question.body;
+        struct confine_update update = { .gpus = gpu_survey_round(&survey, &plan->devices, clock_steady_ms(),
+                                                                  &arena) };
+        is_open = blocking_link_send(&link, MSG_CONFINE_UPDATE, &update, &ignored);
     }
+    gpu_survey_free(&survey);
+    blocking_link_close(&link);
     return NULL;
 }
 
-static void on_answered(evutil_socket_t fd, short what, void *context)
+static void on_answer(void *context, const struct message *message)
 {
-    (void)what;
     struct gpu_watch *watch = context;
-    struct answer answer;
-    if (recv(fd, &answer, sizeof answer, MSG_DONTWAIT) != sizeof answer)
-        return;
-    watch->asked = false;
-    watch->handler(watch->context, &(gpu_reading_vector){ .items = answer.readings, .count = answer.count });
+    watch->is_reading = false;
+    watch->handler(watch->context, &((const struct confine_update *)message->body)->gpus);
 }
 
-static bool start_thread(int fd)
+static void on_close(void *context, const struct error *cause)
 {
+    struct gpu_watch *watch = context;
+    log_warning("the GPUs' readings were interrupted: %s", cause->text);
+    link_free(watch->link);
+    watch->link = NULL;
+    watch->is_reading = false;
+    watch->handler(watch->context, &(gpu_reading_vector){ 0 });
+}
+
+static bool start_thread(struct gpu_watch *watch)
+{
+    static const struct link_handlers handlers = { on_answer, on_close };
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return false;
     int *own = xmalloc(sizeof *own);
-    *own = fd;
+    *own = ends[1];
     pthread_t thread;
-    bool started = thread_start(&thread, serve, own);
-    if (started)
-        pthread_detach(thread);
-    else
+    if (!thread_start(&thread, serve, own)) {
         free(own);
-    return started;
+        fd_close(&ends[0]);
+        fd_close(&ends[1]);
+        return false;
+    }
+    pthread_detach(thread);
+    watch->link = link_new(watch->base, ends[0], &handlers, watch);
+    return true;
+}
+
+static void on_round(void *context)
+{
+    struct gpu_watch *watch = context;
+    if (watch->is_reading || (!watch->link && !start_thread(watch))) {
+        timer_in_ms(watch->round, INTERVAL_MS);
+        return;
+    }
+    struct confine_plan plan = { 0 };
+    for (size_t i = 0; i < watch->wanted.gpus.count; i++) {
+        const struct gpu_device *found = node_gpus_find(watch->wanted.gpu_uuids.items[i]);
+        if (!found)
+            continue;
+        arena_push(&watch->arena, &plan.devices, *found);
+        plan.devices.items[plan.devices.count - 1].number = maybe_of(watch->wanted.gpus.items[i]);
+    }
+    link_send(watch->link, MSG_CONFINE_PLAN, &plan);
+    watch->is_reading = true;
+    arena_free(&watch->arena);
+    watch->wanted = (struct confine_claim){ 0 };
 }
 
 struct gpu_watch *gpu_watch_open(struct event_base *base, gpu_watch_handler *handler, void *context)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return NULL;
-    if (!start_thread(ends[1])) {
-        fd_close(&ends[0]);
-        fd_close(&ends[1]);
-        return NULL;
-    }
     struct gpu_watch *watch = xmalloc(sizeof *watch);
-    *watch = (struct gpu_watch){ ends[0], .handler = handler, .context = context };
-    watch->answered = event_new(base, watch->fd, EV_READ | EV_PERSIST, on_answered, watch);
-    event_add(watch->answered, NULL);
+    *watch = (struct gpu_watch){ base, .round = timer_new(base, on_round, watch), .handler = handler,
+                                 .context = context };
     return watch;
 }
 
-void gpu_watch_ask(struct gpu_watch *watch)
+void gpu_watch_ask(struct gpu_watch *watch, const struct confine_claim *claim)
 {
-    if (!watch->asked)
-        watch->asked = send(watch->fd, "?", 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+    for (size_t i = 0; i < MIN(claim->gpus.count, claim->gpu_uuids.count); i++) {
+        if (u32s_contain(&watch->wanted.gpus, claim->gpus.items[i]))
+            continue;
+        arena_push(&watch->arena, &watch->wanted.gpus, claim->gpus.items[i]);
+        arena_push(&watch->arena, &watch->wanted.gpu_uuids,
+                   arena_strdup(&watch->arena, claim->gpu_uuids.items[i]));
+        timer_in_ms_unless_set(watch->round, INTERVAL_MS);
+    }
 }
 
 void gpu_watch_close(struct gpu_watch *watch)
 {
     if (!watch)
         return;
-    event_free(watch->answered);
-    fd_close(&watch->fd);
+    link_free(watch->link);
+    timer_free(watch->round);
+    arena_free(&watch->arena);
     free(watch);
 }

@@ -4,10 +4,8 @@
 #include "base/text.h"
 #include "node/common/kernel_file.h"
 #include "node/confine/cgroup_home.h"
-#include "node/confine/nvml.h"
 #include "os/files.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <hwloc.h>
 #include <string.h>
@@ -185,35 +183,6 @@ static struct hardware summarize(const struct topology *topology)
     };
 }
 
-const char *hardware_gpu_type(struct arena *arena, const char *model)
-{
-    char *lower = arena_strdup(arena, model);
-    for (char *at = lower; *at; at++)
-        *at = isalnum((unsigned char)*at) ? (char)tolower(*at) : ' ';
-    string_vector words = text_split(arena, lower, " "), kept = { 0 };
-    vector_each (word, &words) {
-        if (!text_list_has("nvidia,tesla,geforce,quadro", *word))
-            arena_push(arena, &kept, *word);
-        if (strpbrk(*word, "0123456789"))
-            break;
-    }
-    return kept.count ? text_join(arena, &kept, "") : NULL;
-}
-
-static gres_vector list_gpus(void)
-{
-    static struct arena arena;
-    gres_vector list = { 0 };
-    vector_each (device, &nvml_gpus()->devices) {
-        const char *type = hardware_gpu_type(&arena, device->model);
-        if (device->number.set && list.count && text_equal(list.items[list.count - 1].type, type))
-            list.items[list.count - 1].count++;
-        else if (device->number.set)
-            arena_push(&arena, &list, (struct gres){ "gpu", type, 1 });
-    }
-    return list;
-}
-
 bool hardware_discover(struct hardware *hardware, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -221,7 +190,6 @@ bool hardware_discover(struct hardware *hardware, struct error *err)
     if (!hardware_read_topology(&arena, &topology, err))
         return false;
     *hardware = summarize(&topology);
-    hardware->gres = list_gpus();
     struct statvfs disk;
     if (statvfs("/tmp", &disk) == 0)
         hardware->tmp_disk_bytes = (uint64_t)disk.f_blocks * disk.f_frsize / MIB * MIB;

@@ -1,4 +1,4 @@
-/* hardware.h: finds this machine's cores, memory and GPUs, as far as this process may use them. */
+/* hardware.h: finds this machine's cores and memory, as far as this process may use them. */
 #pragma once
 
 #include "model/node.h"
@@ -13,12 +13,8 @@ struct topology {
 };
 
 bool hardware_read_topology(struct arena *arena, struct topology *topology, struct error *err);
-/* A CPU is a physical core, and a cgroup's CPU quota limits the number of CPUs. The list of GPUs lasts as
- * long as the process. */
+/* A CPU is a physical core, and a cgroup's CPU quota limits the number of CPUs. */
 bool hardware_discover(struct hardware *hardware, struct error *err);
-/* Returns the type by which jobs ask for a model of GPU: "NVIDIA A100-SXM4-80GB" gives "a100". Returns NULL
- * if the model has no name. */
-const char *hardware_gpu_type(struct arena *arena, const char *model);
 /* Returns the tightest memory limit on a process whose /proc/PID/cgroup reads `membership`, with the
  * hierarchies mounted at `root`. Returns UINT64_MAX if there is no limit. */
 uint64_t hardware_cgroup_memory_bytes(const char *root, const char *membership);

@@ -3,6 +3,7 @@
 
 #include "node/agent/agent.h"
 #include "node/agent/leave.h"
+#include "node/agent/node_gpus.h"
 #include "uplink/command_proxy.h"
 #include "uplink/membership.h"
 
@@ -17,6 +18,9 @@ struct agent {
     struct runs *runs;
     struct inquiries *inquiries;
     struct health *health;
+    struct node_gpus_listener *gpu_listener;
+    bool owes_gpu_report; /* The GPUs have changed since the hello, which has not been answered yet. */
+    bool repeats_exits;   /* The exits that waited for an inspection of the GPUs are being sent. */
     struct uplink *uplink;
     bool is_welcomed;        /* The controller has answered the latest hello with a welcome. */
     struct error link_error; /* Why the agent is not welcomed, if that is known. */

@@ -151,31 +151,31 @@ bool cgroup_change_memory(const struct cgroup *group, uint64_t bytes)
     return limit_memory(group, bytes, &(struct error){ 0 });
 }
 
-static bool deny_devices(const struct cgroup *group, const u32_vector *minors, struct error *err)
+static bool deny_devices(const struct cgroup *group, const u64_vector *files, struct error *err)
 {
-    if (!minors->count)
+    if (!files->count)
         return true;
     AUTO_CLOSE int v1_fd = open_folder(group->paths.devices);
-    return (group->paths.devices ? device_filter_deny_v1(v1_fd, minors)
-                                 : device_filter_deny_v2(group->unified_fd, minors)) ||
+    return (group->paths.devices ? device_filter_deny_v1(v1_fd, files)
+                                 : device_filter_deny_v2(group->unified_fd, files)) ||
            error_errno(err, "cannot keep the cgroup %s from other jobs' GPUs", group->name);
 }
 
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,
-                     const struct confine_plan *plan, const u32_vector *denied_minors, struct error *err)
+                     const struct confine_plan *plan, const u64_vector *denied_files, struct error *err)
 {
     struct cgroup_paths paths = paths_below(arena, plan->parents, name);
-    if (!denied_minors->count)
+    if (!denied_files->count)
         paths.devices = NULL;
     *group = (struct cgroup){ paths, name, paths.unified_memory ? paths.unified : paths.memory,
                               .unified_fd = -1, .memory_fd = -1 };
-    if (paths.memory && !denied_minors->count) {
+    if (paths.memory && !denied_files->count) {
         group->deferred_path = paths.unified;
         group->paths.unified = NULL;
     }
     if (make_folder(group->paths.unified, err) && make_folder(paths.memory, err) &&
         make_folder(paths.devices, err) && open_folders(group, err) &&
-        limit_memory(group, plan->memory_bytes, err) && deny_devices(group, denied_minors, err))
+        limit_memory(group, plan->memory_bytes, err) && deny_devices(group, denied_files, err))
         return true;
     cgroup_remove(group);
     return false;

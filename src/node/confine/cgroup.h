@@ -38,7 +38,7 @@ const char *cgroup_name(struct arena *arena, const char *spool_id, struct run_id
 
 /* Makes a job's groups, with their paths in the arena. On failure no group is left behind. */
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,
-                     const struct confine_plan *plan, const u32_vector *denied_minors, struct error *err);
+                     const struct confine_plan *plan, const u64_vector *denied_files, struct error *err);
 /* Turns a copy of the job's struct into the step's, with descriptors of its own. */
 bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, uint32_t tasks,
                       struct error *err);

@@ -29,7 +29,7 @@ struct confinement *confine_open_job(const struct spool *spool, struct run_id ru
         record_copy(&job->arena, &confine_plan_type, plan ? plan : &(struct confine_plan){ 0 });
     job->cpus = plan->cpus;
     job->gpus = plan->gpus;
-    u32_vector denied = gpus_denied_minors(&job->arena, plan);
+    u64_vector denied = gpus_denied_files(&job->arena, plan);
     job->hides_gpus = denied.count;
     job->shared = mmap(NULL, sizeof *job->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (job->shared == MAP_FAILED) {

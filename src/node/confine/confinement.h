@@ -68,7 +68,7 @@ void binding_revise(struct confinement *job, const u32_vector *loan);
 void binding_move_threads(struct confinement *job);
 
 /* In gpus.c. */
-u32_vector gpus_denied_minors(struct arena *arena, const struct confine_plan *plan);
+u64_vector gpus_denied_files(struct arena *arena, const struct confine_plan *plan);
 bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
                     struct error *err);
 

@@ -7,11 +7,8 @@
 #include <linux/bpf.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
-
-enum {
-    NVIDIA_MAJOR = 195
-};
 
 #define LOAD(to, entry)                                                                         \
     (struct bpf_insn)                                                                           \
@@ -25,21 +22,23 @@ static struct bpf_insn with_value(uint8_t code, uint8_t target, size_t skip, uin
 }
 
 /* The BPF program returns 1 to allow an access, and 0 to refuse it. */
-static int load_program(const u32_vector *minors)
+static int load_program(const u64_vector *files)
 {
     AUTO_ARENA struct arena arena = { 0 };
     VECTOR(struct bpf_insn) code = { 0 };
-    size_t count = minors->count;
+    size_t count = files->count;
     arena_push(&arena, &code, LOAD(BPF_REG_2, access_type));
     arena_push(&arena, &code, LOAD(BPF_REG_3, major));
     arena_push(&arena, &code, LOAD(BPF_REG_4, minor));
     /* The low bits give the kind of device. */
     arena_push(&arena, &code, with_value(BPF_ALU64 | BPF_AND, BPF_REG_2, 0, 0xffff));
     arena_push(&arena, &code, with_value(BPF_ALU64 | BPF_MOV, BPF_REG_0, 0, 0));
-    arena_push(&arena, &code, with_value(BPF_JMP | BPF_JNE, BPF_REG_2, count + 1, BPF_DEVCG_DEV_CHAR));
-    arena_push(&arena, &code, with_value(BPF_JMP | BPF_JNE, BPF_REG_3, count, NVIDIA_MAJOR));
-    for (size_t i = 0; i < count; i++)
-        arena_push(&arena, &code, with_value(BPF_JMP | BPF_JEQ, BPF_REG_4, count - i, minors->items[i]));
+    arena_push(&arena, &code, with_value(BPF_JMP | BPF_JNE, BPF_REG_2, 2 * count, BPF_DEVCG_DEV_CHAR));
+    for (size_t i = 0; i < count; i++) {
+        arena_push(&arena, &code, with_value(BPF_JMP | BPF_JNE, BPF_REG_3, 1, major(files->items[i])));
+        arena_push(&arena, &code,
+                   with_value(BPF_JMP | BPF_JEQ, BPF_REG_4, 2 * (count - i) - 1, minor(files->items[i])));
+    }
     arena_push(&arena, &code, with_value(BPF_ALU64 | BPF_MOV, BPF_REG_0, 0, 1));
     arena_push(&arena, &code, (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT });
 
@@ -54,13 +53,13 @@ static int load_program(const u32_vector *minors)
 
 bool device_filter_is_possible(void)
 {
-    AUTO_CLOSE int program = load_program(&(u32_vector){ 0 });
+    AUTO_CLOSE int program = load_program(&(u64_vector){ 0 });
     return program >= 0;
 }
 
-bool device_filter_deny_v2(int group_fd, const u32_vector *minors)
+bool device_filter_deny_v2(int group_fd, const u64_vector *files)
 {
-    AUTO_CLOSE int program = load_program(minors);
+    AUTO_CLOSE int program = load_program(files);
     union bpf_attr request;
     memset(&request, 0, sizeof request);
     request.target_fd = (uint32_t)group_fd;
@@ -71,11 +70,11 @@ bool device_filter_deny_v2(int group_fd, const u32_vector *minors)
     return program >= 0 && syscall(SYS_bpf, BPF_PROG_ATTACH, &request, sizeof request) == 0;
 }
 
-bool device_filter_deny_v1(int group_fd, const u32_vector *minors)
+bool device_filter_deny_v1(int group_fd, const u64_vector *files)
 {
-    vector_each (minor, minors) {
+    vector_each (file, files) {
         if (!kernel_file_write(group_fd, "devices.deny",
-                               short_text_printf("c %d:%u rwm", NVIDIA_MAJOR, *minor).text))
+                               short_text_printf("c %u:%u rwm", major(*file), minor(*file)).text))
             return false;
     }
     return true;

@@ -8,7 +8,7 @@
 /* Whether this process may load the BPF program that cgroup v2 needs as a filter. In practice only root
  * may. */
 bool device_filter_is_possible(void);
-/* Each function denies the group NVIDIA's device files with these minor numbers. On failure, errno holds the
+/* Each function denies the group the character devices with these device numbers. On failure, errno holds the
  * cause. */
-bool device_filter_deny_v2(int group_fd, const u32_vector *minors);
-bool device_filter_deny_v1(int group_fd, const u32_vector *minors);
+bool device_filter_deny_v2(int group_fd, const u64_vector *files);
+bool device_filter_deny_v1(int group_fd, const u64_vector *files);

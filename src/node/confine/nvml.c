@@ -1,187 +1,140 @@
 #include "node/confine/nvml.h"
 
-#include "base/text.h"
+#include "base/map.h"
+#include "node/confine/nvml_session.h"
 
-#include <dlfcn.h>
-
-/* These types and functions follow NVML's reference manual. Each function returns 0 for success. */
-typedef struct nvml_device *nvml_handle;
-
-struct nvml_memory {
-    unsigned long long total, free, used;
-};
-
-/* Newer drivers report their own reserved memory apart from what programs use. */
-struct nvml_memory_v2 {
-    unsigned version;
-    unsigned long long total, reserved, free, used;
-};
-
-struct nvml_utilization {
-    unsigned gpu, memory;
-};
-
-struct nvml_pci {
-    char older_text[16];
-    unsigned domain, bus, device, model, subsystem;
-    char text[32];
-};
+#include <limits.h>
 
 enum {
-    NAME_BYTES = 96,
-    MIG_ENABLED = 1,
-    MEMORY_V2_VERSION = sizeof(struct nvml_memory_v2) | 2 << 24,
+    USUAL_ENTRIES = 128,
+    MAX_ENTRIES = 65536,
 };
 
-static struct {
-    void *library;
-    int (*nvmlInit_v2)(void);
-    const char *(*nvmlErrorString)(int result);
-    int (*nvmlDeviceGetCount_v2)(unsigned *count);
-    int (*nvmlDeviceGetHandleByIndex_v2)(unsigned index, nvml_handle *device);
-    int (*nvmlDeviceGetName)(nvml_handle device, char *name, unsigned size);
-    int (*nvmlDeviceGetUUID)(nvml_handle device, char *uuid, unsigned size);
-    int (*nvmlDeviceGetMinorNumber)(nvml_handle device, unsigned *minor);
-    int (*nvmlDeviceGetMemoryInfo)(nvml_handle device, struct nvml_memory *memory);
-    int (*nvmlDeviceGetMemoryInfo_v2)(nvml_handle device, struct nvml_memory_v2 *memory);
-    int (*nvmlDeviceGetUtilizationRates)(nvml_handle device, struct nvml_utilization *rates);
-    int (*nvmlDeviceGetCpuAffinity)(nvml_handle device, unsigned word_count, unsigned long *words);
-    int (*nvmlDeviceGetPciInfo_v3)(nvml_handle device, struct nvml_pci *pci);
-    int (*nvmlDeviceGetMigMode)(nvml_handle device, unsigned *current, unsigned *pending);
+/* Makes one call about a GPU, under the session's lock. */
+#define READ(gpu, name, ...)                                                    \
+    ({                                                                          \
+        NVML_LOCK();                                                            \
+        const struct nvml_entry *entry_ = nvml_session_attach((gpu)->uuid);     \
+        entry_ ? NVML_CALL(name, entry_->handle, __VA_ARGS__) : NV_GPU_IS_LOST; \
+    })
 
-    struct arena arena;
-    struct nvml_gpus gpus;
-    nvml_handle handles[NVML_MAX_GPUS];
-    struct thread_set near[NVML_MAX_GPUS];
-} nvml;
-
-#define FIND(name) (nvml.name = (__typeof__(nvml.name))dlsym(nvml.library, #name))
-
-static bool find_calls(void)
+bool nvml_read_busy(const struct gpu_device *gpu, uint32_t *percent)
 {
-    FIND(nvmlDeviceGetMemoryInfo_v2);
-    FIND(nvmlDeviceGetMigMode);
-    return FIND(nvmlInit_v2) && FIND(nvmlErrorString) && FIND(nvmlDeviceGetCount_v2) &&
-           FIND(nvmlDeviceGetHandleByIndex_v2) && FIND(nvmlDeviceGetName) && FIND(nvmlDeviceGetUUID) &&
-           FIND(nvmlDeviceGetMinorNumber) && FIND(nvmlDeviceGetMemoryInfo) &&
-           FIND(nvmlDeviceGetUtilizationRates) && FIND(nvmlDeviceGetCpuAffinity) &&
-           FIND(nvmlDeviceGetPciInfo_v3);
-}
-
-static struct nvml_memory read_memory(nvml_handle handle)
-{
-    struct nvml_memory_v2 newer = { .version = MEMORY_V2_VERSION };
-    if (nvml.nvmlDeviceGetMemoryInfo_v2 && nvml.nvmlDeviceGetMemoryInfo_v2(handle, &newer) == 0)
-        return (struct nvml_memory){ newer.total, newer.free, newer.used };
-    struct nvml_memory memory;
-    return nvml.nvmlDeviceGetMemoryInfo(handle, &memory) == 0 ? memory : (struct nvml_memory){ 0 };
-}
-
-/* NVML ignores CUDA_VISIBLE_DEVICES, but a user or an outer scheduler uses that variable to say which GPUs
- * the agent may offer. The variable lists numbers, or prefixes of UUIDs. */
-static bool is_offered(nvml_handle handle, size_t index)
-{
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    char uuid[NAME_BYTES] = "";
-    nvml.nvmlDeviceGetUUID(handle, uuid, sizeof uuid);
-    string_vector names = text_split(&nvml.arena, visible, ", ");
-    vector_each (name, &names) {
-        if (text_equal(*name, short_text_printf("%zu", index).text) || text_after(uuid, *name))
-            return true;
-    }
-    return !visible;
-}
-
-/* Programs can use only the instances of a GPU in MIG mode, and name the instances by UUID. */
-static bool is_in_mig_mode(nvml_handle handle)
-{
-    unsigned current, pending;
-    return nvml.nvmlDeviceGetMigMode && nvml.nvmlDeviceGetMigMode(handle, &current, &pending) == 0 &&
-           current == MIG_ENABLED;
-}
-
-static uint64_t bus_address(nvml_handle handle)
-{
-    struct nvml_pci pci;
-    return nvml.nvmlDeviceGetPciInfo_v3(handle, &pci) == 0
-               ? (uint64_t)pci.domain << 16 | pci.bus << 8 | pci.device
-               : UINT64_MAX;
-}
-
-/* Finds the GPUs and sorts them by bus address, because NVML promises no order and jobs are told to count in
- * bus order. Returns how many were found. */
-static unsigned find_handles(unsigned count)
-{
-    unsigned found = 0;
-    for (unsigned i = 0; i < count && found < NVML_MAX_GPUS; i++) {
-        nvml_handle handle;
-        if (nvml.nvmlDeviceGetHandleByIndex_v2(i, &handle) != 0)
-            continue; /* The GPU is lost, or this process may not open it. CUDA leaves such a GPU out too. */
-        unsigned place = found++;
-        for (; place && bus_address(nvml.handles[place - 1]) > bus_address(handle); place--)
-            nvml.handles[place] = nvml.handles[place - 1];
-        nvml.handles[place] = handle;
-    }
-    return found;
-}
-
-static void add_devices(unsigned count)
-{
-    gpu_device_vector *devices = &nvml.gpus.devices;
-    uint32_t offered = 0;
-    for (unsigned i = 0; i < count; i++) {
-        nvml_handle handle = nvml.handles[i];
-        char name[NAME_BYTES] = "";
-        struct gpu_device device = { .memory_bytes = read_memory(handle).total };
-        nvml.nvmlDeviceGetName(handle, name, sizeof name);
-        device.model = arena_strdup(&nvml.arena, name);
-        if (nvml.nvmlDeviceGetMinorNumber(handle, &device.minor) != 0)
-            device.minor = i;
-        if (is_in_mig_mode(handle))
-            nvml.gpus.in_mig_mode++;
-        else if (is_offered(handle, i))
-            device.number = maybe_of(offered++);
-        nvml.nvmlDeviceGetCpuAffinity(handle, COUNT_OF(nvml.near[i].words), nvml.near[i].words);
-        arena_push(&nvml.arena, devices, device);
-    }
-    /* If every usable GPU is in MIG mode, the GPUs that the node declares are instances. No device is listed,
-     * because a device filter would keep jobs from those instances. */
-    if (nvml.gpus.in_mig_mode && !offered)
-        devices->count = 0;
-}
-
-const struct nvml_gpus *nvml_gpus(void)
-{
-    static bool was_sought;
-    if (was_sought)
-        return &nvml.gpus;
-    was_sought = true;
-    nvml.library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
-    if (!nvml.library)
-        return &nvml.gpus;
-    unsigned count = 0;
-    int result = 0;
-    if (!find_calls())
-        nvml.gpus.failure = "the library is too old";
-    else if ((result = nvml.nvmlInit_v2()) != 0 || (result = nvml.nvmlDeviceGetCount_v2(&count)) != 0)
-        nvml.gpus.failure = nvml.nvmlErrorString(result);
-    else
-        add_devices(find_handles(count));
-    return &nvml.gpus;
-}
-
-void nvml_add_near_threads(size_t index, struct thread_set *threads)
-{
-    thread_set_each (thread, &nvml.near[index])
-        thread_set_add(threads, thread);
-}
-
-bool nvml_read(size_t index, struct gpu_reading *reading)
-{
-    struct nvml_utilization rates;
-    if (nvml.nvmlDeviceGetUtilizationRates(nvml.handles[index], &rates) != 0)
+    nvml_utilization rates;
+    if (READ(gpu, nvmlDeviceGetUtilizationRates, &rates))
         return false;
-    *reading = (struct gpu_reading){ (uint32_t)nvml.gpus.devices.items[index].number.value,
-                                     MIN(rates.gpu, 100), read_memory(nvml.handles[index]).used };
+    *percent = MIN(rates.gpu, 100);
+    return true;
+}
+
+bool nvml_read_power(const struct gpu_device *gpu, uint32_t *milliwatts)
+{
+    return !READ(gpu, nvmlDeviceGetPowerUsage, milliwatts);
+}
+
+bool nvml_read_power_limit(const struct gpu_device *gpu, uint32_t *milliwatts)
+{
+    return !READ(gpu, nvmlDeviceGetEnforcedPowerLimit, milliwatts);
+}
+
+bool nvml_read_energy(const struct gpu_device *gpu, uint64_t *millijoules)
+{
+    unsigned long long total;
+    if (READ(gpu, nvmlDeviceGetTotalEnergyConsumption, &total))
+        return false;
+    *millijoules = total;
+    return true;
+}
+
+/* The list may grow between two calls, so the second call has room for more than the first asked for. */
+static bool needs_more_room(unsigned result, unsigned *count, unsigned *room)
+{
+    if (result != NV_INSUFFICIENT_SIZE || *room >= MAX_ENTRIES)
+        return false;
+    *count = *room = 2 * MAX(MIN(*count, MAX_ENTRIES), *room);
+    return true;
+}
+
+bool nvml_read_processes(const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    unsigned room = USUAL_ENTRIES, count = room, result;
+    nvml_process *listed;
+    do {
+        listed = arena_alloc(&scratch, room * sizeof *listed);
+        result = READ(gpu, nvmlDeviceGetComputeRunningProcesses_v3, &count, listed);
+        if (result == NV_FUNCTION_NOT_FOUND)
+            result = READ(gpu, nvmlDeviceGetComputeRunningProcesses_v2, &count, listed);
+    } while (needs_more_room(result, &count, &room));
+    for (unsigned i = 0; !result && i < count; i++)
+        arena_push(arena, processes,
+                   (struct gpu_process){ listed[i].pid,
+                                         listed[i].memory_bytes == ULLONG_MAX ? 0 : listed[i].memory_bytes });
+    return !result;
+}
+
+bool nvml_read_process_busy(const struct gpu_device *gpu, uint64_t *since_us, struct arena *arena,
+                            gpu_process_vector *processes)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    unsigned room = USUAL_ENTRIES, count = room, result;
+    nvml_process_sample *samples;
+    do {
+        samples = arena_alloc(&scratch, room * sizeof *samples);
+        result = READ(gpu, nvmlDeviceGetProcessUtilization, samples, &count, *since_us);
+    } while (needs_more_room(result, &count, &room));
+    for (unsigned i = 0; !result && i < count; i++) {
+        *since_us = MAX(*since_us, samples[i].time_us);
+        if (samples[i].pid)
+            arena_push(arena, processes,
+                       (struct gpu_process){ samples[i].pid, .busy_percent = MIN(samples[i].sm, 100) });
+    }
+    return !result || result == NV_NOT_FOUND;
+}
+
+/* The driver works out activity from two samples of a GPU's counters. */
+struct sample_pair {
+    nvml_gpm_sample earlier, later;
+    bool has_later;
+};
+
+static struct sample_pair *samples_of(const char *uuid)
+{
+    static struct map by_uuid;
+    struct sample_pair *pair = map_get_text(&by_uuid, uuid);
+    if (pair)
+        return pair;
+    map_put_text(&by_uuid, uuid, pair = xcalloc(1, sizeof *pair));
+    if (NVML_CALL(nvmlGpmSampleAlloc, &pair->earlier) || NVML_CALL(nvmlGpmSampleAlloc, &pair->later))
+        pair->later = NULL;
+    return pair;
+}
+
+static bool take_sample(const struct nvml_entry *entry, nvml_gpm_sample sample)
+{
+    unsigned instance;
+    if (!entry->is_instance)
+        return !NVML_CALL(nvmlGpmSampleGet, entry->handle, sample);
+    return !NVML_CALL(nvmlDeviceGetGpuInstanceId, entry->handle, &instance) &&
+           !NVML_CALL(nvmlGpmMigSampleGet, entry->whole, instance, sample);
+}
+
+bool nvml_read_activity(const struct gpu_device *gpu, double *sm_percent, double *tensor_percent)
+{
+    NVML_LOCK();
+    const struct nvml_entry *entry = nvml_session_attach(gpu->uuid);
+    struct sample_pair *pair = entry ? samples_of(gpu->uuid) : NULL;
+    if (!pair || !pair->later)
+        return false;
+    bool has_earlier = pair->has_later;
+    *pair = (struct sample_pair){ pair->later, pair->earlier, take_sample(entry, pair->earlier) };
+    nvml_gpm_query query = {
+        NV_GPM_VERSION, 2, pair->earlier, pair->later, { { NV_GPM_SM_ACTIVITY }, { NV_GPM_TENSOR_ACTIVITY } }
+    };
+    if (!has_earlier || !pair->has_later || NVML_CALL(nvmlGpmMetricsGet, &query) || query.metrics[0].result ||
+        query.metrics[1].result)
+        return false;
+    *sm_percent = query.metrics[0].value;
+    *tensor_percent = query.metrics[1].value;
     return true;
 }

@@ -1,5 +1,7 @@
-/* nvml.h: finds and reads NVIDIA's GPUs through the driver's management library, which is loaded at run time
- * if it is installed. */
+/* nvml.h: reads one figure at a time from an NVIDIA GPU. Any thread may call these functions, and each can
+ * block for seconds. Each returns false if the driver lacks the call or the GPU does not answer.
+ *
+ * A call attaches the process to the GPU, so read only the GPUs that jobs hold. See nvml_session.h. */
 #pragma once
 
 #include "node/confine/thread_set.h"
@@ -7,20 +9,16 @@
 
 #define NVML_MAX_GPUS 64
 
-struct nvml_gpus {
-    /* The devices are in bus order. If CUDA_VISIBLE_DEVICES is set, only the devices that it names have
-     * numbers. */
-    gpu_device_vector devices;
-    /* How many GPUs are in MIG mode. They have no numbers, and `devices` is empty unless some other GPU has a
-     * number. */
-    uint32_t in_mig_mode;
-    const char *failure; /* Why no GPU was found although the library is installed, or NULL. */
-};
-
-/* The first call loads the library, for the life of the process. */
-const struct nvml_gpus *nvml_gpus(void);
-/* Adds the hardware threads that are close to the device at `index` in `devices`. */
-void nvml_add_near_threads(size_t index, struct thread_set *threads);
-/* Reads a GPU's load. The call can take long, and any thread may make it. Returns false if the GPU does not
- * answer. */
-bool nvml_read(size_t index, struct gpu_reading *reading);
+bool nvml_read_busy(const struct gpu_device *gpu, uint32_t *percent);
+bool nvml_read_power(const struct gpu_device *gpu, uint32_t *milliwatts);
+bool nvml_read_power_limit(const struct gpu_device *gpu, uint32_t *milliwatts);
+bool nvml_read_energy(const struct gpu_device *gpu, uint64_t *millijoules);
+/* Appends the processes that compute on the GPU, with their memory, which is 0 if the driver does not know.
+ */
+bool nvml_read_processes(const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes);
+/* Appends an entry, with a pid and a busy percentage, for each of the driver's samples after `since_us`, and
+ * advances that time. */
+bool nvml_read_process_busy(const struct gpu_device *gpu, uint64_t *since_us, struct arena *arena,
+                            gpu_process_vector *processes);
+/* Gives the activity since the previous call for the same GPU, and so returns false the first time. */
+bool nvml_read_activity(const struct gpu_device *gpu, double *sm_percent, double *tensor_percent);

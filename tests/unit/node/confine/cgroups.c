@@ -68,12 +68,3 @@ TEST(the_log_tells_a_jobs_own_limit_from_the_machines)
         assert_int_equal(found.limit.kind, cases[i].kind);
     }
 }
-
-TEST(a_gpus_type_is_the_short_name_that_people_use)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    assert_string_equal(hardware_gpu_type(&arena, "NVIDIA A100-SXM4-80GB"), "a100");
-    assert_string_equal(hardware_gpu_type(&arena, "Tesla V100-PCIE-32GB"), "v100");
-    assert_string_equal(hardware_gpu_type(&arena, "NVIDIA GeForce RTX 4090"), "rtx4090");
-    assert_null(hardware_gpu_type(&arena, ""));
-}
