@@ -201,6 +201,9 @@ static void read_round(struct log_stream *logs)
         const struct job *job = (*tracked)->job;
         bool apart = !text_equal(output_path_pattern(job, STREAM_OUT), output_path_pattern(job, STREAM_ERR));
         bool has_run = job->allocation || job->attempt > 1;
+        bool has_failed = has_run && job_state_is_final(job->state) && job->state != JOB_COMPLETED;
+        if (choice->only_failed && !has_failed)
+            continue;
         if (!has_run && (!only_one || (choice->follow && job->state == JOB_PENDING)))
             continue;
         if (!choice->only_errors)

@@ -6,7 +6,8 @@
 struct log_choice {
     bool follow; /* Go on until the jobs have ended, through new attempts and restarts of the controller. */
     bool only_output, only_errors;
-    uint32_t lines; /* Start this many lines from the end of each file. 0 starts at the beginning. */
+    bool only_failed; /* Read only the jobs that have ended in a state other than COMPLETED. */
+    uint32_t lines;   /* Start this many lines from the end of each file. 0 starts at the beginning. */
 };
 
 struct log_sink {

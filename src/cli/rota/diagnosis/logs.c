@@ -5,12 +5,14 @@
 #include "core/explain/format.h"
 #include "os/clock.h"
 
+#include <regex.h>
 #include <string.h>
 #include <unistd.h>
 
 struct request {
     struct log_choice choice;
     bool raw;
+    const char *pattern;
 };
 
 static const struct option_def options[] = {
@@ -31,6 +33,13 @@ static const struct option_def options[] = {
       .letter = 'e',
       OPTION_SETS(request, choice.only_errors),
       .help = "only the file of --error" },
+    { .name = "failed",
+      OPTION_SETS(request, choice.only_failed),
+      .help = "only the jobs and tasks that have ended without completing" },
+    { .name = "grep",
+      .arg = "PATTERN",
+      OPTION_SETS(request, pattern),
+      .help = "only the lines that match, as with grep -E" },
     { .name = "raw", OPTION_SETS(request, raw), .help = "let control characters through to a terminal" },
 };
 
@@ -38,34 +47,49 @@ static const struct option_def options[] = {
 struct output {
     FILE *out;
     bool masked;
-    const char *label; /* The label is put before each line. It may be NULL. */
+    const char *label;     /* The label is put before each line. It may be NULL. */
+    const regex_t *filter; /* Only the lines that match are printed. It may be NULL. */
     struct mask mask;
-    /* With a label, only whole lines are printed, so that the output of different tasks does not mix. */
+    /* With a label or a filter only whole lines are printed, so that the output of tasks does not mix. */
     struct buffer unsent;
 };
 
 struct viewer {
     const struct invocation *cmd;
     struct request request;
+    regex_t filter;
     struct tracker tracker;
     VECTOR(struct output *) outputs;
     bool failed;
 };
 
+static bool is_wanted(const struct output *output, const char *line, size_t size)
+{
+    if (!output->filter)
+        return true;
+    AUTO_BUFFER struct buffer text = { 0 };
+    for (size_t i = 0; i < size && line[i] != '\n'; i++)
+        buffer_append(&text, line[i] ? line + i : "?", 1);
+    return regexec(output->filter, buffer_text(&text), 0, NULL, 0) == 0;
+}
+
 static void send_lines(struct output *output, bool to_the_end)
 {
     struct buffer *unsent = &output->unsent;
     size_t sent = 0;
+    bool by_lines = output->label || output->filter;
     while (sent < unsent->size) {
         const char *start = unsent->data + sent, *newline = memchr(start, '\n', unsent->size - sent);
-        if (output->label && !newline && !to_the_end && unsent->size - sent < LOG_PIECE_BYTES)
+        if (by_lines && !newline && !to_the_end && unsent->size - sent < LOG_PIECE_BYTES)
             break;
-        size_t size = output->label && newline ? (size_t)(newline + 1 - start) : unsent->size - sent;
+        size_t size = by_lines && newline ? (size_t)(newline + 1 - start) : unsent->size - sent;
+        sent += size;
+        if (!is_wanted(output, start, size))
+            continue;
         fputs(text_or(output->label, ""), output->out);
         fwrite(start, 1, size, output->out);
-        if (output->label && !newline)
+        if (by_lines && !newline)
             fputc('\n', output->out);
-        sent += size;
     }
     if (sent)
         buffer_drop_front(unsent, sent);
@@ -81,14 +105,7 @@ static const char *label_for(const struct viewer *viewer, const struct job *job,
     bool names_one = tasks ? !strpbrk(tasks, ",-") : filter->jobs.items[0].id != job->array_id;
     if (filter->jobs.count == 1 && names_one)
         return NULL;
-    AUTO_ARENA struct arena arena = { 0 };
-    struct job other = *job;
-    other.id++;
-    other.task.value++;
-    const char *pattern = output_path_pattern(job, stream);
-    const struct path_facts facts = { .user = "" };
-    bool shared = job->array_id && text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
-                                              output_path_expand(&arena, pattern, "/", &other, &facts));
+    bool shared = output_path_is_shared(output_path_pattern(job, stream), job);
     return arena_printf(viewer->cmd->arena, "%s: ",
                         shared ? short_text_printf("%" PRIu64, job->array_id).text : format_job(job).text);
 }
@@ -98,8 +115,9 @@ static void *open_output(void *context, const struct job *job, enum stream strea
     struct viewer *viewer = context;
     FILE *out = stream == STREAM_ERR && !viewer->request.choice.only_errors ? stderr : stdout;
     struct output *output = arena_new(viewer->cmd->arena, struct output);
-    *output = (struct output){ out, !viewer->request.raw && isatty(fileno(out)),
-                               label_for(viewer, job, stream), .mask.keeps_layout = true };
+    *output =
+        (struct output){ out, !viewer->request.raw && isatty(fileno(out)), label_for(viewer, job, stream),
+                         viewer->request.pattern ? &viewer->filter : NULL, .mask.keeps_layout = true };
     arena_push(viewer->cmd->arena, &viewer->outputs, output);
     return output;
 }
@@ -157,8 +175,18 @@ int rota_logs(struct invocation *cmd)
     if (viewer.request.choice.only_output && viewer.request.choice.only_errors)
         viewer.request.choice.only_output = viewer.request.choice.only_errors = false;
     mask_choose_locale(true);
+    const char *pattern = viewer.request.pattern;
+    int problem = pattern ? regcomp(&viewer.filter, pattern, REG_EXTENDED | REG_NOSUB) : 0;
+    if (problem) {
+        char cause[100];
+        regerror(problem, &viewer.filter, cause, sizeof cause);
+        return command_fail(cmd, VERB_MISUSED,
+                            "cannot read the pattern of --grep: %s; write it as for grep -E", cause);
+    }
     viewer.tracker.follows = viewer.request.choice.follow;
     bool viewed = tracker_open(&viewer.tracker, &cmd->words, cmd->arena, &err) && view(&viewer, &err);
     tracker_free(&viewer.tracker);
+    if (pattern)
+        regfree(&viewer.filter);
     return viewed ? viewer.failed : command_fail(cmd, VERB_FAILED, "%s", err.text);
 }
