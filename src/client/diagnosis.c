@@ -1,9 +1,14 @@
 #include "client/diagnosis.h"
 
-/* Each group costs a request, and an array's tasks can end in hundreds of ways. Beyond this many groups, a
- * task joins the last group of its state. */
+#include "base/text.h"
+#include "client/items.h"
+#include "client/task_groups.h"
+#include "os/clock.h"
+
+/* These limit the time that is spent on telling the tasks of one array apart. */
 enum {
-    MAX_EXPLANATION_GROUPS = 16
+    NAMED_ARRAY_MS = 20000,
+    LISTED_ARRAY_MS = 2000,
 };
 
 static void keep_latest_attempts(job_vector *jobs)
@@ -58,88 +63,81 @@ bool client_find_jobs(struct client *client, const struct job_ref *ref, struct a
            (listing->jobs.count || client_no_such_job(ref, err));
 }
 
-struct group {
-    const struct job *example;
-    struct ranges tasks;
-};
-
-typedef VECTOR(struct group) group_vector;
-
-static struct outcome outcome_of(const struct job *job)
+bool explanation_group_went_wrong(const struct explanation_group *group)
 {
-    return job->allocation && job->allocation->outcome ? *job->allocation->outcome : (struct outcome){ 0 };
-}
-
-static bool have_same_outcome(const struct job *a, const struct job *b)
-{
-    return a->reason == b->reason && outcome_of(a).exit_code == outcome_of(b).exit_code &&
-           outcome_of(a).signal == outcome_of(b).signal;
-}
-
-static struct group *group_for(group_vector *groups, const struct job *job)
-{
-    struct group *same_state = NULL;
-    vector_each (group, groups) {
-        if (group->example->state != job->state)
-            continue;
-        if (have_same_outcome(group->example, job))
-            return group;
-        same_state = group;
+    const struct job *job = &group->explanation.job;
+    if (job->state != JOB_COMPLETED)
+        return job_state_is_final(job->state) &&
+               (job->state != JOB_CANCELLED || job->reason == REASON_MAX_FAILS);
+    vector_each (finding, &group->explanation.findings) {
+        if (text_equal(finding->code, "output_error"))
+            return true;
     }
-    if (same_state && groups->count >= MAX_EXPLANATION_GROUPS)
-        return same_state;
-    vector_push(groups, (struct group){ .example = job });
-    return &groups->items[groups->count - 1];
+    return false;
 }
 
-static group_vector sort_into_groups(const struct job_listing *listing, struct high_water *highest)
+static void add_items(struct arena *arena, const struct ranges *tasks, const string_vector *lines,
+                      struct explanation_group *group)
 {
-    group_vector groups = { 0 };
-    vector_each (job, &listing->jobs) {
-        struct group *group = group_for(&groups, job);
-        int64_t elapsed_ms = job_elapsed_ms(job, listing->now_ms);
-        if (elapsed_ms > job_elapsed_ms(group->example, listing->now_ms))
-            group->example = job; /* The task that ran longest has the most to report. */
-        if (job->task.set)
-            ranges_add(&group->tasks, (uint32_t)job->task.value);
-        else if (job->tasks)
-            ranges_parse(&group->tasks, job->tasks, &(struct error){ 0 });
-        highest->elapsed_ms = MAX(highest->elapsed_ms, elapsed_ms);
-        highest->memory_bytes = MAX(highest->memory_bytes, outcome_of(job).usage.max_rss_bytes);
+    vector_each (range, &tasks->runs) {
+        range_each (task, range) {
+            if (task && task <= lines->count)
+                arena_push(arena, &group->items, (struct task_item){ task, lines->items[task - 1] });
+        }
     }
-    return groups;
+}
+
+static bool explain_groups(struct client *client, const struct job_listing *listing, int64_t within_ms,
+                           struct arena *arena, explanation_group_vector *explanations, struct error *err)
+{
+    CLEANUP(task_groups_free)
+    struct task_groups made = task_groups_make(client, listing, clock_steady_ms() + within_ms);
+    string_vector lines = { 0 };
+    vector_each (group, &made.groups) {
+        struct explain_request request = {
+            { group->example->id }, made.highest, group->example->tasks, group->has_mixed_errors
+        };
+        const struct explanation *explanation =
+            client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err);
+        if (!explanation)
+            return false;
+        struct explanation_group explained = { NULL, 1, *explanation, group->has_mixed_errors };
+        if (!ranges_empty(&group->tasks)) {
+            explained.tasks = ranges_text(arena, &group->tasks);
+            explained.task_count = ranges_count(&group->tasks);
+        }
+        if (made.unexamined && group == made.groups.items + made.groups.count - 1)
+            arena_push(arena, &explained.explanation.gaps,
+                       arena_printf(arena,
+                                    "There was no time to examine %zu of the tasks one by one. Name a part "
+                                    "of the array for that.",
+                                    made.unexamined));
+        /* Another user is refused the lines, and is shown the rest. */
+        if (explanation_group_went_wrong(&explained) &&
+            (lines.count || client_get_items(client, group->example, arena, &lines, &(struct error){ 0 })))
+            add_items(arena, &group->tasks, &lines, &explained);
+        arena_push(arena, explanations, explained);
+    }
+    return true;
 }
 
 bool client_explain_listed(struct client *client, const struct job_listing *listing, struct arena *arena,
                            explanation_group_vector *explanations, struct error *err)
 {
-    struct explain_request request = { 0 };
-    group_vector groups = sort_into_groups(listing, &request.siblings);
-    bool succeeded = true;
-    vector_each (group, &groups) {
-        request.run.job = group->example->id;
-        request.tasks = group->example->tasks;
-        const struct explanation *explanation =
-            succeeded ? client_call(client, MSG_EXPLAIN, &request, MSG_EXPLANATION, arena, err) : NULL;
-        succeeded = explanation;
-        if (succeeded && ranges_empty(&group->tasks))
-            arena_push(arena, explanations, (struct explanation_group){ NULL, 1, *explanation });
-        else if (succeeded)
-            arena_push(arena, explanations,
-                       (struct explanation_group){ ranges_text(arena, &group->tasks),
-                                                   ranges_count(&group->tasks), *explanation });
-        ranges_free(&group->tasks);
-    }
-    vector_free(&groups);
-    return succeeded;
+    return explain_groups(client, listing, LISTED_ARRAY_MS, arena, explanations, err);
 }
 
 bool client_explain(struct client *client, const struct job_ref *ref, struct arena *arena,
                     explanation_group_vector *explanations, struct error *err)
 {
     struct job_listing listing;
-    return client_find_jobs(client, ref, arena, &listing, err) &&
-           client_explain_listed(client, &listing, arena, explanations, err);
+    size_t first = explanations->count;
+    if (!client_find_jobs(client, ref, arena, &listing, err) ||
+        !explain_groups(client, &listing, NAMED_ARRAY_MS, arena, explanations, err))
+        return false;
+    for (size_t i = first; i < explanations->count; i++)
+        explanations->items[i].array_is_whole = !ref->tasks && ref->id == listing.jobs.items[0].array_id;
+    return true;
 }
 
 struct usage_report *client_get_usage(struct client *client, const struct usage_request *request,

@@ -1,8 +1,8 @@
 #include "model/known_errors.h"
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 static const char
@@ -26,9 +26,10 @@ static const char
 
 /* The first row that matches wins, so a row comes before any that is more general. */
 const struct known_error known_errors[] = {
-    { KNOWN_HARMLESS, "srun: error: ", .shape = "*: task*" },
+    { KNOWN_HARMLESS, "srun: error: ", .shape = "*:?task*" },
     { KNOWN_HARMLESS, "slurmstepd: error: *** " },
     { KNOWN_HARMLESS, "slurmstepd: error: Detected " },
+    { KNOWN_HARMLESS, "rota: ", .shape = "rota:*memory*" },
     { KNOWN_HARMLESS, "failed call to cuInit" },
     { KNOWN_LAUNCHER, "ChildFailedError" },
     { KNOWN_LAUNCHER, "failed (exitcode: " },
@@ -64,19 +65,19 @@ const struct known_error known_errors[] = {
     { KNOWN_SETUP, "libmamba Shell not initialized",
       "A script does not read ~/.bashrc. Put `eval \"$(micromamba shell hook --shell bash)\"` before the "
       "activation, or the same with `mamba`." },
-    { KNOWN_SETUP, " conda: ", conda_not_found, "*not found" },
+    { KNOWN_SETUP, " conda: ", conda_not_found, "*not?found" },
     { KNOWN_SETUP, "EnvironmentNameNotFound", no_environment },
     { KNOWN_SETUP, "EnvironmentLocationNotFound", no_environment },
     { KNOWN_SETUP, "activate: No such file or directory",
       "The environment was not activated. Give the full path of its `bin/activate`, as the node sees it." },
-    { KNOWN_SETUP, " module: ", module_not_found, "*not found" },
+    { KNOWN_SETUP, " module: ", module_not_found, "*not?found" },
     { KNOWN_SETUP, "Lmod has detected the following error",
       "A module was not loaded. `module spider NAME` lists its versions, and what must be loaded first." },
     { KNOWN_SETUP, "Unable to locate a modulefile", no_such_module },
     { KNOWN_SETUP, " source: not found",
       "sh has no `source`. Write `.` instead, or start the script with `#!/bin/bash`." },
     { KNOWN_SETUP, ": command not found", no_command },
-    { KNOWN_SETUP, ": not found", no_command, "*: [0-9]*: *: not found" },
+    { KNOWN_SETUP, ": not found", no_command, "*:?[0-9]*:?*:?not?found" },
 
     { KNOWN_FATAL, "OutOfMemoryError: Java heap space", java_heap },
     { KNOWN_FATAL, "GC overhead limit exceeded", java_heap },
@@ -111,7 +112,7 @@ const struct known_error *known_errors_match(const char *line)
 {
     for (const struct known_error *row = known_errors; line && row < known_errors + known_error_count;
          row++) {
-        if (strstr(line, row->sign) && (!row->shape || fnmatch(row->shape, line, 0) == 0))
+        if (strstr(line, row->sign) && (!row->shape || pattern_matches(row->shape, line)))
             return row;
     }
     return NULL;

@@ -23,7 +23,7 @@ struct known_error {
     enum known_error_kind kind;
     const char *sign;   /* A line matches if it contains this text. */
     const char *advice; /* May be NULL. */
-    const char *shape;  /* If this wildcard pattern is given, the whole line must match it too. */
+    const char *shape;  /* If this is given, the whole line must match it too. See base/pattern.h. */
 };
 
 extern const struct known_error known_errors[];

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MAX_LINE_BYTES = 400,
+    MAX_LINE_BYTES = 500,
     TAB_COLUMNS = 4,
     MAX_LINES_AFTER_CAUSE = 2,
     MAX_LABEL_OFFSET = 48, /* A date may come before a rank's label. */
@@ -63,7 +63,7 @@ static const char *as_shown(struct arena *arena, const char *start, const char *
 {
     while (end > start && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
         end--;
-    const char *restart = memrchr(start, '\r', (size_t)(end - start));
+    const char *restart = end > start ? memrchr(start, '\r', (size_t)(end - start)) : NULL;
     char shown[MAX_LINE_BYTES + 2 * TAB_COLUMNS];
     size_t size = 0;
     for (const char *at = restart ? restart + 1 : start; at < end; at++) {
@@ -91,12 +91,12 @@ static string_vector split_lines(struct arena *arena, struct bytes text)
     return lines;
 }
 
-string_vector output_errors_last_lines(struct arena *arena, struct bytes text)
+string_vector output_errors_last_lines(struct arena *arena, struct bytes text, size_t count)
 {
     string_vector lines = split_lines(arena, text);
-    if (lines.count <= MAX_QUOTED_LINES)
+    if (lines.count <= count)
         return lines;
-    return (string_vector){ lines.items + lines.count - MAX_QUOTED_LINES, MAX_QUOTED_LINES };
+    return (string_vector){ lines.items + lines.count - count, count };
 }
 
 /* Reads a number and the `ending` that must follow it, and moves the line's message past both. */

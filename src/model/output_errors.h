@@ -31,4 +31,4 @@ struct output_errors output_errors_find(struct arena *arena, struct bytes text, 
 /* Returns whether the cause is a known error of this kind, and is not old. */
 bool output_errors_are(const struct output_errors *errors, enum known_error_kind kind);
 /* Returns the last lines that are not blank, as a terminal would show them. */
-string_vector output_errors_last_lines(struct arena *arena, struct bytes text);
+string_vector output_errors_last_lines(struct arena *arena, struct bytes text, size_t count);

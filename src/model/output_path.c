@@ -95,16 +95,29 @@ const char *output_path_pattern(const struct job *job, enum stream stream)
     return text_or(spec->stdout_path, job->array_id ? "slurm-%A_%a.out" : "slurm-%j.out");
 }
 
+static bool gives_same_name(const char *pattern, const struct job *a, const struct job *b)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct path_facts facts = { .user = "" };
+    return text_equal(output_path_expand(&arena, pattern, "/", a, &facts),
+                      output_path_expand(&arena, pattern, "/", b, &facts));
+}
+
 bool output_path_is_shared(const char *pattern, const struct job *job)
 {
     if (!job->array_id)
         return false;
-    AUTO_ARENA struct arena arena = { 0 };
-    struct path_facts facts = { .user = "" };
     struct job sibling = *job;
     sibling.id++;
     /* The sibling's index keeps the last digit, which is all that %b prints. */
     sibling.task = maybe_of(job->task.value + 10);
-    return text_equal(output_path_expand(&arena, pattern, "/", job, &facts),
-                      output_path_expand(&arena, pattern, "/", &sibling, &facts));
+    return gives_same_name(pattern, job, &sibling);
+}
+
+bool output_path_names_job(const char *pattern, const struct job *job)
+{
+    struct job later = *job;
+    later.id++;
+    later.array_id += job->array_id != 0;
+    return !gives_same_name(pattern, job, &later);
 }

@@ -25,3 +25,5 @@ char *output_path_expand(struct arena *arena, const char *pattern, const char *f
 const char *output_path_pattern(const struct job *job, enum stream stream);
 /* Returns whether the pattern gives the same name to other tasks of the job's array. */
 bool output_path_is_shared(const char *pattern, const struct job *job);
+/* Returns whether the pattern gives another name to a later submission of the same script. */
+bool output_path_names_job(const char *pattern, const struct job *job);

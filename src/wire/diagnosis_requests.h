@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/output_errors.h"
 #include "model/output_path.h"
 #include "model/run_report.h"
 
@@ -15,6 +16,7 @@ struct explain_request {
     /* For a block of array tasks, these are the tasks that the advice is to name, written as in ranges.h.
      * NULL means all of them. */
     const char *tasks;
+    bool omits_errors; /* The findings stand for tasks whose errors differ, so they are to use none. */
 };
 
 struct explanation {
@@ -51,11 +53,24 @@ struct usage_report {
 
 #define LOG_PIECE_BYTES (256U << 10)
 
+#define LOG_MAX_SEARCHES 256U
+
+/* A search asks what went wrong in one attempt's errors. The attempt is the request's own, or that of another
+ * task of its array which ran on the same node and has the same pattern for its file. */
+struct log_search {
+    uint64_t job;
+    struct maybe task;
+    uint64_t start;    /* Where the attempt's errors begin in the file. */
+    struct maybe rank; /* This member and the next are explained in struct error_search. */
+    bool has_succeeded;
+};
+
 struct log_request {
     struct run_id run;
     enum stream stream;
     int64_t offset;     /* A negative offset counts back from the end of the file. */
     uint32_t max_bytes; /* 0, or more than LOG_PIECE_BYTES, means LOG_PIECE_BYTES. */
+    VECTOR(struct log_search) searches;
 };
 
 struct log_piece {
@@ -70,7 +85,11 @@ struct log_piece {
      * more. */
     uint32_t attempt;
     enum job_state state;
+    /* The results of the request's first searches. A slow node leaves out the rest. Only the result of a lone
+     * search has its context. */
+    VECTOR(struct output_errors) errors;
+    int64_t modified_ms; /* When the file last changed, by its own file system's clock. */
 };
 
 extern const struct record_type explain_request_type, explanation_type, usage_request_type, live_run_type,
-    usage_report_type, log_request_type, log_piece_type;
+    usage_report_type, log_search_type, log_request_type, log_piece_type;

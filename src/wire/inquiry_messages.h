@@ -11,6 +11,8 @@ struct log_inquiry {
     struct job job;
     u32_vector groups; /* The groups that the job ran with. */
     struct log_request request;
+    const char *path; /* A file of one of the job's steps, to read in place of the script's. May be NULL. */
+    const char *script_folder; /* The agent tells its reader where it keeps the copies of scripts. */
 };
 
 struct usage_inquiry {

@@ -30,6 +30,7 @@ bool log_file_read(const struct log_request *request, struct arena *arena, struc
         return error_errno(err, "cannot read %s on %s", piece->path, piece->node);
 
     piece->exists = true;
+    piece->modified_ms = status.st_mtim.tv_sec * INT64_C(1000) + status.st_mtim.tv_nsec / 1000000;
     piece->file_size = (uint64_t)status.st_size;
     piece->offset = start_of(request->offset, piece->file_size);
     uint64_t limit = request->max_bytes ? MIN(request->max_bytes, LOG_PIECE_BYTES) : LOG_PIECE_BYTES;

@@ -1,10 +1,8 @@
 /* ending.c: explains how a job's attempt ended, and what went wrong in its earlier attempts. */
 #include "core/explain/ending_text.h"
-#include "core/explain/error_lines.h"
 #include "core/explain/format.h"
-#include "core/explain/option_advice.h"
-#include "core/explain/series.h"
-#include "core/explain/thresholds.h"
+#include "core/explain/gpu_errors.h"
+#include "core/explain/stall.h"
 
 static const char *nodes_of(struct arena *arena, const struct job *job)
 {
@@ -19,32 +17,6 @@ static struct short_text run_time(const struct ending_text *ending, const struct
     return format_span(job_elapsed_ms(job, ending->facts->now_ms));
 }
 
-static void explain_timeout(struct ending_text *ending)
-{
-    struct findings *findings = ending->findings;
-    const struct job_facts *facts = ending->facts;
-    const struct job *job = facts->job;
-    findings_add(findings, "time_limit", WEIGHT_ATTENTION, "It was stopped at its time limit of %s.",
-                 format_span(1000 * job->time_limit_s).text);
-    ending_text_quote_errors(ending);
-    int64_t quiet_ms = series_quiet_end_ms(&facts->series, HUNG_CPUS) - (int64_t)facts->usage.frozen_ms;
-    if (!facts->usage_is_partial && quiet_ms >= JUDGED_AFTER_MS &&
-        (double)quiet_ms >= HUNG_PART * (double)job_elapsed_ms(job, facts->now_ms)) {
-        findings_say(findings, "It did no work in its last %s.", format_span(quiet_ms).text);
-        findings_advise(findings, "Find out what it was waiting for, since it may have hung.");
-    }
-    if (facts->ceiling.time_s && job->time_limit_s >= facts->ceiling.time_s) {
-        findings_advise(findings,
-                        "Partition %s allows no more time. Use another, or save its state and carry on in a "
-                        "second job.",
-                        job_partition(job));
-        return;
-    }
-    findings_advise(findings, "To give it longer, ask for %s.",
-                    option_advice_time(job, LIMIT_GROWTH * job->time_limit_s, facts->ceiling.time_s).text);
-    ending_text_advise_retry(findings, job, "time");
-}
-
 static void explain_cancellation(const struct ending_text *ending)
 {
     const struct job *job = ending->facts->job;
@@ -55,10 +27,17 @@ static void explain_cancellation(const struct ending_text *ending)
                  : arena_printf(ending->findings->arena, " by an operator (uid %" PRId64 ")",
                                 job->cancelled_by.value);
     bool surprise = job->cancelled_by.set && job->cancelled_by.value != job->spec->uid;
-    if (job->reason != REASON_DEPENDENCY_NEVER)
-        findings_add(ending->findings, "cancelled", surprise ? WEIGHT_ATTENTION : WEIGHT_NOTE,
-                     "It was cancelled%s %s%s.", by, job->allocation ? "after " : "before it started",
-                     job->allocation ? run_time(ending, job).text : "");
+    if (job->reason == REASON_DEPENDENCY_NEVER)
+        return;
+    if (job->reason == REASON_MAX_FAILS) {
+        findings_add(ending->findings, "cancelled", WEIGHT_NOTE,
+                     "It never started, because its array had reached --max-fails=%u.", job->spec->max_fails);
+        return;
+    }
+    findings_add(ending->findings, "cancelled", surprise ? WEIGHT_ATTENTION : WEIGHT_NOTE,
+                 "It was cancelled%s %s%s.", by, job->allocation ? "after " : "before it started",
+                 job->allocation ? run_time(ending, job).text : "");
+    ending_text_note_lost_output(ending);
 }
 
 static void explain_lost_node(const struct ending_text *ending, const struct job *job, const char *subject,
@@ -116,7 +95,7 @@ static void explain_run(struct ending_text *ending)
     if (killed && !step_was_killed)
         ending_text_explain_memory_kill(ending);
     if (job->state == JOB_TIMEOUT) {
-        explain_timeout(ending);
+        ending_text_explain_timeout(ending);
     } else if (job->state == JOB_NODE_FAIL) {
         explain_lost_node(ending, job, "It", WEIGHT_ATTENTION);
         findings_advise(findings, "The job is not at fault. Run it again%s.",
@@ -146,14 +125,8 @@ static void explain_attempt(struct ending_text *ending, const struct job *attemp
         explain_preemption(ending, attempt, subject, WEIGHT_NOTE);
     } else if (attempt->state == JOB_OUT_OF_MEMORY) {
         ending_text_explain_memory_retry(ending, subject, attempt, next);
-    } else if (attempt->state == JOB_TIMEOUT) {
-        findings_add(findings, "time_limit", WEIGHT_NOTE,
-                     "%s was stopped at its limit of %s, and the next got %s.", subject,
-                     format_span(1000 * attempt->time_limit_s).text,
-                     format_span(1000 * next->time_limit_s).text);
-        if (next->state == JOB_COMPLETED)
-            findings_advise(findings, "To save that attempt next time, ask for %s.",
-                            option_advice_time(next, next->time_limit_s, ending->facts->ceiling.time_s).text);
+    } else if (attempt->state == JOB_TIMEOUT || next->resumes_used > attempt->resumes_used) {
+        ending_text_explain_timed_out_attempt(ending, subject, attempt, next);
     } else if (outcome && next == ending->facts->job && next->hold == HOLD_AFTER_EXIT &&
                (outcome->failure || outcome_status(outcome))) {
         /* Kaldi's scripts turn a kill for memory into exit status 100, which leaves the job in the error
@@ -172,14 +145,14 @@ static void explain_attempt(struct ending_text *ending, const struct job *attemp
 void ending_explain(struct findings *findings, const struct job_facts *facts)
 {
     const struct job *job = facts->job;
-    struct ending_text ending = {
-        findings, facts, error_lines_last(findings->arena, facts->error_tail, MAX_ERROR_LINES, MAX_ERROR_LINE)
-    };
-    if (job->allocation) {
+    struct ending_text ending = { findings, facts };
+    bool was_ended_for_gpus = gpu_errors_explain_ending(findings, facts);
+    if (job->allocation && !was_ended_for_gpus) {
         explain_run(&ending);
+        stall_explain(findings, facts);
         ending_text_explain_steps(&ending);
     }
-    if (job->state == JOB_CANCELLED)
+    if (job->state == JOB_CANCELLED && !was_ended_for_gpus)
         explain_cancellation(&ending);
     if (job->state == JOB_DEADLINE) {
         findings_add(findings, "deadline", WEIGHT_ATTENTION,
@@ -191,4 +164,14 @@ void ending_explain(struct findings *findings, const struct job_facts *facts)
         if (attempt->allocation)
             explain_attempt(&ending, attempt, is_last ? job : attempt + 1);
     }
+    ending_text_explain_hidden_errors(&ending);
+    const struct known_error *known =
+        ending.blames_cause ? known_errors_match(facts->errors.found.cause) : NULL;
+    if (known)
+        gpu_errors_explain(findings, facts, known->kind, facts->errors.found.cause);
+    bool has_warning_result =
+        job->allocation && job->allocation->outcome && job->allocation->outcome->warning;
+    ending_text_explain_missed_warning(&ending, has_warning_result || !facts->earlier.count
+                                                    ? job
+                                                    : &facts->earlier.items[facts->earlier.count - 1]);
 }

@@ -1,6 +1,5 @@
 #include "core/explain/ending_text.h"
 
-#include "core/explain/error_lines.h"
 #include "core/explain/format.h"
 
 #include <signal.h>
@@ -11,17 +10,6 @@ enum {
     STATUS_SIGNAL_BASE = 128,
     LAST_COMMON_SIGNAL = 31,
 };
-
-const char *ending_text_quote_errors(struct ending_text *ending)
-{
-    const char *advice = error_lines_advice(&ending->error_lines);
-    if (ending->error_lines.count)
-        findings_detail(ending->findings, "The end of %s:", ending->facts->error_path);
-    vector_each (line, &ending->error_lines)
-        findings_detail(ending->findings, "| %s", *line);
-    ending->error_lines.count = 0;
-    return advice;
-}
 
 static const char *advice_for_signal(uint32_t signal)
 {
@@ -58,12 +46,6 @@ static const char *advice_for_status(uint32_t status)
     return NULL;
 }
 
-static void advise(struct findings *findings, const char *advice)
-{
-    if (advice)
-        findings_extend(findings, PART_ADVICE, advice);
-}
-
 void ending_text_explain_outcome(struct ending_text *ending, const char *subject, const char *when,
                                  const struct outcome *outcome)
 {
@@ -83,20 +65,18 @@ void ending_text_explain_outcome(struct ending_text *ending, const char *subject
     if (outcome->signal) {
         findings_add(findings, "signal", WEIGHT_ATTENTION, "%s was killed by %s%s.", subject,
                      format_signal(outcome->signal).text, when);
-        const char *from_errors = ending_text_quote_errors(ending);
-        advise(findings, text_or(from_errors, advice_for_signal(outcome->signal)));
+        ending_text_explain_errors(ending, advice_for_signal(outcome->signal));
         return;
     }
     findings_add(findings, "exit_status", WEIGHT_ATTENTION, "%s exited with status %u%s.", subject,
                  outcome->exit_code, when);
-    const char *from_errors = ending_text_quote_errors(ending);
-    advise(findings, text_or(from_errors, advice_for_status(outcome->exit_code)));
+    ending_text_explain_errors(ending, advice_for_status(outcome->exit_code));
     uint32_t signal = outcome->exit_code - STATUS_SIGNAL_BASE;
     if (outcome->exit_code > STATUS_SIGNAL_BASE && signal <= LAST_COMMON_SIGNAL) {
         findings_add(findings, "signal", WEIGHT_ATTENTION,
                      "A shell gives status %u when its last command is killed by %s.", outcome->exit_code,
                      format_signal(signal).text);
-        advise(findings, advice_for_signal(signal));
+        ending_text_explain_errors(ending, advice_for_signal(signal));
     }
 }
 
@@ -122,6 +102,10 @@ void ending_text_name_victim(const struct ending_text *ending, const struct usag
 
 void ending_text_advise_retry(struct findings *findings, const struct job *job, const char *what)
 {
-    if (!job->spec->retries && job->spec->kind == JOB_BATCH && !job->spec->qsub)
+    if (job->retry_refusal)
+        findings_say(findings, "--retry could not ask for more %s: %s.", what, job->retry_refusal);
+    else if (job->spec->retries && job->retries_used >= job->spec->retries)
+        findings_say(findings, "It had no try left of its --retry=%u.", job->spec->retries);
+    else if (!job->spec->retries && job->spec->kind == JOB_BATCH && !job->spec->qsub)
         findings_advise(findings, "With --retry=2, rota runs it again with more %s by itself.", what);
 }

@@ -7,19 +7,36 @@
 struct ending_text {
     struct findings *findings;
     const struct job_facts *facts;
-    string_vector error_lines; /* This list is emptied when it is quoted, so it appears only once. */
+    /* The job's errors are quoted, and advised on, in only one finding. */
+    bool has_quoted, has_advised;
+    bool blames_cause; /* A finding has given the cause in the errors as the reason for a failure. */
 };
 
-/* Adds the last lines of the job's errors to the latest finding. Returns advice for a well-known error among
- * them, or NULL. */
-const char *ending_text_quote_errors(struct ending_text *ending);
 /* Adds a finding for the outcome. `subject` begins the finding's sentence, and `when`, which may be empty,
  * ends it. */
 void ending_text_explain_outcome(struct ending_text *ending, const char *subject, const char *when,
                                  const struct outcome *outcome);
 /* Adds a sentence that says which process was killed for memory. */
 void ending_text_name_victim(const struct ending_text *ending, const struct usage *usage);
+/* Says what --retry would do, or why it did no more. `what` is the resource that ran out. */
 void ending_text_advise_retry(struct findings *findings, const struct job *job, const char *what);
+
+/* The next four functions are in error_text.c. */
+/* Adds the cause, or else the last lines of the job's errors, to the latest finding. Returns false if they
+ * have been quoted before. */
+bool ending_text_quote_errors(struct ending_text *ending);
+/* Quotes the errors, and adds the advice for their cause, or else `otherwise`, which may be NULL. */
+void ending_text_explain_errors(struct ending_text *ending, const char *otherwise);
+/* Reports the errors after which the script went on. Call this after all other quoting. */
+void ending_text_explain_hidden_errors(struct ending_text *ending);
+/* Adds advice to the latest finding, if Python was killed with output in its buffer. */
+void ending_text_note_lost_output(const struct ending_text *ending);
+
+/* The next three functions are in time_limits.c. */
+void ending_text_explain_timeout(struct ending_text *ending);
+void ending_text_explain_timed_out_attempt(const struct ending_text *ending, const char *subject,
+                                           const struct job *attempt, const struct job *next);
+void ending_text_explain_missed_warning(const struct ending_text *ending, const struct job *attempt);
 
 /* The next four functions are in memory_kills.c. */
 void ending_text_explain_memory_kill(struct ending_text *ending);

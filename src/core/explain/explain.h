@@ -5,12 +5,23 @@
 #include "core/explain/chains.h"
 #include "core/explain/gpu_models.h"
 #include "core/explain/waiting.h"
+#include "model/output_errors.h"
 
 /* The most that the job's partition could give it. 0 means that a limit is unknown or absent. */
 struct ceiling {
     uint32_t cpus;         /* The most CPUs on one node. */
     uint64_t memory_bytes; /* The most memory on one node. */
     int64_t time_s;
+};
+
+/* What the attempt wrote to its errors. */
+struct job_errors {
+    const char *path; /* NULL if the errors were not read. */
+    struct bytes tail;
+    struct output_errors found;
+    /* If the file may hold other jobs' lines, this completes "the file, which ...", and nothing is `found`.
+     */
+    const char *doubt;
 };
 
 struct job_facts {
@@ -32,16 +43,16 @@ struct job_facts {
     gpu_model_vector gpu_models;
     uint64_t gpu_memory_bytes;
 
-    const char *error_path; /* NULL if the errors were not read. */
-    struct bytes error_tail;
+    VECTOR(struct usage) running_steps; /* The usage of each running step on each node. */
+    int64_t stall_time_s;
+    struct job_errors errors;
 };
 
 finding_vector explain_job(struct arena *arena, const struct job_facts *facts);
-/* Returns the attempt whose last errors explain_job would quote, or NULL. `error_tail` and `usage` need not
- * be filled in yet. */
-const struct job *explain_wants_errors_of(const struct job_facts *facts);
 
-/* These parts of explain_job are in ending.c, frozen.c and use.c. */
+/* These parts of explain_job are in ending.c, frozen.c, turns.c and use.c. */
 void ending_explain(struct findings *findings, const struct job_facts *facts);
 void frozen_explain(struct findings *findings, const struct job_facts *facts);
+/* Returns whether steps took turns that could have run together. */
+bool turns_explain(struct findings *findings, const struct job_facts *facts);
 void use_explain(struct findings *findings, const struct job_facts *facts);

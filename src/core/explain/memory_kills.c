@@ -62,19 +62,31 @@ static void state_cause(struct findings *findings, enum weight weight, const cha
             subject, format_size(usage->node_memory_peak_bytes).text);
 }
 
+/* Returns the option in the job's own dialect, and records sbatch's. */
+static struct short_text advise_memory(const struct ending_text *ending, uint64_t bytes)
+{
+    const struct job *job = ending->facts->job,
+                     *as_sbatch = option_advice_as_sbatch(ending->findings->arena, job);
+    uint64_t max_bytes = ending->facts->ceiling.memory_bytes;
+    findings_option(ending->findings,
+                    option_advice_memory(as_sbatch, first_alloc(job), bytes, max_bytes).text);
+    return option_advice_memory(job, first_alloc(job), bytes, max_bytes);
+}
+
 static void advise_more_memory(const struct ending_text *ending, const struct node_alloc *alloc)
 {
     const struct job *job = ending->facts->job;
     uint64_t max_bytes = ending->facts->ceiling.memory_bytes, wanted = LIMIT_GROWTH * alloc->memory_bytes;
-    if (max_bytes && alloc->memory_bytes >= max_bytes) {
+    bool has_most = max_bytes && alloc->memory_bytes >= max_bytes;
+    if (has_most)
         findings_advise(ending->findings,
                         "No node of partition %s has more. Use larger nodes, or make it need less at once.",
                         job_partition(job));
-        return;
-    }
-    findings_advise(ending->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
-                    option_advice_memory(job, alloc, wanted, max_bytes).text);
-    ending_text_advise_retry(ending->findings, job, "memory");
+    else if (!job->retry_refusal)
+        findings_advise(ending->findings, "How much it needs is unknown, since it was stopped there. Try %s.",
+                        advise_memory(ending, wanted).text);
+    if (job->spec->retries || !has_most)
+        ending_text_advise_retry(ending->findings, job, "memory");
 }
 
 static void advise_reserving(const struct ending_text *ending)
@@ -93,9 +105,7 @@ static void advise_reserving(const struct ending_text *ending)
                         "room, or ask an operator to raise the quota.");
     else
         findings_advise(ending->findings, "Reserve what it needs: try %s.",
-                        option_advice_memory(job, first_alloc(job),
-                                             LIMIT_GROWTH * usage->node_memory_peak_bytes, max_bytes)
-                            .text);
+                        advise_memory(ending, LIMIT_GROWTH * usage->node_memory_peak_bytes).text);
 }
 
 static void advise_rerun(struct findings *findings)
@@ -127,6 +137,7 @@ void ending_text_explain_memory_kill(struct ending_text *ending)
         advise_rerun(findings);
     else
         advise_reserving(ending);
+    ending_text_note_lost_output(ending);
 }
 
 void ending_text_explain_memory_retry(const struct ending_text *ending, const char *subject,

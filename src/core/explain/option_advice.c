@@ -88,3 +88,12 @@ struct short_text option_advice_gpus(const struct job *job, uint32_t gpus)
     return job->spec->resources.gpus_per_node ? short_text_printf("--gres=gpu:%" PRIu64, per_node)
                                               : short_text_printf("--gpus=%u", gpus);
 }
+
+const struct job *option_advice_as_sbatch(struct arena *arena, const struct job *job)
+{
+    struct job *copy = arena_copy(arena, job, sizeof *job);
+    struct job_spec *spec = arena_copy(arena, job->spec, sizeof *spec);
+    spec->qsub = NULL;
+    copy->spec = spec;
+    return copy;
+}

@@ -20,3 +20,5 @@ struct short_text option_advice_memory(const struct job *job, const struct node_
 struct short_text option_advice_time(const struct job *job, int64_t seconds, int64_t maximum);
 /* Returns the option for this many GPUs in the whole job, such as "--gres=gpu:1". */
 struct short_text option_advice_gpus(const struct job *job, uint32_t gpus);
+/* Returns a shallow copy of the job for which the functions above give sbatch's options. */
+const struct job *option_advice_as_sbatch(struct arena *arena, const struct job *job);

@@ -76,8 +76,10 @@ static bool failed_by_itself(const struct job *job, const struct job_step *step)
         return job->state != JOB_NODE_FAIL;
     if (reached_own_limit(job, step) || ending_text_step_names_task(job, step))
         return true;
-    bool killed_itself = step->state == JOB_CANCELLED && step->outcome.signal &&
-                         step->stop_cause == STOP_NONE && step->desired_stop == STOP_NONE;
+    /* srun may disconnect, and so ask for a stop, before the node has reported that the task had died. */
+    bool was_left_alone =
+        first_failed_task(job, step) || (step->stop_cause == STOP_NONE && step->desired_stop == STOP_NONE);
+    bool killed_itself = step->state == JOB_CANCELLED && step->outcome.signal && was_left_alone;
     return step->state == JOB_FAILED || step->state == JOB_OUT_OF_MEMORY || killed_itself;
 }
 

@@ -131,7 +131,9 @@ static void read_log(struct inquiries *inquiries, const struct log_inquiry *inqu
     *reader = (struct reader){ .inquiries = inquiries, .inquiry = inquiry->id, .uid = uid };
     reader->link = link_new(inquiries->base, fd, &handlers, reader);
     list_append(&inquiries->readers, &reader->list_link);
-    link_send(reader->link, MSG_LOG_INQUIRY, inquiry);
+    struct log_inquiry completed = *inquiry;
+    completed.script_folder = inquiries->spool->path;
+    link_send(reader->link, MSG_LOG_INQUIRY, &completed);
 }
 
 static void pending_usage_free(struct pending_usage *pending_usage)

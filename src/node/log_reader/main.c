@@ -2,17 +2,42 @@
  *
  * The reader is a separate process because it must give up the agent's rights, and because a file server may
  * hang. */
+#include "base/text.h"
 #include "node/exec/owner.h"
 #include "node/exec/streams.h"
+#include "os/clock.h"
 #include "os/log.h"
 #include "wire/blocking_link.h"
+#include "wire/log_errors.h"
 #include "wire/log_file.h"
 
 #include <unistd.h>
 
 enum {
-    LIFE_S = 20
+    LIFE_S = 20,
+    SEARCH_MS = 2000, /* No further search is begun after this long, so that the answer comes in time. */
 };
+
+static void search_files(const struct log_inquiry *inquiry, const char *user, struct arena *arena,
+                         struct log_piece *piece)
+{
+    int64_t deadline_ms = clock_steady_ms() + SEARCH_MS;
+    vector_each (search, &inquiry->request.searches) {
+        struct job task = inquiry->job;
+        task.id = search->job;
+        task.task = search->task;
+        struct output_errors errors = { 0 };
+        log_errors_read(text_or(inquiry->path, streams_locate(arena, &task, user, piece->node).err),
+                        search->start,
+                        (struct error_search){ search->rank, search->has_succeeded, inquiry->script_folder },
+                        arena, &errors);
+        if (inquiry->request.searches.count > 1)
+            errors.context.count = 0;
+        arena_push(arena, &piece->errors, errors);
+        if (clock_steady_ms() >= deadline_ms)
+            return;
+    }
+}
 
 static bool read_log(const struct log_inquiry *inquiry, struct arena *arena, struct log_piece *piece,
                      struct error *err)
@@ -24,9 +49,12 @@ static bool read_log(const struct log_inquiry *inquiry, struct arena *arena, str
     owner_look_up(&owner, job->spec->uid);
     piece->node = job->allocation->node_allocs.items[0].node;
     struct stream_paths paths = streams_locate(arena, job, owner.name, piece->node);
-    piece->path = inquiry->request.stream == STREAM_ERR ? paths.err : paths.out;
-    return owner_become(job->spec, &(struct job_context){ .groups = inquiry->groups }, err) &&
-           log_file_read(&inquiry->request, arena, piece, err);
+    piece->path = text_or(inquiry->path, inquiry->request.stream == STREAM_ERR ? paths.err : paths.out);
+    if (!owner_become(job->spec, &(struct job_context){ .groups = inquiry->groups }, err) ||
+        !log_file_read(&inquiry->request, arena, piece, err))
+        return false;
+    search_files(inquiry, owner.name, arena, piece);
+    return true;
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 #include "explain_case.h"
 
 #include "base/duration.h"
+#include "core/explain/error_source.h"
 
 #include <string.h>
 
@@ -49,8 +50,12 @@ void explain_case_check(const struct explain_case *row)
                                .usage_is_partial = row->partial,
                                .siblings = row->siblings,
                                .ceiling = row->ceiling,
-                               .error_path = "err",
-                               .error_tail = { row->errors, strlen(text_or(row->errors, "")) } };
+                               .stall_time_s = 600,
+                               .errors = { "err", { row->errors, strlen(text_or(row->errors, "")) } } };
+    facts.errors.found =
+        output_errors_find(&arena, facts.errors.tail,
+                           (struct error_search){ error_source_of(&facts).rank,
+                                                  error_source_of(&facts).has_succeeded, "/spool" });
     if (row->step)
         arena_push(&arena, &facts.steps, *row->step);
     finding_vector findings = explain_job(&arena, &facts);

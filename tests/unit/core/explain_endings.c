@@ -40,13 +40,36 @@ static const struct job_step step_cancelled_by_its_owner = {
     .outcome = { .signal = SIGTERM, .first_failed = &(struct failed_task){ 1, "n1", .signal = SIGTERM } }
 };
 
+static const struct job_step step_whose_srun_left_first = {
+    .name = "solver",
+    .state = JOB_CANCELLED,
+    .desired_stop = STOP_CANCEL,
+    .outcome = { .signal = SIGSEGV, .first_failed = &(struct failed_task){ 0, "n1", .signal = SIGSEGV } }
+};
+
+#define TRACEBACK "Traceback (most recent call last):\n  File \"a.py\"\nValueError: nan\n"
+#define NINE_LINES "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
+
 static const struct explain_case cases[] = {
+    { "a cause above the end", JOB_FAILED, 2, 1, .outcome.exit_code = 1, .errors = TRACEBACK NINE_LINES,
+      .codes = "exit_status", .says = { "above the end of err: | Traceback", "ValueError: nan" } },
+    { "a traceback in a job that completed", JOB_COMPLETED, 2, 1, .errors = TRACEBACK NINE_LINES,
+      .codes = "output_error", .says = { "ValueError: nan", "set -e" } },
+    { "a failed activation, and its effect", JOB_FAILED, 2, 1, .outcome.exit_code = 1,
+      .errors = "CondaError: Run 'conda init' before 'conda activate'\n" TRACEBACK,
+      .codes = "exit_status output_error", .says = { "conda.sh" } },
+    { "a crash of a step's only task", JOB_COMPLETED, 2, 1, .step = &step_whose_srun_left_first,
+      .codes = "signal", .says = { "SIGSEGV" } },
+    { "a warning that reached nobody", JOB_COMPLETED, 2, 1, .outcome.warning = WARNING_REACHED_NOBODY,
+      .codes = "signal_missed", .says = { "B:" } },
+    { "Python at the time limit", JOB_TIMEOUT, 600, 1, .limit_s = 600, .usage.lost_python_output = true,
+      .codes = "time_limit", .says = { "python -u" } },
     { "a status, with the last errors", JOB_FAILED, 2, 1, .outcome.exit_code = 3,
       .errors = "10%\r99%\n\nboom\n", .codes = "exit_status",
       .says = { "status 3 after 2 s", "| 99% | boom" } },
     { "a known error", JOB_FAILED, 2, 1, .outcome.exit_code = 1,
-      .errors = "RuntimeError: CUDA out of memory\n", .codes = "exit_status",
-      .says = { "which --mem does not change" } },
+      .errors = "RuntimeError: CUDA out of memory\n", .codes = "exit_status gpu_out_of_memory",
+      .says = { "--mem does not change" } },
     { "a missing command", JOB_FAILED, 2, 1, .outcome.exit_code = 127, .codes = "exit_status",
       .says = { "PATH" } },
     { "a crash", JOB_FAILED, 2, 1, .outcome.signal = SIGSEGV, .codes = "signal",

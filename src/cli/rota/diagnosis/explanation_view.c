@@ -1,13 +1,17 @@
 /* Lays out a job's headline and findings, for `rota why`, `rota usage` and `rota top`. */
 #include "cli/rota/diagnosis/mask.h"
 #include "cli/rota/diagnosis/views.h"
+#include "client/rerun_advice.h"
 #include "client/state_counts.h"
 #include "core/explain/format.h"
 #include "core/explain/thresholds.h"
 
+#include <unistd.h>
+
 enum {
     MAX_NAME = 60,
-    MAX_TASK_LIST = 60,
+    MAX_ITEMS = 10,
+    MAX_ITEM_COLUMNS = 200,
     MIN_WAIT_SHOWN_MS = 1000,
 };
 
@@ -57,9 +61,11 @@ static const char *describe_run(struct arena *arena, const struct job *job, int6
     string_vector nodes = { 0 };
     vector_each (alloc, &job->allocation->node_allocs)
         arena_push(arena, &nodes, alloc->node);
-    return arena_printf(arena, " %s %s on %s%s.", job_state_is_final(job->state) ? "It ran" : "It has run",
-                        format_span(job_elapsed_ms(job, now_ms)).text, format_nodes(arena, &nodes),
-                        job->attempt > 1 ? short_text_printf(", in attempt %u", job->attempt).text : "");
+    return arena_printf(
+        arena, " %s %s on %s%s%s.", job_state_is_final(job->state) ? "It ran" : "It has run",
+        format_span(job_elapsed_ms(job, now_ms)).text, format_nodes(arena, &nodes),
+        job->attempt > 1 ? short_text_printf(", in attempt %u", job->attempt).text : "",
+        job->spec->git_commit ? short_text_printf(", from commit %.7s", job->spec->git_commit).text : "");
 }
 
 void view_headline(struct page *page, const struct job *job, const struct explanation_group *explained,
@@ -71,9 +77,12 @@ void view_headline(struct page *page, const struct job *job, const struct explan
     page_break(page);
     if (several) {
         page_flow(page, STYLE_STRONG,
-                  arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s: %s.", job->array_id, name,
+                  arena_printf(arena, "Array %" PRIu64 " (%s) has %u tasks %s%s:", job->array_id, name,
                                explained->task_count, state_counts_label(job->state),
-                               shortened(arena, explained->tasks, MAX_TASK_LIST)));
+                               explained->has_mixed_errors && job->state == JOB_FAILED ? " with other errors"
+                                                                                       : ""));
+        /* The list is never cut or wrapped, so that it can be pasted into a command. */
+        page_add(page, STYLE_STRONG, " %" PRIu64 "_[%s]", job->array_id, explained->tasks);
         if (!job->task.set || !explained->explanation.findings.count)
             return;
         page_break(page);
@@ -126,8 +135,43 @@ static const char *no_findings_text(struct arena *arena, const struct explanatio
                                                                       : "Nothing needs attention so far.";
 }
 
+static void add_items(struct page *page, const struct explanation_group *explained)
+{
+    size_t count = explained->items.count;
+    if (!count)
+        return;
+    page_break(page);
+    add_indented(page, "  ", STYLE_PLAIN, count > 1 ? "Their lines of --each:" : "Its line of --each:");
+    for (const struct task_item *item = explained->items.items;
+         item < explained->items.items + MIN(count, MAX_ITEMS); item++) {
+        page_break(page);
+        page_add(page, STYLE_PLAIN, "    %u: %s", item->task,
+                 shortened(page->arena, item->line, MAX_ITEM_COLUMNS));
+    }
+    if (count > MAX_ITEMS)
+        add_indented(page, "    ", STYLE_FAINT,
+                     arena_printf(page->arena, "and %zu more, which --json lists", count - MAX_ITEMS));
+}
+
+/* Only a job's owner can run it again. */
+static void add_rerun(struct page *page, const struct job *job, const char *lead, struct rerun_advice advice)
+{
+    if (!advice.job || job->spec->uid != geteuid())
+        return;
+    page_break(page);
+    page_break(page);
+    page_put(page, STYLE_PLAIN, lead);
+    page_put(page, STYLE_ACCENT, rerun_advice_command(page->arena, &advice));
+}
+
 void view_explanation_groups(struct page *page, const explanation_group_vector *explanations)
 {
+    if (!explanations->count)
+        return;
+    struct rerun_advice all = rerun_advice_for_all(page->arena, explanations);
+    size_t failed = 0;
+    vector_each (explained, explanations)
+        failed += explanation_group_went_wrong(explained);
     vector_each (explained, explanations) {
         const struct explanation *explanation = &explained->explanation;
         if (page->lines.count)
@@ -138,5 +182,13 @@ void view_explanation_groups(struct page *page, const explanation_group_vector *
         if (!explanation->findings.count && !explanation->gaps.count && explanations->count == 1)
             add_indented(page, "", STYLE_GOOD, no_findings_text(page->arena, explanation));
         view_gaps(page, &explanation->gaps);
+        add_items(page, explained);
+        if (!all.job || failed > 1)
+            add_rerun(page, &explanation->job,
+                      explained->task_count > 1 ? "  To run these again: " : "  To run it again: ",
+                      rerun_advice_for_group(page->arena, explained));
     }
+    const char *lead = explanations->items[0].task_count > 1 ? "To run them again: " : "To run it again: ";
+    add_rerun(page, &explanations->items[0].explanation.job,
+              all.only_failed ? "To run the failed tasks again: " : lead, all);
 }

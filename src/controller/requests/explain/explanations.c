@@ -6,12 +6,14 @@
 #include "controller/requests/explain/logs.h"
 #include "controller/requests/explain/node_query.h"
 #include "controller/requests/explain/usage.h"
+#include "core/explain/error_source.h"
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/reasons.h"
 #include "model/censor.h"
 
 enum {
-    ERROR_TAIL_BYTES = 8192
+    ERROR_TAIL_BYTES = 8192,
+    CLOCK_MARGIN_MS = 5000, /* A file server's clock may be ahead of the controller's. */
 };
 
 /* Returns the job with only the tasks that were asked about. An array's pending tasks share one record, but
@@ -44,21 +46,61 @@ static struct job_facts facts_on_record(struct node_query *query, const struct p
     };
 }
 
+/* Returns why the file may hold other jobs' lines, or NULL. */
+static const char *doubt_about(const struct error_source *source, const struct log_piece *piece)
+{
+    const struct job *job = source->attempt;
+    const char *pattern = output_path_pattern(job, STREAM_ERR);
+    if (source->own_file)
+        return NULL;
+    if (output_path_is_shared(pattern, job))
+        return "the array's other tasks write to as well";
+    bool has_changed = job->end_ms.set && piece->modified_ms > job->end_ms.value + CLOCK_MARGIN_MS;
+    return has_changed && !output_path_names_job(pattern, job) ? "has changed since the job ended" : NULL;
+}
+
+static struct job_errors errors_in(const struct error_source *source, const struct log_piece *piece)
+{
+    size_t earlier = MIN(source->start - MIN(piece->offset, source->start), piece->data.size);
+    struct job_errors errors = { piece->path, .doubt = doubt_about(source, piece) };
+    if (earlier < piece->data.size)
+        errors.tail = (struct bytes){ piece->data.data + earlier, piece->data.size - earlier };
+    if (piece->errors.count && !errors.doubt)
+        errors.found = piece->errors.items[0];
+    return errors;
+}
+
 static void add_errors(struct node_query *query, struct job_facts *facts, string_vector *gaps)
 {
+    struct error_source source = error_source_of(facts);
     vector_each (question, &query->questions) {
         const struct inquiry_answer *answer = (*question)->answer;
         if ((*question)->kind != MSG_LOG_INQUIRY)
             continue;
-        if (answer->refusal && answer->refusal->code != ERR_UNSUPPORTED) {
+        if (answer->refusal && answer->refusal->code != ERR_UNSUPPORTED)
             arena_push(
                 &query->arena, gaps,
                 arena_printf(&query->arena, "Its errors could not be read: %s.", answer->refusal->text));
-        } else if (answer->log && answer->log->exists) {
-            facts->error_path = answer->log->path;
-            facts->error_tail = answer->log->data;
-        }
+        else if (answer->log && answer->log->exists)
+            facts->errors = errors_in(&source, answer->log);
     }
+}
+
+static void ask_for_errors(struct node_query *query, struct peer *peer)
+{
+    struct job_facts facts = facts_on_record(query, peer);
+    struct error_source source = error_source_of(&facts);
+    const struct job *job = source.attempt;
+    if (!job || ((const struct explain_request *)query->request)->omits_errors ||
+        !job_trust_check_run(peer->controller->core, &peer->caller, job, &(struct error){ 0 }))
+        return;
+    if (source.own_file && !job_trust_check_node(peer->controller->core, &peer->caller, source.own_file->node,
+                                                 &(struct error){ 0 }))
+        return;
+    struct log_search search = { job->id, job->task, source.start, source.rank, source.has_succeeded };
+    logs_ask(query, job, source.own_file,
+             &(struct log_request){
+                 .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES, .searches = { &search, 1 } });
 }
 
 static void reply(struct node_query *query, struct peer *peer)
@@ -74,6 +116,11 @@ static void reply(struct node_query *query, struct peer *peer)
     facts.usage = report.usage;
     facts.usage_is_partial = report.gaps.count || (facts.job->state == JOB_RUNNING && !report.live.count);
     facts.series = report.series;
+    facts.stall_time_s = core_config(core)->stall_time_s;
+    vector_each (live, &report.live) {
+        if (live->snapshot.step.set)
+            arena_push(arena, &facts.running_steps, live->snapshot.usage);
+    }
     if (facts.job->allocation)
         facts.ceiling = core_partition_limits(core, job_partition(facts.job));
     if (facts.job->state == JOB_PENDING &&
@@ -92,10 +139,7 @@ static void reply(struct node_query *query, struct peer *peer)
 static void proceed(struct peer *peer, const void *request, const struct job_details *details)
 {
     struct node_query *query = node_query_new(peer, &explain_request_type, request, details);
-    struct job_facts facts = facts_on_record(query, peer);
-    const struct job *failed = explain_wants_errors_of(&facts);
-    if (failed && job_trust_check_run(peer->controller->core, &peer->caller, failed, &(struct error){ 0 }))
-        logs_ask(query, failed, &(struct log_request){ .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES });
+    ask_for_errors(query, peer);
     job_usage_ask(query, false);
     node_query_await(query, reply);
 }

@@ -7,21 +7,24 @@
 #include "core/lifecycle/job_trust.h"
 #include "os/user_groups.h"
 
-void logs_ask(struct node_query *query, const struct job *job, const struct log_request *request)
+void logs_ask(struct node_query *query, const struct job *job, const struct failed_task *task,
+              const struct log_request *request)
 {
     /* The node is sent only the parts of the job that the file's name depends on. */
-    struct allocation allocation = { .node_allocs = { .items = job->allocation->node_allocs.items,
-                                                      .count = 1 } };
+    struct node_alloc alloc = { task ? task->node : job->allocation->node_allocs.items[0].node };
+    struct allocation allocation = { .node_allocs = { .items = &alloc, .count = 1 } };
     struct job_spec spec = *job->spec;
     spec.submit_line = NULL;
     spec.arguments = spec.warnings = (string_vector){ 0 };
-    struct log_inquiry inquiry = { .job = *job, .groups = query->details->groups, .request = *request };
+    struct log_inquiry inquiry = { .job = *job,
+                                   .groups = query->details->groups,
+                                   .request = *request,
+                                   .path = task ? task->error_path : NULL };
     u32_vector listed = group_check_owner_groups(query->controller, job, &query->arena);
     groups_narrow(&query->arena, &listed, &spec.unlisted_groups, &spec.gid, &inquiry.groups);
     inquiry.job.allocation = &allocation;
     inquiry.job.spec = &spec;
-    node_query_ask(query, arena_strdup(&query->arena, allocation.node_allocs.items[0].node), MSG_LOG_INQUIRY,
-                   &inquiry, &inquiry.id);
+    node_query_ask(query, arena_strdup(&query->arena, alloc.node), MSG_LOG_INQUIRY, &inquiry, &inquiry.id);
 }
 
 static void reply(struct node_query *query, struct peer *peer)
@@ -61,7 +64,7 @@ static void proceed(struct peer *peer, const void *request, const struct job_det
     }
     struct node_query *query = node_query_new(peer, &log_request_type, request, details);
     if (job->allocation)
-        logs_ask(query, job, request);
+        logs_ask(query, job, NULL, request);
     node_query_await(query, reply);
 }
 
@@ -70,5 +73,12 @@ void logs_handle(struct peer *peer, const struct message *message)
     static const struct job_details_plan plan = { &log_request_type, JOB_DETAILS_GROUPS | JOB_DETAILS_EARLIER,
                                                   proceed };
     const struct log_request *request = message->body;
+    struct error err;
+    if (request->searches.count > LOG_MAX_SEARCHES) {
+        error_fill(&err, ERR_INVALID, "a request may search at most %u files; send several",
+                   LOG_MAX_SEARCHES);
+        peer_refuse(peer, &err);
+        return;
+    }
     job_details_gather(peer, &plan, request, request->run);
 }
