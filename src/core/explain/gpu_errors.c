@@ -104,8 +104,9 @@ static void advise_larger_model(struct findings *findings, const struct job_fact
         bool is_here = text_equal(model->partition, job_partition(facts->job));
         next = next || !is_here ? next : model;
         arena_push(arena, &names,
-                   arena_printf(arena, "%s (%s%s%s)", model->name, format_size(model->memory_bytes).text,
-                                is_here ? "" : ", in partition ", is_here ? "" : model->partition));
+                   arena_printf(arena, "%s (%s%s%s)", text_or(model->name, "GPUs of no type"),
+                                format_size(model->memory_bytes).text, is_here ? "" : ", in partition ",
+                                is_here ? "" : model->partition));
     }
     findings_advise(findings, "--mem does not change that. Use smaller batches%s.",
                     names.count || !size_bytes ? ", or a larger GPU"
@@ -115,7 +116,7 @@ static void advise_larger_model(struct findings *findings, const struct job_fact
     if (!next || facts->job->spec->qsub)
         return;
     struct short_text option = gpu_text_memory_option(next->memory_bytes / GIB * GIB);
-    if (facts->job->spec->resources.gpu_type)
+    if (facts->job->spec->resources.gpu_type && next->name)
         findings_advise(findings, "Ask for the type %s.", next->name);
     else
         findings_advise(findings, "Add %s to get one.", findings_option(findings, option.text));

@@ -4,7 +4,7 @@
 #include "base/vector.h"
 
 struct gpu_model {
-    const char *name; /* The type under which nodes offer the model, or else the driver's name. */
+    const char *name; /* The type under which nodes offer the model, or NULL. */
     uint64_t memory_bytes;
     const char *partition; /* A partition that has the model. The job's own is preferred. */
 };
