@@ -135,10 +135,7 @@ static void cut_to_reservation(struct demand *demand, int64_t now_ms)
 static bool affordable(struct planner *planner, const struct queue *queue, const struct demand *demand,
                        const struct placement *placement, int64_t now_ms)
 {
-    struct amounts total = placement_total(placement);
-    struct job_size size = { total.cpus,       total.gpus,           total.memory_bytes,
-                             placement->count, demand->time_limit_s, 0 };
-    return within_quotas(planner, queue, demand, size, now_ms);
+    return within_quotas(planner, queue, demand, demand_size_as_placed(demand, placement), now_ms);
 }
 
 static enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
