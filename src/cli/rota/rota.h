@@ -14,6 +14,7 @@ int rota_env(struct invocation *cmd);
 int rota_token(struct invocation *cmd);
 int rota_join(struct invocation *cmd);
 int rota_leave(struct invocation *cmd);
+int rota_gpus(struct invocation *cmd);
 int rota_members(struct invocation *cmd);
 int rota_remove(struct invocation *cmd);
 int rota_confirm(struct invocation *cmd);
