@@ -1,16 +1,16 @@
 /* main.c: implements `rota sim`, which replays a trace or the cluster's own history through the real core. */
-#include "base/size.h"
 #include "base/timestamp.h"
 #include "cluster/config_file.h"
 #include "os/clock.h"
 #include "os/files.h"
+#include "sim/history.h"
 #include "sim/plot.h"
 #include "sim/report.h"
+#include "sim/sacct_table.h"
+#include "sim/trace_file.h"
 
 #include <getopt.h>
 #include <unistd.h>
-
-#define MAX_TRACE_BYTES (2 * GIB)
 
 enum {
     FAILED = 1,
@@ -19,20 +19,23 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: rota sim [OPTION...] TRACE.swf\n"
+    "Usage: rota sim [OPTION...] TRACE.swf[.gz]\n"
+    "       rota sim [OPTION...] --config slurm.conf SACCT_OUTPUT\n"
     "       rota sim [OPTION...] --history\n"
     "Replay jobs through the scheduler, and report their waits, slowdown and utilisation.\n\n"
-    "  --history        replay this cluster's ended jobs, rather than a Standard Workload Format trace\n"
+    "  --history        replay this cluster's ended jobs, rather than a file\n"
     "  --since TIME     with --history, only jobs that ended after this, as in now-30days\n"
     "  --until TIME     with --history, only jobs that were submitted before this\n"
     "  --dir FOLDER     with --history, the cluster's folder\n"
     "  --config FILE    the nodes and policy to try\n"
     "  --policy NAME    default (as configured), easy (arrival order, one reservation) or fifo\n"
     "  --plot FILE.svg  draw the CPUs in use and the jobs waiting\n"
-    "  --json           print the figures as JSON\n";
+    "  --starts FILE    write each job's start, as CSV\n"
+    "  --json           print the figures as JSON\n\n"
+    "To export a Slurm site's jobs, run:\n  " SACCT_COMMAND "\n";
 
 struct settings {
-    const char *trace, *config, *policy, *plot, *dir;
+    const char *trace, *config, *policy, *plot, *starts, *dir;
     struct maybe since_ms, until_ms;
     bool history, json, help;
 };
@@ -60,6 +63,8 @@ static bool read_option(struct settings *settings, int letter, const char *word,
         return (settings->policy = optarg);
     case 'o':
         return (settings->plot = optarg);
+    case 'S':
+        return (settings->starts = optarg);
     case 'd':
         return (settings->dir = optarg);
     case 's':
@@ -76,17 +81,12 @@ static bool read_option(struct settings *settings, int letter, const char *word,
 static bool read_settings(struct settings *settings, int count, char **words, struct error *err)
 {
     static const struct option options[] = {
-        { "history", no_argument, NULL, 'H' },
-        { "json", no_argument, NULL, 'j' },
-        { "help", no_argument, NULL, 'h' },
-        { "config", required_argument, NULL, 'c' },
-        { "policy", required_argument, NULL, 'p' },
-        { "plot", required_argument, NULL, 'o' },
-        { "svg", required_argument, NULL, 'o' },
-        { "dir", required_argument, NULL, 'd' },
-        { "since", required_argument, NULL, 's' },
-        { "until", required_argument, NULL, 'u' },
-        { 0 },
+        { "history", no_argument, NULL, 'H' },      { "json", no_argument, NULL, 'j' },
+        { "help", no_argument, NULL, 'h' },         { "config", required_argument, NULL, 'c' },
+        { "policy", required_argument, NULL, 'p' }, { "plot", required_argument, NULL, 'o' },
+        { "svg", required_argument, NULL, 'o' },    { "starts", required_argument, NULL, 'S' },
+        { "dir", required_argument, NULL, 'd' },    { "since", required_argument, NULL, 's' },
+        { "until", required_argument, NULL, 'u' },  { 0 },
     };
     for (int letter; (letter = getopt_long(count, words, ":h", options, NULL)) != -1;) {
         if (!read_option(settings, letter, words[optind - 1], err))
@@ -100,15 +100,6 @@ static bool read_settings(struct settings *settings, int count, char **words, st
     return text_list_has("default,easy,fifo", settings->policy) ||
            error_set(err, ERR_SYNTAX, "there is no policy \"%.60s\"; use default, easy or fifo",
                      settings->policy);
-}
-
-static bool read_workload(const struct settings *settings, struct workload *workload, struct error *err)
-{
-    AUTO_BUFFER struct buffer text = { 0 };
-    if (settings->history)
-        return workload_read_history(workload, settings->dir, settings->since_ms, settings->until_ms, err);
-    return file_read(settings->trace, MAX_TRACE_BYTES, &text, err) &&
-           workload_read_trace(workload, settings->trace, buffer_bytes(&text), err);
 }
 
 static struct config *read_config(const struct settings *settings, const struct workload *workload,
@@ -125,6 +116,20 @@ static struct config *read_config(const struct settings *settings, const struct 
     return config;
 }
 
+/* Reads the jobs, and returns the configuration under which to replay them. */
+static struct config *read_input(const struct settings *settings, struct workload *workload,
+                                 struct error *err)
+{
+    if (settings->history &&
+        !history_read(workload, settings->dir, settings->since_ms, settings->until_ms, err))
+        return NULL;
+    struct config *config = read_config(settings, workload, err);
+    if (!config || settings->history || trace_file_read(workload, settings->trace, config, err))
+        return config;
+    config_free(config);
+    return NULL;
+}
+
 static void show_progress(size_t done, size_t total)
 {
     static const char full[BAR_WIDTH + 1] = "########################################";
@@ -136,9 +141,9 @@ static bool simulate(const struct settings *settings, struct error *err)
 {
     CLEANUP(workload_free) struct workload workload = { 0 };
     AUTO_BUFFER struct buffer plot = { 0 };
+    AUTO_BUFFER struct buffer starts = { 0 };
     struct replay_result result;
-    struct config *config =
-        read_workload(settings, &workload, err) ? read_config(settings, &workload, err) : NULL;
+    struct config *config = read_input(settings, &workload, err);
     bool on_terminal = isatty(STDERR_FILENO);
     if (!config || !replay_run(&workload, config, on_terminal ? show_progress : NULL, &result, err))
         return false;
@@ -149,7 +154,10 @@ static bool simulate(const struct settings *settings, struct error *err)
         return error_errno(err, "cannot write the report");
     if (settings->plot)
         plot_draw(&workload, &result, &plot);
-    return !settings->plot || file_replace(settings->plot, buffer_bytes(&plot), 0644, err);
+    if (settings->starts)
+        report_list_starts(&workload, &starts);
+    return (!settings->plot || file_replace(settings->plot, buffer_bytes(&plot), 0644, err)) &&
+           (!settings->starts || file_replace(settings->starts, buffer_bytes(&starts), 0644, err));
 }
 
 static int fail(int status, const struct error *err)

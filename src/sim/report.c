@@ -1,64 +1,20 @@
 #include "sim/report.h"
 
-#include <jansson.h>
-
+#include "client/json_build.h"
 #include "client/json_print.h"
+#include "sim/figures.h"
 
-/* A shorter job counts as this long, so that very short jobs do not dominate the mean slowdown. */
-#define SHORTEST_RUN_S 10.0
+#include <string.h>
 
-struct figures {
-    size_t jobs;
-    double mean_wait_s, median_wait_s, p95_wait_s, max_wait_s;
-    double mean_bounded_slowdown, utilisation, makespan_s;
-};
-
-static int compare_waits(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static struct figures figures_of(const struct workload *workload, bool recorded, uint64_t cpus)
-{
-    VECTOR(double) waits = { 0 };
-    double wait_sum_s = 0, slowdown_sum = 0, cpu_s = 0;
-    int64_t first_ms = INT64_MAX, last_ms = INT64_MIN;
-    vector_each (job, &workload->jobs) {
-        const struct timing *timing = recorded ? &job->recorded : &job->replayed;
-        if (!timing->start_ms.set)
-            continue;
-        double wait_s = (double)(timing->start_ms.value - job->submit_ms) / 1000,
-               run_s = (double)timing->run_ms / 1000;
-        vector_push(&waits, wait_s);
-        wait_sum_s += wait_s;
-        slowdown_sum += MAX(1, (wait_s + run_s) / MAX(run_s, SHORTEST_RUN_S));
-        cpu_s += run_s * timing->cpus;
-        first_ms = MIN(first_ms, job->submit_ms);
-        last_ms = MAX(last_ms, timing->start_ms.value + timing->run_ms);
-    }
-    if (!waits.count)
-        return (struct figures){ 0 };
-    vector_sort(&waits, compare_waits);
-    size_t count = waits.count;
-    double makespan_s = (double)MAX(last_ms - first_ms, 1) / 1000;
-    struct figures figures = { count,
-                               wait_sum_s / (double)count,
-                               waits.items[count / 2],
-                               waits.items[count * 95 / 100],
-                               waits.items[count - 1],
-                               slowdown_sum / (double)count,
-                               cpu_s / makespan_s / (double)MAX(cpus, 1),
-                               makespan_s };
-    vector_free(&waits);
-    return figures;
-}
-
-static struct figures recorded_figures(const struct workload *workload)
+/* Only a running cluster can say what nodes it had. Otherwise they are taken to be those of the replay. */
+static struct figures recorded_figures(const struct workload *workload, const struct replay_result *result,
+                                       struct arena *arena)
 {
     uint64_t cpus = 0;
     vector_each (node, &workload->nodes)
         cpus += node->hardware.cpus;
-    return figures_of(workload, true, cpus);
+    return workload->has_record ? figures_of(workload, true, cpus ? cpus : result->cpus, arena)
+                                : (struct figures){ 0 };
 }
 
 static const struct {
@@ -73,6 +29,8 @@ static const struct {
     { "max_wait_s", "Longest wait", " s", offsetof(struct figures, max_wait_s), 1, 1 },
     { "mean_bounded_slowdown", "Mean bounded slowdown", "", offsetof(struct figures, mean_bounded_slowdown),
       2, 1 },
+    { "mean_user_slowdown", "  averaged by user", "", offsetof(struct figures, mean_user_slowdown), 2, 1 },
+    { "mean_width_slowdown", "  averaged by width", "", offsetof(struct figures, mean_width_slowdown), 2, 1 },
     { "utilisation", "Utilisation", "%", offsetof(struct figures, utilisation), 1, 100 },
     { "makespan_s", "First arrival to last end", " s", offsetof(struct figures, makespan_s), 0, 1 },
 };
@@ -96,16 +54,35 @@ static size_t never_started(const struct workload *workload, const struct replay
     return workload->jobs.count - result->refused - figures->jobs;
 }
 
+static void print_widths(const struct figures *replayed, const struct figures *recorded, FILE *out)
+{
+    if (replayed->by_width.count > 1)
+        fputs("\nSlowdown of jobs with\n", out);
+    for (size_t i = 0; replayed->by_width.count > 1 && i < replayed->by_width.count; i++) {
+        const struct group *group = &replayed->by_width.items[i];
+        struct short_text title = group->max_cpus == 1 ? short_text_printf("1 CPU")
+                                                       : short_text_printf("%" PRIu64 " to %" PRIu64 " CPUs",
+                                                                           group->min_cpus, group->max_cpus);
+        fprintf(out, "  %-24s%16.2f", title.text, group->mean_bounded_slowdown);
+        if (i < recorded->by_width.count)
+            fprintf(out, "%16.2f", recorded->by_width.items[i].mean_bounded_slowdown);
+        fputc('\n', out);
+    }
+}
+
 void report_print(const struct workload *workload, const struct replay_result *result, const char *policy,
                   FILE *out)
 {
-    struct figures replayed = figures_of(workload, false, result->cpus),
-                   recorded = recorded_figures(workload);
+    AUTO_ARENA struct arena arena = { 0 };
+    struct figures replayed = figures_of(workload, false, result->cpus, &arena),
+                   recorded = recorded_figures(workload, result, &arena);
     size_t stuck = never_started(workload, result, &replayed);
     fprintf(out, "%zu job%s on %" PRIu64 " CPU%s under the %s policy\n", replayed.jobs,
             text_plural(replayed.jobs), result->cpus, text_plural(result->cpus), policy);
     if (workload->skipped)
-        fprintf(out, "%zu skipped, for having no size or run time\n", workload->skipped);
+        fprintf(out, "%zu skipped, for %s\n", workload->skipped,
+                workload->has_record ? "never having run, or not having ended"
+                                     : "having no arrival, size or run time");
     if (result->refused)
         fprintf(out, "%zu refused, the first because %s\n", result->refused, result->first_refusal.text);
     if (stuck)
@@ -113,14 +90,31 @@ void report_print(const struct workload *workload, const struct replay_result *r
     if (result->preemptions)
         fprintf(out, "%zu preemption%s\n", result->preemptions, text_plural(result->preemptions));
     fputc('\n', out);
-    if (workload->is_history)
+    if (workload->has_record)
         fprintf(out, "%-26s%16s%16s\n", "", "Replayed", "As it happened");
     for (size_t row = 0; row < COUNT_OF(rows); row++) {
         fprintf(out, "%-26s", rows[row].title);
         print_cell(&replayed, row, out);
-        if (workload->is_history)
+        if (workload->has_record)
             print_cell(&recorded, row, out);
         fputc('\n', out);
+    }
+    print_widths(&replayed, &recorded, out);
+}
+
+static void add_groups(json_t *list, const group_vector *groups)
+{
+    vector_each (group, groups) {
+        json_t *item = json_add_item(list);
+        if (group->user) {
+            json_set_text(item, "user", group->user);
+        } else {
+            json_set_count(item, "min_cpus", group->min_cpus);
+            json_set_count(item, "max_cpus", group->max_cpus);
+        }
+        json_set_count(item, "jobs", group->jobs);
+        json_set_real(item, "mean_wait_s", group->mean_wait_s);
+        json_set_real(item, "mean_bounded_slowdown", group->mean_bounded_slowdown);
     }
 }
 
@@ -129,14 +123,17 @@ static json_t *json_of(const struct figures *figures)
     json_t *object = json_pack("{sI}", "jobs", (json_int_t)figures->jobs);
     for (size_t row = 0; row < COUNT_OF(rows); row++)
         json_object_set_new(object, rows[row].key, json_real(figure_at(figures, row)));
+    add_groups(json_add_list(object, "by_width"), &figures->by_width);
+    add_groups(json_add_list(object, "by_user"), &figures->by_user);
     return object;
 }
 
 void report_print_json(const struct workload *workload, const struct replay_result *result,
                        const char *policy, FILE *out)
 {
-    struct figures replayed = figures_of(workload, false, result->cpus),
-                   recorded = recorded_figures(workload);
+    AUTO_ARENA struct arena arena = { 0 };
+    struct figures replayed = figures_of(workload, false, result->cpus, &arena),
+                   recorded = recorded_figures(workload, result, &arena);
     json_t *object = json_of(&replayed);
     json_object_update_new(object,
                            json_pack("{ss sI sI sI sI sI sI}", "policy", policy, "cpus",
@@ -144,7 +141,42 @@ void report_print_json(const struct workload *workload, const struct replay_resu
                                      (json_int_t)workload->skipped, "refused", (json_int_t)result->refused,
                                      "never_started", (json_int_t)never_started(workload, result, &replayed),
                                      "preemptions", (json_int_t)result->preemptions));
-    if (workload->is_history)
+    if (workload->has_record)
         json_object_set_new(object, "recorded", json_of(&recorded));
     json_print_document(out, object);
+}
+
+static void add_csv_text(struct buffer *out, const char *text)
+{
+    const char *quote = strpbrk(text, ",\"") ? "\"" : "";
+    buffer_add(out, quote);
+    for (; *text; text++)
+        buffer_repeat(out, *text, *text == '"' ? 2 : 1);
+    buffer_add(out, quote);
+}
+
+static void add_csv_seconds(struct buffer *out, struct maybe ms)
+{
+    buffer_add(out, ",");
+    if (ms.set)
+        buffer_printf(out, "%.15g", (double)ms.value / 1000);
+}
+
+void report_list_starts(const struct workload *workload, struct buffer *out)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    buffer_add(out, "job,user,cpus,arrival_s,start_s,run_s,recorded_start_s\n");
+    vector_each (job, &workload->jobs) {
+        const struct timing *timing = &job->replayed;
+        add_csv_text(out, job->id);
+        buffer_add(out, ",");
+        add_csv_text(out, workload_user_name(job, &arena));
+        buffer_printf(out, ",%" PRIu32,
+                      timing->start_ms.set ? timing->cpus : MAX(job->cpus, job->recorded.cpus));
+        add_csv_seconds(out, maybe_of(job->submit_ms));
+        add_csv_seconds(out, timing->start_ms);
+        add_csv_seconds(out, (struct maybe){ timing->start_ms.set, timing->run_ms });
+        add_csv_seconds(out, job->recorded.start_ms);
+        buffer_add(out, "\n");
+    }
 }

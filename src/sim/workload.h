@@ -1,4 +1,4 @@
-/* workload.h: reads the jobs to replay, and the cluster that they came from. */
+/* workload.h: holds the jobs to replay, and the cluster that they came from. */
 #pragma once
 
 #include "model/account.h"
@@ -14,9 +14,10 @@ struct timing {
 
 struct workload_job {
     int64_t submit_ms, run_ms;
-    const struct job_spec *spec; /* NULL for a job from a trace, which has only the next three members. */
+    const struct job_spec *spec; /* If this is NULL, the job asks only for `cpus` and `limit_s`. */
     uint32_t uid, cpus;
     struct maybe limit_s;
+    const char *id, *user; /* These are as the source has them. `user` may be NULL. */
     struct timing recorded, replayed;
 };
 
@@ -26,15 +27,14 @@ struct workload {
     size_t skipped;
     node_vector nodes;
     const char *config_path; /* The cluster's own configuration file, or NULL. */
-    bool is_history;
+    bool is_history;         /* The jobs and the nodes come from a running cluster. */
+    bool has_record;         /* Each job's `recorded` says what really happened. */
     association_usage_vector associations;
     qos_vector qos;
 };
 
-/* Reads a trace in the Standard Workload Format. If the header gives the number of processors, the machine is
- * one node with all of them. An error starts with "NAME:LINE: ". */
-bool workload_read_trace(struct workload *workload, const char *name, struct bytes text, struct error *err);
-/* Asks the cluster for the jobs that ended in this period. `dir` may be NULL. */
-bool workload_read_history(struct workload *workload, const char *dir, struct maybe since_ms,
-                           struct maybe until_ms, struct error *err);
+/* Puts the jobs in order of submission. Jobs that were submitted at the same moment keep their order. */
+void workload_sort(struct workload *workload);
+/* Returns the name of the job's owner, or the owner's number if the source has no names. */
+const char *workload_user_name(const struct workload_job *job, struct arena *arena);
 void workload_free(struct workload *workload);
