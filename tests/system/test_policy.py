@@ -131,7 +131,7 @@ def test_a_wrong_policy_is_refused_whole(make_cluster):
     c = make_cluster(ONE_NODE).up()
     c.config.write_text(ONE_NODE + "BackfillDepth=9\nPreemptMode=REQUEUE\n")
     assert "PreemptType" in c.refusal("scontrol", "reconfigure")
-    assert re.search(r"BackfillDepth += 4\n", c.run("scontrol", "show", "config"))
+    assert re.search(r"BackfillDepth += 1\n", c.run("scontrol", "show", "config"))
 
 
 HOOK = """#!/bin/sh

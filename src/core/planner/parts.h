@@ -16,10 +16,17 @@ struct rate_limit {
     uint64_t work; /* The work done since the task last began. */
 };
 
+/* What some running jobs hold. */
+struct holding {
+    struct amounts running;
+    struct amounts ended; /* What was held by the jobs that have ended since the last round began. */
+};
+
 /* A shape, with its demand in each of its partitions. All users' queues of the shape share one class. */
 struct shape_class {
     struct shape *shape; /* The class owns this copy. */
     struct partition_queues *partition_queues;
+    struct backfill_kind *kind;
     size_t references;
     uint64_t generation; /* The inventory's generation when the demands were worked out. */
     VECTOR(struct demand) demands;
@@ -57,8 +64,19 @@ struct partition_queues {
         size_t count;
     } front, back;
     size_t to_unblock; /* How many queues of the back list the current full pass has yet to unblock. */
-    /* How many slots this round has given to these queues. */
-    uint32_t backfill_slots;
+    /* Jobs that want GPUs and jobs that do not seldom wait for the same thing, so each kind has its own
+     * slots. */
+    struct backfill_kind {
+        uint32_t slots;       /* How many slots this round has given to queues of the kind. */
+        struct heap shortest; /* The unblocked queues of the kind, by predicted run time. */
+        struct heap wide;     /* Those of them that need over half of the partition, by arrival. */
+        uint64_t wide_round;  /* The last round that looked for a wide job to start. */
+    } cpu_jobs, gpu_jobs;
+    /* What the running jobs hold, and how much of that belongs to users who have a backlog. */
+    struct holding holding;
+    struct amounts of_backlogs;
+    /* The latest `earliest_ms` of the backlogs that gain no age at present, or 0 if there is none. */
+    int64_t served_backlog_ms;
     bool is_stopped; /* The first job waits and backfill is off, so no other job is tried in this round. */
     bool full;       /* The partitions have no free CPU, so no job is tried in this slice. */
     /* The number of the last forecast that could not date a job that has a slot. That forecast dates no later
@@ -81,10 +99,10 @@ struct user_queues {
      * part of that time which comes from fair share and the QOS. */
     int64_t key_ms, delay_ms;
     bool preempts;
-    /* A user's backlog gains no age, or it would come to outrank every newcomer. The user's first job counts
-     * as having arrived when a job of the user's last started in order, rather than by backfill. Once that
-     * first job is blocked, the user's other jobs count from the user's last start of any kind. */
-    int64_t last_start_ms, last_ordered_start_ms;
+    struct holding holding;
+    /* The user's jobs count as having arrived no earlier than this. backlog.c moves it. */
+    int64_t earliest_ms;
+    int64_t oldest_ms; /* None of the user's waiting jobs arrived before this. */
     /* The last round in which one of these queues was blocked for lack of capacity. */
     uint64_t blocked_round;
 };
@@ -99,6 +117,9 @@ struct queue {
     /* `key_ms` orders the heap: it is when the head counts as having arrived, including the delay for its
      * size. */
     int64_t key_ms, size_delay_ms;
+    int64_t length_s; /* The predicted run time, which orders the heap `shortest`. */
+    double part;      /* The fraction of its partition that a job needs. */
+    struct heap_link shortest_link, wide_link;
     /* One more than the user's count of ended jobs when `size_delay_ms` was worked out. The delay rests on a
      * prediction, which each ended job changes. */
     uint64_t size_delay_version;
@@ -147,13 +168,15 @@ struct planner {
     const struct queue *current_queue;
     /* How many jobs have started since the users were last ranked. */
     size_t starts_unranked;
-    /* When a job may first be preempted, or stops waiting for switches, so that a new round is due. */
+    /* When a job may first be preempted, may first have a slot, or stops waiting for switches, so that a new
+     * round is due. */
     struct maybe retry_ms;
 
     /* Within one epoch, capacity only shrinks, so a search that has failed would fail again. */
     uint64_t epoch;
     uint64_t version; /* Grows with every change that a listing could show. */
     uint64_t round, full_pass, generation;
+    int64_t backlogs_charged_ms;
     bool round_due, full_pass_due;
     struct rate_limit round_rate_limit, full_pass_rate_limit;
     VECTOR(struct backfill_slot *) backfill_slots;
@@ -184,11 +207,31 @@ void queue_unblock(struct queue *queue);
 /* Unblocks the queue so that the next slice tries it, without waiting for a round. */
 void queue_retry(struct queue *queue);
 int64_t queue_size_delay_ms(struct queue *queue);
+/* Returns the largest fraction of any of the partition's resources that `amounts` come to. */
+double queue_part_of_partition(const struct queue *queue, const struct amounts *amounts);
+/* Returns how far the entry is moved back for its size. That is never beyond a backlog that is being served,
+ * because the delay is meant to make way for smaller jobs, and not for a backlog. */
+int64_t queue_entry_delay_ms(const struct queue_entry *entry);
+/* Returns when the entry counts as having arrived, before fair share, the QOS and its own priority. */
+int64_t queue_entry_arrival_ms(const struct queue_entry *entry);
+/* Returns the time that orders the entry against other users' jobs. */
+int64_t queue_entry_key_ms(const struct queue_entry *entry);
 /* Moves the user's queues to where the user's fair share and QOS now put them. */
 void user_queues_follow_policy(struct user_queues *user_queues);
 bool user_queues_comes_before(const struct heap_link *a, const struct heap_link *b);
 void partition_queues_refresh(struct planner *planner, struct partition_queues *partition_queues);
 bool partition_starts_jobs(const struct live_partition *partition);
+
+/* backlog.c */
+
+void backlog_add_running_job(const struct running_job *running);
+void backlog_remove_running_job(const struct running_job *running);
+/* Call this before the entry is counted as waiting. */
+void backlog_note_arrival(const struct queue_entry *entry);
+/* Notes that the queue's head is about to start, and that no job of its user that is ahead of it waits. */
+void backlog_note_start(const struct queue *queue);
+/* Takes from each backlog the age that its user's running jobs have cost it since the last call. */
+void backlog_charge_all(struct planner *planner);
 
 /* try_start.c */
 
@@ -242,6 +285,17 @@ void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_
  * could never run the job. */
 bool backfill_slots_make(struct planner *planner, struct queue *queue);
 void backfill_slots_drop(struct planner *planner);
+
+/* backfill_order.c */
+
+void backfill_kind_init(struct backfill_kind *kind);
+void backfill_kind_free(struct backfill_kind *kind);
+/* Adds the queue to the heaps of its kind, moves it there, or removes it, as `is_ready` says. */
+void backfill_order_place(struct queue *queue, bool is_ready);
+/* Returns whether this round has a slot left for a job of the queue's kind. */
+bool backfill_order_has_slots(const struct planner *planner, const struct queue *queue);
+/* Returns the queue to try when `first` is next by priority. That is `first`, or a queue that may pass it. */
+struct queue *backfill_order_choose(struct planner *planner, struct queue *first);
 
 /* forecast.c */
 

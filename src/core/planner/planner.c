@@ -8,7 +8,6 @@
 enum {
     FRONT_QUEUES = 32,  /* The usual length of each front list. */
     SLICE_WORK = 30000, /* The work in one slice, which takes a few milliseconds. */
-    BACKLOG_JOBS = 16,  /* A user with more waiting jobs than this has a backlog. */
     UNBLOCKS_PER_SLICE = 1024,
     START_WORK = SLICE_WORK / 128,
     FREE_WORK = 4096, /* A round or full pass that costs no more may be repeated at once. */
@@ -64,6 +63,7 @@ void planner_free(struct planner *planner)
 void planner_add_running_job(struct planner *planner, struct running_job *running)
 {
     list_append(&planner->running_jobs, &running->link);
+    backlog_add_running_job(running);
     planner->node_use_count += running->job->allocation->node_allocs.count;
     for (size_t i = 0; i < running->job->allocation->node_allocs.count; i++)
         running->node_uses[i].running = running;
@@ -100,6 +100,7 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
 {
     planner_set_end(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
+    backlog_remove_running_job(running);
     planner->node_use_count -= running->job->allocation->node_allocs.count;
     /* The resources that a job frees are likely to suit the next job of the same queue. */
     if (running->queue->blocked)
@@ -144,6 +145,7 @@ static void begin_round(struct planner *planner)
         planner->full_pass_due = false;
         planner->full_pass_rate_limit = (struct rate_limit){ planner->now_ms, 0 };
     }
+    backlog_charge_all(planner);
     if (planner->by_user.count > 1)
         rank_users(planner);
     list_each (link, &planner->all_partition_queues) {
@@ -154,7 +156,7 @@ static void begin_round(struct planner *planner)
         unblock_first(planner, &partition_queues->front, partition_queues->front.count);
         partition_queues->to_unblock =
             begins_full_pass ? partition_queues->back.count : partition_queues->to_unblock;
-        partition_queues->backfill_slots = 0;
+        partition_queues->cpu_jobs.slots = partition_queues->gpu_jobs.slots = 0;
         partition_queues->is_stopped = false;
     }
     planner->round_rate_limit = (struct rate_limit){ planner->now_ms, planner->work - work_before };
@@ -247,7 +249,8 @@ struct queue_entry *planner_next(struct planner *planner)
     }
     if (!user_queues || planner->work >= planner->slice_end)
         return NULL;
-    planner->current_queue = CONTAINER_OF(heap_first(&user_queues->queues), struct queue, link);
+    struct queue *first = CONTAINER_OF(heap_first(&user_queues->queues), struct queue, link);
+    planner->current_queue = backfill_order_choose(planner, first);
     return queue_head(planner->current_queue);
 }
 
@@ -295,11 +298,19 @@ static void note_start(struct planner *planner, struct queue *queue)
     planner->work += START_WORK;
     queue->slot_start_ms = queue->preempted_ms = 0;
     queue->kept_since_ms.set = false;
-    if (planner->inventory->config->policy.by_arrival || user_queues->waiting <= BACKLOG_JOBS)
-        return;
-    user_queues->last_start_ms = planner->now_ms;
-    if (user_queues->blocked_round != planner->round)
-        user_queues->last_ordered_start_ms = planner->now_ms;
+    if (user_queues->blocked_round != planner->round && heap_first(&user_queues->queues) == &queue->link)
+        backlog_note_start(queue);
+}
+
+/* A slot leaves resources idle until it begins, so a job gets none until its delay for size has passed. */
+static bool is_deferred(struct planner *planner, const struct queue *queue)
+{
+    const struct queue_entry *head = queue_head(queue);
+    int64_t until_ms = head->since_ms + queue_entry_delay_ms(head);
+    if (until_ms <= MAX(planner->now_ms, head->since_ms) || !planner->inventory->config->policy.backfills)
+        return false;
+    planner->retry_ms = maybe_min(planner->retry_ms, maybe_of(until_ms));
+    return true;
 }
 
 /* Gives the queue's head a backfill slot, if this round has one left. Returns false for a job that waits for
@@ -310,15 +321,15 @@ static bool protect(struct planner *planner, struct queue *queue)
     struct shape_class *class = queue->class;
     if (class->no_slot_round == planner->round && !planner->inventory->has_owners)
         return false;
-    bool may_reserve = class->partition_queues->backfill_slots < policy->backfill_depth ||
-                       queue->preempted_round == planner->round;
+    bool may_reserve = queue->preempted_round == planner->round ||
+                       (backfill_order_has_slots(planner, queue) && !is_deferred(planner, queue));
     if (queue->slot || !may_reserve)
         return true;
     if (!backfill_slots_make(planner, queue)) {
         class->no_slot_round = planner->round;
         return false;
     }
-    class->partition_queues->backfill_slots++;
+    class->kind->slots++;
     class->partition_queues->is_stopped = !policy->backfills;
     return true;
 }

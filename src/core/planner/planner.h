@@ -27,7 +27,7 @@
  *
  * A change in a user's fair share moves one user_queues in its heap, however many jobs the user has. A
  * blocked queue leaves its heap, so it costs nothing until it is unblocked. core/policy/priority.h defines
- * the order.
+ * the order, backlog.c adjusts it for users with many waiting jobs, and backfill_order.c has its exceptions.
  *
  * A WORKED ROUND
  *
@@ -37,12 +37,11 @@
  *
  *   1. Job 2 needs 4 CPUs, and 2 are free. It gets a backfill slot at its earliest start, minutes 60 to 70,
  *      which no later job may delay. Its queue is blocked, so job 3 is not tried.
- *   2. Job 4 fits the free CPUs, but would still be running during job 2's slot. It gets a slot from minute
- *      70, and its queue is blocked.
+ *   2. Job 4 fits the free CPUs, but would still be running during job 2's slot. Its queue is blocked.
  *   3. Job 5 fits the free CPUs, and ends by minute 30. It starts now: it is backfilled.
  *
  *     CPUs 3-4  | job 5 runs |            | job 2's |
- *     CPUs 1-2  | job 1 runs              | slot    | job 4's slot ...
+ *     CPUs 1-2  | job 1 runs              | slot    |
  *     minute    0            30           60        70
  *
  * Suppose that job 1 ends early, at minute 40. A new round then drops all the slots and unblocks the queues.
@@ -50,7 +49,8 @@
  *
  * BOUNDING THE WORK
  *
- * - Only the first BackfillDepth blocked heads of each partition_queues get slots.
+ * - Only the first BackfillDepth blocked heads of each partition_queues get slots. Jobs that want GPUs are
+ *   counted apart.
  * - A round unblocks only the front list, which holds the first few dozen blocked queues. A full pass is a
  *   round that unblocks the back list too.
  * - Cheap rounds and full passes follow every change. Costly ones are spaced out in proportion to their cost.

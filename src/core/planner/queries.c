@@ -135,9 +135,8 @@ uint32_t planner_priority(struct planner *planner, struct queue *queue, const st
                           uint32_t own, int64_t now_ms, struct start_estimate *estimate)
 {
     const struct user_queues *user_queues = queue->user_queues;
-    int64_t size_delay_ms = entry ? queue->size_delay_ms : queue_size_delay_ms(queue);
-    int64_t age_ms =
-        entry ? now_ms - MAX(entry->since_ms, user_queues->last_ordered_start_ms - size_delay_ms) : 0;
+    int64_t size_delay_ms = entry ? queue_entry_delay_ms(entry) : queue_size_delay_ms(queue);
+    int64_t age_ms = entry ? now_ms - queue_entry_arrival_ms(entry) + size_delay_ms : 0;
     return priority_shown(&planner->inventory->config->policy, own, user_queues->user_usage, age_ms,
                           size_delay_ms, estimate);
 }

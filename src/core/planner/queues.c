@@ -49,12 +49,26 @@ bool user_queues_comes_before(const struct heap_link *a, const struct heap_link 
                       : queue_comes_before(heap_first(&left->queues), heap_first(&right->queues));
 }
 
-/* Returns when the entry counts as having arrived, for comparison with other users' jobs. The entry gains no
- * age from before `earliest_ms`. */
-static int64_t arrival_ms(const struct queue_entry *entry, int64_t earliest_ms)
+int64_t queue_entry_delay_ms(const struct queue_entry *entry)
 {
-    const struct user_queues *user_queues = entry->queue->user_queues;
-    return MAX(entry->since_ms + entry->queue->size_delay_ms, earliest_ms) + user_queues->delay_ms -
+    int64_t lead_ms = entry->queue->class->partition_queues->served_backlog_ms - entry->since_ms;
+    return lead_ms >= 0 ? MIN(entry->queue->size_delay_ms, lead_ms) : entry->queue->size_delay_ms;
+}
+
+int64_t queue_entry_arrival_ms(const struct queue_entry *entry)
+{
+    return MAX(entry->since_ms + queue_entry_delay_ms(entry), entry->queue->user_queues->earliest_ms);
+}
+
+/* Returns the time that orders the entry among its own user's jobs. */
+static int64_t own_key_ms(const struct queue_entry *entry)
+{
+    return entry->since_ms + entry->queue->size_delay_ms - priority_lead_ms(entry->priority);
+}
+
+int64_t queue_entry_key_ms(const struct queue_entry *entry)
+{
+    return queue_entry_arrival_ms(entry) + entry->queue->user_queues->delay_ms -
            priority_lead_ms(entry->priority);
 }
 
@@ -63,10 +77,9 @@ bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *o
     const struct user_queues *left = one->queue->user_queues, *right = other->queue->user_queues;
     int comparison = compare_ranks(left, right);
     if (!comparison && left != right)
-        comparison = COMPARE(arrival_ms(one, left->last_ordered_start_ms),
-                             arrival_ms(other, right->last_ordered_start_ms));
+        comparison = COMPARE(queue_entry_key_ms(one), queue_entry_key_ms(other));
     if (!comparison && one->queue != other->queue)
-        comparison = COMPARE(arrival_ms(one, 0), arrival_ms(other, 0));
+        comparison = COMPARE(own_key_ms(one), own_key_ms(other));
     return comparison ? comparison < 0 : queue_entry_comes_before(&one->link, &other->link);
 }
 
@@ -77,10 +90,7 @@ static void user_queues_reposition(struct user_queues *user_queues)
         heap_remove(&user_queues->partition_queues->by_user, &user_queues->link);
         return;
     }
-    user_queues->key_ms = arrival_ms(queue_head(CONTAINER_OF(first, struct queue, link)),
-                                     user_queues->blocked_round == user_queues->planner->round
-                                         ? user_queues->last_start_ms
-                                         : user_queues->last_ordered_start_ms);
+    user_queues->key_ms = queue_entry_key_ms(queue_head(CONTAINER_OF(first, struct queue, link)));
     heap_place(&user_queues->partition_queues->by_user, &user_queues->link);
 }
 
@@ -91,7 +101,7 @@ void user_queues_follow_policy(struct user_queues *user_queues)
     user_queues->preempts =
         policy->preempt_basis == PREEMPT_BY_QOS && user_queues->user_usage->live_qos->record->preempts;
     if (policy->by_arrival)
-        user_queues->last_start_ms = user_queues->last_ordered_start_ms = 0;
+        user_queues->earliest_ms = 0;
     user_queues_reposition(user_queues);
 }
 
@@ -124,6 +134,8 @@ static struct partition_queues *join_partition_queues(struct planner *planner, c
         partition_queues = xmalloc(sizeof *partition_queues);
         *partition_queues = (struct partition_queues){ .key = xstrdup(partitions),
                                                        .by_user.comes_before = user_queues_comes_before };
+        backfill_kind_init(&partition_queues->cpu_jobs);
+        backfill_kind_init(&partition_queues->gpu_jobs);
         map_put_text(&planner->partition_queues_by_key, partitions, partition_queues);
         list_append(&planner->all_partition_queues, &partition_queues->link);
     }
@@ -138,9 +150,16 @@ static void leave_partition_queues(struct planner *planner, struct partition_que
     map_put_text(&planner->partition_queues_by_key, partition_queues->key, NULL);
     list_remove(&planner->all_partition_queues, &partition_queues->link);
     heap_free(&partition_queues->by_user);
+    backfill_kind_free(&partition_queues->cpu_jobs);
+    backfill_kind_free(&partition_queues->gpu_jobs);
     vector_free(&partition_queues->partitions);
     free(partition_queues->key);
     free(partition_queues);
+}
+
+static bool wants_gpus(const struct resources *asked)
+{
+    return resources_gpu_count(asked, 1) || asked->gpu_memory_bytes || gres_count(&asked->gres, SHARD, NULL);
 }
 
 static struct shape_class *find_class(struct planner *planner, const struct shape *shape)
@@ -153,6 +172,8 @@ static struct shape_class *find_class(struct planner *planner, const struct shap
         *class = (struct shape_class){ record_clone(&shape_type, shape),
                                        join_partition_queues(planner, shape->partition) };
         class->tally = job_mix_acquire(planner->mix, shape);
+        class->kind = wants_gpus(&shape->resources) ? &class->partition_queues->gpu_jobs
+                                                    : &class->partition_queues->cpu_jobs;
         map_put(&planner->classes, key.data, key.size, class);
     }
     return class;
@@ -356,17 +377,26 @@ static double part_of(uint64_t amount, uint64_t total)
     return (double)amount / (double)MAX(total, 1);
 }
 
+double queue_part_of_partition(const struct queue *queue, const struct amounts *amounts)
+{
+    if (!queue->class->demands.count)
+        return 0;
+    const struct amounts *has = &queue->class->demands.items->partition->total;
+    return MAX(MAX(part_of(amounts->cpus, has->cpus), part_of(amounts->gpus, has->gpus)),
+               part_of(amounts->memory_bytes, has->memory_bytes));
+}
+
+static double part_needed(const struct queue *queue)
+{
+    return queue->class->demands.count ? queue_part_of_partition(queue, &queue->class->demands.items->total)
+                                       : 0;
+}
+
 int64_t queue_size_delay_ms(struct queue *queue)
 {
     struct planner *planner = queue->user_queues->planner;
-    const struct demand *demand = planner_demand(planner, queue);
-    if (!demand)
-        return 0;
-    const struct amounts *wants = &demand->total, *has = &demand->partition->total;
-    double part = MAX(MAX(part_of(wants->cpus, has->cpus), part_of(wants->gpus, has->gpus)),
-                      part_of(wants->memory_bytes, has->memory_bytes));
-    return priority_size_delay_ms(&planner->inventory->config->policy, planner_prediction_s(planner, queue),
-                                  part);
+    int64_t length_s = priority_length_s(planner_prediction_s(planner, queue));
+    return priority_size_delay_ms(&planner->inventory->config->policy, length_s, part_needed(queue));
 }
 
 static void leave_blocked_list(struct queue *queue)
@@ -384,11 +414,12 @@ static void reposition(struct queue *queue)
     if (!head)
         leave_blocked_list(queue);
     if (head && !queue->blocked) {
-        queue->key_ms = head->since_ms + queue->size_delay_ms - priority_lead_ms(head->priority);
+        queue->key_ms = own_key_ms(head);
         heap_place(&queue->user_queues->queues, &queue->link);
     } else {
         heap_remove(&queue->user_queues->queues, &queue->link);
     }
+    backfill_order_place(queue, head && !queue->blocked);
     user_queues_reposition(queue->user_queues);
 }
 
@@ -404,9 +435,12 @@ void queue_block(struct queue *queue, struct blocked_list *blocked)
 void queue_unblock(struct queue *queue)
 {
     uint64_t version = queue->user_queues->user_usage->ended_jobs + 1;
-    if (queue->size_delay_version != version ||
-        queue->class->generation != queue->user_queues->planner->inventory->generation)
+    struct planner *planner = queue->user_queues->planner;
+    if (queue->size_delay_version != version || queue->class->generation != planner->inventory->generation) {
         queue->size_delay_ms = queue_size_delay_ms(queue);
+        queue->length_s = priority_length_s(planner_prediction_s(planner, queue));
+        queue->part = part_needed(queue);
+    }
     queue->size_delay_version = version;
     leave_blocked_list(queue);
     reposition(queue);
@@ -425,6 +459,7 @@ void planner_enqueue(struct queue *queue, struct queue_entry *entry)
     entry->queue = queue;
     heap_place(&queue->entries, &entry->link);
     job_mix_count_waiting(planner->mix, queue->class->tally, entry->task_count);
+    backlog_note_arrival(entry);
     queue->user_queues->waiting += entry->task_count;
     planner->version++;
     if (queue_head(queue) != entry)

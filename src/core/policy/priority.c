@@ -6,8 +6,10 @@
 
 enum {
     POINTS_PER_QOS_PRIORITY = 10000, /* This is about a week, so the QOS outweighs the other factors. */
-    /* A job's delay is this many times as long as its work would keep the whole partition busy. */
-    SIZE_FACTOR = 200,
+    /* A job's delay is so many times its length, plus so many times as long as its work would keep the whole
+     * partition busy. */
+    LENGTH_FACTOR = 10,
+    WORK_FACTOR = 200,
     /* Jobs shorter than this gain too little from being reordered, and keep their order of arrival. */
     SHORT_JOB_S = 60,
 };
@@ -22,11 +24,16 @@ uint32_t priority_of(const struct job_spec *spec)
     return clamp(maybe_or(spec->priority, ORDINARY_PRIORITY - spec->nice));
 }
 
-int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe predicted_s, double part)
+int64_t priority_length_s(struct maybe predicted_s)
+{
+    return MAX(maybe_or(predicted_s, 0) - SHORT_JOB_S, 0);
+}
+
+int64_t priority_size_delay_ms(const struct policy_config *policy, int64_t length_s, double part)
 {
     if (policy->by_arrival)
         return 0;
-    double delay_s = SIZE_FACTOR * part * (double)MAX(maybe_or(predicted_s, 0) - SHORT_JOB_S, 0);
+    double delay_s = (LENGTH_FACTOR + WORK_FACTOR * part) * (double)length_s;
     return (int64_t)(1000 * MIN(delay_s, (double)policy->size_delay_s));
 }
 

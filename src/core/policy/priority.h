@@ -12,9 +12,11 @@
 /* Returns the priority that the job's own settings give it. The result is at least 1, because listings use 0
  * for a held job. */
 uint32_t priority_of(const struct job_spec *spec);
-/* Returns the delay for a job that is predicted to hold the fraction `part` of its partition for
- * `predicted_s`. */
-int64_t priority_size_delay_ms(const struct policy_config *policy, struct maybe predicted_s, double part);
+/* Returns the part of a predicted run time that counts in the order of jobs. */
+int64_t priority_length_s(struct maybe predicted_s);
+/* Returns the delay for a job that holds the fraction `part` of its partition. `length_s` comes
+ * from priority_length_s. */
+int64_t priority_size_delay_ms(const struct policy_config *policy, int64_t length_s, double part);
 /* Returns the delay for the user's past usage, minus the advance that the QOS gives. */
 int64_t priority_user_delay_ms(const struct policy_config *policy, const struct user_usage *user_usage);
 /* Returns how much earlier a job counts as having arrived, given the result of priority_of. */

@@ -120,6 +120,7 @@ TEST(a_job_with_no_limit_passes_on_its_prediction_but_not_for_ever)
     finish(f, lesson, 0);
     uint64_t slow = submit(f), wide = submit(f, CPUS(4));
     assert_int_equal(expected_in_s(f, wide), 36000);
+    pass_seconds(f, 24 * 3600); /* The wide job's delay for size passes. */
     pass_seconds(f, 3 * 24 * 3600 - 100);
     uint64_t quick = submit(f, .spec.uid = 7);
     expect_state(f, quick, JOB_RUNNING);
