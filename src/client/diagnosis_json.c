@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "client/json_build.h"
+#include "client/rerun_advice.h"
 #include "client/state_counts.h"
 
 static json_t *job_json(const struct job *job, bool as_array, enum job_state state)
@@ -35,9 +36,31 @@ static void add_findings(json_t *list, const struct explanation_group *explained
         json_set_text(item, "text", finding->text);
         json_set_text(item, "advice", text_or(finding->advice, ""));
         json_add_texts(json_add_list(item, "details"), &finding->details);
+        json_add_texts(json_add_list(item, "options"), &finding->options);
         json_set_flag(item, "needs_attention", finding->needs_attention);
         if (explained->tasks)
             json_set_text(item, "tasks", explained->tasks);
+    }
+}
+
+static void set_rerun(json_t *object, struct arena *arena, struct rerun_advice advice)
+{
+    if (!advice.job)
+        return;
+    json_t *rerun = json_add_object(object, "rerun");
+    json_set_text(rerun, "command", rerun_advice_command(arena, &advice));
+    json_set_text(rerun, "job", advice.job);
+    json_set_flag(rerun, "failed", advice.only_failed);
+    json_add_texts(json_add_list(rerun, "options"), &advice.options);
+}
+
+static void set_items(json_t *group, const struct explanation_group *explained)
+{
+    json_t *items = explained->items.count ? json_add_list(group, "items") : NULL;
+    vector_each (each, &explained->items) {
+        json_t *item = json_add_item(items);
+        json_set_count(item, "task", each->task);
+        json_set_text(item, "line", each->line);
     }
 }
 
@@ -50,6 +73,10 @@ json_t *explanation_groups_json(const explanation_group_vector *explanations)
     json_t *object = job_json(&first->job, counts.total > 1, state_counts_state(&counts));
     if (counts.total == 1)
         set_attempt(object, &first->job, first->now_ms);
+    AUTO_ARENA struct arena arena = { 0 };
+    if (first->job.spec->git_commit)
+        json_set_text(object, "git_commit", first->job.spec->git_commit);
+    set_rerun(object, &arena, rerun_advice_for_all(&arena, explanations));
     json_t *findings = json_add_list(object, "findings"), *gaps = json_add_list(object, "gaps");
     json_t *groups = first->job.array_id ? json_add_list(object, "groups") : NULL;
     vector_each (explained, explanations) {
@@ -61,6 +88,8 @@ json_t *explanation_groups_json(const explanation_group_vector *explanations)
         json_set_text(group, "tasks", explained->tasks);
         json_set_count(group, "count", explained->task_count);
         json_set_text(group, "state", job_state_name(explained->explanation.job.state));
+        set_rerun(group, &arena, rerun_advice_for_group(&arena, explained));
+        set_items(group, explained);
     }
     return object;
 }

@@ -44,18 +44,3 @@ double series_demand_above(const struct usage_series *series, double part)
     }
     return MAX(min, 0);
 }
-
-int64_t series_quiet_end_ms(const struct usage_series *series, double cpus)
-{
-    int64_t quiet_ms = 0;
-    /* The last stretch includes the work of killing the job, so activity there does not end the search. */
-    for (size_t i = series->points.count; i--;) {
-        struct stretch stretch = series_stretch(series, i);
-        bool worked =
-            stretch.cpus >= cpus || stretch.gpus > 0 || stretch.read_per_s + stretch.write_per_s > 0;
-        if (worked && i + 1 < series->points.count)
-            break;
-        quiet_ms += worked ? 0 : (int64_t)stretch.ms;
-    }
-    return quiet_ms;
-}

@@ -20,5 +20,3 @@ struct stretch series_stretch(const struct usage_series *series, size_t index);
 double series_demand_above(const struct usage_series *series, double part);
 /* Returns the fraction of the time for which more than this many threads were running or waiting. */
 double series_part_above(const struct usage_series *series, double threads);
-/* Returns for how long before its end the run used fewer than this many CPUs, used no GPU and did no I/O. */
-int64_t series_quiet_end_ms(const struct usage_series *series, double cpus);

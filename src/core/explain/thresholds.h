@@ -8,8 +8,6 @@
 #define MAX_LISTED 5U /* The most jobs in the way, links of a chain or failed steps that are listed. */
 #define MAX_CHANGES 2U
 #define MAX_CHAIN_LINKS 5000U
-#define MAX_ERROR_LINES 8U
-#define MAX_ERROR_LINE 300U
 /* Advice never cuts a job's memory request by more than this factor. */
 #define MAX_MEMORY_CUT 4U
 
@@ -89,7 +87,5 @@
 #define IO_BOUND_WAITING 0.5
 #define IO_BOUND_AFTER_MS 5000
 
-/* A job that ran out of time may have hung, if it used fewer than this many CPUs throughout this last
- * fraction of its run. */
-#define HUNG_CPUS 0.01
+/* A job that ran out of time may have hung, if it did no work throughout this last fraction of its run. */
 #define HUNG_PART 0.25

@@ -1,11 +1,10 @@
 /* Lays out each view of `rota top` for a screen of a given size. */
 #include "cli/rota/diagnosis/top/screen.h"
 #include "cli/rota/diagnosis/views.h"
-#include "core/explain/error_lines.h"
+#include "model/output_errors.h"
 
 enum {
     MAX_LOG_LINES = 1000,
-    MAX_LOG_LINE = 1000,
 };
 
 static void add_keys(struct page *page, const struct top_screen *top)
@@ -72,7 +71,7 @@ static void lay_out_log(struct frame *frame, const struct log_piece *log)
                  log->exists ? "" : " does not exist");
     else
         page_put(&frame->head, STYLE_STRONG, "It has not started, so it has no output.");
-    string_vector lines = error_lines_last(body->arena, log->data, MAX_LOG_LINES, MAX_LOG_LINE);
+    string_vector lines = output_errors_last_lines(body->arena, log->data, MAX_LOG_LINES);
     vector_each (line, &lines) {
         page_break(body);
         page_flow(body, STYLE_PLAIN, *line);
