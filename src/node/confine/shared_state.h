@@ -3,7 +3,7 @@
 #pragma once
 
 #include "node/confine/gpu_meter.h"
-#include "node/confine/nvml.h"
+#include "node/confine/thread_set.h"
 
 #include <stdatomic.h>
 
@@ -25,8 +25,6 @@ struct shared_state {
     struct thread_set threads; /* The job's own threads, with any that it has on loan. */
     _Atomic uint32_t node_jobs;
     struct memory_limit kernel_limit; /* The limit that the job's cgroup enforces. */
-    _Atomic size_t gpu_count;
-    struct gpu_reading gpus[NVML_MAX_GPUS];
 
     struct gpu_meter_shared gpu_meter;
 
