@@ -15,7 +15,7 @@ RECORD_TYPE(setting, FIELD(setting, key), FIELD(setting, value));
 static const struct config defaults = {
     .cluster_name = "rota",
     .policy = { .backfills = true,
-                .backfill_depth = 4,
+                .backfill_depth = 1,
                 .size_delay_s = INT64_C(24) * 3600,
                 .fair_share_delay_s = INT64_C(12) * 3600,
                 .half_life_s = INT64_C(7) * 24 * 3600,
