@@ -72,7 +72,11 @@ static bool shape_growth(const struct job *job, const struct request *request, s
         more->constraint = asked->constraint;
         more->exclusive = asked->exclusive;
         more->gpu_type = asked->gpu_type;
-        more->gpus_per_node = request->gpus ? request->gpus : (uint32_t)last->gpus.count;
+        more->gpus_per_node = request->gpus ? request->gpus : (uint32_t)gres_count(&last->gres, "gpu", NULL);
+        more->gpu_memory_bytes = asked->gpu_memory_bytes;
+        const struct gres *parts = resources_gpu_parts(asked);
+        if (parts && !more->gpus_per_node)
+            arena_push(arena, &more->gres, *parts);
     } else {
         more->nodelist = first->node;
         more->memory = job->memory.basis == MEMORY_PER_CPU ? job->memory : (struct memory_request){ 0 };

@@ -221,7 +221,7 @@ static bool merge(struct allocation *allocation, const struct node_alloc *given,
     alloc->tasks += given->tasks;
     alloc->price += given->price;
     alloc->memory_bytes += alloc->memory_bytes ? given->memory_bytes : 0;
-    return !alloc->leaving && !alloc->released && !given->gres.count;
+    return !alloc->leaving && !alloc->released && !given->gres.count && !given->gpus.count;
 }
 
 void resizing_grow(struct core *core, struct live_job *request, const struct allocation *given)

@@ -64,14 +64,6 @@ void capacity_pick(struct arena *arena, const struct demand *demand, const struc
     }
 }
 
-void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
-                        enum capacity_basis basis, const struct window *window, struct node_alloc *alloc)
-{
-    struct resources asked = { .gpu_type = wanted.type, .gres = { &wanted, !gres_is_gpu(&wanted) } };
-    capacity_pick(arena, &(struct demand){ &asked }, host, gres_is_gpu(&wanted) ? wanted.count : 0, basis,
-                  window, alloc);
-}
-
 const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
                                             struct span span)
 {

@@ -62,8 +62,6 @@ bool capacity_has_gres(const struct demand *demand, const struct host *host, enu
  * the types that the host has. */
 void capacity_pick(struct arena *arena, const struct demand *demand, const struct host *host, uint64_t gpus,
                    enum capacity_basis basis, const struct window *window, struct node_alloc *alloc);
-void capacity_pick_gres(struct arena *arena, const struct host *host, struct gres wanted,
-                        enum capacity_basis basis, const struct window *window, struct node_alloc *alloc);
 /* Returns the reservation that keeps the job off the host within the span, or NULL. */
 const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
                                             struct span span);

@@ -1,6 +1,7 @@
 #include "web/api/job_json.h"
 
 #include "base/duration.h"
+#include "cli/slurm/listing/tres.h"
 #include "client/events.h"
 #include "model/output_path.h"
 #include "model/step_layout.h"
@@ -41,6 +42,8 @@ json_t *job_summary_json(struct api_call *api, const struct job *job, int64_t no
     json_set_count(object, "cpus", job_cpu_count(job));
     json_set_count(object, "gpus", job_gpu_count(job));
     json_set_count(object, "memory_bytes", job_memory_bytes(job));
+    struct tres tres = (job->allocation ? tres_allocated : tres_requested)(api->arena, job);
+    json_set_count(object, "gpu_share_bytes", tres.gpu_memory_bytes);
     json_set_text(object, "nodes", nodes.data);
     json_set_time(object, "submit_time", maybe_of(job->submit_ms));
     json_set_time(object, "start_time",
