@@ -68,7 +68,7 @@ bool admission_check_values(const struct job_spec *spec, struct error *err)
         (strpbrk(spec->mail_user, " \t\r\n|/") || *spec->mail_user == '-' || strstr(spec->mail_user, ",-")))
         return error_set(err, ERR_INVALID, "\"%.80s\" is no mail address; write it as name@example.org",
                          spec->mail_user);
-    return gpu_request_check_job(&spec->resources, err) && check_lengths(spec, err);
+    return check_lengths(spec, err);
 }
 
 static bool check_deadline(const struct core *core, const struct job_spec *spec, struct error *err)
@@ -232,9 +232,9 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
     inventory_lay_out(&core->inventory);
     spec->warnings.capacity = 0;
     spec->from_untrusted_host |= caller->is_operator_elsewhere;
-    if (!admission_check_values(spec, err) || !check_deadline(core, spec, err) ||
-        !admission_settle_membership(core, spec, arena, err) || !reservations_admit(core, spec, arena, err) ||
-        !check_partitions(core, caller, spec, arena, err)) {
+    if (!admission_check_values(spec, err) || !gpu_request_check_job(&spec->resources, err) ||
+        !check_deadline(core, spec, err) || !admission_settle_membership(core, spec, arena, err) ||
+        !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err)) {
         foreign_names_report(&core->inventory, spec, err);
         return false;
     }
