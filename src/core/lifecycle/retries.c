@@ -77,11 +77,21 @@ static bool raise_gpu_memory_in_type(struct trial *trial, struct gpu_shortage sh
     return raise_towards(trial, had, MAX(2 * had, used + used / 10));
 }
 
+/* The node cannot tell the size of a GPU that only the configuration describes. */
+static uint64_t declared_gpu_bytes(const struct trial *trial)
+{
+    const struct node_alloc *alloc = trial->job->allocation->node_allocs.items;
+    const struct host *host = inventory_find_host(&trial->core->inventory, alloc->node);
+    return host && alloc->gpus.count ? host_gpu_memory_bytes(host, host_gpu_of(host, alloc, 0)) : 0;
+}
+
 /* The job keeps the type of GPU that it named for as long as that type can give more. */
 static bool raise_gpu_memory(struct trial *trial, struct arena *arena)
 {
     struct resources *asked = &trial->spec->resources;
     struct gpu_shortage shortage = job_usage(trial->job).gpu_shortage;
+    if (!shortage.limit_bytes)
+        shortage.limit_bytes = declared_gpu_bytes(trial);
     if (shortage.limit_bytes < MIB)
         return error_set(&trial->refusal, ERR_GRES, "the memory of the job's GPU is not known");
     forget_gpu_parts(arena, asked);

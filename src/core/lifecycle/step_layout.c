@@ -303,6 +303,21 @@ static void distribute_gpus(const struct layout *layout, struct job_step *step)
     }
 }
 
+/* Records the step's GPUs among its counted resources. A step in a job that has a share has that share. */
+static void count_gpus(const struct layout *layout, struct node_alloc *alloc)
+{
+    const struct step_node *node = map_get_text(&layout->nodes_by_name, alloc->node);
+    alloc->gpu_thousandths = node->alloc->gpu_thousandths;
+    alloc->gpu_memory_bytes = node->alloc->gpu_memory_bytes;
+    vector_each (gres, &node->alloc->gres) {
+        if (gres_is_gpu_part(gres))
+            arena_push(layout->arena, &alloc->gres, *gres);
+    }
+    if (!alloc->gpu_thousandths)
+        arena_push(layout->arena, &alloc->gres,
+                   (struct gres){ "gpu", layout->asked->gpu_type, alloc->gpus.count });
+}
+
 static void make_allocs(const struct layout *layout, struct job_step *step)
 {
     const struct resources *asked = layout->asked;
@@ -324,8 +339,7 @@ static void make_allocs(const struct layout *layout, struct job_step *step)
         if (asks_for_memory(asked) && bytes)
             alloc->memory_bytes = alloc->memory_bytes ? MIN(bytes, alloc->memory_bytes) : bytes;
         if (alloc->gpus.count)
-            arena_push(layout->arena, &alloc->gres,
-                       (struct gres){ "gpu", asked->gpu_type, alloc->gpus.count });
+            count_gpus(layout, alloc);
     }
 }
 

@@ -112,7 +112,7 @@ static void announce(const struct confinement *step, const struct cpu_binding *b
 }
 
 static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t rank,
-                      struct variables *variables, struct error *err)
+                      struct thread_set *threads, struct variables *variables, struct error *err)
 {
     struct cpu_binding binding;
     if (!cpu_binding_parse(variables->arena, step->step.launch->cpu_bind, &binding, err))
@@ -126,22 +126,20 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
     }
     struct task_cores layout = { &step->plan->cpus, &step->cpus, MAX(step->step.alloc->tasks, 1),
                                  step->step.cpus_per_task, &binding };
-    struct thread_set threads = step->shared->threads;
+    *threads = step->shared->threads;
     bool is_unbound = step->plan->borrows && binding.kind <= BIND_NONE;
-    if (!is_unbound && !cores_for_task(&layout, index, &threads, err))
+    if (!is_unbound && !cores_for_task(&layout, index, threads, err))
         return false;
-    announce(step, &binding, index, rank, &threads, variables);
-    return !binds(step) || thread_set_bind(0, &threads) ||
-           error_errno(err, "cannot bind to the CPUs %s", thread_set_list(variables->arena, &threads));
+    announce(step, &binding, index, rank, threads, variables);
+    return !binds(step) || thread_set_bind(0, threads) ||
+           error_errno(err, "cannot bind to the CPUs %s", thread_set_list(variables->arena, threads));
 }
 
-/* Returns the NUMA nodes of the CPUs that the calling task may run on. */
-static struct thread_set own_numa_nodes(const struct confinement *step)
+static struct thread_set numa_nodes_of(const struct confinement *step, const struct thread_set *threads)
 {
-    struct thread_set own = { 0 }, nodes = { 0 };
-    thread_set_get_affinity(0, &own);
+    struct thread_set nodes = { 0 };
     vector_each (cpu, &step->plan->cpus) {
-        if (thread_set_has(&own, cpu->threads.items[0]))
+        if (thread_set_has(threads, cpu->threads.items[0]))
             thread_set_add(&nodes, cpu->numa_node);
     }
     return nodes;
@@ -149,12 +147,13 @@ static struct thread_set own_numa_nodes(const struct confinement *step)
 
 /* Only --mem-bind=local is honoured. The kernel prefers local memory anyway, so ignoring the other kinds
  * costs little. */
-static void bind_memory(const struct confinement *step, uint32_t rank, struct arena *arena)
+static void bind_memory(const struct confinement *step, uint32_t rank, const struct thread_set *threads,
+                        struct arena *arena)
 {
     string_vector words = text_split(arena, step->step.launch->memory_bind, ",");
     vector_each (word, &words) {
         if (text_equal(*word, "local")) {
-            struct thread_set nodes = own_numa_nodes(step);
+            struct thread_set nodes = numa_nodes_of(step, threads);
             if (binds(step) && !strings_contain(&words, "prefer") && !strings_contain(&words, "p"))
                 syscall(SYS_set_mempolicy, MPOL_BIND, nodes.words, THREAD_SET_SIZE);
         } else if (!text_list_has("no,none,q,quiet,v,verbose,p,prefer,sort,nosort", *word)) {
@@ -168,11 +167,12 @@ static void bind_memory(const struct confinement *step, uint32_t rank, struct ar
 bool confine_bind_task(const struct confinement *confinement, uint32_t index, uint32_t rank,
                        struct variables *variables, struct error *err)
 {
-    if (!bind_cpus(confinement, index, rank, variables, err))
+    struct thread_set threads = { 0 };
+    if (!bind_cpus(confinement, index, rank, &threads, variables, err))
         return false;
-    bind_memory(confinement, rank, variables->arena);
+    bind_memory(confinement, rank, &threads, variables->arena);
     if (!confinement->gpus.count)
         return true;
-    struct thread_set numa_nodes = own_numa_nodes(confinement);
+    struct thread_set numa_nodes = numa_nodes_of(confinement, &threads);
     return task_gpus_bind(confinement, index, rank, &numa_nodes, variables, err);
 }

@@ -79,8 +79,7 @@ struct variables environment_for_task(struct arena *arena, const struct environm
     const struct job *job = &facts->launch->job;
     const struct node_alloc *alloc = &task->step->node_allocs.items[task->node];
     add_job(&environment, facts, alloc);
-    gpu_share_variables_add(&environment, &job->allocation->node_allocs.items[facts->launch->alloc],
-                            alloc->tasks);
+    gpu_share_variables_add(&environment, alloc, alloc->tasks);
     /* The first step of a job from qrsh or qsub -I stands in for the job's script. Every other step comes
      * from srun. */
     if (has_slurm_variables(job) || job->spec->kind == JOB_BATCH || task->step->id > 0)
