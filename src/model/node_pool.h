@@ -23,6 +23,10 @@ struct node_pool {
     uint64_t price;     /* What each node costs for an hour. */
     struct maybe budget;
     string_vector variables; /* Each is a NAME=VALUE for the provider's environment. */
+    uint32_t grace_s;        /* How long jobs may save their work before a node ends. */
+    uint32_t pilot_nodes;    /* The most nodes that one machine may have. Only pilots have several. */
+    uint32_t max_queued;     /* The most pilots that may wait in the outer queue. */
+    bool allows_local_jobs;  /* Jobs may run on the controller's host, although the pool has pilots. */
 };
 
 /* The stored record of a pool. It outlasts the pool's definition for as long as the pool has machines to
@@ -32,6 +36,9 @@ struct pool_record {
     string_vector settings; /* The KEY=VALUE settings, if `rota pool add` made the pool. */
     bool paused;
     uint64_t spent; /* What the closed orders have cost. */
+    /* If this is not 0, MaxNodes falls to it once the nodes with higher numbers have been given back. */
+    uint32_t next_max_nodes;
+    const char *pause_reason; /* Set if rota paused the pool by itself. */
 };
 
 enum order_stage {
@@ -49,6 +56,12 @@ struct pool_order {
     int64_t ordered_ms;
     struct maybe billed_from_ms;
     uint64_t price;
+    /* A pilot of several nodes has an order for each, and they all hold the number of the first here. This is
+     * 0 for a machine of one node. */
+    uint64_t pilot;
+    const char *outer_id;    /* The pilot's job in the outer scheduler, once that is known. */
+    const char *outer_state; /* What that scheduler last said of the job, such as why it waits. */
+    bool is_retired;         /* The node no longer fits the pool's settings, so it takes no more jobs. */
 };
 
 enum pool_state {
@@ -67,6 +80,7 @@ struct pool_view {
     uint64_t spent;
     VECTOR(struct pool_order) orders; /* The orders are sorted by node. */
     const char *tag;                  /* The pool's machines are named TAG-NUMBER. */
+    string_vector settings; /* Only the cluster's owner gets these, because they may hold secrets. */
 };
 
 typedef VECTOR(struct pool_view) pool_view_vector;
@@ -82,6 +96,7 @@ enum pool_verb {
     POOL_PAUSE = 2,
     POOL_RESUME = 3, /* Resuming also ends a back-off. */
     POOL_RESET = 4,  /* Sets the pool's spending back to 0. */
+    POOL_SET = 5,
 };
 
 struct pool_change {
@@ -95,6 +110,17 @@ extern const struct record_type node_pool_type, pool_record_type, pool_order_typ
 
 /* Returns whether the pool's machines are jobs in another scheduler's queue, where waiting costs nothing. */
 bool node_pool_is_queued(const struct node_pool *pool);
+/* Returns the longest time limit with which a job fits on a new node of the pool. */
+int64_t node_pool_longest_job_s(const struct node_pool *pool);
+/* Returns whether a job with this time limit, which may be unlimited, may use the pool's nodes. */
+bool node_pool_lasts_for(const struct node_pool *pool, int64_t time_limit_s);
+/* Returns the KEY=VALUE `settings` with the `changes` made. A change with no value removes its key. */
+string_vector pool_settings_merge(struct arena *arena, const string_vector *settings,
+                                  const string_vector *changes);
+const char *pool_settings_get(const string_vector *settings,
+                              const char *key); /* Returns NULL if it is absent. */
+/* Returns the number in the name of the order's machine. */
+uint64_t pool_order_machine(const struct pool_order *order);
 /* Returns whether a listed node is silent only because its pool has switched it off. */
 bool node_is_away(const struct node *node);
 const char *pool_state_name(enum pool_state state);
