@@ -46,7 +46,8 @@ RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation
             FIELD_POINTER_TO(allocation, before_resize, resource_time), FIELD(allocation, unleased),
             FIELD(allocation, left_running), FIELD(allocation, has_succeeded),
             FIELD_POINTER_TO(allocation, site_before_resize, resource_time),
-            FIELD(allocation, ended_for_idle_gpus), FIELD(allocation, gpu_fault));
+            FIELD(allocation, ended_for_idle_gpus), FIELD(allocation, gpu_fault),
+            FIELD(allocation, nodes_end_ms));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));
@@ -60,7 +61,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used),
-            FIELD(job, retry_refusal));
+            FIELD(job, retry_refusal), FIELD(job, nodes_outlived));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended),

@@ -245,6 +245,8 @@ struct allocation {
     bool ended_for_idle_gpus; /* Other jobs waited for its GPUs, which had been idle for IdleGpuTime. */
     /* Which of its GPUs failed and how, if that is why the attempt was stopped. */
     const char *gpu_fault;
+    /* When the first of the nodes will get notice, if any of them has a known end. */
+    struct maybe nodes_end_ms;
 };
 
 /* How an attempt spent the time from its submission to its start. */
@@ -294,6 +296,7 @@ struct job {
     uint32_t resumes_used;
     /* Why --retry could not ask for more when this attempt ended, although it had tries left. */
     const char *retry_refusal;
+    uint32_t nodes_outlived; /* How many attempts with no time limit lasted until a pool's node ended. */
 };
 
 typedef VECTOR(struct job) job_vector;
