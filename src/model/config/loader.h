@@ -106,6 +106,8 @@ bool nodes_finish(struct loader *loader, struct error *err);
 bool nodes_resolve(struct loader *loader, const char *list, string_vector *names, struct error *err);
 struct node_config *nodes_get(const struct loader *loader, const char *name); /* The node must be declared. */
 
+bool gres_conf_finish(struct loader *loader, struct error *err); /* Call this once every node is declared. */
+
 bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
 bool partitions_finish(struct loader *loader, struct error *err);
 /* A NULL name finds the default partition. */
