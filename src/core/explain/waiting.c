@@ -192,7 +192,8 @@ static void explain_licenses(struct findings *findings, const struct waiting_fac
     }
 }
 
-static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t memory_bytes, uint64_t gpus)
+static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t memory_bytes, uint64_t gpus,
+                                    bool as_shares)
 {
     string_vector parts = { 0 };
     if (cpus)
@@ -200,7 +201,9 @@ static const char *describe_amounts(struct arena *arena, uint64_t cpus, uint64_t
     if (memory_bytes)
         arena_push(arena, &parts, arena_printf(arena, "%s of memory", format_size(memory_bytes).text));
     if (gpus)
-        arena_push(arena, &parts, arena_strdup(arena, format_count(gpus, "GPU").text));
+        arena_push(
+            arena, &parts,
+            arena_printf(arena, "%s%s", as_shares ? "a share of " : "", format_count(gpus, "GPU").text));
     return parts.count ? format_list(arena, &parts, "and") : "resources";
 }
 
@@ -208,7 +211,8 @@ static const char *describe_need(struct arena *arena, const struct capacity_fact
 {
     if (capacity->whole_nodes)
         return arena_strdup(arena, format_count(capacity->nodes_wanted, "whole node").text);
-    const char *amounts = describe_amounts(arena, capacity->cpus, capacity->memory_bytes, capacity->gpus);
+    const char *amounts = describe_amounts(arena, capacity->cpus, capacity->memory_bytes,
+                                           capacity->shares_gpu ? 1 : capacity->gpus, capacity->shares_gpu);
     return capacity->nodes_wanted > 1
                ? arena_printf(arena, "%s on each of %u nodes", amounts, capacity->nodes_wanted)
                : arena_printf(arena, "%s on one node", amounts);
@@ -229,6 +233,7 @@ static const char *describe_obstacle(struct arena *arena, enum obstacle obstacle
         [OBSTACLE_CPUS] = "short of CPUs",
         [OBSTACLE_MEMORY] = "short of memory",
         [OBSTACLE_GPUS] = "short of GPUs",
+        [OBSTACLE_GPU_SHARE] = "without a GPU that has room for its share",
         [OBSTACLE_GRES] = "short of its --gres",
     };
     if (out->note)
@@ -264,7 +269,8 @@ static void name_blockers(struct findings *findings, const struct capacity_facts
         const struct blocker *blocker = &capacity->blockers.items[i];
         arena_push(arena, &named, *blocker->job);
         findings_detail(findings, "Job %s holds %s on %s, %s%s", format_job(blocker->job).text,
-                        describe_amounts(arena, blocker->cpus, blocker->memory_bytes, blocker->gpus),
+                        describe_amounts(arena, blocker->cpus, blocker->memory_bytes, blocker->gpus,
+                                         blocker->shares_gpus),
                         format_nodes(arena, &blocker->nodes),
                         blocker->ends_in_ms.set ? "for at most another " : "with no time limit",
                         blocker->ends_in_ms.set ? format_span(blocker->ends_in_ms.value).text : "");

@@ -26,6 +26,7 @@ enum obstacle {
     OBSTACLE_CPUS,
     OBSTACLE_MEMORY,
     OBSTACLE_GPUS,
+    OBSTACLE_GPU_SHARE,
     OBSTACLE_GRES,
 };
 
@@ -43,6 +44,7 @@ struct blocker {
     const struct job *job;
     string_vector nodes;
     uint64_t cpus, memory_bytes, gpus; /* What the blocker holds on those nodes. */
+    bool shares_gpus;                  /* The blocker holds only a share of each of those GPUs. */
     struct maybe ends_in_ms;           /* The time left until the blocker's time limit. */
 };
 
@@ -54,7 +56,7 @@ struct capacity_facts {
     const char *unsatisfiable;
     uint32_t node_count, nodes_wanted;
     uint64_t cpus, memory_bytes, gpus; /* What the job needs on each node. */
-    bool whole_nodes;
+    bool whole_nodes, shares_gpu;
     bool fits_when_idle, fits_now;
     /* These two are set only if the free nodes would do, but span more switches than the job accepts. */
     uint32_t max_switches;

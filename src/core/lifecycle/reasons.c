@@ -9,6 +9,7 @@
 #include "core/lifecycle/remedies.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
+#include "core/planner/gpu_capacity.h"
 #include "core/planner/switches.h"
 
 /* The state of a scan of one partition's nodes, on behalf of one pending job. */
@@ -74,7 +75,8 @@ static void note_blockers(struct node_scan *scan, const struct host *host, struc
                                     : 0 };
         bool holds_gres = false;
         vector_each (wanted, &scan->demand.asked->gres)
-            holds_gres |= gres && gres_count(&alloc->gres, wanted->name, wanted->type);
+            holds_gres |=
+                gres && !gres_is_gpu_part(wanted) && gres_count(&alloc->gres, wanted->name, wanted->type);
         if (!held.cpus && !held.memory_bytes && !held.gpus && !holds_gres)
             continue;
         struct blocker *blocker = blocker_for(scan, use->job);
@@ -82,6 +84,7 @@ static void note_blockers(struct node_scan *scan, const struct host *host, struc
         blocker->cpus += held.cpus;
         blocker->memory_bytes += held.memory_bytes;
         blocker->gpus += held.gpus;
+        blocker->shares_gpus = alloc->gpu_thousandths;
     }
 }
 
@@ -95,7 +98,7 @@ static struct amounts amounts_lacking(struct amounts amounts, struct amounts cap
 static bool lacks_gres(const struct host *host, const gres_vector *asked)
 {
     vector_each (wanted, asked) {
-        if (capacity_of_gres(host, wanted, CAPACITY_FREE, NULL) < wanted->count)
+        if (!gres_is_gpu_part(wanted) && capacity_of_gres(host, wanted, CAPACITY_FREE, NULL) < wanted->count)
             return true;
     }
     return false;
@@ -121,6 +124,11 @@ static void examine_use(struct node_scan *scan, const struct host *host, struct 
         rule_out(scan, OBSTACLE_GPUS, host, free.gpus);
     if (gres)
         rule_out(scan, OBSTACLE_GRES, host, 0);
+    if (resources_want_share(scan->demand.asked) &&
+        !gpu_capacity_find_share(&scan->demand, host, CAPACITY_FREE, NULL, &(struct gpu_share){ 0 })) {
+        rule_out(scan, OBSTACLE_GPU_SHARE, host, 0);
+        lacking.gpus = 1;
+    }
     note_blockers(scan, host, lacking, gres);
 }
 
@@ -242,6 +250,7 @@ static void scan_partition(struct node_scan *scan, const struct live_job *job)
         .memory_bytes = amounts.memory_bytes,
         .gpus = amounts.gpus,
         .whole_nodes = demand->exclusive,
+        .shares_gpu = resources_want_share(demand->asked),
         .fits_when_idle = placement_find(scan->arena, demand, CAPACITY_USABLE, &owners, &placement),
         .fits_now = placement_find(scan->arena, demand, CAPACITY_FREE, &owners, &placement),
     };

@@ -1,11 +1,8 @@
 #include "core/planner/remainder.h"
 
+#include "core/planner/gpu_capacity.h"
 #include "core/planner/placement.h"
 #include "model/memory_use.h"
-
-#ifndef WHOLE_GPU
-#define WHOLE_GPU 1000
-#endif
 
 /* A room that has no space for the part drops its smallest. */
 static void add_part(struct room *room, uint16_t part)
@@ -28,7 +25,7 @@ struct room remainder_room(const struct node_kind *kind, const struct host *host
     struct room room = { amount_less(kind->idle.memory_bytes, host->used_memory_bytes),
                          (uint32_t)amount_less(kind->idle.cpus, host->used_cpus) };
     for (uint32_t device = 0; device < kind->idle.whole_gpus; device++) {
-        uint32_t left = host->used_gpus[device] ? 0 : WHOLE_GPU;
+        uint32_t left = gpu_capacity_free_thousandths(host, device);
         if (left == WHOLE_GPU)
             room.whole_gpus++;
         else if (left)
@@ -40,8 +37,11 @@ struct room remainder_room(const struct node_kind *kind, const struct host *host
 struct need remainder_need(const struct node_kind *kind, const struct demand *demand)
 {
     struct amounts amounts = placement_even_amounts(demand, kind->example, demand->node_count);
+    struct gpu_share share;
+    bool shares = resources_want_share(demand->asked) &&
+                  gpu_capacity_find_share(demand, kind->example, CAPACITY_CONFIGURED, NULL, &share);
     return (struct need){ demand->exclusive ? MAX(kind->idle.cpus, amounts.cpus) : amounts.cpus,
-                          amounts.memory_bytes, amounts.gpus * WHOLE_GPU };
+                          amounts.memory_bytes, shares ? share.thousandths : amounts.gpus * WHOLE_GPU };
 }
 
 static bool is_share(const struct need *need)
@@ -84,7 +84,7 @@ uint32_t remainder_stranded_gpus(const struct node_kind *kind, const struct room
 
 uint64_t remainder_gpu_thousandths(const struct room *room)
 {
-    uint64_t total = (uint64_t)room->whole_gpus * WHOLE_GPU;
+    uint64_t total = room->whole_gpus * WHOLE_GPU;
     for (size_t i = 0; i < ROOM_PARTS; i++)
         total += room->parts[i];
     return total;
@@ -97,13 +97,13 @@ static uint64_t usable(const struct room *room, const struct need *need)
 {
     if (room->cpus < need->cpus || room->memory_bytes < need->memory_bytes)
         return 0;
-    uint64_t jobs = room->cpus / (uint32_t)need->cpus;
+    uint64_t jobs = room->cpus / need->cpus;
     if (jobs * need->memory_bytes > room->memory_bytes)
         jobs = room->memory_bytes / need->memory_bytes;
     if (!need->gpu_thousandths)
         return jobs * need->cpus;
-    uint32_t size = (uint32_t)need->gpu_thousandths, choice = room->whole_gpus * WHOLE_GPU;
-    uint32_t places = is_share(need) ? room->whole_gpus * (WHOLE_GPU / size) : choice / size;
+    uint64_t size = need->gpu_thousandths, choice = room->whole_gpus * WHOLE_GPU;
+    uint64_t places = is_share(need) ? room->whole_gpus * (WHOLE_GPU / size) : choice / size;
     for (size_t i = 0; i < ROOM_PARTS && room->parts[i] >= size; i++) {
         choice += room->parts[i];
         places += room->parts[i] / size;

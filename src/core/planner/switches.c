@@ -87,7 +87,7 @@ bool switches_allow(const struct demand *demand, const offer_vector *chosen, uin
 static size_t count_unwanted_gpu_nodes(const struct demand *demand, const offer_vector *offers)
 {
     size_t count = 0;
-    bool uses_gpus = resources_gpu_count(demand->asked, 1) || demand->asked->gres.count;
+    bool uses_gpus = resources_gpu_count(demand->asked, 1) || resources_want_share(demand->asked);
     vector_each (offer, offers)
         count += !uses_gpus && gres_count(&offer->host->hardware->gres, "gpu", NULL);
     return count;

@@ -204,3 +204,66 @@ TEST(why_does_not_give_up_on_a_job_that_has_another_way_to_start)
     expect_why(f, either, "dependency", "It waits for job 2 to succeed");
     expect_why(f, both, "dependency", "can never start: it needs job 1 to succeed");
 }
+
+TEST(why_does_not_call_free_gpus_short)
+{
+    FIXTURE(f, "NodeName=n[1-2] CPUs=4 RealMemory=4096 Gres=gpu:2");
+    submit(f, CPUS(4));
+    submit(f, MEMORY_GIB(4));
+    uint64_t id = submit(f, .spec.resources.gpus_per_node = 1, MEMORY_GIB(1));
+    expect_why(f, id, "resources", "short of CPUs (none free): n1", "short of memory (none free): n2");
+    assert_int_equal(count_ruled_out(f, id, OBSTACLE_GPUS), 0);
+}
+
+TEST(why_does_not_call_a_node_too_small_for_a_job_that_may_spread)
+{
+    FIXTURE(f, FOUR_CPUS "NodeName=n2 CPUs=8 RealMemory=4096");
+    submit(f, CPUS(7));
+    uint64_t id = submit(f, .spec.resources.tasks = 8);
+    expect_why(f, id, "resources", "short of CPUs (1 free): n2");
+    assert_int_equal(count_ruled_out(f, id, OBSTACLE_TOO_SMALL), 0);
+}
+
+TEST(why_names_only_the_holders_of_the_gpu_type_that_is_short)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=4 RealMemory=4096 Gres=gpu:a100:1,gpu:t4:1");
+    submit(f, .spec.resources = { .gpus_per_node = 1, .gpu_type = "t4" });
+    submit(f, .spec.resources = { .gpus_per_node = 1, .gpu_type = "a100" });
+    expect_why(f, submit(f, .spec.resources = { .gpus_per_node = 1, .gpu_type = "a100" }), "resources",
+               "In the way is job 2.");
+}
+
+TEST(why_advises_an_ordinary_limit_where_any_limit_would_do)
+{
+    FIXTURE(f, FOUR_CPUS);
+    submit(f, CPUS(3));
+    submit(f, CPUS(4));
+    expect_why(f, submit(f, CPUS(1)), "priority", "TimeLimit=1-00:00:00");
+}
+
+TEST(why_does_not_advise_a_minute_to_a_job_of_days)
+{
+    FIXTURE(f, FOUR_CPUS);
+    submit(f, CPUS(3), MINUTES(2));
+    submit(f, CPUS(4), MINUTES(60));
+    assert_int_equal(facts_of(f, submit(f, CPUS(1), MINUTES(3000))).changes.count, 0);
+}
+
+TEST(why_says_that_a_job_waits_for_its_switches)
+{
+    FIXTURE(f, "TopologyPlugin=topology/tree\nNodeName=n[1-2] CPUs=4 RealMemory=4096\n" TOPOLOGY_CONF
+               "SwitchName=a Nodes=n1\nSwitchName=b Nodes=n2\nSwitchName=top Switches=a,b");
+    uint64_t id = submit(f, .spec.resources = { .min_nodes = 2, .max_switches = 1 });
+    pass_seconds(f, 60);
+    expect_why(f, id, "resources", "not under the 1 leaf switch", "at most another 4 min", "Switches=0");
+}
+
+TEST(why_says_that_no_gpu_has_room_for_a_share)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=4 RealMemory=4096 Gres=gpu:1,shard:10");
+    const gres_vector shards = { &(struct gres){ "shard", NULL, 6 }, 1 };
+    submit(f, .spec.resources.gres = shards);
+    expect_why(f, submit(f, .spec.resources.gres = shards), "resources",
+               "It needs 1 CPU and a share of 1 GPU", "without a GPU that has room for its share: n1",
+               "Job 1 holds a share of 1 GPU on n1");
+}

@@ -8,8 +8,12 @@ const struct caller other_caller = { .uid = OWNER + 1, .gid = OWNER + 1 };
 
 static bool read_config(void *text, const char *path, struct buffer *out, struct error *err)
 {
-    (void)path, (void)err;
-    buffer_add(out, text);
+    (void)err;
+    size_t main_size = strcspn(text, TOPOLOGY_CONF);
+    if (text_equal(path, "topology.conf"))
+        buffer_add(out, text_or(text_after((char *)text + main_size, TOPOLOGY_CONF), ""));
+    else
+        buffer_append(out, text, main_size);
     return true;
 }
 

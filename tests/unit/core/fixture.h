@@ -8,6 +8,8 @@
 
 #define FIXTURE(name, config) CLEANUP(fixture_free) struct fixture *name = fixture_new(config)
 #define OWNER 1000
+/* In a fixture's configuration, the text after this mark is topology.conf. */
+#define TOPOLOGY_CONF "\f"
 
 struct fixture {
     struct core *core;
