@@ -9,6 +9,7 @@
 #include "controller/nodes/node_claims.h"
 #include "controller/nodes/remote_peer.h"
 #include "controller/nodes/removal.h"
+#include "core/idle_gpus.h"
 #include "core/memory_use.h"
 #include "core/node_events.h"
 #include "os/clock.h"
@@ -75,6 +76,11 @@ void agent_reports_handle_exit(struct peer *peer, const struct message *message)
 void agent_reports_handle_memory(struct peer *peer, const struct message *message)
 {
     core_note_memory_use(peer->controller->core, clock_wall_ms(), peer->node, message->body);
+}
+
+void agent_reports_handle_idle_gpus(struct peer *peer, const struct message *message)
+{
+    core_note_idle_gpus(peer->controller->core, clock_wall_ms(), peer->node, message->body);
 }
 
 void agent_reports_handle_health(struct peer *peer, const struct message *message)
