@@ -76,6 +76,15 @@ const char *gpu_list_reasons(struct arena *arena, const gpu_vector *gpus)
     return text.size ? arena_strdup(arena, text.data) : NULL;
 }
 
+const struct gpu *gpu_first_out_of_service(const gpu_vector *gpus)
+{
+    vector_each (gpu, gpus) {
+        if (gpu_state(gpu) != GPU_IN_SERVICE)
+            return gpu;
+    }
+    return NULL;
+}
+
 struct maybe gpu_find(const gpu_vector *gpus, const char *uuid)
 {
     for (size_t i = 0; uuid && i < gpus->count; i++) {

@@ -78,6 +78,7 @@ const char *gpu_reason(struct arena *arena, const struct gpu *gpu);
 /* Says which of a node's GPUs are out of service and why, as in "GPU 0,1: not found". Returns NULL if none
  * is. */
 const char *gpu_list_reasons(struct arena *arena, const gpu_vector *gpus);
+const struct gpu *gpu_first_out_of_service(const gpu_vector *gpus); /* Returns NULL if none is. */
 /* Returns the index of the GPU with this UUID. The result is unset if there is none, or `uuid` is NULL. */
 struct maybe gpu_find(const gpu_vector *gpus, const char *uuid);
 /* Returns the enum gpu_link from a GPU to the one at index `other` of the same list. */

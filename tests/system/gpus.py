@@ -15,13 +15,14 @@ A100, H100, T4 = "NVIDIA A100-SXM4-40GB", "NVIDIA H100 80GB HBM3", "Tesla T4"
 class Nvml:
     """NVIDIA's library, built in `folder`. An agent finds it if it is started with `env`.
 
-    Each GPU is a model's name, or a dict of settings as for `set`. `without` names calls that the library lacks.
+    Each GPU is a model's name, or a dict of settings as for `set`. The library lacks the calls in `without`.
     """
 
     def __init__(self, folder, gpus=(H100,), without=()):
         self.folder = Path(folder)
         self.env = {"LD_LIBRARY_PATH": str(folder), "NVML_STAND_IN": str(folder)}
-        subprocess.run([COMPILER, "-shared", "-fPIC", "-I", ROOT / "src", "-o", self.folder / "libnvidia-ml.so.1",
+        subprocess.run([COMPILER, "-shared", "-fPIC", "-I", ROOT / "src",
+                        "-o", self.folder / "libnvidia-ml.so.1",
                         *(f"-D{call}=hidden_{call}" for call in without),
                         Path(__file__).with_name("nvml_stand_in.c")], check=True)
         self.driver = {"loaded": 1, "count": len(gpus)}
@@ -35,9 +36,12 @@ class Nvml:
         self._write()
 
     def set(self, index, instance=None, **settings):
-        """Changes a GPU. Beside those above, the settings are `processes`, a list of (pid, MiB, busy percent);
-        `watts`; `lost`; `xids`, the list of all so far; `memory_errors`; `remap_failed`; `near_threads`, a mask;
-        and `nvlinks`, a list of buses, with -1 for a switch. None makes a figure unsupported."""
+        """Changes a GPU. None makes a figure unsupported.
+
+        Beside those above, the settings are `processes`, a list of (pid, MiB, busy percent); `watts`; `lost`;
+        `xids`, the list of all so far; `memory_errors`; `remap_failed`; `near_threads`, a mask; and
+        `nvlinks`, a list of buses, with -1 for a switch.
+        """
         gpu = self.gpus[index, instance]
         if "watts" in settings:
             now_us = time.time_ns() // 1000

@@ -77,8 +77,6 @@ static void check_declared(struct report *report, const struct node *node)
     struct arena *arena = report->arena;
     const struct hardware *declared = &node->hardware, *found = &node->machine->hardware;
     uint32_t threads = found->cpus * MAX(found->threads_per_core, 1);
-    uint64_t gpus = gres_count(&declared->gres, "gpu", NULL),
-             found_gpus = gres_count(&found->gres, "gpu", NULL);
     if (declared->cpus > threads)
         add(report, node->name,
             (struct machine_check){
@@ -93,14 +91,30 @@ static void check_declared(struct report *report, const struct node *node)
                 arena_printf(arena, "%s of memory, but there is %s", size_text(declared->memory_bytes).text,
                              size_text(found->memory_bytes).text),
                 arena_printf(arena, "Set RealMemory=%" PRIu64 " or less.", found->memory_bytes / MIB) });
-    if (gpus > found_gpus)
+}
+
+static void check_gpus(struct report *report, const struct node *node)
+{
+    struct arena *arena = report->arena;
+    size_t stand_ins = 0;
+    bool needs_cure = false;
+    vector_each (gpu, &node->gpus) {
+        stand_ins += !gpu->uuid && !gpu->missing;
+        needs_cure |= gpu_state(gpu) == GPU_MISSING || gpu_state(gpu) == GPU_FAULTY;
+    }
+    if (stand_ins > gres_count(&node->machine->hardware.gres, "gpu", NULL))
         add(report, node->name,
-            (struct machine_check){ "Declared",
-                                    arena_printf(arena,
-                                                 "%" PRIu64 " GPU%s, but NVML finds %" PRIu64
-                                                 ", so the rest are not measured",
-                                                 gpus, text_plural(gpus), found_gpus),
-                                    "Correct Gres=, or install NVIDIA's driver." });
+            (struct machine_check){
+                "Declared",
+                arena_printf(arena, "%zu GPU%s that no driver reports, and that cannot be measured",
+                             stand_ins, text_plural(stand_ins)),
+                "Correct Gres=, or install the GPUs' driver." });
+    if (gpu_first_out_of_service(&node->gpus))
+        add(report, node->name,
+            (struct machine_check){
+                "GPU health", gpu_list_reasons(arena, &node->gpus),
+                needs_cure ? "Reset or replace the GPU, or correct Gres=. `rota gpus` shows each one."
+                           : NULL });
 }
 
 static void check_node(struct report *report, const struct node *node, const char *version)
@@ -129,6 +143,7 @@ static void check_node(struct report *report, const struct node *node, const cha
     vector_each (check, &node->machine->checks)
         add(report, node->name, *check);
     check_declared(report, node);
+    check_gpus(report, node);
 }
 
 static const char *cure_for_no_status(struct arena *arena, const char *dir, const struct error *err)

@@ -82,10 +82,12 @@ static void stop_if_hit(struct core *core, struct host *host, struct live_job *j
         const char *uuid = alloc->gpu_uuids.items[i], *fault = fault_of(&arena, host->stored, uuid);
         if (!fault)
             continue;
+        AUTO_BUFFER struct buffer text = { 0 };
+        text_append_printable(&text, arena_printf(&arena, "GPU %u of %s (%s): %s", alloc->gpus.items[i],
+                                                  host_name(host), uuid, fault));
         /* A job that goes on without the node has not been stopped by the fault. */
         if (!hosts_job_outlives(job, host))
-            job->attempt->record->gpu_fault =
-                xasprintf("GPU %u of %s (%s): %s", alloc->gpus.items[i], host_name(host), uuid, fault);
+            job->attempt->record->gpu_fault = buffer_take(&text);
         hosts_evict_job(core, host, job);
         return;
     }

@@ -288,11 +288,16 @@ static void add_feature(struct arena *arena, string_vector *features, const char
         arena_push(arena, features, name);
 }
 
+const char *host_declared_features(const struct host *host)
+{
+    const struct machine *machine = host->stored->machine;
+    return text_or(host->config ? host->config->features : NULL, machine ? machine->features : NULL);
+}
+
 const char *host_listed_features(const struct host *host, struct arena *arena)
 {
     const struct machine *machine = host->stored->machine;
-    const char *declared =
-        text_or(host->config ? host->config->features : NULL, machine ? machine->features : NULL);
+    const char *declared = host_declared_features(host);
     if (!machine || !machine->gpu_report.gpus.count)
         return declared;
     string_vector features = text_split(arena, declared, ",");
@@ -386,7 +391,7 @@ bool host_follow_hardware(struct host *host)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct hardware borrowed = effective_hardware(host, &arena);
-    const struct hardware *hardware = record_copy(&arena, &hardware_type, &borrowed);
+    struct hardware *hardware = record_copy(&arena, &hardware_type, &borrowed);
     number_gpus(host, &hardware->gres, &arena);
     const char *features = all_features(host, &arena);
     AUTO_BUFFER struct buffer now = { 0 };

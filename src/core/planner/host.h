@@ -106,6 +106,7 @@ static inline void host_set_put(host_set *set, const struct host *host, bool mem
 const char *host_name(const struct host *host);
 /* Returns the features that a constraint is matched against, which include every name of the node's GPUs. */
 const char *host_features(const struct host *host);
+const char *host_declared_features(const struct host *host); /* Returns only those that the site has named. */
 /* Returns the features that listings show: those that are declared, and the models of the GPUs found. */
 const char *host_listed_features(const struct host *host, struct arena *arena);
 /* Returns whether the GPU with this number may be handed out. `stored->gpus` has the rest of its record. */

@@ -69,8 +69,6 @@ void binding_move_threads(struct confinement *job);
 
 /* In gpus.c. */
 u64_vector gpus_denied_files(struct arena *arena, const struct confine_plan *plan);
-bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
-                    struct error *err);
 
 /* In snapshot.c. Describes the processes and CPUs in the latest process tree. */
 void snapshot_describe(const struct confinement *confinement, struct arena *arena,

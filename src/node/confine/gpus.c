@@ -1,9 +1,8 @@
-/* This file decides which GPUs a run may open and how the run numbers them, and measures how much the run
- * uses them. */
-#include "model/slurm_variables.h"
+/* This file decides which GPUs a run may open, and how the run's environment names them. */
+#include "base/text.h"
 #include "node/confine/confinement.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 static bool has_number(const u32_vector *numbers, struct maybe number)
 {
@@ -131,60 +130,4 @@ void confine_name_gpus(const struct confinement *confinement, struct variables *
         name_for_amd(variables, &names[GPU_AMD], names[GPU_NVIDIA].is_managed);
     if (names[GPU_INTEL].is_managed)
         name_for_intel(variables, &names[GPU_INTEL]);
-}
-
-/* map_gpu and mask_gpu have the same syntax as map_cpu and mask_cpu, and so share their parser. */
-static bool places_by_list(struct arena *arena, const char *kind, uint32_t index, u32_vector *places)
-{
-    char *text = arena_strdup(arena, kind), *word = strstr(text, "_gpu:");
-    struct cpu_binding binding;
-    if (word)
-        word[1] = 'c';
-    if (!word || !cpu_binding_parse(arena, text, &binding, &(struct error){ 0 }) || !binding.list.count)
-        return false;
-    *places = binding.list.items[index % binding.list.count];
-    return true;
-}
-
-/* Gives the task's GPUs, as indexes among the step's GPUs on this node. An empty list means all of them. */
-static bool places_for_task(struct arena *arena, const char *kind, uint32_t index, u32_vector *places)
-{
-    uint32_t count;
-    const char *per_task = text_after(kind, "per_task:"), *single = text_after(kind, "single:");
-    if (!per_task && !single)
-        return text_list_has("none,closest,verbose", kind) || places_by_list(arena, kind, index, places);
-    if (!number_parse_u32(text_or(per_task, single), &count) || !count || count > THREAD_SET_SIZE)
-        return false;
-    for (uint32_t i = 0; i < (per_task ? count : 1); i++)
-        arena_push(arena, places, per_task ? index * count + i : index / count);
-    return true;
-}
-
-bool gpus_bind_task(const struct confinement *step, uint32_t index, struct variables *variables,
-                    struct error *err)
-{
-    struct arena *arena = variables->arena;
-    const char *kind = step->step.launch->gpu_bind,
-               *per_task = variables_get(variables, "SLURM_GPUS_PER_TASK");
-    if (!kind && per_task)
-        kind =
-            arena_printf(arena, "per_task:%s", strchr(per_task, ':') ? strrchr(per_task, ':') + 1 : per_task);
-    u32_vector places = { 0 };
-    if (!kind || !step->gpus.count)
-        return true;
-    if (!places_for_task(arena, text_or(text_after(kind, "verbose,"), kind), index, &places))
-        return error_set(
-            err, ERR_INVALID,
-            "unrecognized --gpu-bind argument \"%.40s\"; give none, closest, per_task:N, single:N, "
-            "map_gpu:LIST or mask_gpu:LIST",
-            kind);
-    struct node_alloc alloc = { 0 };
-    vector_each (place, &places) {
-        uint32_t number = step->gpus.items[*place % step->gpus.count];
-        if (!has_number(&alloc.gpus, maybe_of(number)))
-            arena_push(arena, &alloc.gpus, number);
-    }
-    if (alloc.gpus.count)
-        variables_set(variables, "CUDA_VISIBLE_DEVICES", node_alloc_gpu_list(arena, &alloc));
-    return true;
 }

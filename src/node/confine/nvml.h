@@ -4,10 +4,7 @@
  * A call attaches the process to the GPU, so read only the GPUs that jobs hold. See nvml_session.h. */
 #pragma once
 
-#include "node/confine/thread_set.h"
 #include "wire/confine_messages.h"
-
-#define NVML_MAX_GPUS 64
 
 bool nvml_read_busy(const struct gpu_device *gpu, uint32_t *percent);
 bool nvml_read_power(const struct gpu_device *gpu, uint32_t *milliwatts);

@@ -134,10 +134,38 @@ FACT(node_architecture, value_text(machine_of(row)->architecture));
 FACT(node_system, value_text(machine_of(row)->system));
 FACT(node_boot_time, node_of(row)->machine ? value_time(machine_of(row)->boot_ms) : NO_VALUE);
 FACT(node_agent_time, node_of(row)->machine ? value_time(machine_of(row)->agent_start_ms) : NO_VALUE);
-FACT(node_reason, value_text(node_of(row)->reason));
-FACT(node_reason_user,
-     node_of(row)->reason ? value_text(view_user_name(row->view, row->node->reason_uid)) : NO_VALUE);
-FACT(node_reason_time, node_of(row)->reason ? value_time(row->node->reason_ms) : NO_VALUE);
+
+uint32_t node_reason_uid(const struct node *node)
+{
+    const struct gpu *gpu = gpu_first_out_of_service(&node->gpus);
+    return node->reason || !gpu ? node->reason_uid : gpu->drain_uid;
+}
+
+/* The reasons of a node's GPUs follow its own. The user and the time are those of the first reason. */
+struct value node_reason(const struct row *row)
+{
+    const struct node *node = node_of(row);
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *gpus = gpu_list_reasons(&arena, &node->gpus);
+    return gpus ? value_printf(row, "%s%s%s", text_or(node->reason, ""), node->reason ? "; " : "", gpus)
+                : value_text(node->reason);
+}
+
+struct value node_reason_user(const struct row *row)
+{
+    const struct node *node = node_of(row);
+    return node->reason || gpu_first_out_of_service(&node->gpus)
+               ? value_text(view_user_name(row->view, node_reason_uid(node)))
+               : NO_VALUE;
+}
+
+struct value node_reason_time(const struct row *row)
+{
+    const struct node *node = node_of(row);
+    const struct gpu *gpu = gpu_first_out_of_service(&node->gpus);
+    return node->reason ? value_time(node->reason_ms) : gpu ? value_time(gpu->since_ms) : NO_VALUE;
+}
+
 FACT(node_comment, value_text(node_of(row)->comment));
 FACT(node_cpus, value_number(node_of(row)->hardware.cpus));
 FACT(node_sockets, value_number(node_of(row)->hardware.sockets));

@@ -46,3 +46,4 @@ fact partition_groups, partition_accounts, partition_denied_accounts, partition_
     partition_preempt_mode;
 fact partition_memory_per_cpu, partition_memory_per_node, partition_max_memory_per_cpu,
     partition_max_memory_per_node;
+uint32_t node_reason_uid(const struct node *node);

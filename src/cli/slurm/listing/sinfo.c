@@ -188,7 +188,8 @@ static bool shows_node(const struct sinfo *sinfo, const struct node *node)
         return false;
     if ((sinfo->dead && node->responding) || (sinfo->responding && !node->responding))
         return false;
-    if (sinfo->reasons && !sinfo->states && !node->drain && !node->down)
+    if (sinfo->reasons && !sinfo->states && !node->drain && !node->down &&
+        !gpu_first_out_of_service(&node->gpus))
         return false;
     return passes_state_tests(sinfo, node_condition(node));
 }

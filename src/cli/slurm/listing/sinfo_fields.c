@@ -55,7 +55,7 @@ static struct value whole_state(const struct row *row)
 static struct value reason_user_and_uid(const struct row *row)
 {
     struct value user = node_reason_user(row);
-    return user.text ? value_printf(row, "%s(%u)", user.text, row->node->reason_uid) : user;
+    return user.text ? value_printf(row, "%s(%u)", user.text, node_reason_uid(row->node)) : user;
 }
 
 static struct value availability(const struct row *row)

@@ -62,10 +62,13 @@ static bool read_node_command(const assignment_vector *assignments, struct node_
             command->reason = item->value;
         else if (term_abbreviates(item->key, "Comment", 3))
             command->comment = item->value;
+        else if (term_abbreviates(item->key, "Gpus", 3))
+            command->gpus = text_or(item->value, "");
         else if (!term_abbreviates(item->key, "State", 1))
             return error_set(
                 err, ERR_UNSUPPORTED,
-                "Update of this parameter is not supported: %.40s; a node takes State, Reason and Comment, "
+                "Update of this parameter is not supported: %.40s; a node takes State, Reason, Comment "
+                "and Gpu, "
                 "and the rest from the configuration file",
                 item->key);
         else if (!read_node_state(item->value, &command->verb, err))
