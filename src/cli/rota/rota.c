@@ -35,6 +35,7 @@ static const struct verb {
     { "supervise", rota_supervise, "keep its daemons running, in the foreground, as under systemd" },
     { "status", rota_status, "show whether it is running, with its nodes and jobs" },
     { "doctor", rota_doctor, "check the set-up, and give the cure for what is missing" },
+    { "gpus", rota_gpus, "list each GPU, with its jobs and its health" },
     { "why", rota_why, "say why a job waits, failed or ran slowly, and what to do" },
     { "usage", rota_usage, "show what a job has used, with charts" },
     { "logs", rota_logs, "print or follow a job's output, from any machine" },
