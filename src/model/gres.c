@@ -1,10 +1,11 @@
 #include "model/gres.h"
 
 #include "base/size.h"
+#include "model/gpu_names.h"
 
 #include <string.h>
 
-RECORD_TYPE(gres, FIELD(gres, name), FIELD(gres, type), FIELD(gres, count));
+RECORD_TYPE(gres, FIELD(gres, name), FIELD(gres, type), FIELD(gres, count), FIELD(gres, model));
 
 static bool parse_one(struct arena *arena, const char *text, struct gres *gres)
 {
@@ -64,7 +65,8 @@ bool gres_is_gpu_part(const struct gres *gres)
 bool gres_suits(const struct gres *offered, const struct gres *wanted)
 {
     return text_equal(offered->name, wanted->name) &&
-           (!wanted->type || text_equal_nocase(offered->type, wanted->type));
+           (!wanted->type || text_equal_nocase(offered->type, wanted->type) ||
+            gpu_type_names_model(wanted->type, offered->model));
 }
 
 uint64_t gres_count(const gres_vector *list, const char *name, const char *type)

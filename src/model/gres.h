@@ -12,6 +12,8 @@ struct gres {
     const char *name;
     const char *type; /* On a node, NULL means no type. In a request, it means any type. */
     uint64_t count;
+    /* For a node's GPUs, their model, by any of whose names a job may ask for them. May be NULL. */
+    const char *model;
 };
 
 typedef VECTOR(struct gres) gres_vector;
