@@ -63,6 +63,8 @@ def test_contradictory_and_unreadable_requests_are_refused(emptied):
     ]:
         done = emptied.attempt("sbatch", *options.split(), "--wrap=true")
         assert done.returncode and cause in done.stderr
+    chunks = emptied.attempt("qsub", stdin="#PBS -l select=1:ngpus=1 -l ngpus=2\ntrue\n")
+    assert chunks.returncode and "its chunks come to 1" in chunks.stderr
     step = emptied.attempt("salloc", "--gpus=2", "-n2", "srun", "--gres=gpu:2", "--gpus=1", "true")
     assert step.returncode and "not a multiple" in step.stderr
 

@@ -112,12 +112,22 @@ static void warn(struct arena *arena, const struct pbs_resources *shape, string_
                                 in_all, in_chunks));
 }
 
+static bool check_gpus(const struct pbs_resources *shape, struct error *err)
+{
+    uint64_t in_chunks = (uint64_t)shape->chunk_count * shape->chunk.gpus;
+    return !in_chunks || !shape->whole.gpus || shape->whole.gpus == in_chunks ||
+           error_set(err, ERR_SYNTAX,
+                     "the job asks for %u GPU%s in all, but its chunks come to %" PRIu64
+                     "; leave out one of the counts",
+                     shape->whole.gpus, text_plural(shape->whole.gpus), in_chunks);
+}
+
 bool pbs_resolve_resources(struct cluster_cache *cache, struct qsub_request *request, struct error *err)
 {
     struct arena *arena = cache->arena;
     struct resources *resources = &request->submission.spec.resources;
     struct pbs_resources shape = { 0 };
-    if (!pbs_shape_read(cache, &request->qsub.resources, &shape, err))
+    if (!pbs_shape_read(cache, &request->qsub.resources, &shape, err) || !check_gpus(&shape, err))
         return false;
     resolve_counts(&shape, request);
     resolve_memory(&shape, resources);
