@@ -287,6 +287,8 @@ static void explain_outage(struct findings *findings, const struct capacity_fact
         vector_each (node, &capacity->ruled_out[obstacle].nodes)
             arena_push(findings->arena, &nodes, *node);
     }
+    if (!nodes.count && capacity->closed_gpus.count)
+        return; /* Only GPUs are out of service, and they have a finding of their own. */
     const char *names = format_nodes(findings->arena, &nodes);
     findings_add(findings, "node_unavailable", WEIGHT_ATTENTION,
                  "It needs %s, which partition %s cannot give while %s %s out of service.",
@@ -362,6 +364,8 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
     explain_closing_nodes(findings, facts->job);
     explain_licenses(findings, facts);
     vector_each (capacity, &facts->capacities) {
+        if (!capacity->fits_now)
+            closed_gpus_explain(findings, &capacity->closed_gpus);
         explain_shortage(findings, capacity);
         explain_switches(findings, facts->job, capacity);
         explain_jobs_ahead(findings, capacity);

@@ -1,6 +1,7 @@
 /* waiting.h: explains why a pending job has not started. core_gather_waiting_facts supplies the facts. */
 #pragma once
 
+#include "core/explain/closed_gpus.h"
 #include "core/explain/findings.h"
 #include "core/explain/pool_state.h"
 #include "core/explain/suggestion.h"
@@ -62,6 +63,7 @@ struct capacity_facts {
     uint32_t max_switches;
     int64_t switch_wait_left_ms;
     struct ruled_out ruled_out[OBSTACLE_COUNT];
+    closed_gpu_vector closed_gpus;   /* These are on the nodes that have too few GPUs free. */
     VECTOR(struct blocker) blockers; /* The blockers that end soonest come first. */
     size_t ahead_count;              /* How many waiting jobs go before this job. */
     job_vector ahead;                /* The first few of those jobs. */

@@ -129,6 +129,9 @@ static void examine_use(struct node_scan *scan, const struct host *host, struct 
         rule_out(scan, OBSTACLE_GPU_SHARE, host, 0);
         lacking.gpus = 1;
     }
+    if (lacking.gpus)
+        closed_gpus_gather(scan->arena, host->stored, scan->demand.asked->gpu_type,
+                           &scan->capacity->closed_gpus);
     note_blockers(scan, host, lacking, gres);
 }
 
