@@ -144,7 +144,8 @@ struct gpu_use {
     uint64_t energy_ms, energy_mj;
 
     struct maybe rank; /* The rank of the job's largest process on this GPU, if its environment gives one. */
-    /* What other processes held when the GPU's memory was fullest, and the largest of them. */
+    /* What other processes held when the memory was fullest near the end of the job's work, and the largest
+     * of them. */
     uint64_t others_memory_bytes;
     struct gpu_holder holder;
     uint32_t power_limit_mw; /* 0 if the limit is not known. */

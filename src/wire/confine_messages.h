@@ -69,8 +69,9 @@ typedef VECTOR(struct gpu_process) gpu_process_vector;
 /* A reading holds the latest figures of one GPU. They are measured at different intervals, and each is the
  * average since it was last measured. Times are on the steady clock, and 0 means never. */
 struct gpu_reading {
-    uint32_t number, busy_percent;
-    uint64_t memory_bytes;
+    uint32_t number;
+    uint32_t busy_percent; /* The whole GPU's. It is 0 unless it was needed in place of each process's. */
+    uint64_t memory_bytes; /* This member is no longer set. */
     gpu_process_vector processes;
     int64_t listed_ms;     /* When the reading was made. */
     int64_t busy_ms;       /* When the busy percentages were measured. */

@@ -159,7 +159,7 @@ static bool explain_straggler(const struct summary *summary)
     const struct gpu_use *odd = is_least ? least : most;
     findings_add(findings, "gpu_straggler", WEIGHT_ATTENTION,
                  "Rank %" PRId64 " %s %s busy %s of the time, against %s %s for the other %zu. If the ranks "
-                                 "work in step, the others wait for it.",
+                 "work in step, the others wait for it.",
                  odd->rank.value, tense(summary, "kept", "has kept"), gpu_text_name(findings->arena, odd),
                  format_percent(busy_of(odd, excused)).text, is_least ? "at least" : "at most",
                  format_percent(busy_of(is_least ? least + 1 : most - 1, excused)).text, gpus.count - 1);
@@ -255,13 +255,15 @@ void gpu_use_explain(const struct summary *summary, bool was_starved)
     const struct usage *usage = summary->usage;
     if (usage->gpu_unknown_ms >=
         MAX(usage->gpu_watched_ms, (uint64_t)JUDGED_AFTER_MS * MAX(usage->gpus, 1))) {
-        findings_add(summary->findings, "gpu_unmeasured", WEIGHT_NOTE,
-                     "The driver's figures for %s could not be told from those of other processes, so it is "
-                     "credited with none.",
-                     its_gpus(summary));
-        findings_advise(
-            summary->findings,
-            "If the node's agent runs in a container, an operator can give it the host's pid namespace.");
+        findings_add(
+            summary->findings, "gpu_unmeasured", WEIGHT_NOTE,
+            "Its work on %s could not be told from that of other processes, so it is credited with none.",
+            its_gpus(summary));
+        /* If memory was measured, the driver names the job's processes, and only lacks their busy time. */
+        if (!usage->gpu_memory_peak_bytes)
+            findings_advise(
+                summary->findings,
+                "If the node's agent runs in a container, an operator can give it the host's pid namespace.");
     }
     if (!can_be_judged(summary) || was_starved)
         return;

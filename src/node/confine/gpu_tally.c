@@ -5,6 +5,8 @@ enum {
     UNEXPLAINED_PERCENT = 5,
     /* Readings come every second, so after this long the agent or the driver has stopped. */
     MAX_SILENCE_MS = 5000,
+    /* A run whose processes go on for this long after the memory was fullest did not fail because of that. */
+    BLAME_MS = 30 * 1000,
 };
 
 struct gpu_tally gpu_tally_start(struct gpu_use use, int64_t now_ms)
@@ -71,7 +73,11 @@ static void count_memory(struct gpu_tally *tally, const struct gpu_sighting *sig
         use->memory_peak_bytes = sighting->own_bytes;
         use->rank = sighting->rank;
     }
-    if (sighting->own_bytes + sighting->other_bytes >= tally->fullest_bytes && !tally->load.is_unknown) {
+    if (sighting->has_hidden && !sighting->own_processes)
+        return;
+    bool has_outlived = sighting->own_processes && tally->listed_ms - tally->fullest_ms > BLAME_MS;
+    if (sighting->own_bytes + sighting->other_bytes >= tally->fullest_bytes || has_outlived) {
+        tally->fullest_ms = tally->listed_ms;
         tally->fullest_bytes = sighting->own_bytes + sighting->other_bytes;
         use->others_memory_bytes = sighting->other_bytes;
         use->holder = sighting->holder;

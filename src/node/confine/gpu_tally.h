@@ -21,8 +21,9 @@ struct gpu_tally {
     int64_t start_ms;
     int64_t listed_ms, busy_ms, activity_ms; /* When the figures that were last counted were measured. */
     int64_t credited_ms;                     /* Activity and energy have been counted up to this time. */
-    int64_t idle_since_ms; /* The run has certainly done no work on the GPU from then until `busy_ms`. */
-    uint64_t fullest_bytes;
+    int64_t idle_since_ms;  /* The run has certainly done no work on the GPU from then until `busy_ms`. */
+    uint64_t fullest_bytes; /* What all processes held at `fullest_ms`, when `use.holder` was noted. */
+    int64_t fullest_ms;
     bool was_used, was_used_by_others; /* These cover the time since `activity_ms`. */
 };
 

@@ -74,9 +74,13 @@ static void add_gpu_figures(struct page *page, const struct usage_report *report
         add_figuref(page, "GPU", -1, "%s, not measured",
                     format_count(job_gpu_count(&report->job), "GPU").text);
     if (usage->gpu_unknown_ms)
-        add_figuref(page, usage->gpu_watched_ms ? "" : "GPU", -1,
-                    "not measured for %s, when its processes could not be told from others",
-                    format_span((int64_t)usage->gpu_unknown_ms / MAX(usage->gpus, 1)).text);
+        add_figuref(
+            page, usage->gpu_watched_ms ? "" : "GPU", -1,
+            "not measured for %s, when its work could not be told from others'%s",
+            format_span((int64_t)usage->gpu_unknown_ms / MAX(usage->gpus, 1)).text,
+            usage->gpu_memory_peak_bytes && !usage->gpu_watched_ms
+                ? arena_printf(page->arena, "; peak %s", format_size(usage->gpu_memory_peak_bytes).text)
+                : "");
     double sm = (double)usage->gpu_sm_ms / (double)MAX(usage->gpu_activity_ms, 1);
     if (usage->gpu_activity_ms)
         add_figuref(page, "Activity", sm, "%s of the SMs, %s of the tensor cores", format_percent(sm).text,

@@ -202,6 +202,7 @@ TEST(neighbours_are_told_apart_only_if_the_driver_measures_each_process)
         assert_int_equal(use.busy_ms, lacks ? 0 : 3000);
         assert_int_equal(use.unknown_ms, lacks ? 10000 : 0);
         assert_int_equal(use.memory_peak_bytes, GIB);
+        assert_int_equal(use.others_memory_bytes, 11 * GIB);
         assert_int_equal(use.energy_mj, 0);
     }
 }
@@ -271,4 +272,18 @@ TEST(a_time_without_readings_is_neither_credited_nor_idle)
     assert_in_range(use.watched_ms, 10000, 16000);
     assert_in_range(use.energy_ms, 10000, 16000);
     assert_in_range(driver.now_ms - bench.tallies[0].idle_since_ms, 0, 1000);
+}
+
+TEST(others_are_blamed_only_for_memory_that_they_held_near_the_end)
+{
+    BENCH(bench, 1, .processes = { { OWN_PID, GIB }, { OTHER_PID, 74 * GIB } });
+    pass(&bench, 1);
+    driver.processes[1].pid = 0;
+    assert_int_equal(pass(&bench, 5).others_memory_bytes, 74 * GIB);
+    assert_int_equal(pass(&bench, 60).others_memory_bytes, 0);
+
+    driver.processes[1].pid = OTHER_PID;
+    pass(&bench, 1);
+    driver.processes[0].pid = driver.processes[1].pid = 0;
+    assert_int_equal(pass(&bench, 60).others_memory_bytes, 74 * GIB);
 }
