@@ -43,6 +43,11 @@ static void explain_cancellation(const struct ending_text *ending)
 static void explain_lost_node(const struct ending_text *ending, const struct job *job, const char *subject,
                               enum weight weight)
 {
+    if (job->allocation->gpu_fault) {
+        findings_add(ending->findings, "gpu_fault", weight, "%s was stopped after %s by a fault of %s.",
+                     subject, run_time(ending, job).text, job->allocation->gpu_fault);
+        return;
+    }
     findings_add(ending->findings, "node_lost", weight, "%s lost %s%s after %s.", subject,
                  job->allocation->node_allocs.count > 1 ? "one of its nodes, " : "its node, ",
                  arena_printf(ending->findings->arena, "%s,", nodes_of(ending->findings->arena, job)),
