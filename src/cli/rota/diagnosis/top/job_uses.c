@@ -7,7 +7,7 @@ enum {
     INTERVAL_MS = 3000,
     MAX_REFRESH_MS = 100,
     /* A job whose nodes do not answer would hold up the screen, so it is left alone for this long. */
-    SILENT_PAUSE_MS = 60 * 1000,
+    SILENT_PAUSE_MS = 15 * 1000,
     FIRST_ROWS = 50, /* The screen's size is not known before the first layout. */
 };
 
