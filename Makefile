@@ -12,8 +12,10 @@ TEST_JOBS ?= 5
 # Each fuzz target runs for this long. With 0, each gets a few thousand inputs.
 FUZZ_SECONDS ?= 0
 SOAK_SECONDS ?= 900
+# This Python runs gpu-check, and must have PyTorch.
+GPU_PYTHON ?= python3
 
-.PHONY: all configure install install-commands package test sanitize coverage fuzz soak demo bench lint clean
+.PHONY: all configure install install-commands package test sanitize coverage fuzz soak gpu-check demo bench lint clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -63,6 +65,9 @@ fuzz:
 soak: all
 	@scripts/install-packages test
 	ROTA_TEST_BUILD=$(BUILD) SOAK_SECONDS=$(SOAK_SECONDS) $(PYTHON) -m pytest -qs -m slow tests/system/test_soak.py
+
+gpu-check: all
+	@ROTA_TEST_BUILD=$(BUILD) $(GPU_PYTHON) tests/gpu/check.py $(GPU_CHECKS)
 
 demo: all
 	@examples/demo $(BUILD)/bin
