@@ -307,6 +307,11 @@ void node_alloc_format_gres(const struct node_alloc *alloc, struct buffer *out)
         ranges_format_plain(&devices, &list);
         buffer_add(&list, ")");
     }
+    if (alloc->gpu_memory_bytes && alloc->gpus.count) {
+        buffer_separate(&list, ",");
+        buffer_printf(&list, "gpumem:%s(IDX:%u)", size_text(alloc->gpu_memory_bytes / MIB * MIB).text,
+                      alloc->gpus.items[0]);
+    }
     buffer_add(out, buffer_text(&list));
 }
 
