@@ -235,3 +235,21 @@ gpu_vector gpu_numbering_match(struct arena *arena, const gres_vector *gres,
     }
     return gpus;
 }
+
+void gpu_numbering_note_models(struct arena *arena, gres_vector *gres, const gpu_vector *gpus)
+{
+    size_t number = 0;
+    vector_each (entry, gres) {
+        const char *model = NULL;
+        bool is_mixed = false;
+        for (uint64_t i = 0; gres_is_gpu(entry) && i < entry->count; i++) {
+            const char *own = gpus->items[number++].model;
+            is_mixed |= model && own && !text_equal(model, own);
+            model = text_or(own, model);
+        }
+        bool is_named_for_model =
+            model && (!entry->type || text_equal_nocase(entry->type, gpu_short_type(arena, model)) ||
+                      text_equal_nocase(entry->type, gpu_long_type(arena, model)));
+        entry->model = is_named_for_model && !is_mixed ? model : NULL;
+    }
+}

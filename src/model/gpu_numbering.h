@@ -22,6 +22,10 @@ struct gpu_sources {
 /* Returns the list of resources of a node that declares none: an entry for each model of GPU that it has, or
  * had and has lost. */
 gres_vector gpu_numbering_detect(struct arena *arena, const struct gpu_sources *sources);
+/* Gives each entry of GPUs its `model`, if all of its GPUs have the same one. An entry with a type of the
+ * site's own choosing gets none, since a site may choose "a100_80gb" to keep those GPUs from jobs that ask
+ * for "a100". */
+void gpu_numbering_note_models(struct arena *arena, gres_vector *gres, const gpu_vector *gpus);
 /* Returns one GPU for each that `gres` counts, in the same order. Where nothing that was found suits, the GPU
  * is missing, or a stand-in if the machine has never had a driver. The result borrows from the arguments. */
 gpu_vector gpu_numbering_match(struct arena *arena, const gres_vector *gres,

@@ -2,9 +2,12 @@
 #include "fuzz.h"
 #include "model/config/config.h"
 
-/* Every file has the same content, so an Include is always a loop. */
-static bool read_file(void *content, UNUSED const char *path, struct buffer *out, UNUSED struct error *err)
+/* Every file has the same content, so an Include is always a loop. The files beside the main one are empty,
+ * because they have syntaxes of their own. */
+static bool read_file(void *content, const char *path, struct buffer *out, UNUSED struct error *err)
 {
+    if (text_list_has("/etc/gres.conf,/etc/topology.conf", path))
+        return true;
     buffer_append(out, ((struct bytes *)content)->data, ((struct bytes *)content)->size);
     return true;
 }

@@ -52,6 +52,12 @@ def test_gpus_are_found_with_their_links_and_a_job_is_placed_near_its_own(make_c
                        "ROTA_TASK_CPUS") == "8-9"
 
 
+def test_a_model_as_a_constraint_chooses_the_gpu(make_cluster, tmp_path):
+    cluster = start(make_cluster, Nvml(tmp_path, MIXED))
+    assert cluster.run("srun", "-Ct4", "--gpus=1", "printenv", "SLURM_STEP_GPUS") == "2"
+    assert cluster.run("srun", "-Ct4", "hostname")
+
+
 def test_the_agent_offers_only_the_gpus_that_it_was_given(make_cluster, tmp_path):
     cluster = start(make_cluster, Nvml(tmp_path, MIXED), CUDA_VISIBLE_DEVICES="GPU-0,2", ROTA_CGROUPS="none")
     assert cluster.run("sinfo", "-h", "-o", "%G") == "gpu:a100:1,gpu:t4:1"
@@ -66,6 +72,15 @@ def test_gres_conf_names_the_gpus_that_are_offered(make_cluster, tmp_path):
     cluster.env.update(Nvml(tmp_path, MIXED).env, ROTA_CGROUPS="none")
     assert listed(cluster.up(), "uuid") == ["GPU-10000000", "GPU-00000000"]
     assert cluster.run("srun", "--gres=gpu:x1:1", "printenv", "CUDA_VISIBLE_DEVICES") == "2"
+
+
+def test_a_prolog_is_told_the_uuids(make_cluster, tmp_path):
+    prolog = tmp_path / "prolog"
+    prolog.write_text(f"#!/bin/sh\necho $ROTA_GPU_UUIDS >{tmp_path}/uuids\n")
+    prolog.chmod(0o755)
+    cluster = start(make_cluster, Nvml(tmp_path, MIXED), f"Gres=gpu:t4:1\nProlog={prolog}")
+    cluster.run("srun", "--gpus=1", "true")
+    assert (tmp_path / "uuids").read_text() == "GPU-10000000\n"
 
 
 def test_mig_instances_are_offered_by_profile_beside_whole_gpus(make_cluster, tmp_path):

@@ -28,18 +28,24 @@ static struct site site_of(const struct inventory *inventory, struct arena *aren
 {
     struct site site = { inventory, arena, { .declares = inventory->config->licenses.count > 0 } };
     vector_each (host, &inventory->hosts)
-        site_names_add_node(arena, &site.names, host_features(*host), &(*host)->hardware->gres);
+        site_names_add_node(arena, &site.names, host_declared_features(*host), &(*host)->hardware->gres);
     resource_aliases_parse(arena, inventory->config->resource_aliases, &site.aliases, &(struct error){ 0 });
     return site;
 }
 
-static bool has_feature(const struct site *site, const char *name)
+static bool is_among(const struct site *site, const char *features_of(const struct host *host),
+                     const char *name)
 {
     vector_each (host, &site->inventory->hosts) {
-        if (text_list_has(host_features(*host), name))
+        if (text_list_has(features_of(*host), name))
             return true;
     }
     return false;
+}
+
+static bool has_feature(const struct site *site, const char *name)
+{
+    return is_among(site, host_features, name);
 }
 
 static bool has_typed_gres(const struct site *site, const char *name, const char *type)
@@ -126,12 +132,14 @@ static const char *adapt_constraint(const struct site *site, const char *constra
     return kept.count ? text_join(site->arena, &kept, "&") : NULL;
 }
 
-/* Many sites make a feature of each GPU type, so that jobs write "--gpus=1 --constraint=a100". */
+/* Jobs often write "--gpus=1 --constraint=a100". As a feature, that would allow any GPU of a node that has an
+ * A100. */
 static void adapt_gpu_type(const struct site *site, struct resources *asked)
 {
     if (asked->gpu_type) {
         asked->gpu_type = meaning_of(site, asked->gpu_type, has_gpu_type, false);
-    } else if (asked->constraint && resources_gpu_count(asked, 1) && !has_feature(site, asked->constraint) &&
+    } else if (asked->constraint && resources_gpu_count(asked, 1) &&
+               !is_among(site, host_declared_features, asked->constraint) &&
                has_gpu_type(site, asked->constraint)) {
         asked->gpu_type = asked->constraint;
         asked->constraint = NULL;

@@ -393,6 +393,7 @@ bool host_follow_hardware(struct host *host)
     struct hardware borrowed = effective_hardware(host, &arena);
     struct hardware *hardware = record_copy(&arena, &hardware_type, &borrowed);
     number_gpus(host, &hardware->gres, &arena);
+    gpu_numbering_note_models(&arena, &hardware->gres, &host->stored->gpus);
     const char *features = all_features(host, &arena);
     AUTO_BUFFER struct buffer now = { 0 };
     fingerprint(host, hardware, features, &now);

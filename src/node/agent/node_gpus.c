@@ -15,13 +15,14 @@ enum {
     TICK_MS = 500,
     MIN_INTERVAL_MS = 2000,
     MAX_INTERVAL_MS = 30 * 1000,
-    /* The pause after an inspection is at least this many times the CPU time that it took. Inspections matter less
-     * while every GPU is held, because no GPU is waiting to be handed out. */
+    /* The pause after an inspection is at least this many times the CPU time that it took. Inspections matter
+     * less while every GPU is held, because no GPU is waiting to be handed out. */
     IDLE_PAUSE_FACTOR = 100,
     HELD_PAUSE_FACTOR = 1000,
-    /* The pause is also at least this many times the inspection's length, so that a reset finds the GPUs free. */
+    /* The pause is also at least this many times the inspection's length, so that a reset finds the GPUs
+     * free. */
     DETACHED_FACTOR = 10,
-    SUSPICION_MS = 5000,
+    SUSPICION_MS = 20 * 1000,
 };
 
 /* A hold outlasts its job until an inspection that began after the job's end has ended too. */
@@ -54,13 +55,15 @@ static bool is_held(const char *uuid)
     bool held = false;
     pthread_mutex_lock(&gpus.lock);
     vector_each (hold, &gpus.holds)
-        held |= text_equal(hold->uuid, uuid) && maybe_or(hold->released_in, INT64_MAX) >= gpus.inspections_begun;
+        held |=
+            text_equal(hold->uuid, uuid) && maybe_or(hold->released_in, INT64_MAX) >= gpus.inspections_begun;
     pthread_mutex_unlock(&gpus.lock);
     return held;
 }
 
-/* Detaches from the GPUs that no job holds. Returns whether every GPU that the node offers is held. */
-static bool follow_holds(const struct found_gpus *found)
+/* Detaches from the GPUs that no job holds. Returns how many are held if that is all that the node offers,
+ * and otherwise 0. */
+static size_t follow_holds(const struct found_gpus *found)
 {
     AUTO_ARENA struct arena arena = { 0 };
     string_vector held = { 0 };
@@ -73,10 +76,10 @@ static bool follow_holds(const struct found_gpus *found)
     }
     NVML_LOCK();
     nvml_session_keep_only(&held);
-    return are_all_held && held.count;
+    return are_all_held ? held.count : 0;
 }
 
-static struct found_gpus *inspection(const struct found_gpus *earlier)
+static struct found_gpus *inspect(const struct found_gpus *earlier)
 {
     AUTO_ARENA struct arena arena = { 0 };
     pthread_mutex_lock(&gpus.lock);
@@ -96,29 +99,38 @@ static void publish(const struct found_gpus *found)
     eventfd_write(gpus.to_loop_fd, 1);
 }
 
+/* The time at which an inspection ended, and what it took. */
+struct effort {
+    int64_t end_ms, length_ms, cpu_us;
+};
+
+/* `held` counts the GPUs if jobs hold all of them, and is otherwise 0. */
+static int64_t due_ms(struct effort last, size_t held)
+{
+    int64_t by_cpu_ms = (held ? HELD_PAUSE_FACTOR : IDLE_PAUSE_FACTOR) * last.cpu_us / 1000;
+    int64_t least_ms = MAX(MIN_INTERVAL_MS * MAX((int64_t)held, 1), DETACHED_FACTOR * last.length_ms);
+    return last.end_ms + MIN(MAX(by_cpu_ms, least_ms), MAX_INTERVAL_MS);
+}
+
 static void *keep_inspecting(void *first)
 {
     struct found_gpus *found = first;
-    for (int64_t due_ms = clock_steady_ms() + MIN_INTERVAL_MS;;) {
+    for (struct effort last = { clock_steady_ms() };;) {
         poll(&(struct pollfd){ gpus.to_thread_fd, POLLIN, 0 }, 1, TICK_MS);
         bool is_asked = eventfd_read(gpus.to_thread_fd, &(eventfd_t){ 0 }) == 0;
         bool has_xid = gpu_inspection_note_xids(&found->list);
-        int64_t start_ms = clock_steady_ms(), start_cpu_us = clock_thread_cpu_us();
-        if (!is_asked && !has_xid && start_ms < due_ms) {
-            follow_holds(found);
+        if (!is_asked && !has_xid && clock_steady_ms() < due_ms(last, follow_holds(found)))
             continue;
-        }
-        AUTO_FREE struct found_gpus *earlier = found;
-        /* An inspection may hang on the GPU that has just failed. */
+        /* The Xid is passed on first, because an inspection may hang on the GPU that has just failed. */
         if (has_xid)
-            publish(earlier);
-        found = inspection(earlier);
+            publish(found);
+        int64_t start_ms = clock_steady_ms(), start_cpu_us = clock_thread_cpu_us();
+        AUTO_FREE struct found_gpus *earlier = found;
+        found = inspect(earlier);
         publish(found);
-        int64_t factor = follow_holds(found) ? HELD_PAUSE_FACTOR : IDLE_PAUSE_FACTOR,
-                end_ms = clock_steady_ms();
-        int64_t pause_ms = MAX(factor * (clock_thread_cpu_us() - start_cpu_us) / 1000,
-                               DETACHED_FACTOR * (end_ms - start_ms));
-        due_ms = end_ms + MIN(MAX(pause_ms, MIN_INTERVAL_MS), MAX_INTERVAL_MS);
+        follow_holds(found);
+        last = (struct effort){ clock_steady_ms(), clock_steady_ms() - start_ms,
+                                clock_thread_cpu_us() - start_cpu_us };
     }
     return NULL;
 }
@@ -156,7 +168,8 @@ const struct found_gpus *node_gpus(void)
         return gpus.current;
     AUTO_ARENA struct arena arena = { 0 };
     gpus.has_nvml = nvml_session_load();
-    struct found_gpus found = gpu_inspection_take(&arena, &(struct found_gpus){ 0 }, gpus.has_nvml, may_be_held);
+    struct found_gpus found =
+        gpu_inspection_take(&arena, &(struct found_gpus){ 0 }, gpus.has_nvml, may_be_held);
     follow_holds(&found);
     return gpus.current = record_clone(&found_gpus_type, &found);
 }
@@ -178,11 +191,24 @@ struct gpu_report node_gpus_report(struct arena *arena)
     return report;
 }
 
+/* A new hold replaces a released one of the same GPU, so that a run of short jobs does not lengthen the list.
+ */
+static void add_hold(uint64_t job, const char *uuid)
+{
+    vector_each (hold, &gpus.holds) {
+        if (hold->released_in.set && !hold->suspected_in.set && text_equal(hold->uuid, uuid)) {
+            *hold = (struct hold){ job, hold->uuid };
+            return;
+        }
+    }
+    vector_push(&gpus.holds, (struct hold){ job, xstrdup(uuid) });
+}
+
 void node_gpus_hold(uint64_t job, const string_vector *uuids)
 {
     pthread_mutex_lock(&gpus.lock);
     for (size_t i = 0; gpus.to_loop_fd >= 0 && i < uuids->count; i++)
-        vector_push(&gpus.holds, (struct hold){ job, xstrdup(uuids->items[i]) });
+        add_hold(job, uuids->items[i]);
     pthread_mutex_unlock(&gpus.lock);
 }
 
@@ -226,8 +252,8 @@ static bool settle_holds(void)
     size_t kept = 0;
     int64_t now_ms = clock_steady_ms();
     vector_each (hold, &gpus.holds) {
-        if (hold->suspected_in.set &&
-            (hold->suspected_in.value < gpus.inspections_ended || now_ms - hold->suspected_ms > SUSPICION_MS)) {
+        if (hold->suspected_in.set && (hold->suspected_in.value < gpus.inspections_ended ||
+                                       now_ms - hold->suspected_ms > SUSPICION_MS)) {
             hold->suspected_in.set = false;
             has_cleared = true;
         }
@@ -281,7 +307,7 @@ struct node_gpus_listener *node_gpus_listen(struct event_base *base,
         handlers, context, event_new(base, gpus.to_loop_fd, EV_READ | EV_PERSIST, on_news, listener)
     };
     /* The timeout ends a suspicion even if the driver never answers. */
-    event_add(listener->news, &(struct timeval){ .tv_sec = SUSPICION_MS / 1000 });
+    event_add(listener->news, &(struct timeval){ .tv_sec = SUSPICION_MS / 4000 });
     return listener;
 }
 

@@ -19,9 +19,10 @@ struct gpu_report node_gpus_report(struct arena *arena);
  */
 void node_gpus_hold(uint64_t job, const string_vector *uuids);
 void node_gpus_release(uint64_t job);
-/* Starts an inspection at once if the job has GPUs, since one of them may be why a run of the job has failed. */
+/* Starts an inspection at once if the job has GPUs, since one of them may be why a run of the job has failed.
+ */
 void node_gpus_suspect(uint64_t job);
-/* Returns whether that inspection has yet to end. It is given up after a few seconds. */
+/* Returns whether that inspection has yet to end. It is given up if the driver hangs. */
 bool node_gpus_is_suspect(uint64_t job);
 
 struct node_gpus_handlers {
