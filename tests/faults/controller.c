@@ -2,6 +2,7 @@
  * a folder, signals and an event loop, none of which the simulation has. */
 #include "world.h"
 
+#include "base/text.h"
 #include "controller/dispatch.h"
 #include "controller/features.h"
 #include "controller/loop/commits.h"
@@ -13,7 +14,9 @@
 
 static bool read_config(void *context, const char *path, struct buffer *out, struct error *err)
 {
-    (void)context, (void)path, (void)err;
+    (void)context, (void)err;
+    if (text_equal(path, "gres.conf"))
+        return true;
     buffer_printf(out, "NodeName=n[0-%d] CPUs=%d\nSlurmdTimeout=%d\nKillWait=5\n", NODE_COUNT - 1, NODE_CPUS,
                   LEASE_S);
     return true;

@@ -1,5 +1,6 @@
 #include "controller/fixture.h"
 
+#include "base/text.h"
 #include "controller/loop/open_commit.h"
 #include "controller/loop/persistence.h"
 #include "store/database.h"
@@ -54,7 +55,9 @@ static void forget_peer(struct peer *peer)
 
 static bool read_config(void *context, const char *path, struct buffer *out, struct error *err)
 {
-    (void)context, (void)path, (void)err;
+    (void)context, (void)err;
+    if (text_equal(path, "gres.conf"))
+        return true;
     buffer_add(out, "NodeName=n1 CPUs=1\n");
     return true;
 }

@@ -5,6 +5,7 @@
 #include "seeded.h"
 #include "unit.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -27,7 +28,8 @@ static bool read_file(void *context, const char *path, struct buffer *out, struc
             return true;
         }
     }
-    return error_set(err, ERR_SYSTEM, "cannot open %s", path);
+    errno = ENOENT;
+    return error_errno(err, "cannot open %s", path);
 }
 
 static void match_files(void *context, struct arena *arena, const char *pattern, string_vector *paths)
