@@ -1,5 +1,6 @@
 #include "node/shepherd/prolog_epilog.h"
 
+#include "base/text.h"
 #include "node/common/site_script.h"
 #include "os/clock.h"
 
@@ -26,6 +27,8 @@ static const char **make_environment(struct arena *arena, enum prolog_epilog_kin
                   kind == SITE_PROLOG ? "prolog_slurmd" : "epilog_slurmd");
     if (alloc->gpus.count)
         variables_set(&variables, "CUDA_VISIBLE_DEVICES", node_alloc_gpu_list(arena, alloc));
+    if (alloc->gpu_uuids.count)
+        variables_set(&variables, "ROTA_GPU_UUIDS", text_join(arena, &alloc->gpu_uuids, ","));
     if (kind == SITE_EPILOG)
         variables_set(&variables, "SLURM_JOB_EXIT_CODE2",
                       arena_printf(arena, "%u:%u", outcome->exit_code, outcome->signal));
