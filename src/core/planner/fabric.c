@@ -73,7 +73,9 @@ struct fabric fabric_lay_out(struct inventory *inventory)
     vector_each (each, &network->switches)
         arena_push(scratch, &switches, each);
     vector_sort(&switches, compare_levels);
+    uint32_t top = 0;
     vector_each (each, &switches) {
+        top = (*each)->level;
         const host_set *hosts = inventory_set_of(inventory, scratch, (*each)->nodes);
         if (!(*each)->level)
             add_leaf(&survey, hosts);
@@ -81,7 +83,6 @@ struct fabric fabric_lay_out(struct inventory *inventory)
     }
 
     /* Nothing is known of the remaining hosts, so a job takes several of them only as a last resort. */
-    uint32_t top = switches.items[switches.count - 1]->level;
     host_set *remaining = inventory_new_set(inventory, scratch);
     vector_each (host, &inventory->places)
         host_set_put(remaining, *host, !survey.fabric.leaf_of[(*host)->place]);
