@@ -2,6 +2,7 @@
 #include "sim/sacct.h"
 #include "base/duration.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "unit.h"
 
 #include <string.h>
@@ -13,7 +14,9 @@
 
 static bool read_site(void *context, const char *path, struct buffer *out, struct error *err)
 {
-    (void)context, (void)path, (void)err;
+    (void)context, (void)err;
+    if (text_equal(path, "gres.conf"))
+        return true;
     buffer_add(out,
                "NodeName=n[1-2] CPUs=8\nPartitionName=cpu Nodes=ALL Default=YES MaxTime=600 DefaultTime=5\n"
                "PartitionName=gpu Nodes=ALL\n");
