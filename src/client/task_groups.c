@@ -212,6 +212,13 @@ static struct task_group group_of(const struct sorting *sorting, const struct bu
     return group;
 }
 
+static int compare_first_tasks(const void *left, const void *right)
+{
+    const struct task_group *a = left, *b = right;
+    return COMPARE(ranges_empty(&a->tasks) ? 0 : ranges_first(&a->tasks),
+                   ranges_empty(&b->tasks) ? 0 : ranges_first(&b->tasks));
+}
+
 struct task_groups task_groups_make(struct client *client, const struct job_listing *listing,
                                     int64_t deadline_ms)
 {
@@ -232,6 +239,7 @@ struct task_groups task_groups_make(struct client *client, const struct job_list
         join_smallest(&sorting, &buckets);
     vector_each (bucket, &buckets)
         vector_push(&made.groups, group_of(&sorting, *bucket));
+    vector_sort(&made.groups, compare_first_tasks);
     arena_free(&sorting.arena);
     return made;
 }

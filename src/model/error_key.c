@@ -31,6 +31,14 @@ static const char *skip_name(const char *at)
     return is_path && !memmem(at, size, "Error:", strlen("Error:")) ? at + size : NULL;
 }
 
+/* Returns the end of the path of a script's copy that begins here, or NULL. Each run has a copy of its own.
+ */
+static const char *skip_script_copy(const char *at)
+{
+    size_t size = strcspn(at, " ");
+    return memmem(at, size, "/script-", strlen("/script-")) ? at + size : NULL;
+}
+
 static void add_masked(const char *line, enum error_key_detail detail, struct buffer *key)
 {
     const struct known_error *known = known_errors_match(line);
@@ -41,7 +49,9 @@ static void add_masked(const char *line, enum error_key_detail detail, struct bu
     buffer_printf(key, "\n%s\n", known ? known->sign : "");
     for (const char *at = line += strspn(line, " "); *at;) {
         bool begins_word = at == line || at[-1] == ' ';
-        const char *end = begins_word && detail == ERROR_KEY_WITHOUT_NAMES ? skip_name(at) : NULL;
+        const char *end = NULL;
+        if (begins_word)
+            end = detail == ERROR_KEY_WITHOUT_NAMES ? skip_name(at) : skip_script_copy(at);
         if (!end && isdigit((unsigned char)at[begins_word && *at == '-']))
             end = skip_number(at);
         buffer_append(key, end ? "#" : at, 1);
@@ -55,6 +65,9 @@ void error_key_add(const struct output_errors *errors, bool uses_last_line, enum
     const char *cause = errors->cause;
     if (uses_last_line && (!cause || errors->cause_is_old))
         cause = errors->last_line;
+    /* The folder of a script's copy differs from node to node. */
+    if (errors->cause_is_beside_script || errors->setup_is_beside_script)
+        detail = ERROR_KEY_WITHOUT_NAMES;
     add_masked(text_or(errors->setup, ""), detail, key);
     add_masked(text_or(cause, ""), detail, key);
     buffer_printf(key, "\n%d", errors->cause_is_beside_script);

@@ -30,6 +30,7 @@ const struct known_error known_errors[] = {
     { KNOWN_HARMLESS, "slurmstepd: error: *** " },
     { KNOWN_HARMLESS, "slurmstepd: error: Detected " },
     { KNOWN_HARMLESS, "rota: ", .shape = "rota:*memory*" },
+    { KNOWN_HARMLESS, "Killed", .shape = "Killed|*:?line?*[0-9]?Killed*" },
     { KNOWN_HARMLESS, "failed call to cuInit" },
     { KNOWN_LAUNCHER, "ChildFailedError" },
     { KNOWN_LAUNCHER, "failed (exitcode: " },

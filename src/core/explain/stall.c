@@ -78,6 +78,9 @@ void stall_describe(struct findings *findings, const struct job_facts *facts)
         findings_detail(findings, "%s", waits.items[i]);
     if (facts->job->state == JOB_TIMEOUT)
         findings_advise(findings, "Find out what it was waiting for, since it may have hung.");
+    else if (facts->job->spec->kind != JOB_BATCH)
+        findings_advise(findings, "If you no longer need it, give its resources back with `scancel %s`.",
+                        format_job(facts->job).text);
     else
         findings_advise(findings,
                         "Unless it is meant to wait, it has hung. Look inside with `rota exec %s`, or end it "

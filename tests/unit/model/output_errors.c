@@ -14,7 +14,7 @@ struct sample {
 };
 
 /* These lines were printed by bash 5.2, dash 0.5, coreutils 9.1, glibc 2.36, Python 3.11, g++ 12, Open
- * MPI 4.1, conda 26.7, micromamba, Lmod, Environment Modules, OpenJDK, Node and rota. */
+ * MPI 4.1, conda 26.7, micromamba, Lmod, Environment Modules, OpenJDK, Node, PyTorch on CPUs, and rota. */
 static const struct sample recorded[] = {
     { KNOWN_HARMLESS, NULL, "srun: error: n1: task 0: Exited with exit code 3" },
     { KNOWN_HARMLESS, NULL,
@@ -22,9 +22,13 @@ static const struct sample recorded[] = {
     { KNOWN_HARMLESS, NULL,
       "slurmstepd: error: Detected 1 oom_kill event in StepId=1.batch. Some of the step tasks have been OOM "
       "Killed." },
+    { KNOWN_HARMLESS, NULL, "Killed" },
     { KNOWN_HARMLESS, NULL, "rota: killed for memory: process 77, python3" },
     { KNOWN_HARMLESS, NULL, "<string>:1: UserWarning: No such file or directory" },
     { KNOWN_LAUNCHER, NULL, "Primary job  terminated normally, but 1 process returned" },
+    { KNOWN_LAUNCHER, NULL, "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:" },
+    { KNOWN_LAUNCHER, NULL, "api.py:1002] failed (exitcode: 1) local_rank: 1 (pid: 12002) of binary: " },
+    { KNOWN_EFFECT, "another rank", "gloo/transport/tcp/pair.cc:561] Connection closed by peer " },
     { KNOWN_EFFECT, NULL, "subprocess.CalledProcessError: Command 'false' returned non-zero exit status 1." },
     { KNOWN_EFFECT, NULL, "ConnectionResetError: [Errno 104] Connection reset by peer" },
     { KNOWN_SETUP, "conda.sh", "CondaError: Run 'conda init' before 'conda activate'" },
@@ -68,12 +72,6 @@ static const struct sample reported[] = {
     { KNOWN_HARMLESS, NULL,
       "E tensorflow/stream_executor/cuda/cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_NO_DEVICE: no "
       "CUDA-capable device is detected" },
-    { KNOWN_LAUNCHER, NULL, "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:" },
-    { KNOWN_LAUNCHER, NULL,
-      "ERROR:torch.distributed.elastic.multiprocessing.api:failed (exitcode: 1) local_rank: 0 (pid: 1622990) "
-      "of binary: /usr/bin/python3" },
-    { KNOWN_EFFECT, "another rank",
-      "RuntimeError: [gloo/transport/tcp/pair.cc:547] Connection closed by peer [127.0.0.1]:50332" },
     { KNOWN_EFFECT, "another rank",
       "ncclRemoteError: A call failed possibly due to a network error or a remote process exiting "
       "prematurely." },
@@ -247,6 +245,8 @@ TEST(errors_that_differ_only_in_numbers_share_a_key)
     assert_true(share_key("loss 1.5e-3 at step 7, at 0x7f3a", "loss -12 at step 1,024, at 0xb0", numbers));
     assert_true(share_key("cannot allocate 20.00 MiB", "cannot allocate 1.5 GiB", numbers));
     assert_true(share_key("CUDA out of memory. Process 7 has 1 GiB", "CUDA out of memory.", numbers));
+    assert_true(
+        share_key("/a/script-ab.Xy: line 2: fit: oops", "/b/script-cd.Zw: line 2: fit: oops", numbers));
     assert_false(share_key("KeyError: 'lr'", "KeyError: 'seed'", numbers));
     assert_true(share_key("KeyError: 'lr'", "KeyError: 'seed'", names));
     assert_true(share_key("ValueError: bad a/cat.png", "ValueError: bad b/dog.png", names));

@@ -7,6 +7,7 @@
 #include "controller/requests/explain/node_query.h"
 #include "controller/requests/explain/usage.h"
 #include "core/explain/error_source.h"
+#include "core/lifecycle/gpu_models.h"
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/reasons.h"
 #include "model/censor.h"
@@ -129,6 +130,9 @@ static void reply(struct node_query *query, struct peer *peer)
         facts.waiting = &waiting;
     }
     add_errors(query, &facts, &report.gaps);
+    if (facts.job->allocation &&
+        (facts.usage.gpu_shortage.kind || output_errors_are(&facts.errors.found, KNOWN_GPU_MEMORY)))
+        core_gather_gpu_models(core, arena, &facts);
 
     struct explanation explanation = { *facts.job, facts.now_ms, explain_job(arena, &facts), report.gaps };
     if (!facts.for_owner)

@@ -1,0 +1,81 @@
+"""Tests how `rota why` finds the cause of a failure, and the command that it gives to run the job again."""
+import json
+import shlex
+
+from harness import wait_until
+
+SWEEP = """#!/bin/bash
+case $ROTA_ITEM in
+  nan*) python3 -c "raise ValueError('loss is nan at step $SLURM_ARRAY_TASK_ID')" ;;
+  lib) python3 -c 'import no_such_library' ;;
+  hidden) no-such-command; true ;;
+esac
+"""
+
+
+def why(cluster, job):
+    return json.loads(cluster.run("rota", "why", job, "--json"))
+
+
+def words(cluster, job, code):
+    """Returns the job's findings with this code, as one text."""
+    return " ".join(text for each in why(cluster, job)["findings"] if each["code"] == code
+                    for text in [each["text"], each["advice"], *each["details"]])
+
+
+def test_a_sweep_is_grouped_by_its_errors(lab):
+    (lab.work / "sweep.sh").write_text(SWEEP)
+    (lab.work / "items").write_text("nan1\nfine\nlib\nnan2\nhidden\nfine\n")
+    job = lab.submit("--each=items", "sweep.sh")
+    lab.wait_done(job)
+    report = why(lab, job)
+    groups = {group["tasks"]: group for group in report["groups"]}
+    assert sorted(groups) == ["1,4", "2,6", "3", "5"]
+    assert [item["line"] for item in groups["1,4"]["items"]] == ["nan1", "nan2"]
+    assert [each["tasks"] for each in report["findings"] if "lacks a module" in each["advice"]] == ["3"]
+    assert [each["tasks"] for each in report["findings"] if each["code"] == "output_error"] == ["5"]
+    assert report["rerun"]["command"] == f"rota rerun {job} --failed"
+    page = lab.run("rota", "why", job)
+    assert f"{job}_[1,4]" in page and "4: nan2" in page and report["rerun"]["command"] in page
+
+    assert lab.run("rota", "logs", job, "--failed", "--grep", "^[A-Za-z]+Error.*[4y]").splitlines() == [
+        f"{job}_3: ModuleNotFoundError: No module named 'no_such_library'", f"{job}_4: ValueError: loss is nan at step 4"]
+    assert not lab.run("rota", "logs", job, "--failed", "--grep=no-such-command")
+    assert "grep -E" in lab.refusal("rota", "logs", job, "--grep=(", status=2)
+
+    again = lab.run(*shlex.split(groups["1,4"]["rerun"]["command"])).split()[-1]
+    lab.wait_done(again)
+    assert [group["tasks"] for group in why(lab, again)["groups"]] == ["1,4"]
+
+
+def test_the_cause_is_read_from_the_rank_that_failed_first(lab):
+    rank = "if [ $SLURM_PROCID = 1 ]; then echo 'KeyError: own' >&2; exit 3; fi; echo 'OSError: other' >&2; sleep 600"
+    job = lab.submit("-n2", "--wrap", f"srun -K -e rank-%t.err sh -c {shlex.quote(rank)}")
+    lab.wait_done(job)
+    said = words(lab, job, "exit_status") + words(lab, job, "signal")
+    assert "rank-1.err" in said and "KeyError: own" in said and "OSError" not in said
+
+
+def test_no_advice_comes_from_a_file_that_other_tasks_share(lab):
+    job = lab.submit("--array=1-2", "-o", "all.out", "--wrap", "echo 'No space left on device'; exit 1")
+    lab.wait_done(job)
+    said = words(lab, job, "exit_status")
+    assert "other tasks write to" in said and "disk is full" not in said
+
+
+def test_a_stalled_job_is_shown_with_where_it_waits(make_cluster):
+    cluster = make_cluster("StallTime=0:02\nNodeName=n1 CPUs=1\n").up()
+    job = cluster.submit("--wrap", "mkfifo pipe; srun sh -c 'exec cat 0<>pipe'")
+    said = wait_until(lambda: "cat (process" in (text := words(cluster, job, "stalled")) and text)
+    assert "waits to read from" in said and "/pipe" in said
+
+
+def test_a_stopped_python_is_told_that_its_output_was_buffered(lab):
+    program = "import time; print('lost'); time.sleep(600)"
+    jobs = [lab.submit("--wrap", f"exec python3 {option} -c {shlex.quote(program)}")
+            for option in ("", "-u")]
+    for job in jobs:
+        wait_until(lambda: "time.sleep" in lab.attempt("rota", "usage", job, "--processes", "--json").stdout)
+    lab.run("scancel", *jobs)
+    lab.wait_done(*jobs)
+    assert ["python -u" in words(lab, job, "cancelled") for job in jobs] == [True, False]
