@@ -39,7 +39,8 @@ def test_a_sweep_is_grouped_by_its_errors(lab):
     assert f"{job}_[1,4]" in page and "4: nan2" in page and report["rerun"]["command"] in page
 
     assert lab.run("rota", "logs", job, "--failed", "--grep", "^[A-Za-z]+Error.*[4y]").splitlines() == [
-        f"{job}_3: ModuleNotFoundError: No module named 'no_such_library'", f"{job}_4: ValueError: loss is nan at step 4"]
+        f"{job}_3: ModuleNotFoundError: No module named 'no_such_library'",
+        f"{job}_4: ValueError: loss is nan at step 4"]
     assert not lab.run("rota", "logs", job, "--failed", "--grep=no-such-command")
     assert "grep -E" in lab.refusal("rota", "logs", job, "--grep=(", status=2)
 
@@ -49,7 +50,8 @@ def test_a_sweep_is_grouped_by_its_errors(lab):
 
 
 def test_the_cause_is_read_from_the_rank_that_failed_first(lab):
-    rank = "if [ $SLURM_PROCID = 1 ]; then echo 'KeyError: own' >&2; exit 3; fi; echo 'OSError: other' >&2; sleep 600"
+    rank = ("if [ $SLURM_PROCID = 1 ]; then echo 'KeyError: own' >&2; exit 3; fi; "
+            "echo 'OSError: other' >&2; sleep 600")
     job = lab.submit("-n2", "--wrap", f"srun -K -e rank-%t.err sh -c {shlex.quote(rank)}")
     lab.wait_done(job)
     said = words(lab, job, "exit_status") + words(lab, job, "signal")
