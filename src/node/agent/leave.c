@@ -52,7 +52,7 @@ static void follow_notice(const struct leave_plan *plan, int64_t overdue_ms)
         signal_runs(plan, (struct run_signal){ .signal = SIGKILL, .scope = SIGNAL_EVERYTHING });
 }
 
-static bool all_runs_have_ended(struct leave_plan *plan)
+bool leave_all_runs_have_ended(struct leave_plan *plan)
 {
     AUTO_ARENA struct arena arena = { 0 };
     plan->ended_runs = 0;
@@ -76,7 +76,7 @@ static void on_tick(void *context)
         stop_runs(plan);
     if (overdue_ms > JOB_TIMEOUT_MS)
         log_warning("stopping although some jobs have yet to end");
-    if (overdue_ms > JOB_TIMEOUT_MS || (plan->is_without_controller && all_runs_have_ended(plan)))
+    if (overdue_ms > JOB_TIMEOUT_MS || (plan->is_without_controller && leave_all_runs_have_ended(plan)))
         event_base_loopbreak(plan->base);
 }
 

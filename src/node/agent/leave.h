@@ -37,4 +37,6 @@ bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit);
  * these functions after each welcome and after each launch. They do nothing unless the node is leaving. */
 void leave_repeat(struct leave_plan *plan);
 void leave_stop_new_run(const struct leave_plan *plan, struct run_id run);
+/* Returns whether nothing runs on the node. To find out, it has the runs report their exits again. */
+bool leave_all_runs_have_ended(struct leave_plan *plan);
 void leave_close(struct leave_plan *plan);
