@@ -3,6 +3,7 @@ import csv
 import json
 import os
 import pty
+import re
 import shlex
 
 from harness import wait_until
@@ -100,6 +101,15 @@ def test_a_report_groups_jobs_and_its_csv_holds_no_formula(lab):
     assert "choose user" in lab.refusal("rota", "report", "--by=colour", status=2)
 
 
+def test_a_report_by_job_shows_the_largest(lab):
+    large = lab.submit("-p", "gpuq", "--gres=gpu:1", "--wrap", "sleep 0.1")
+    lab.wait_done(large, lab.submit("-a", "1-22", "--wrap", "true"))
+    _, _, *rows, more, total = lab.run("rota", "report", "--by=job").splitlines()
+    assert len(rows) == 20 and rows[0].split()[0] == str(large)
+    assert "3 smaller" in more and total.split()[:2] == ["Total", "23"]
+    assert len(lab.run("rota", "report", "--by=job", "--all").splitlines()) == 26
+
+
 class Screen:
     """Runs a command in a tmux server of its own."""
 
@@ -131,6 +141,7 @@ def test_top_goes_from_the_queue_to_a_job_and_follows_a_resize(lab):
     screen = Screen(lab, "rota", "top")
     try:
         assert "q quit" in screen.shows("1 waiting, 1 running", "a?]2;b?", "JobHeldUser", "q quit")[23]
+        assert re.search(r"RUNNING +\d+\.\d/2 +\d+M ", "".join(screen.shows("/2 ")))
         screen.press("Enter").shows(f"Job {job} ", "of memory in use", "COMMAND")
         screen.press("l").shows("hello ?[2J")
         screen.press("n").shows("mixed", "g1")

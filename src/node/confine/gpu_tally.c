@@ -90,6 +90,13 @@ static void count_busy_time(struct gpu_tally *tally, const struct gpu_sighting *
     int64_t measured_ms = reading->busy_ms ? reading->busy_ms : reading->listed_ms;
     if (measured_ms <= tally->busy_ms)
         return;
+    /* The driver no longer measures processes that have ended, so their last figure holds for as long as they
+     * were seen. */
+    if (!sighting->own_processes && tally->seen_ms > tally->busy_ms) {
+        add_busy_time(&tally->use, &tally->load, span_ms(tally->busy_ms, tally->seen_ms));
+        tally->busy_ms = tally->seen_ms;
+        tally->idle_since_ms = tally->load.busy_percent ? tally->seen_ms : tally->idle_since_ms;
+    }
     struct maybe percent = own_percent(sighting);
     tally->load.is_unknown = !percent.set;
     tally->load.busy_percent = (uint32_t)maybe_or(percent, 0);
@@ -137,6 +144,7 @@ void gpu_tally_count(struct gpu_tally *tally, const struct gpu_sighting *sightin
         tally->busy_ms = tally->idle_since_ms = tally->credited_ms = listed_ms - 1;
     }
     tally->listed_ms = listed_ms;
+    tally->seen_ms = sighting->own_bytes ? listed_ms : tally->seen_ms;
     count_busy_time(tally, sighting);
     count_memory(tally, sighting);
     count_activity(tally, sighting);

@@ -20,6 +20,7 @@ struct gpu_tally {
     struct gpu_load load; /* The latest figures, which are taken to hold until the next are measured. */
     int64_t start_ms;
     int64_t listed_ms, busy_ms, activity_ms; /* When the figures that were last counted were measured. */
+    int64_t seen_ms;                         /* When the run's processes last held memory on the GPU. */
     int64_t credited_ms;                     /* Activity and energy have been counted up to this time. */
     int64_t idle_since_ms;  /* The run has certainly done no work on the GPU from then until `busy_ms`. */
     uint64_t fullest_bytes; /* What all processes held at `fullest_ms`, when `use.holder` was noted. */

@@ -287,3 +287,13 @@ TEST(others_are_blamed_only_for_memory_that_they_held_near_the_end)
     driver.processes[0].pid = driver.processes[1].pid = 0;
     assert_int_equal(pass(&bench, 60).others_memory_bytes, 74 * GIB);
 }
+
+TEST(a_process_that_ends_between_two_measures_keeps_its_work)
+{
+    for (int seconds = 100; seconds < 110; seconds++) {
+        BENCH(bench, GPUS, TRAINING);
+        pass(&bench, seconds);
+        driver.processes[0] = (struct gpu_process){ 0 };
+        assert_int_equal(pass(&bench, 20).busy_ms, seconds * 950);
+    }
+}
