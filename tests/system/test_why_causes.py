@@ -2,6 +2,7 @@
 import json
 import shlex
 
+from gpus import H100, Nvml
 from harness import wait_until
 
 SWEEP = """#!/bin/bash
@@ -70,6 +71,17 @@ def test_a_stalled_job_is_shown_with_where_it_waits(make_cluster):
     job = cluster.submit("--wrap", "mkfifo pipe; srun sh -c 'exec cat 0<>pipe'")
     said = wait_until(lambda: "cat (process" in (text := words(cluster, job, "stalled")) and text)
     assert "waits to read from" in said and "/pipe" in said
+
+
+def test_a_job_that_is_busy_only_on_its_gpu_is_not_stalled(make_cluster, tmp_path):
+    nvml = Nvml(tmp_path, [H100])
+    cluster = make_cluster("StallTime=0:02\nNodeName=n1 CPUs=1 Gres=gpu:1\n")
+    cluster.env.update(nvml.env)
+    job = cluster.up().submit("--gpus=1", "--wrap", "echo $$ >pid; exec sleep 600")
+    pid = int(cluster.wait_text("pid"))
+    wait_until(lambda: words(cluster, job, "stalled"), "the job to stall")
+    nvml.set(0, processes=[(pid, 1000, 90)], busy=90)
+    wait_until(lambda: not words(cluster, job, "stalled"), "the work on the GPU to count")
 
 
 def test_a_stopped_python_is_told_that_its_output_was_buffered(lab):
