@@ -113,6 +113,8 @@ static void advise_larger_model(struct findings *findings, const struct job_fact
                                                : ", since the cluster has no larger GPU");
     if (names.count)
         findings_advise(findings, "The cluster has %s.", format_list(arena, &names, "and"));
+    if (!next && facts->job->retry_refusal)
+        ending_text_advise_retry(findings, facts->job, "GPU memory");
     if (!next || facts->job->spec->qsub)
         return;
     struct short_text option = gpu_text_memory_option(next->memory_bytes / GIB * GIB);
