@@ -10,7 +10,7 @@ enum {
 };
 
 /* A backlog gains no age while its user holds this part of what is in use, and loses age above it. */
-#define OWN_PART 0.5
+#define OWN_PART (2.0 / 3)
 /* No backlog gains age while the users who have one hold this part together. */
 #define JOINT_PART 0.9
 
