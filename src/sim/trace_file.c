@@ -41,7 +41,7 @@ static bool read_text(const char *path, struct buffer *text, struct error *err)
     if (strlen(buffer_text(&raw)) < raw.size)
         return error_set(err, ERR_SYNTAX, "%s is neither text nor gzipped text; unpack it first", path);
     text_append_lines(text, buffer_bytes(&raw), true);
-    return true;
+    return text->size || error_set(err, ERR_INVALID, "%s is empty; check the command that wrote it", path);
 }
 
 bool trace_file_read(struct workload *workload, const char *path, const struct config *config,

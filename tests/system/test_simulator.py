@@ -30,14 +30,18 @@ def test_a_gzipped_trace_is_reported_by_user_by_width_and_by_job(make_cluster):
     assert [(row["job"], row["start_s"]) for row in rows] == [("1", "0"), ("2", "100"), ("3", "200"), ("4", "")]
     (c.work / "t.swf.gz").write_bytes(packed[:-12])
     assert "cut short" in c.refusal("rota", "sim", "t.swf.gz")
+    (c.work / "t.swf.gz").write_bytes(b"")
+    assert "is empty" in c.refusal("rota", "sim", "t.swf.gz")
 
 
 def test_a_slurm_sites_past_is_replayed_with_its_gpus_and_memory(make_cluster):
     c = make_cluster()
-    jobs = [("gpu", 0, "gres/gpu=2,mem=1G"), ("gpu", 3, "gres/gpu=1,mem=1G"), ("cpu", 0, "mem=6G"), ("cpu", 5, "mem=6G")]
+    jobs = [("gpu", 0, "gres/gpu=2,mem=1G"), ("gpu", 3, "gres/gpu=1,mem=1G"),
+            ("cpu", 0, "mem=6G"), ("cpu", 5, "mem=6G")]
     lines = ["JobID|User|Account|Partition|Submit|Start|End|Timelimit|AllocTRES"]
-    lines += [f"{i}|ann|vision|{partition}|2025-01-15T10:00:00|2025-01-15T10:0{minute}:00|2025-01-15T10:0{minute + 1}:00|"
-              f"01:00:00|cpu=1,{tres},node=1" for i, (partition, minute, tres) in enumerate(jobs)]
+    lines += [f"{i}|ann|vision|{partition}|2025-01-15T10:00:00|2025-01-15T10:0{minute}:00|"
+              f"2025-01-15T10:0{minute + 1}:00|01:00:00|cpu=1,{tres},node=1"
+              for i, (partition, minute, tres) in enumerate(jobs)]
     (c.work / "past.txt").write_bytes("\r\n".join(lines).encode("utf-16"))
     (c.work / "slurm.conf").write_text(SITE)
     result = json.loads(c.run("rota", "sim", "past.txt", "--config", "slurm.conf", "--json"))
