@@ -53,9 +53,14 @@ static void write_free(struct commit_write *write)
     free(write);
 }
 
+struct item_cache *commits_item_cache(struct controller *controller)
+{
+    return &controller->commits->items;
+}
+
 static void pack_effects(struct commit_write *write)
 {
-    struct effect_packer packer = { write->store, &write->controller->commits->items };
+    struct effect_packer packer = { write->store, commits_item_cache(write->controller) };
     for (size_t i = 0; i < write->changes.effects.count; i++) {
         const struct effect *effect = &write->changes.effects.items[i];
         if (!write->effect_peers[i])

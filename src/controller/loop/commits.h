@@ -30,6 +30,8 @@ void commits_close(struct controller *controller);
 
 /* Hands the open commit to the store's thread, if that thread is free and the commit is not empty. */
 void commits_flush(struct controller *controller);
+/* Only the store's thread may use the cache, as the `read` of a store_read does. */
+struct item_cache *commits_item_cache(struct controller *controller);
 /* Whether no commit is being written. */
 bool commits_idle(const struct controller *controller);
 /* Has the next commit take the core's changes even if the store is failing. This is for a command that may

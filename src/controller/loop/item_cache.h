@@ -1,5 +1,6 @@
-/* item_cache.h: keeps the lines of the arrays from --each that were launched lately, so that a launch costs
- * the same however many lines its array has. Only the store's thread uses the cache. */
+/* item_cache.h: keeps the lines of the arrays from --each that were used lately, so that launching a task or
+ * reading its output costs the same however many lines its array has. Only the store's thread uses the cache.
+ */
 #pragma once
 
 #include "store/store.h"
@@ -23,6 +24,6 @@ struct item_cache {
  * context is NULL if the stored one is missing or damaged. */
 bool item_cache_context_for(struct item_cache *cache, struct store *store, const struct job *task,
                             struct arena *arena, const struct job_context **context, struct error *err);
-/* Empties the slots that no launch has needed for a while. */
+/* Empties the slots that have gone unused for a while. */
 void item_cache_expire(struct item_cache *cache);
 void item_cache_free(struct item_cache *cache);
