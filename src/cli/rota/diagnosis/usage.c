@@ -47,7 +47,7 @@ static void show_job(struct page *page, const struct usage_report *report, bool 
 
 static void add_task_row(struct page *page, enum style style, const char *const cells[])
 {
-    static const int columns[] = { 18, 14, -12, -12, -6, -10 };
+    static const int columns[] = { 18, 14, -12, -12, -10, -10 };
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         page_cell(page, style, columns[i], cells[i]);
 }
