@@ -2,6 +2,7 @@
 import copy
 import os
 import pwd
+import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -75,6 +76,46 @@ def test_only_the_script_travels(lab, desktop):
         assert lab.queued(job, "%j %o").startswith("here.sh /tmp/rota-desktop-")
     assert desktop.run("qsub", "-terse", "-cwd", "-b", "y", "-o", "said", "echo", "here.sh") == "3"
     assert lab.wait_text("said").endswith("here.sh\n") and "/" not in lab.wait_text("said").split()[-1]
+
+
+def test_a_rerun_sends_the_script_as_it_is_now(lab, desktop):
+    def rerun(machine, *words, **options):
+        result = machine.attempt("rota", "rerun", "--parsable", *words, **options)
+        return lab.output_of(int(result.stdout)), result.stderr
+
+    script = lab.work / "my job.sh"
+    script.write_text("#!/bin/sh\necho first $1\n")
+    job = desktop.submit("my job.sh", "a")
+    script.write_text("#!/bin/sh\n#SBATCH -J edited\necho $SLURM_JOB_NAME $1\n")
+    assert rerun(desktop, job, cwd="/") == ("edited a\n", "")
+    assert rerun(desktop, job, "--as-submitted") == ("first a\n", "")
+    assert desktop.refusal("rota", "rerun", 99).count("there is no job") == 1
+
+    script.write_text("a file that is no script is not handed over\n")
+    output, warning = rerun(desktop, job)
+    assert output == "first a\n" and f"{script} on a desktop" in warning
+
+
+def test_a_rerun_ignores_a_file_in_place_of_the_deleted_copy(lab, desktop):
+    (lab.work / "job.sh").write_text("#!/bin/sh\necho mine\n")
+    job = desktop.submit("--hold", "job.sh")
+    planted = Path(lab.queued(job, "%o"))
+    planted.parent.mkdir(parents=True)
+    try:
+        planted.write_text("#!/bin/sh\necho planted\n")
+        again = lab.attempt("rota", "rerun", "--parsable", job)
+    finally:
+        shutil.rmtree(Path(*planted.parts[:3]))
+    assert lab.output_of(int(again.stdout)) == "mine\n"
+
+
+def test_the_lines_of_a_sweep_travel(lab, desktop):
+    (lab.work / "job.sh").write_text("#!/bin/sh\necho $ROTA_ITEM\n")
+    jobs = [desktop.submit("--each=-", "job.sh", stdin="piped\n"),
+            desktop.run("bash", "-c", "sbatch --parsable --each <(echo made) --wrap 'echo $ROTA_ITEM'")]
+    jobs.append(desktop.run("rota", "rerun", "--parsable", jobs[0], "--each=-", stdin="again\n"))
+    lab.wait_done(*jobs)
+    assert [lab.wait_text(f"slurm-{job}_1.out") for job in jobs] == ["piped\n", "made\n", "again\n"]
 
 
 def test_a_terminal_reaches_the_job(desktop):

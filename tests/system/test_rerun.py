@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from web import Server
+
 pytest_plugins = ["shared_clusters"]
 
 COMMIT, OTHER = "1a" * 20, "2b" * 20
@@ -54,6 +56,23 @@ def test_a_job_with_no_script_file_runs_its_stored_script(lab):
     assert lab.output_of(rerun(lab, job, "--wrap", "echo other")) == "other\n"
 
 
+def test_a_job_from_rest_runs_again_and_a_named_script_keeps_its_options(lab):
+    text = "#!/bin/sh\n#SBATCH -J {0} --mem={1}\necho {0} $1 $SEED $SLURM_JOB_NAME $SLURM_MEM_PER_NODE\n"
+    with Server(lab) as server:
+        job = server.post("/jobs", {"script": text.format("old", 100), "arguments": ["a"],
+                                    "environment": {"SEED": "7"},
+                                    "options": {"job-name": "given", "chdir": str(lab.work),
+                                                "export": "NIL"}}).json["job"]
+    assert lab.output_of(rerun(lab, job)) == "old a 7 given 100\n"
+    (lab.work / "named.sh").write_text(text.format("new", 200))
+    again = rerun(lab, job, "named.sh", cwd=lab.work)
+    assert lab.output_of(again) == "new a 7 given 200\n"
+    (lab.work / "named.sh").write_text(text.format("newer", 300))
+    assert lab.output_of(rerun(lab, again)) == "newer a 7 given 300\n"
+    assert "keep one" in lab.refusal("rota", "rerun", job, "named.sh", "--as-submitted")
+    assert "one job" in lab.refusal("rota", "rerun", job, again)
+
+
 @pytest.mark.parametrize("words", ["-terse -b y", "-terse -b y -shell n", "--"])
 def test_a_command_from_qsub_is_not_taken_for_a_script(lab, words):
     job = lab.run("qsub", "-V", "-j", "oe" if words == "--" else "y", "-o", lab.work / "command.out",
@@ -99,6 +118,12 @@ def test_a_sweep_stops_after_its_failures_and_the_rest_run_again_with_their_line
     assert outputs(lab, rerun(lab, f"{again}_3")) == ["3/4 bad too\n"]
     (lab.work / "lines").write_text("only\n")
     assert outputs(lab, rerun(lab, job, "--each=lines", cwd=lab.work)) == ["1/1 only\n"]
+
+
+def test_the_row_of_an_idle_task_is_not_cut(lab):
+    job = lab.submit("--array=1-2", "--wrap", "sleep 1")
+    lab.wait_done(job)
+    assert "+" not in lab.run("rota", "usage", job)
 
 
 def test_a_rerun_waits_for_what_the_job_still_waited_for(lab):

@@ -3,11 +3,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/common/shell_word.h"
+#include "cli/desktop/local_files.h"
 #include "cli/desktop/remote_command.h"
-#include "cli/pbs/request.h"
 #include "cli/rota/nest/nest.h"
-#include "cli/sge/request.h"
-#include "cli/slurm/submit/batch_options.h"
 #include "model/limits.h"
 #include "os/files.h"
 
@@ -15,7 +13,6 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* This line is written so that every kind of login shell reads it in the same way. */
@@ -38,8 +35,8 @@ struct destination {
 struct outgoing_command {
     struct arena *arena;
     string_vector words;
-    struct buffer scripts;
-    bool has_script;
+    struct buffer files;
+    bool has_files;
 };
 
 /* Parses ssh://[USER@]HOST[:PORT][/PATH]. A path that starts with /~/ is relative to the remote home
@@ -76,55 +73,22 @@ static bool is_verb(const struct invocation *cmd, const char *verbs)
     return text_equal(cmd->name, "rota") && cmd->words.count && text_list_has(verbs, cmd->words.items[0]);
 }
 
-/* Returns the words that name scripts. If the options cannot be parsed, no words are returned, and the
- * remote command reports the mistake. */
-static string_vector find_scripts(const struct invocation *cmd)
-{
-    struct error ignored;
-    struct batch_request slurm = { 0 };
-    struct sge_request grid_engine = { 0 };
-    struct pbs_request pbs = { 0 };
-    string_vector operands = { 0 };
-    if (is_verb(cmd, "check"))
-        return (string_vector){ cmd->words.items + 1, cmd->words.count - 1 };
-    if (text_equal(cmd->name, "sbatch")) {
-        struct option_parser parser = batch_options_parser(cmd->arena, &slurm);
-        options_scan(&parser, &cmd->words, &operands, &ignored);
-    } else if (text_equal(cmd->name, "qsub")) {
-        struct option_parser parser = sge_request_parser(cmd->arena, &grid_engine, false),
-                             other = pbs_request_parser(cmd->arena, &pbs, false);
-        if (options_parse(&parser, &cmd->words, &ignored))
-            operands = parser.operands;
-        else
-            options_scan(&other, &cmd->words, &operands, &ignored);
-    }
-    return (string_vector){ operands.items, grid_engine.binary ? 0 : MIN(operands.count, 1) };
-}
-
-/* A script that does not exist on this machine is left for the remote command to find. */
-static bool is_local_script(const string_vector *scripts, const char *word)
-{
-    struct stat status;
-    vector_each (script, scripts) {
-        if (*script == word)
-            return stat(word, &status) == 0 && !S_ISDIR(status.st_mode);
-    }
-    return false;
-}
-
 static bool add_command(struct outgoing_command *outgoing, const struct invocation *cmd, struct error *err)
 {
-    string_vector scripts = find_scripts(cmd);
+    local_word_vector words = local_files_find(cmd);
     add(outgoing, REMOTE_COMMAND_WORD, cmd->name);
-    vector_each (word, &cmd->words) {
-        size_t start = outgoing->scripts.size;
-        add(outgoing, REMOTE_COMMAND_WORD, *word);
-        if (text_equal(*word, "/dev/stdin") || !is_local_script(&scripts, *word))
+    vector_each (word, &words) {
+        size_t start = outgoing->files.size;
+        add(outgoing, REMOTE_COMMAND_WORD, word->text);
+        if (!word->file)
             continue;
-        if (!file_read(*word, LIMIT_SCRIPT_BYTES, &outgoing->scripts, err))
+        /* /dev/stdin cannot be opened again when stdin is a socket or another user's pipe. */
+        if (!(text_equal(word->file, "/dev/stdin")
+                  ? fd_read_all(STDIN_FILENO, "stdin", LIMIT_SCRIPT_BYTES, &outgoing->files, err)
+                  : file_read(word->file, LIMIT_SCRIPT_BYTES, &outgoing->files, err)))
             return false;
-        outgoing->has_script = true;
-        add(outgoing, REMOTE_COMMAND_SIZE, short_text_printf("%zu", outgoing->scripts.size - start).text);
+        outgoing->has_files = true;
+        add(outgoing, REMOTE_COMMAND_SIZE, short_text_printf("%zu", outgoing->files.size - start).text);
     }
     return true;
 }
@@ -176,16 +140,16 @@ static bool reads_input(const struct invocation *cmd)
 
 static bool wants_terminal(const struct invocation *cmd, const struct outgoing_command *outgoing)
 {
-    return !outgoing->has_script && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
+    return !outgoing->has_files && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
            (reads_input(cmd) || text_equal(cmd->name, "rota"));
 }
 
-static bool make_input(const struct buffer *scripts, struct error *err)
+static bool make_input(const struct buffer *files, struct error *err)
 {
-    AUTO_CLOSE int fd = memfd_create("scripts", MFD_CLOEXEC);
-    return (fd >= 0 && fd_write_all(fd, scripts->data, scripts->size) && lseek(fd, 0, SEEK_SET) == 0 &&
+    AUTO_CLOSE int fd = memfd_create("files", MFD_CLOEXEC);
+    return (fd >= 0 && fd_write_all(fd, files->data, files->size) && lseek(fd, 0, SEEK_SET) == 0 &&
             dup2(fd, STDIN_FILENO) >= 0) ||
-           error_errno(err, "cannot hold the script");
+           error_errno(err, "cannot hold the files to send");
 }
 
 /* Replaces this process with ssh, so that the user deals directly with ssh's prompts, signals and exit
@@ -196,8 +160,8 @@ static bool exec_ssh(const struct invocation *cmd, const char *url, struct error
     struct destination to;
     struct outgoing_command outgoing = { arena };
     bool is_packed = parse_destination(arena, url, &to, err) && add_command(&outgoing, cmd, err) &&
-                     (!outgoing.has_script || make_input(&outgoing.scripts, err));
-    buffer_free(&outgoing.scripts);
+                     (!outgoing.has_files || make_input(&outgoing.files, err));
+    buffer_free(&outgoing.files);
     if (!is_packed)
         return false;
     add_environment(&outgoing, cmd);
@@ -209,7 +173,7 @@ static bool exec_ssh(const struct invocation *cmd, const char *url, struct error
         /* Without this option, every command would end with "Connection closed". */
         arena_push(arena, &ssh, "-oLogLevel=ERROR");
     } else {
-        arena_push(arena, &ssh, outgoing.has_script || reads_input(cmd) ? "-T" : "-Tn");
+        arena_push(arena, &ssh, outgoing.has_files || reads_input(cmd) ? "-T" : "-Tn");
     }
     if (to.port)
         arena_push(arena, &ssh, arena_printf(arena, "-p%s", to.port));

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/common/desktop_copy.h"
 #include "cli/rota/nest/child_processes.h"
 #include "model/limits.h"
 #include "os/files.h"
@@ -22,7 +23,7 @@ struct remote_command {
     struct arena *arena;
     string_vector words;
     bool has_folder;
-    char *scripts; /* The temporary folder for received scripts, or NULL. */
+    char *copies; /* The temporary folder for received files, or NULL. */
 };
 
 const char *remote_command_encode(struct arena *arena, enum remote_command_kind kind, const char *text)
@@ -45,22 +46,24 @@ static char *decode(struct arena *arena, const char *word)
     return text;
 }
 
-/* Copies a script from stdin to a file. The copy keeps the script's name, because that name becomes the
- * job's name. */
-static bool receive_script(struct remote_command *remote, const char *size_text, struct error *err)
+/* Copies a file from stdin, and puts the copy's path in place of the last word. The copy keeps the file's
+ * name, because a script's name becomes the job's name. */
+static bool receive_file(struct remote_command *remote, const char *size_text, struct error *err)
 {
     uint32_t size;
     if (!remote->words.count || !number_parse_u32(size_text, &size) || size > LIMIT_SCRIPT_BYTES)
-        return error_set(err, ERR_PROTOCOL, "the desktop sent a script without a name or a size");
+        return error_set(err, ERR_PROTOCOL, "the desktop sent a file without a name or a size");
+    const char **word = &remote->words.items[remote->words.count - 1];
     char *text = arena_alloc(remote->arena, size + 1);
     if (fread(text, 1, size, stdin) != size)
-        return error_set(err, ERR_DISCONNECTED, "the script was cut short on its way; try again");
-    if (!remote->scripts &&
-        !(remote->scripts = mkdtemp(arena_strdup(remote->arena, "/tmp/rota-desktop-XXXXXX"))))
+        return error_set(err, ERR_DISCONNECTED, "%s was cut short on its way; try again", *word);
+    if (!remote->copies && !(remote->copies = mkdtemp(arena_strdup(remote->arena, DESKTOP_COPY_FOLDER))))
         return error_errno(err, "cannot make a folder in /tmp");
-    const char **word = &remote->words.items[remote->words.count - 1];
-    *word = arena_printf(remote->arena, "%s/%s", remote->scripts, basename(*word));
-    return file_replace(*word, (struct bytes){ text, size }, 0600, err);
+    /* A path with .. in it could lead out of the folder. */
+    const char *name = basename(*word), *start = **word == '/' && !strstr(*word, "/../") ? *word + 1 : name;
+    const char *folder = arena_printf(remote->arena, "%s/%.*s", remote->copies, (int)(name - start), start);
+    *word = arena_printf(remote->arena, "%s%s", folder, name);
+    return folder_make(folder, 0700, err) && file_replace(*word, (struct bytes){ text, size }, 0600, err);
 }
 
 static bool take_word(struct remote_command *remote, const char *word, struct error *err)
@@ -71,7 +74,7 @@ static bool take_word(struct remote_command *remote, const char *word, struct er
         arena_push(remote->arena, &remote->words, text);
         return true;
     case REMOTE_COMMAND_SIZE:
-        return receive_script(remote, text, err);
+        return receive_file(remote, text, err);
     case REMOTE_COMMAND_VARIABLE:
         putenv(text);
         return true;
@@ -121,7 +124,7 @@ int remote_command_run(const struct invocation *cmd)
     string_vector environment = children_environment(cmd->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
     pid_t command = is_read ? children_start(words, environment, NULL, &err) : 0;
     int status = command ? await_command(command) : command_fail(cmd, 1, "%s", err.text);
-    if (remote.scripts)
-        children_remove_tree(remote.scripts);
+    if (remote.copies)
+        children_remove_tree(remote.copies);
     return status;
 }

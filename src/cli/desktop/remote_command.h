@@ -11,8 +11,8 @@
 
 enum remote_command_kind {
     REMOTE_COMMAND_WORD = 'w', /* One word of the command line. The first is the command's name. */
-    /* The size of a script in bytes. The previous word names the script, and its content comes next on
-     * stdin. */
+    /* The size of a file in bytes. The previous word is the file's path on the desktop, and its content comes
+     * next on stdin. */
     REMOTE_COMMAND_SIZE = 's',
     REMOTE_COMMAND_VARIABLE = 'v', /* A variable, as NAME=VALUE. */
     REMOTE_COMMAND_FOLDER = 'd',   /* A folder to work in. The first such folder that exists is used. */

@@ -1,6 +1,7 @@
 #include "cli/rota/rerun/rerun.h"
 
 #include "cli/common/context.h"
+#include "cli/common/desktop_copy.h"
 #include "cli/common/lint.h"
 #include "cli/common/origin.h"
 #include "cli/rota/rerun/script_edits.h"
@@ -18,6 +19,7 @@
 static const struct option_def options[] = {
     { "failed", OPTION_SETS(rerun_request, failed), .help = "only the tasks that ended without completing" },
     { "as-submitted", OPTION_SETS(rerun_request, as_submitted), .help = "run the stored script, not the file as it is now" },
+    { "print-desktop-script", OPTION_SETS(rerun_request, print_desktop_script) },
     { "uid", .arg = "USER", REFUSED("a job runs again as its owner") },
     { "gid", .arg = "GROUP", REFUSED("a job runs again as its owner") },
 };
@@ -250,6 +252,16 @@ static const char *settle_tasks(struct arena *arena, const struct choice *choice
     return asked->batch.each || text_equal(submission->array, "") ? NULL : submission->array;
 }
 
+bool rerun_find_desktop_script(struct arena *arena, struct client *client, const char *name,
+                               const char **path, struct error *err)
+{
+    struct choice choice;
+    if (!choose(arena, client, name, false, &choice, err) || !check_job(choice.job, err))
+        return false;
+    *path = desktop_copy_original(choice.job->spec->command);
+    return true;
+}
+
 bool rerun_compose(const struct invocation *cmd, struct client *client, struct rerun_request *request,
                    struct submit_request *message, struct error *err)
 {
@@ -259,8 +271,14 @@ bool rerun_compose(const struct invocation *cmd, struct client *client, struct r
     struct option_parser parser = rerun_parser(arena, &asked);
     if (!options_parse(&parser, &cmd->words, err))
         return false;
-    if (parser.operands.count != 1)
+    const char *script = parser.operands.count == 2 ? parser.operands.items[1] : NULL;
+    bool names_two_jobs = script && access(script, F_OK) < 0 &&
+                          job_ref_parse(arena, script, &(struct job_ref){ 0 }, &(struct error){ 0 });
+    if (!parser.operands.count || parser.operands.count > 2 || names_two_jobs)
         return error_set(err, ERR_INVALID, "name one job, such as 12, 12_3 or '12_[3-5]'");
+    if (script && (asked.as_submitted || asked.batch.wrap))
+        return error_set(err, ERR_INVALID, "%s and %.100s both say what to run; keep one",
+                         asked.as_submitted ? "--as-submitted" : "--wrap", script);
     struct choice choice;
     if (!choose(arena, client, parser.operands.items[0], asked.failed, &choice, err) ||
         !check_job(choice.job, err))
@@ -273,7 +291,7 @@ bool rerun_compose(const struct invocation *cmd, struct client *client, struct r
                          "none with --dependency=",
                          job_family(choice.job));
     if (!load(arena, client, &choice, message, err) ||
-        (!asked.as_submitted && !asked.batch.wrap && !script_edits_apply(arena, message, err)) ||
+        (!asked.as_submitted && !asked.batch.wrap && !script_edits_apply(arena, script, message, err)) ||
         !apply_options(cmd, settle_tasks(arena, &choice, &asked, &message->submission), request, message,
                        err) ||
         (asked.batch.each && !each_read(arena, asked.batch.each, message, err)) ||

@@ -1,6 +1,7 @@
 #include "cli/rota/rerun/script_edits.h"
 
 #include "cli/common/context.h"
+#include "cli/common/desktop_copy.h"
 #include "cli/common/lint.h"
 #include "cli/common/origin.h"
 #include "cli/common/shell_word.h"
@@ -86,6 +87,9 @@ static bool read_both(struct arena *arena, const struct job_spec *spec, const st
     struct invocation cmd = { spec->qsub ? "qsub" : "sbatch", .arena = arena };
     if (line.count && text_equal(line.items[0], cmd.name))
         cmd.words = (string_vector){ line.items + 1, line.count - 1 };
+    else if (line.count > 1 &&
+             text_equal(line.items[0], "POST")) /* Over REST, options follow the URL's path. */
+        cmd.words = (string_vector){ line.items + 2, line.count - 2 };
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = arena };
     if (!read_as(&cmd, &cache, &scripts[0], &readings[0], err)) {
         /* The stored line was cut short, or names something that has gone, so the directives stand alone. */
@@ -166,29 +170,52 @@ static bool wraps_command(struct arena *arena, const struct submit_request *mess
             text_equal(strstr(rest, " -c "), arena_printf(arena, " -c %s\n", shell_word(arena, line))));
 }
 
-/* Returns NULL if the script came from stdin or a pipe, or was made from a command. */
+/* Returns NULL if the script came from stdin, a pipe or a desktop, or was made from a command. The copy of a
+ * desktop's script has been deleted, so whatever is at its path now may be another user's. */
 static const char *script_path(struct arena *arena, const struct submit_request *message)
 {
     const struct job_spec *spec = &message->submission.spec;
     const char *command = spec->command;
-    if (!command || !spec->submit_dir || text_equal(command, "/dev/stdin") ||
-        text_after(command, "/dev/fd/") || text_after(command, "/proc/") ||
+    if (!command || !spec->submit_dir || desktop_copy_original(command) ||
+        text_equal(command, "/dev/stdin") || text_after(command, "/dev/fd/") ||
+        text_after(command, "/proc/") ||
         (spec->qsub && (text_equal(command, "STDIN") || wraps_command(arena, message))))
         return NULL;
     return context_path_under(arena, spec->submit_dir, command);
 }
 
-bool script_edits_apply(struct arena *arena, struct submit_request *message, struct error *err)
+/* Reads the file that the user names in place of the job's own script, and records it as the job's script. */
+static bool read_named(struct arena *arena, const char *file, struct job_spec *spec, struct script *script,
+                       struct error *err)
 {
-    const char *path = script_path(arena, message), *folder = message->submission.spec.submit_dir;
-    if (!path)
-        return true;
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_CLOSE int fd = here ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return error_errno(err, "cannot open %s", file);
+    spec->command = context_path_under(arena, arena_strdup(arena, here), file);
+    return script_read(arena, fd, file, script, err);
+}
+
+static bool read_own(struct arena *arena, const char *path, struct script *script, struct error *err)
+{
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return error_set(err, ERR_INVALID, "cannot open %s: %s; --as-submitted runs the job's stored copy",
+        return error_set(err, ERR_INVALID,
+                         "cannot open %s: %s; name the script's file after the job, or run the stored copy "
+                         "with --as-submitted",
                          path, strerror(errno));
+    return script_read(arena, fd, path, script, err);
+}
+
+bool script_edits_apply(struct arena *arena, const char *file, struct submit_request *message,
+                        struct error *err)
+{
+    struct job_spec *spec = &message->submission.spec;
+    const char *path = script_path(arena, message), *folder = spec->submit_dir;
+    if (!file && !path)
+        return true;
     struct script script;
-    if (!script_read(arena, fd, path, &script, err))
+    if (!(file ? read_named(arena, file, spec, &script, err) : read_own(arena, path, &script, err)))
         return false;
     if (script.text.size == message->script.size &&
         memcmp(script.text.data, message->script.data, script.text.size) == 0)
