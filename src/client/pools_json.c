@@ -8,7 +8,9 @@ static void add_machine(json_t *machines, const struct pool_order *order, const 
     json_t *object = json_add_item(machines);
     json_set_text(object, "name", order->node);
     json_set_text(object, "state", order_stage_name(order->stage));
-    json_set_text(object, "machine", short_text_printf("%s-%" PRIu64, tag, order->number).text);
+    json_set_text(object, "machine", short_text_printf("%s-%" PRIu64, tag, pool_order_machine(order)).text);
+    json_set_text(object, "outer_id", order->outer_id);
+    json_set_text(object, "outer_state", order->outer_state);
     json_set_time(object, "order_time", maybe_of(order->ordered_ms));
 }
 

@@ -47,8 +47,9 @@ static void add_identity(struct variables *variables, const struct job_descripti
 
     int64_t start_s = job->allocation->start_ms / 1000;
     variables_set_number(variables, "SLURM_JOB_START_TIME", start_s);
+    int64_t end_s = start_s + (job->time_limit_s < DURATION_UNLIMITED ? job->time_limit_s : YEAR_S);
     variables_set_number(variables, "SLURM_JOB_END_TIME",
-                         start_s + (job->time_limit_s < DURATION_UNLIMITED ? job->time_limit_s : YEAR_S));
+                         MIN(end_s, maybe_or(job->allocation->nodes_end_ms, INT64_MAX) / 1000));
 }
 
 static void add_array(struct variables *variables, const struct job *job, struct array_bounds array)

@@ -1,5 +1,5 @@
 # The providers are scripts, which the controller finds beside itself.
-foreach(provider call command kubernetes pbs power sge slurm ssh)
+foreach(provider call command kubernetes pbs pilots power sge slurm ssh)
   configure_file(providers/${provider} ${CMAKE_BINARY_DIR}/libexec/providers/${provider} COPYONLY)
   install(PROGRAMS providers/${provider} DESTINATION lib/rota/libexec/providers)
 endforeach()

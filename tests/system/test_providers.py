@@ -57,7 +57,10 @@ def test_pilots_run_on_another_rota_in_each_dialect(make_cluster, provider):
 def test_a_pool_on_a_real_cluster_grows_for_200_jobs_and_empties(make_cluster, provider, listing, refused):
     setup = os.environ.get(f"ROTA_TEST_{provider.upper()}") or pytest.skip("no private cluster is named")
     head = make_cluster().listen()
-    add_pool(head, "closed", provider, f"Setup={setup}", "MaxNodes=4", f"Options={refused}", "Weight=1")
+    assert "nowhere" in head.refusal("rota", "pool", "add", "closed", f"Provider={provider}", "MaxNodes=4",
+                                     f"Setup={setup}", f"Options={refused}")
+    add_pool(head, "closed", provider, "--no-check", f"Setup={setup}", "MaxNodes=4", f"Options={refused}",
+             "Weight=1")
     add_pool(head, "pilot", provider, f"Setup={setup}", "MaxNodes=4")
     assert grow_and_shrink(head, "pilot", 200) == ["pilot-1", "pilot-2", "pilot-3", "pilot-4"]
     assert "nowhere" in status(head, "closed")["trouble"]

@@ -124,6 +124,15 @@ static void scale_pools(struct controller *controller)
     pending->store_read.use = begin_calls;
 }
 
+static void report_answer(struct core *core, const struct provider_call *call)
+{
+    vector_each (node, &call->silent_nodes) {
+        vector_each (exit, &node->exits)
+            core_run_exited(core, clock_wall_ms(), node->name, exit);
+    }
+    core_provider_answered(core, clock_wall_ms(), &call->answer);
+}
+
 static void take_answers(struct controller *controller)
 {
     struct pool_actions *actions = controller->pool_actions;
@@ -138,7 +147,7 @@ static void take_answers(struct controller *controller)
             log_warning("pool %s: %s", call->answer.pool, call->answer.failure);
         /* While the store is failing, the core has been loaded again, and knows nothing of this call. */
         if (!store_health_error(controller))
-            core_provider_answered(controller->core, clock_wall_ms(), &call->answer);
+            report_answer(controller->core, call);
         provider_free(call);
     }
     actions->calls.count = kept;
@@ -196,17 +205,23 @@ void pools_handle_list(struct peer *peer, const struct message *message)
     AUTO_ARENA struct arena arena = { 0 };
     struct pool_listing listing = { .now_ms = clock_wall_ms() };
     listing.pools = core_list_pools(peer->controller->core, listing.now_ms, &arena);
-    vector_each (view, &listing.pools)
+    vector_each (view, &listing.pools) {
         view->tag = provider_tag(peer->controller, view->pool.name, &arena);
+        if (!members_caller_owns_cluster(&peer->caller))
+            view->settings = (string_vector){ 0 };
+    }
     peer_reply(peer, MSG_POOLS, &listing);
 }
 
-/* A pool names programs that run as the controller's user, so an operator may not add a pool. */
+/* A pool names programs that run as the controller's user, so an operator may not add a pool or change its
+ * settings. */
 static bool check_change(const struct peer *peer, const struct pool_change *change, struct error *err)
 {
     return caller_check_operator(&peer->caller, "change a pool", err) &&
-           (change->verb != POOL_ADD || members_caller_owns_cluster(&peer->caller) ||
-            error_set(err, ERR_PERMISSION, "only the user who started the cluster may add a pool"));
+           ((change->verb != POOL_ADD && change->verb != POOL_SET) ||
+            members_caller_owns_cluster(&peer->caller) ||
+            error_set(err, ERR_PERMISSION,
+                      "only the user who started the cluster may add a pool or change its settings"));
 }
 
 void pools_handle_change(struct peer *peer, const struct message *message)

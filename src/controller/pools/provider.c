@@ -1,12 +1,11 @@
 #include "controller/pools/provider.h"
 
 #include "base/duration.h"
-#include "base/size.h"
 #include "controller/loop/keys.h"
 #include "controller/loop/worker.h"
 #include "controller/nodes/members.h"
 #include "controller/nodes/tls_listener.h"
-#include "model/variables.h"
+#include "model/pool_variables.h"
 #include "os/captured.h"
 #include "os/files.h"
 #include "os/program.h"
@@ -24,6 +23,7 @@ enum {
     TAG_BYTES = 5,
     MAX_OUTPUT_BYTES = 4 << 20,
     COMPLAINT_SHOWN_BYTES = 300,
+    OUTER_TEXT_BYTES = 200,
     STATUS_CANNOT_LIST = EX_UNAVAILABLE,
     STATUS_TIMED_OUT = 124,
 };
@@ -50,18 +50,6 @@ static const char *verb_of(enum pool_action_kind kind)
     return kind == POOL_ACTION_START ? "start" : kind == POOL_ACTION_STOP ? "stop" : "list";
 }
 
-static void describe_node(const struct node_config *node, struct variables *variables)
-{
-    const struct hardware *shape = &node->hardware;
-    AUTO_BUFFER struct buffer gres = { 0 };
-    gres_format(&shape->gres, &gres);
-    variables_set_number(variables, "ROTA_NODE_CPUS", shape->cpus);
-    variables_set_number(variables, "ROTA_NODE_MEMORY_MB", shape->memory_bytes / MIB);
-    variables_set_number(variables, "ROTA_NODE_GPUS", gres_count(&shape->gres, "gpu", NULL));
-    variables_set(variables, "ROTA_NODE_GRES", buffer_text(&gres));
-    variables_set(variables, "ROTA_NODE_FEATURES", text_or(node->features, ""));
-}
-
 static const char *token_for(const struct controller *controller, const struct pool_order *order,
                              struct arena *arena)
 {
@@ -71,37 +59,39 @@ static const char *token_for(const struct controller *controller, const struct p
     return token_format(arena, &token);
 }
 
-/* The provider gets the controller's own environment, since that holds the credentials of the provider's
- * tools. */
+static void add_tokens(const struct controller *controller, const struct pool_action *action,
+                       struct variables *variables)
+{
+    struct arena *arena = variables->arena;
+    string_vector tokens = { 0 };
+    /* The orders of a pilot are numbered in the order of their nodes. */
+    for (size_t i = 0; i < action->nodes.count; i++)
+        arena_push(arena, &tokens,
+                   token_for(controller,
+                             &(struct pool_order){ .number = pool_order_machine(action->order) + i }, arena));
+    variables_set(variables, "ROTA_TOKEN", text_join(arena, &tokens, " "));
+}
+
 static const char *const *environment_for(const struct controller *controller,
                                           const struct pool_action *action, struct provider_call *call)
 {
     struct arena *arena = &call->arena;
     struct variables variables = { arena };
-    const struct node_pool *pool = action->pool;
-    for (char **entry = environ; *entry; entry++) {
-        if (!text_after(*entry, "ROTA_"))
-            variables_put(&variables, *entry);
-    }
+    pool_variables_inherit(&variables, environ);
     variables_set(&variables, "ROTA_POOL_PROGRAM",
                   arena_printf(arena, "%s/rota", program_commands_folder(arena)));
-    vector_each (variable, &pool->variables)
-        variables_put(&variables, arena_strdup(arena, *variable));
-    variables_set(&variables, "ROTA_POOL", pool->name);
+    pool_variables_add_pool(&variables, action->pool);
     variables_set(&variables, "ROTA_POOL_TAG", call->tag);
-    variables_set(&variables, "ROTA_POOL_DIR",
-                  arena_printf(arena, "%s/pools/%s", controller->dir, pool->name));
-    if (pool->lifetime_s < DURATION_UNLIMITED)
-        variables_set_number(&variables, "ROTA_POOL_LIFETIME", (uint64_t)pool->lifetime_s);
+    variables_set(&variables, "ROTA_POOL_DIR", call->dir);
     if (!action->order)
         return variables_finish(&variables);
     variables_set(&variables, "ROTA_MACHINE",
-                  arena_printf(arena, "%s-%" PRIu64, call->tag, action->order->number));
-    variables_set(&variables, "ROTA_NODE", text_or(action->order->node, ""));
+                  arena_printf(arena, "%s-%" PRIu64, call->tag, pool_order_machine(action->order)));
+    variables_set(&variables, "ROTA_NODE", text_join(arena, &action->nodes, " "));
     if (action->kind == POOL_ACTION_START && action->node)
-        describe_node(action->node, &variables);
+        pool_variables_add_size(&variables, action->node);
     if (action->kind == POOL_ACTION_START && controller->tls_listener)
-        variables_set(&variables, "ROTA_TOKEN", token_for(controller, action->order, arena));
+        add_tokens(controller, action, &variables);
     return variables_finish(&variables);
 }
 
@@ -112,6 +102,10 @@ struct provider_call *provider_prepare(const struct controller *controller, cons
     *call = (struct provider_call){ .timeout_s = pool->call_timeout_s, .out = -1, .errors = -1 };
     struct arena *arena = &call->arena;
     call->tag = provider_tag(controller, pool->name, arena);
+    call->dir = arena_printf(arena, "%s/pools/%s", controller->dir, pool->name);
+    for (size_t i = 0; action->kind == POOL_ACTION_LIST && i < action->nodes.count; i++)
+        arena_push(arena, &call->silent_nodes,
+                   (struct silent_node){ arena_strdup(arena, action->nodes.items[i]) });
     call->answer = (struct provider_answer){ action->kind, arena_strdup(arena, pool->name),
                                              action->order ? action->order->number : 0 };
     const char *words[] = { program_helper_path(arena, "providers/call"), arena_strdup(arena, pool->provider),
@@ -126,6 +120,9 @@ struct provider_call *provider_prepare(const struct controller *controller, cons
 static void start_program(struct work_item *work)
 {
     struct provider_call *call = CONTAINER_OF(work, struct provider_call, work);
+    vector_each (node, &call->silent_nodes)
+        node->exits = saved_exits_read(
+            &call->arena, arena_printf(&call->arena, "%s/%s.%s.exits", call->dir, call->tag, node->name));
     call->out = captured_open();
     call->errors = captured_open();
     struct error err;
@@ -168,18 +165,42 @@ static const char *describe_failure(struct provider_call *call, int status)
     return arena_printf(arena, "%s failed: %s", verb, buffer_text(&safe));
 }
 
-/* Words that do not name one of this pool's machines are ignored, so a provider may list more than it must.
- */
+static const char *printable_copy(struct arena *arena, const char *text)
+{
+    AUTO_BUFFER struct buffer safe = { 0 };
+    text_append_printable(&safe, arena_printf(arena, "%.*s", OUTER_TEXT_BYTES, text));
+    return safe.size ? arena_strdup(arena, buffer_text(&safe)) : NULL;
+}
+
+/* Words that do not name one of this pool's machines are ignored, so a provider may list more than it must. A
+ * name may be followed by job=ID, and then the rest of the line is that job's state. */
+static void read_line(struct provider_call *call, const char *prefix, const char *line)
+{
+    struct arena *arena = &call->arena;
+    string_vector words = text_split(arena, line, " \t");
+    for (size_t i = 0; i < words.count; i++) {
+        struct listed_machine listed = { 0 };
+        if (!number_parse_u64(text_or(text_after(words.items[i], prefix), ""), &listed.number))
+            continue;
+        const char *id = i + 1 < words.count ? text_after(words.items[i + 1], "job=") : NULL;
+        if (id) {
+            string_vector rest = { .items = words.items + i + 2, .count = words.count - i - 2 };
+            listed.outer_id = printable_copy(arena, id);
+            listed.outer_state = printable_copy(arena, text_join(arena, &rest, " "));
+        }
+        arena_push(arena, &call->answer.listed, listed);
+        if (id)
+            return;
+    }
+}
+
 static void read_list(struct provider_call *call)
 {
     struct arena *arena = &call->arena;
     const char *prefix = arena_printf(arena, "%s-", call->tag);
-    string_vector words = text_split(arena, captured_read(arena, call->out, MAX_OUTPUT_BYTES), " \t\r\n");
-    vector_each (word, &words) {
-        uint64_t number;
-        if (number_parse_u64(text_or(text_after(*word, prefix), ""), &number))
-            arena_push(arena, &call->answer.listed, number);
-    }
+    string_vector lines = text_split(arena, captured_read(arena, call->out, MAX_OUTPUT_BYTES), "\r\n");
+    vector_each (line, &lines)
+        read_line(call, prefix, *line);
 }
 
 bool provider_poll(struct provider_call *call)
@@ -201,7 +222,7 @@ bool provider_poll(struct provider_call *call)
         call->answer.cannot_list = true;
     else if (status)
         call->answer.failure = describe_failure(call, status);
-    else if (is_list)
+    else if (call->answer.kind != POOL_ACTION_STOP)
         read_list(call);
     return true;
 }

@@ -4,12 +4,21 @@
 #include "controller/loop/state.h"
 #include "controller/loop/worker.h"
 #include "core/pools.h"
+#include "wire/saved_exits.h"
+
+/* A silent node may be a pilot that gave up waiting for the controller, and left its jobs' exits in a file.
+ */
+struct silent_node {
+    const char *name;
+    run_exit_vector exits;
+};
 
 struct provider_call {
     struct work_item work;
     struct arena arena; /* Holds everything that the call points to, but not the call itself. */
     const char *const *words, *const *environment;
-    const char *tag;
+    const char *tag, *dir;
+    VECTOR(struct silent_node) silent_nodes;
     int64_t timeout_s;
     int out, errors;
     pid_t pid;

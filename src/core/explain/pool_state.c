@@ -2,6 +2,26 @@
 
 #include "core/explain/format.h"
 
+enum {
+    MAX_PILOTS_NAMED = 10
+};
+
+static void name_pilots(struct findings *findings, const struct pool_view *view)
+{
+    size_t named = 0;
+    vector_each (order, &view->orders) {
+        if (order->stage != ORDER_STARTING || !order->outer_id || pool_order_machine(order) != order->number)
+            continue;
+        if (named++ < MAX_PILOTS_NAMED)
+            findings_say(findings, "Pilot %s is %s.", order->outer_id,
+                         text_or(order->outer_state, "submitted"));
+    }
+    if (named > MAX_PILOTS_NAMED)
+        findings_say(findings, "`rota pool status %s` lists the others.", view->pool.name);
+    if (named && named >= view->pool.max_queued)
+        findings_say(findings, "No more pilots may wait at once (MaxQueued).");
+}
+
 static void explain_ready(struct findings *findings, const struct pool_view *view)
 {
     const char *name = view->pool.name;
@@ -12,6 +32,7 @@ static void explain_ready(struct findings *findings, const struct pool_view *vie
     else
         findings_add(findings, "pool", WEIGHT_NOTE,
                      "Pool %s will ask for nodes once that is all that the job lacks.", name);
+    name_pilots(findings, view);
     if (view->problem)
         findings_say(findings, "Its last trouble: %s.", view->problem);
 }
@@ -30,6 +51,8 @@ static void explain_pool(struct findings *findings, const struct pool_view *view
         break;
     case POOL_PAUSED:
         findings_add(findings, "pool", WEIGHT_ATTENTION, "Pool %s is paused.", name);
+        if (view->problem)
+            findings_say(findings, "Its last trouble: %s.", view->problem);
         findings_advise(findings, "An operator can run `rota pool resume %s`.", name);
         break;
     case POOL_OVER_BUDGET:

@@ -4,6 +4,7 @@
 #include "core/lifecycle/footprint.h"
 #include "core/lifecycle/foreign_names.h"
 #include "core/lifecycle/groups.h"
+#include "core/lifecycle/pools/lifetimes.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/reservations.h"
 #include "core/lifecycle/store_limit.h"
@@ -250,11 +251,14 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
         foreign_names_report(&core->inventory, spec, err);
     }
     bool accepted = possible && check_quotas(core, *queue, spec, new_tasks, err);
-    if (accepted)
-        warn_of_unsized_gpus(planner_demand(core->planner, *queue), spec, arena);
-    else
+    if (!accepted) {
         planner_release_queue(core->planner, *queue);
-    return accepted;
+        return false;
+    }
+    const struct demand *demand = planner_demand(core->planner, *queue);
+    warn_of_unsized_gpus(demand, spec, arena);
+    lifetimes_warn(core, demand, spec, arena);
+    return true;
 }
 
 bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,

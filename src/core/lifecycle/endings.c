@@ -7,6 +7,7 @@
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
+#include "core/lifecycle/pools/lifetimes.h"
 #include "core/lifecycle/preemption.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/retries.h"
@@ -241,6 +242,18 @@ static bool conclude_as_preempted(struct core *core, struct live_job *job)
     return mode != PREEMPT_OFF;
 }
 
+/* The job had no time limit, so the end of its pool's node served as one. */
+static void conclude_as_outliving(struct core *core, struct live_job *job)
+{
+    struct job *record = &job->record;
+    if (record->resumes_used < record->spec->resumes) {
+        resume_or_time_out(core, job, JOB_REQUEUED);
+        return;
+    }
+    record->time_limit_s = (record->allocation->nodes_end_ms.value - record->allocation->start_ms) / 1000;
+    endings_finish(core, job, JOB_TIMEOUT, REASON_TIME_LIMIT);
+}
+
 static void conclude_without_node(struct core *core, struct live_job *job)
 {
     struct job *record = &job->record;
@@ -249,6 +262,8 @@ static void conclude_without_node(struct core *core, struct live_job *job)
         if (!record->end_ms.set)
             record->end_ms = maybe_of(MAX(core->restore_point.backup_ms, record->allocation->start_ms));
         requeue(core, job, JOB_REQUEUED, REASON_HELD_RESTORE, record->hold);
+    } else if (lifetimes_note_loss(core, record)) {
+        conclude_as_outliving(core, job);
     } else if (record->requeueable) {
         if (!record->hold_cause && record->nodes_lost > core->config->max_node_losses)
             record->hold_cause = HOLD_CAUSE_NODES_LOST;
@@ -312,7 +327,7 @@ void endings_revive(struct core *core, const struct job *ended, const struct end
         arrays_add(core, record)->mail_sent = 0;
     struct live_job *job = jobs_add(core, ended);
     job->record.hold_cause = HOLD_CAUSE_NONE;
-    job->record.nodes_lost = job->record.resumes_used = 0;
+    job->record.nodes_lost = job->record.nodes_outlived = job->record.resumes_used = 0;
     if (job->array) {
         AUTO_RANGES struct ranges tasks = tables_tasks_of(job);
         AUTO_RANGES struct ranges succeeded = ranges_extract(&job->array->succeeded, &tasks);

@@ -1,6 +1,7 @@
 #include "core/planner/capacity.h"
 
 #include "core/planner/gpu_capacity.h"
+#include "core/planner/pool_limits.h"
 
 static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum capacity_basis basis,
                       const struct window *window)
@@ -151,6 +152,8 @@ struct amounts capacity_for(const struct demand *demand, const struct host *host
                             const struct window *window)
 {
     if ((basis >= CAPACITY_USABLE && !host_is_usable(host)) || (window && !admits(demand, host, window)))
+        return (struct amounts){ 0 };
+    if (basis == CAPACITY_CONFIGURED && pool_limits_rule_out(demand, host))
         return (struct amounts){ 0 };
     uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, basis, window);
     if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))

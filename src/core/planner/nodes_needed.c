@@ -1,15 +1,11 @@
 #include "core/planner/nodes_needed.h"
 
-#include "base/duration.h"
 #include "core/planner/parts.h"
 
 enum {
     /* The search stops after examining this many nodes. It reaches the remaining jobs later, once the first
      * nodes have joined and taken their jobs. */
     MAX_WORK = 200 * 1000,
-    /* This much of a node's lifetime is unusable: the node takes time to join, and leaves a little before its
-     * end. */
-    JOINING_S = 60,
 };
 
 struct trial {
@@ -17,16 +13,12 @@ struct trial {
     const struct nodes_needed_question *question;
     struct arena *arena;
     host_set *wanted;
+    uint32_t *groups, group_count;
     VECTOR(struct node_use *) node_uses;
     VECTOR(const gres_vector *) licenses;
     struct map by_user_usage, by_family; /* These count the placed jobs of each user and of each array. */
     uint64_t work;
 };
-
-bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t shortest_time_s)
-{
-    return shortest_time_s >= DURATION_UNLIMITED || shortest_time_s + JOINING_S <= lifetime_s;
-}
 
 bool nodes_needed_could_supply(const struct demand *demand)
 {
@@ -57,7 +49,7 @@ static void assume_present(struct trial *trial, const struct demand *demand, siz
 {
     for (size_t i = 0; i < trial->question->sources.count; i++) {
         const struct source *source = &trial->question->sources.items[i];
-        bool suits = demand && nodes_needed_lifetime_suffices(source->lifetime_s, demand->shortest_time_s);
+        bool suits = demand && node_pool_lasts_for(source->pool, demand->shortest_time_s);
         vector_each (host, &source->coming)
             (*host)->responding = suits;
         vector_each (host, &source->vacant)
@@ -86,6 +78,95 @@ static bool place_with_more(struct trial *trial, const struct queue *queue, cons
         placed = place(trial, queue, demand, basis, arena, placement);
     }
     return placed;
+}
+
+/* Returns whether the job takes all of its nodes in this source from one pilot. */
+static bool comes_together(const struct source *source, const struct demand *demand)
+{
+    return demand->node_count > 1 && demand->node_count <= source->pool->pilot_nodes;
+}
+
+static void set_responding(struct trial *trial, const host_vector *hosts, bool responding)
+{
+    vector_each (host, hosts)
+        (*host)->responding = responding;
+    trial->work += hosts->count / 64;
+}
+
+/* The nodes of a pool of pilots from which a job of several nodes may be served. A mixture would leave some
+ * nodes idle, and paid for, while the others wait in the outer queue. */
+enum supply {
+    SUPPLY_RUNNING,
+    SUPPLY_QUEUED,
+    SUPPLY_NEW,
+};
+
+static void assume_supply(struct trial *trial, const struct source *source, const struct demand *demand,
+                          enum supply supply)
+{
+    bool lasts = node_pool_lasts_for(source->pool, demand->shortest_time_s);
+    set_responding(trial, &source->up, supply == SUPPLY_RUNNING);
+    set_responding(trial, &source->coming, lasts && supply == SUPPLY_QUEUED);
+    set_responding(trial, &source->arriving, lasts && supply == SUPPLY_RUNNING);
+    set_responding(trial, &source->alone, false);
+    if (supply != SUPPLY_NEW || (source->refused_nodes && demand->node_count >= source->refused_nodes))
+        set_responding(trial, &source->vacant, false);
+}
+
+static bool place_from(struct trial *trial, const struct queue *queue, const struct demand *demand,
+                       enum supply supply, size_t open_sources, struct arena *arena,
+                       struct placement *placement)
+{
+    assume_present(trial, demand, open_sources);
+    vector_each (source, &trial->question->sources) {
+        if (comes_together(source, demand))
+            assume_supply(trial, source, demand, supply);
+    }
+    bool placed = place(trial, queue, demand, CAPACITY_FREE, arena, placement);
+    vector_each (source, &trial->question->sources)
+        set_responding(trial, &source->up, true);
+    return placed;
+}
+
+/* Puts the placement's nodes in one group. Jobs that share a node share its group too. */
+static void group(struct trial *trial, const struct placement *placement)
+{
+    uint32_t number = 0;
+    vector_each (placed, placement)
+        number = MAX(number, trial->groups[placed->host->place]);
+    number = number ? number : ++trial->group_count;
+    vector_each (placed, placement) {
+        if (!trial->groups[placed->host->place])
+            trial->groups[placed->host->place] = number;
+    }
+}
+
+static bool place_together(struct trial *trial, const struct queue *queue, const struct demand *demand,
+                           struct arena *arena, struct placement *placement)
+{
+    if (place_from(trial, queue, demand, SUPPLY_RUNNING, 0, arena, placement) ||
+        place_from(trial, queue, demand, SUPPLY_QUEUED, 0, arena, placement))
+        return true;
+    for (size_t open = 0; open <= trial->question->sources.count; open++) {
+        if (place_from(trial, queue, demand, SUPPLY_NEW, open, arena, placement)) {
+            group(trial, placement);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Places the job on what is free, and only otherwise on vacant nodes. */
+static bool place_anywhere(struct trial *trial, const struct queue *queue, const struct demand *demand,
+                           struct arena *arena, struct placement *placement, bool *changed_assumptions)
+{
+    *changed_assumptions = true;
+    vector_each (source, &trial->question->sources) {
+        if (comes_together(source, demand))
+            return place_together(trial, queue, demand, arena, placement);
+    }
+    *changed_assumptions = !place(trial, queue, demand, CAPACITY_FREE, arena, placement);
+    return !*changed_assumptions || place_with_more(trial, queue, demand, CAPACITY_FREE, arena, placement);
 }
 
 static void want(struct trial *trial, const struct placement *placement)
@@ -156,14 +237,14 @@ static bool place_one(struct trial *trial, const struct queue *queue, const stru
     uint32_t *placed_jobs = count_in(trial, &trial->by_user_usage, (uintptr_t)planner_user_usage(queue));
     if (trial->work > MAX_WORK || !may_start(trial, queue, demand, *placed_jobs))
         return false;
-    bool had_capacity = place(trial, queue, demand, CAPACITY_FREE, &scratch, &placement);
-    if (!had_capacity && !place_with_more(trial, queue, demand, CAPACITY_FREE, &scratch, &placement)) {
+    bool changed_assumptions;
+    if (!place_anywhere(trial, queue, demand, &scratch, &placement, &changed_assumptions)) {
         want_if_overtaken(trial, queue, demand);
         return false;
     }
     take(trial, demand, &placement);
     ++*placed_jobs;
-    if (!had_capacity)
+    if (changed_assumptions)
         assume_present(trial, demand, 0);
     return true;
 }
@@ -213,19 +294,22 @@ static int compare_queues(const void *a, const void *b)
 static void undo(struct trial *trial)
 {
     assume_present(trial, NULL, 0);
-    vector_each (use, &trial->node_uses)
+    vector_each (use, &trial->node_uses) {
+        (*use)->host->use_count--;
         node_use_release(*use);
+    }
     vector_each (licenses, &trial->licenses)
         inventory_count_licenses(trial->planner->inventory, *licenses, false);
     map_free(&trial->by_user_usage, NULL);
     map_free(&trial->by_family, NULL);
 }
 
-const host_set *nodes_needed_find(struct planner *planner, const struct nodes_needed_question *question,
-                                  struct arena *arena)
+struct nodes_needed nodes_needed_find(struct planner *planner, const struct nodes_needed_question *question,
+                                      struct arena *arena)
 {
     inventory_lay_out(planner->inventory);
     struct trial trial = { planner, question, arena, inventory_new_set(planner->inventory, arena) };
+    trial.groups = arena_alloc(arena, planner->inventory->hosts.count * sizeof *trial.groups);
     VECTOR(struct queue *) queues = { 0 };
     map_each (entry, &planner->queues) {
         if (queue_head(entry->value))
@@ -241,5 +325,5 @@ const host_set *nodes_needed_find(struct planner *planner, const struct nodes_ne
         vector_each (host, &question->sources.items[i].coming)
             host_set_put(trial.wanted, *host, true);
     }
-    return trial.wanted;
+    return (struct nodes_needed){ trial.wanted, trial.groups };
 }

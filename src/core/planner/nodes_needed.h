@@ -9,7 +9,12 @@
 struct source {
     host_vector coming; /* These nodes have already been ordered. */
     host_vector vacant; /* These nodes could be ordered. */
-    int64_t lifetime_s;
+    const struct node_pool *pool;
+    /* The rest is only for a pool whose pilots may have several nodes. */
+    host_vector up;
+    host_vector arriving;   /* These nodes of `coming` belong to a pilot that has begun to run. */
+    host_vector alone;      /* These nodes of `coming` each wait in a pilot of their own. */
+    uint32_t refused_nodes; /* If this is not 0, the outer scheduler has just refused a pilot of this size. */
 };
 
 struct nodes_needed_question {
@@ -20,10 +25,14 @@ struct nodes_needed_question {
     int64_t now_ms;
 };
 
-/* Returns the nodes, whether present or absent, on which a waiting job would start. */
-const host_set *nodes_needed_find(struct planner *planner, const struct nodes_needed_question *question,
-                                  struct arena *arena);
+struct nodes_needed {
+    host_set *wanted; /* The nodes, whether present or absent, on which a waiting job would start. */
+    /* This is indexed by a host's place. Vacant nodes with the same number, other than 0, are to be ordered
+     * as one pilot. */
+    uint32_t *groups;
+};
+
+struct nodes_needed nodes_needed_find(struct planner *planner, const struct nodes_needed_question *question,
+                                      struct arena *arena);
 /* Returns whether a pool has an absent node that could run part of the job. */
 bool nodes_needed_could_supply(const struct demand *demand);
-/* Returns whether a node with this lifetime lasts long enough for the job. */
-bool nodes_needed_lifetime_suffices(int64_t lifetime_s, int64_t shortest_time_s);

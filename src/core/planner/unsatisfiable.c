@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "core/planner/gpu_capacity.h"
 #include "core/planner/placement.h"
+#include "core/planner/pool_limits.h"
 #include "model/feature.h"
 
 static bool check_gres_known(const struct inventory *inventory, const char *name, const char *type,
@@ -69,7 +70,8 @@ static struct amounts largest_offer(const struct demand *demand, size_t *host_co
     struct amounts largest = { 0 };
     *host_count = 0;
     vector_each (host, &demand->partition->members) {
-        if ((*host)->stored->owner.set || !demand_allows(demand, *host))
+        if ((*host)->stored->owner.set || !demand_allows(demand, *host) ||
+            pool_limits_rule_out(demand, *host))
             continue;
         struct amounts capacity = placement_capacity(demand, *host, CAPACITY_CONFIGURED);
         largest = (struct amounts){ MAX(largest.cpus, capacity.cpus),
@@ -118,6 +120,8 @@ static bool check_gpu_size(const struct demand *demand, struct error *err)
 bool unsatisfiable_explain(const struct demand *demand, struct error *err)
 {
     const char *partition = demand->partition->settings.name;
+    if (!pool_limits_check_time(demand, err))
+        return false;
     size_t hosts;
     struct amounts largest = largest_offer(demand, &hosts);
     if (hosts < demand->min_nodes)

@@ -6,6 +6,7 @@
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "model/notice.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -21,6 +22,8 @@ enum {
     MIN_LIFETIME_S = 2 * 60,
     /* A pilot job needs a time limit, and with a short limit it is backfilled sooner. */
     DEFAULT_PILOT_LIFETIME_S = 4 * 3600,
+    /* Centres limit how many jobs a user may have waiting, and the user has other jobs too. */
+    DEFAULT_MAX_QUEUED = 10,
 };
 
 static const struct provider {
@@ -84,7 +87,7 @@ static bool set_variable(const struct assignment *to, struct error *err)
 
 static bool set_grace(const struct assignment *to, struct error *err)
 {
-    return number_parse_u32(to->value, &(uint32_t){ 0 })
+    return number_parse_u32(to->value, &((struct pool_line *)to->record)->pool.grace_s)
                ? set_variable(to, err)
                : error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write a number of seconds", to->value);
 }
@@ -113,6 +116,9 @@ static const struct key rows[] = {
     { "Nodes", POOL(key_set_text, pool.nodes) },
     { "MinNodes", POOL(key_set_count, pool.min_nodes) },
     { "MaxNodes", POOL(key_set_positive, pool.max_nodes) },
+    { "PilotNodes", POOL(key_set_positive, pool.pilot_nodes) },
+    { "MaxQueued", POOL(key_set_positive, pool.max_queued) },
+    { "LocalJobs", POOL(key_set_flag, pool.allows_local_jobs) },
     { "Weight", POOL(key_set_count, pool.weight) },
     { "IdleTime", POOL(set_span, pool.idle_s) },
     { "StartTimeout", POOL(set_timeout, pool.start_timeout_s) },
@@ -124,7 +130,8 @@ static const struct key rows[] = {
     { "CPUs,Sockets,CoresPerSocket,ThreadsPerCore,RealMemory,TmpDisk,Gres,Features", POOL(set_shape, shape) },
     { "Grace", POOL(set_grace, pool.variables) },
     { "Hosts", POOL(set_hosts, pool.variables) },
-    { "Options,Setup,Program,Notice,Image,Patch,Start,Stop,List", POOL(set_variable, pool.variables) },
+    { "Options,ParallelEnvironment,Setup,Program,Notice,Image,Patch,Start,Stop,List",
+      POOL(set_variable, pool.variables) },
 };
 static const struct key_table pool_keys = { "a pool", rows, COUNT_OF(rows) };
 
@@ -201,7 +208,8 @@ static struct pool_line default_line(const struct loader *loader, const char *na
     return (struct pool_line){ .pool = { .name = name,
                                          .weight = DEFAULT_WEIGHT,
                                          .idle_s = DEFAULT_IDLE_S,
-                                         .call_timeout_s = DEFAULT_CALL_TIMEOUT_S },
+                                         .call_timeout_s = DEFAULT_CALL_TIMEOUT_S,
+                                         .grace_s = NOTICE_GRACE_S },
                                .place = loader->place };
 }
 
@@ -214,12 +222,28 @@ static void fill_in_times(struct node_pool *pool)
         pool->lifetime_s = queued ? DEFAULT_PILOT_LIFETIME_S : DURATION_UNLIMITED;
 }
 
+static bool check_pilot_keys(const struct node_pool *pool, struct error *err)
+{
+    const char *key = pool->pilot_nodes ? "PilotNodes" : pool->max_queued ? "MaxQueued" : NULL;
+    return !key || node_pool_is_queued(pool) ||
+           error_set(err, ERR_CONFIG, "%s is only for the providers slurm, sge and pbs; leave it out", key);
+}
+
+/* Grid Engine spreads a job over hosts only in a parallel environment that the site has made for that. */
+static void fill_in_pilot_limits(struct node_pool *pool)
+{
+    if (!pool->pilot_nodes)
+        pool->pilot_nodes = text_list_has("slurm,pbs", pool->provider) ? MAX_NODES : 1;
+    if (!pool->max_queued)
+        pool->max_queued = node_pool_is_queued(pool) ? DEFAULT_MAX_QUEUED : MAX_NODES;
+}
+
 bool node_pools_read_line(struct loader *loader, const setting_vector *settings, struct error *err)
 {
     struct pool_line line = default_line(loader, settings->items[0].value);
     struct node_pool *pool = &line.pool;
     if (!check_name(loader, pool->name, err) || !loader_apply(loader, &pool_keys, &line, settings, err) ||
-        !check_provider(loader->arena, pool, err))
+        !check_provider(loader->arena, pool, err) || !check_pilot_keys(pool, err))
         return false;
     if (pool->budget.set && !pool->price)
         return error_set(err, ERR_CONFIG, "a Budget means nothing without a Price; add one");
@@ -295,6 +319,11 @@ static bool finish_line(struct loader *loader, struct pool_line *line, struct er
 {
     loader->place = line->place;
     fill_in_times(&line->pool);
+    fill_in_pilot_limits(&line->pool);
+    if (node_pool_longest_job_s(&line->pool) <= 0)
+        return error_set(err, ERR_CONFIG,
+                         "the Grace of pool %s leaves jobs none of its Lifetime; shorten the Grace",
+                         line->pool.name);
     if (!claim_nodes(loader, &line->pool, err) || !join_partitions(loader, line, err))
         return false;
     arena_push(loader->arena, &loader->config->pools, line->pool);

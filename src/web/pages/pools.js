@@ -7,6 +7,7 @@ const NODE_COLUMNS = [
   {title: "Node", cell: (node) => h("a", {href: `/nodes?q=${encodeURIComponent(node.name)}`}, node.name)},
   {title: "State", cell: (node) => words(node.state)},
   {title: "Machine", kind: "name.dim", cell: (node) => node.machine},
+  {title: "Pilot", cell: (node) => [node.outer_id, node.outer_state].filter(Boolean).join(" ")},
 ];
 
 function poolCard(pool) {

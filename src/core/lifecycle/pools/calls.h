@@ -11,3 +11,5 @@ void calls_give_up(struct core *core, struct live_pool *pool, struct live_order 
 /* Appends the calls to start, stop and list machines that are due for the pool. */
 void calls_make_due(struct core *core, struct live_pool *pool, pool_action_vector *actions,
                     struct arena *arena);
+/* Withdraws those orders of the machine whose nodes have not joined. */
+void calls_stop_unjoined(struct core *core, struct live_order *order);

@@ -1,6 +1,7 @@
 #include "core/lifecycle/pools/live_pools.h"
 
 #include "base/hostlist.h"
+#include "core/lifecycle/pools/own_host.h"
 #include "core/lifecycle/tables.h"
 
 void live_pools_open(struct core *core)
@@ -126,7 +127,20 @@ struct live_order *live_pools_add_order(struct core *core, struct live_pool *poo
                                         const struct pool_order *record)
 {
     struct live_order *order = xmalloc(sizeof *order);
-    *order = (struct live_order){ record_clone(&pool_order_type, record), .needed_ms = core->now_ms };
+    *order = (struct live_order){ record_clone(&pool_order_type, record),
+                                  .done = record->stage == ORDER_UP,
+                                  .done_ms = core->now_ms,
+                                  .needed_ms = core->now_ms,
+                                  .sibling = order,
+                                  .used_ms = core->now_ms };
+    for (size_t i = pool->orders.count; record->pilot && i-- > 0;) {
+        struct live_order *other = pool->orders.items[i];
+        if (other->record->pilot == record->pilot) {
+            order->sibling = other->sibling;
+            other->sibling = order;
+            break;
+        }
+    }
     vector_push(&pool->orders, order);
     if (record->node) {
         map_put_text(&core->live_pools->orders_by_node, record->node, order);
@@ -137,9 +151,11 @@ struct live_order *live_pools_add_order(struct core *core, struct live_pool *poo
 
 void live_pools_save_order(struct core *core, struct live_order *order, const struct pool_order *record)
 {
-    *order->record = *record;
-    if (record->node)
-        tables_save_entry(core, &pool_order_type, record->node, record);
+    struct pool_order *earlier = order->record;
+    order->record = record_clone(&pool_order_type, record);
+    free(earlier);
+    if (order->record->node)
+        tables_save_entry(core, &pool_order_type, order->record->node, order->record);
 }
 
 void live_pools_set_stage(struct core *core, struct live_order *order, enum order_stage stage)
@@ -148,9 +164,22 @@ void live_pools_set_stage(struct core *core, struct live_order *order, enum orde
     record.stage = stage;
     if (stage == ORDER_UP && !record.billed_from_ms.set)
         record.billed_from_ms = maybe_of(core->now_ms);
+    if (stage == ORDER_UP && record.outer_id)
+        record.outer_state = "running";
     order->done = stage == ORDER_UP;
-    order->done_ms = order->needed_ms = core->now_ms;
+    order->done_ms = order->needed_ms = order->used_ms = core->now_ms;
     live_pools_save_order(core, order, &record);
+}
+
+bool live_pools_is_waiting(const struct live_order *order)
+{
+    const struct live_order *each = order;
+    do {
+        if (each->record->stage != ORDER_STARTING || each->has_connected)
+            return false;
+        each = each->sibling;
+    } while (each != order);
+    return true;
 }
 
 void live_pools_close_order(struct core *core, struct live_pool *pool, struct live_order *order)
@@ -162,6 +191,10 @@ void live_pools_close_order(struct core *core, struct live_pool *pool, struct li
         tables_save_entry(core, &pool_order_type, order->record->node, NULL);
         map_put_text(&core->live_pools->orders_by_node, order->record->node, NULL);
     }
+    struct live_order *before = order;
+    while (before->sibling != order)
+        before = before->sibling;
+    before->sibling = order->sibling;
     size_t index = pool->orders.count - 1;
     while (pool->orders.items[index] != order)
         index--;
@@ -245,4 +278,14 @@ void live_pools_follow_config(struct core *core)
         hostlist_expand(&pool->arena, definition->nodes, &pool->nodes, &(struct error){ 0 });
     }
     vector_sort(&core->live_pools->pools, compare_pools);
+    vector_each (host, &core->inventory.hosts)
+        own_host_follow_pools(core, *host);
+}
+
+void live_pools_note_connection(struct core *core, struct host *host)
+{
+    struct live_order *order = map_get_text(&core->live_pools->orders_by_node, host_name(host));
+    if (order)
+        order->has_connected = true;
+    own_host_follow_pools(core, host);
 }

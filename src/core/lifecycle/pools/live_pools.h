@@ -19,7 +19,14 @@ struct live_order {
     int64_t retry_ms;
     bool expelled;
     bool has_connected; /* The node may connect and leave again between two scaling passes. */
+    /* The orders of one machine form a ring. Mostly, an order is alone in its ring. */
+    struct live_order *sibling;
+    int64_t used_ms; /* When the node joined, or last had a job. */
 };
+
+/* Visits every order of the machine that `order` belongs to. */
+#define sibling_each(each, order) \
+    for (struct live_order *each = (order); each; each = each->sibling == (order) ? NULL : each->sibling)
 
 struct live_pool {
     struct pool_record *record; /* The pool owns this clone. */
@@ -35,6 +42,15 @@ struct live_pool {
     bool error_is_from_list;
     uint32_t failures;
     int64_t failed_ms, retry_ms;
+
+    /* A refused pilot of several nodes holds back only the pilots of its size or more, until `wide_retry_ms`.
+     */
+    uint32_t refused_nodes, wide_failures;
+    int64_t wide_retry_ms;
+
+    int64_t used_ms;        /* When a node of the pool last had a job. */
+    int64_t wasted_ms;      /* When a pilot last ended without having run a job. */
+    uint32_t wasted_rounds; /* How often in a row such a pilot has been replaced. */
 
     bool listing, cannot_list;
     int64_t listed_ms;     /* When the provider was last asked for its list. 0 means never. */
@@ -64,9 +80,13 @@ void live_pools_set_error(struct live_pool *pool, const char *last_error);
 struct live_order *live_pools_find_order(const struct live_pool *pool, uint64_t number);
 struct live_order *live_pools_add_order(struct core *core, struct live_pool *pool,
                                         const struct pool_order *record);
-/* `record` must be a changed copy of the order's own record, with the same pointers. */
+/* `record` must be a changed copy of the order's own record. Pointers to the earlier record become invalid.
+ */
 void live_pools_save_order(struct core *core, struct live_order *order, const struct pool_order *record);
 void live_pools_set_stage(struct core *core, struct live_order *order, enum order_stage stage);
+/* Returns whether the order's machine is a pilot that still waits in the outer queue, or a machine that has
+ * yet to boot. */
+bool live_pools_is_waiting(const struct live_order *order);
 /* Adds the order's cost to the pool's spending, and frees the order. */
 void live_pools_close_order(struct core *core, struct live_pool *pool, struct live_order *order);
 /* Returns NULL if the order has no node, or the core does not know the node. */
@@ -77,3 +97,5 @@ void live_pools_load_entry(struct core *core, const struct entry *entry);
 /* Updates the live pools from the configuration. Call it once the configuration is in force and everything is
  * restored. */
 void live_pools_follow_config(struct core *core);
+/* Call this when the host's agent has connected. */
+void live_pools_note_connection(struct core *core, struct host *host);
