@@ -94,9 +94,7 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     hosts_save(core, host, &record);
     node_faults_check_memory(core, host);
     host->responding = true;
-    struct live_order *order = map_get_text(&core->live_pools->orders_by_node, name);
-    if (order)
-        order->has_connected = true;
+    live_pools_note_connection(core, host);
 
     u64_vector ids = hosts_jobs(host, &arena);
     vector_each (id, &ids)

@@ -35,6 +35,8 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
                            arena_strdup(&arena, host->stored->gpus.items[*number].uuid));
         }
         arena_push(&arena, &allocation.node_allocs, alloc);
+        if (host_end_ms(host) < maybe_or(allocation.nodes_end_ms, NEVER_MS))
+            allocation.nodes_end_ms = maybe_of(host_end_ms(host));
     }
     if (spec->grows) {
         resizing_grow(core, job, &allocation);

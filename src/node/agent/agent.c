@@ -6,6 +6,7 @@
 #include "node/agent/health.h"
 #include "node/agent/inquiries.h"
 #include "node/agent/machine.h"
+#include "node/agent/pilot.h"
 #include "node/agent/spot_notice.h"
 #include "os/log.h"
 #include "wire/timer.h"
@@ -70,6 +71,7 @@ static bool open_parts(struct agent *agent, struct error *err)
     uplink_use_network(agent->uplink, agent->membership.tls, &agent->membership.controllers);
     agent->spot_notice = spot_notice_new(agent->base, agent->settings->notice_command, agent->machine.end_ms,
                                          on_notice, agent);
+    agent->pilot = pilot_open(&agent->leave);
     int fd = unix_socket_listen(cluster_socket_path(&agent->arena, dir), 0666, err);
     if (fd >= 0)
         agent->proxy = command_proxy_open(agent->base, fd, agent->uplink, COMMAND_PROXY_TIMEOUT_S,
@@ -79,6 +81,8 @@ static bool open_parts(struct agent *agent, struct error *err)
 
 static void close_parts(struct agent *agent)
 {
+    pilot_close(agent->pilot);
+    agent->pilot = NULL;
     spot_notice_free(agent->spot_notice);
     leave_close(&agent->leave);
     command_proxy_close(agent->proxy);

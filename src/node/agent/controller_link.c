@@ -7,6 +7,7 @@
 #include "node/agent/lease_file.h"
 #include "node/agent/local_messages.h"
 #include "node/agent/node_gpus.h"
+#include "node/agent/pilot.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "uplink/leader_proxy.h"
@@ -248,8 +249,12 @@ static void on_run_exit(void *context, const struct run_exit *exit)
         node_gpus_suspect(exit->run.job);
     if (!exit->run.step.set && node_gpus_is_suspect(exit->run.job))
         return;
-    if (leave_check_exit(&agent->leave, &report) && agent->is_welcomed && !agent->leave.is_without_controller)
+    if (!leave_check_exit(&agent->leave, &report))
+        return;
+    if (agent->is_welcomed && !agent->leave.is_without_controller)
         uplink_send(agent->uplink, MSG_RUN_EXIT, &report);
+    else
+        pilot_note_exit(agent->pilot, &report);
 }
 
 static void on_run_dropped(void *context)

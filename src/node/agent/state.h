@@ -35,7 +35,8 @@ struct agent {
     struct membership membership;
     struct command_proxy *proxy; /* NULL unless there is a membership. */
 
-    bool joined; /* The node came in with `rota join`. Only such a node uses the next two members. */
+    bool joined; /* The node came in with `rota join`. Only such a node uses the next three members. */
     struct spot_notice *spot_notice;
     struct leave_plan leave;
+    struct pilot *pilot; /* NULL unless the node is a pilot's. */
 };
