@@ -33,19 +33,13 @@ static struct site site_of(const struct inventory *inventory, struct arena *aren
     return site;
 }
 
-static bool is_among(const struct site *site, const char *features_of(const struct host *host),
-                     const char *name)
+static bool has_feature(const struct site *site, const char *name)
 {
     vector_each (host, &site->inventory->hosts) {
-        if (text_list_has(features_of(*host), name))
+        if (text_list_has(host_features(*host), name))
             return true;
     }
     return false;
-}
-
-static bool has_feature(const struct site *site, const char *name)
-{
-    return is_among(site, host_features, name);
 }
 
 static bool has_typed_gres(const struct site *site, const char *name, const char *type)
@@ -132,20 +126,6 @@ static const char *adapt_constraint(const struct site *site, const char *constra
     return kept.count ? text_join(site->arena, &kept, "&") : NULL;
 }
 
-/* Jobs often write "--gpus=1 --constraint=a100". As a feature, that would allow any GPU of a node that has an
- * A100. */
-static void adapt_gpu_type(const struct site *site, struct resources *asked)
-{
-    if (asked->gpu_type) {
-        asked->gpu_type = meaning_of(site, asked->gpu_type, has_gpu_type, false);
-    } else if (asked->constraint && resources_gpu_count(asked, 1) &&
-               !is_among(site, host_declared_features, asked->constraint) &&
-               has_gpu_type(site, asked->constraint)) {
-        asked->gpu_type = asked->constraint;
-        asked->constraint = NULL;
-    }
-}
-
 static gres_vector adapt_counted(const struct site *site, const gres_vector *list, const char *kind,
                                  name_test *is_known, struct job_spec *spec)
 {
@@ -203,6 +183,28 @@ static void adapt_architecture(const struct site *site, struct job_spec *spec)
     spec->resources.architecture = NULL;
 }
 
+void foreign_names_choose_gpu_type(const struct inventory *inventory, struct resources *asked)
+{
+    if (!asked->constraint || asked->gpu_type || !resources_gpu_count(asked, 1) ||
+        strpbrk(asked->constraint, OPERATORS))
+        return;
+    /* A node that gives its A100s a type of its own has the feature, but would not suit the type. */
+    bool is_type = false, has_mixed_node = false, loses_node = false;
+    vector_each (host, &inventory->hosts) {
+        const gres_vector *offered = &(*host)->hardware->gres;
+        uint64_t suitable = gres_count(offered, "gpu", asked->constraint);
+        if (text_list_has(host_declared_features(*host), asked->constraint))
+            return;
+        is_type |= suitable > 0;
+        has_mixed_node |= suitable && suitable < gres_count(offered, "gpu", NULL);
+        loses_node |= !suitable && text_list_has(host_features(*host), asked->constraint);
+    }
+    if (is_type && (has_mixed_node || !loses_node)) {
+        asked->gpu_type = asked->constraint;
+        asked->constraint = NULL;
+    }
+}
+
 bool foreign_names_adapt(const struct inventory *inventory, struct job_spec *spec, struct arena *arena)
 {
     struct site site = site_of(inventory, arena);
@@ -211,7 +213,8 @@ bool foreign_names_adapt(const struct inventory *inventory, struct job_spec *spe
     record_fingerprint(&resources_type, asked, &before);
     asked->gres = adapt_counted(&site, &asked->gres, "resource", has_gres, spec);
     asked->licenses = adapt_counted(&site, &asked->licenses, "licence", has_license, spec);
-    adapt_gpu_type(&site, asked);
+    if (asked->gpu_type)
+        asked->gpu_type = meaning_of(&site, asked->gpu_type, has_gpu_type, false);
     asked->constraint = adapt_constraint(&site, asked->constraint, spec);
     asked->prefer = adapt_constraint(&site, asked->prefer, spec);
     if (!site.names.declares && inventory->config->partitions_are_labels) {

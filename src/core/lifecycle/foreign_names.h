@@ -11,3 +11,7 @@ bool foreign_names_adapt(const struct inventory *inventory, struct job_spec *spe
 /* If `err` refuses a name, adds the job's other unknown names, so that the user can mend all of them at once.
  */
 void foreign_names_report(const struct inventory *inventory, const struct job_spec *spec, struct error *err);
+/* Jobs often write "--gpus=1 --constraint=a100". As a feature, that would allow any GPU of a node that has an
+ * A100 among others, so the constraint becomes the GPUs' type. A feature that the site declares stays
+ * one. */
+void foreign_names_choose_gpu_type(const struct inventory *inventory, struct resources *asked);
