@@ -2,6 +2,7 @@
 import os
 import pwd
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -118,6 +119,18 @@ def test_a_sweep_stops_after_its_failures_and_the_rest_run_again_with_their_line
     assert outputs(lab, rerun(lab, f"{again}_3")) == ["3/4 bad too\n"]
     (lab.work / "lines").write_text("only\n")
     assert outputs(lab, rerun(lab, job, "--each=lines", cwd=lab.work)) == ["1/1 only\n"]
+
+
+def test_the_logs_of_a_sweep_do_not_read_its_lines_for_each_task(lab):
+    def bytes_read():
+        return int(Path(f"/proc/{lab.pid('controller')}/io").read_text().split()[1])
+
+    lines = ("x" * 60_000 + "\n") * 60
+    job = lab.submit("--each=-", "--array=1-8", "--wrap", "echo out", stdin=lines)
+    lab.wait_done(job)
+    before = bytes_read()
+    assert lab.run("rota", "logs", job).count("out") == 8
+    assert bytes_read() - before < 4 * len(lines)
 
 
 def test_the_row_of_an_idle_task_is_not_cut(lab):

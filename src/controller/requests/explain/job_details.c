@@ -1,5 +1,7 @@
 #include "controller/requests/explain/job_details.h"
 
+#include "controller/loop/commits.h"
+#include "controller/loop/item_cache.h"
 #include "controller/loop/open_commit.h"
 #include "controller/requests/explain/dependency_lookup.h"
 #include "core/explain/chains.h"
@@ -19,6 +21,7 @@ RECORD_TYPE(job_details, FIELD_IN_PLACE(job_details, job, job), FIELD_VECTOR_OF(
 struct details_read {
     struct store_read store_read;
     const struct job_details_plan *plan;
+    struct item_cache *items;
     const void *request;
     struct run_id run;
     struct job_details details; /* `details.job.spec` is NULL until the job has been found. */
@@ -93,10 +96,17 @@ static bool read_steps(struct details_read *details_read, struct store *store, s
 static bool read_groups(struct details_read *details_read, struct store *store, struct error *err)
 {
     struct arena *arena = &details_read->store_read.arena;
-    struct bytes encoded;
-    if (!store_read_payload(store, details_read->details.job.spec->context_hash, arena, &encoded, err))
-        return false;
-    const struct job_context *context = codec_decode(&job_context_codec, encoded, arena, NULL);
+    const struct job *job = &details_read->details.job;
+    const struct job_context *context;
+    if (job->spec->has_items) {
+        if (!item_cache_context_for(details_read->items, store, job, arena, &context, err))
+            return false;
+    } else {
+        struct bytes encoded;
+        if (!store_read_payload(store, job->spec->context_hash, arena, &encoded, err))
+            return false;
+        context = codec_decode(&job_context_codec, encoded, arena, NULL);
+    }
     if (context)
         details_read->details.groups = context->groups;
     return true;
@@ -174,6 +184,7 @@ void job_details_gather(struct peer *peer, const struct job_details_plan *plan, 
     details_read->store_read.read = read_details;
     details_read->store_read.use = use_details;
     details_read->plan = plan;
+    details_read->items = commits_item_cache(peer->controller);
     details_read->request = record_copy(arena, plan->request_type, request);
     details_read->run = run;
     const struct job *live = core_find_job(peer->controller->core, run.job, arena);
