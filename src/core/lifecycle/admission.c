@@ -239,6 +239,7 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
         foreign_names_report(&core->inventory, spec, err);
         return false;
     }
+    foreign_names_choose_gpu_type(&core->inventory, &spec->resources);
     *queue = queueing_acquire_queue(core, spec);
     bool possible = planner_check(core->planner, *queue, err);
     if (!possible && foreign_names_adapt(&core->inventory, spec, arena)) {
