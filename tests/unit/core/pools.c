@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define SHAPE "Provider=/provider CPUs=4 RealMemory=4000 IdleTime=1 "
+#define PILOTS "Provider=slurm CPUs=4 RealMemory=4000 IdleTime=1 Lifetime=60 "
 #define CPUS(count) .spec.resources.cpus_per_task = (count)
 #define NODES(count) .spec.resources.min_nodes = (count), CPUS(4)
 #define MINUTES(count) .spec.time_limit_s = { true, INT64_C(60) * (count) }
@@ -82,7 +83,8 @@ static void answer_list(struct fixture *f, const char *pool, uint64_t number)
 {
     core_provider_answered(
         f->core, f->now_ms,
-        &(struct provider_answer){ POOL_ACTION_LIST, pool, .listed = { &number, number != 0 } });
+        &(struct provider_answer){ POOL_ACTION_LIST, pool,
+                                   .listed = { &(struct listed_machine){ number }, number != 0 } });
     settle(f);
 }
 
@@ -359,6 +361,8 @@ TEST(a_pool_that_cannot_work_is_refused_with_the_cure)
         { "a", SHAPE "MaxNodes=1 Price=$5", "no currency" },
         { "a", SHAPE "MaxNodes=1 Partitions=gpu", "no partition" },
         { "a", SHAPE "MaxNode=1", "nearest one is MaxNodes" },
+        { "a", SHAPE "MaxNodes=2 PilotNodes=2", "only for the providers" },
+        { "a", SHAPE "MaxNodes=1 Lifetime=2 Grace=100", "shorten the Grace" },
         { "a/b", SHAPE "MaxNodes=1", "cannot name a pool" },
         { "b", SHAPE "MaxNodes=1", "already declared" },
     };
@@ -368,4 +372,169 @@ TEST(a_pool_that_cannot_work_is_refused_with_the_cure)
             fail_msg("%s", f->err.text);
     }
     assert_int_equal(core_config(f->core)->nodes.count, 1);
+}
+
+TEST(a_wide_job_gets_all_its_nodes_from_one_pilot)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=6");
+    submit(f, NODES(3));
+    expect_calls(f, "start a-1");
+    restart(f);
+    expect_calls(f, "start a-1");
+    arrive(f, "a-1");
+    expect_calls(f, ""); /* The other two nodes are arriving. */
+    connect_node(f, "a-2", "first", "");
+    connect_node(f, "a-3", "first", "");
+    expect_calls(f, "");
+    expect_state(f, 1, JOB_RUNNING);
+    assert_int_equal(view_of(f, 0).orders.count, 3);
+}
+
+TEST(a_wide_job_does_not_keep_a_running_pilot_waiting_for_a_queued_one)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=2");
+    submit(f, CPUS(4));
+    expect_calls(f, "start a-1");
+    arrive(f, "a-1");
+    finish(f, 1, 0);
+    submit(f, NODES(2));
+    expect_calls(f, "");
+    pass_seconds(f, 60);
+    expect_calls(f, "stop a-1");
+    answer(f, POOL_ACTION_STOP, "a-1", NULL);
+    expect_calls(f, "start a-1");
+    assert_int_equal(view_of(f, 0).orders.items[1].pilot, number_of(f, "a-1"));
+}
+
+TEST(a_refused_wide_pilot_does_not_hold_back_narrow_jobs)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=2");
+    submit(f, NODES(2));
+    submit(f, CPUS(1));
+    expect_calls(f, "start a-1");
+    answer(f, POOL_ACTION_START, "a-1", "too wide");
+    expect_calls(f, "stop a-1");
+    answer(f, POOL_ACTION_STOP, "a-1", NULL);
+    expect_calls(f, "start a-1");
+    assert_int_equal(view_of(f, 0).orders.count, 1);
+    assert_string_equal(view_of(f, 0).problem, "for a pilot of 2 nodes, too wide");
+}
+
+TEST(a_pool_that_keeps_wasting_pilots_pauses_itself)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=2 PilotNodes=1");
+    submit(f, NODES(2));
+    expect_calls(f, "start a-1; start a-2");
+    answer(f, POOL_ACTION_START, "a-2", NULL);
+    for (int round = 1; round <= 3; round++) {
+        arrive(f, "a-1");
+        expect_calls(f, "");
+        pass_seconds(f, 60);
+        expect_calls(f, "stop a-1");
+        answer(f, POOL_ACTION_STOP, "a-1", NULL);
+        expect_calls(f, round < 3 ? "start a-1" : "");
+    }
+    expect_calls(f, "stop a-2");
+    restart(f);
+    assert_int_equal(view_of(f, 0).state, POOL_PAUSED);
+    assert_non_null(strstr(view_of(f, 0).problem, "without having run a job"));
+}
+
+TEST(only_so_many_pilots_wait_in_the_outer_queue)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=9 MaxQueued=2");
+    submit(f, .array = "1-9", CPUS(4));
+    expect_calls(f, "start a-1; start a-2");
+    expect_calls(f, "");
+    arrive(f, "a-1");
+    expect_calls(f, "start a-3");
+}
+
+TEST(a_job_that_outlasts_every_node_is_refused)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=1");
+    assert_int_equal(submit(f, MINUTES(60)), 0);
+    assert_non_null(strstr(f->err.text, "of which a job can use 59:00"));
+    assert_int_equal(submit(f, MINUTES(59)), 1);
+}
+
+TEST(a_busy_pool_takes_new_settings_and_its_jobs_run_on)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=1");
+    submit(f, CPUS(4));
+    submit(f, CPUS(2));
+    expect_calls(f, "start a-1");
+    arrive(f, "a-1");
+    assert_false(change(f, POOL_SET, "a", "MinNodes=5"));
+    assert_true(change(f, POOL_SET, "a", "maxnodes=2"));
+    expect_calls(f, "start a-2");
+    arrive(f, "a-2");
+    expect_calls(f, "");
+
+    assert_true(change(f, POOL_SET, "a", "MaxNodes=1"));
+    submit(f, CPUS(2));
+    expect_calls(f, "");
+    restart(f);
+    expect_calls(f, "");
+    expect_state(f, 2, JOB_RUNNING);
+    expect_state(f, 3, JOB_PENDING);
+    finish(f, 2, 0);
+    expect_calls(f, "stop a-2");
+    answer(f, POOL_ACTION_STOP, "a-2", NULL);
+    expect_calls(f, "");
+    expect_calls(f, "");
+    assert_int_equal(core_config(f->core)->nodes.count, 1);
+
+    assert_true(change(f, POOL_SET, "a", "CPUs=8"));
+    expect_state(f, 3, JOB_PENDING);
+    finish(f, 1, 0);
+    expect_calls(f, "stop a-1");
+}
+
+/* Lets job 1 run on a new node that has this long left, until the node ends. */
+static void run_until_node_ends(struct fixture *f, int64_t left_s)
+{
+    expect_calls(f, "start a-1");
+    answer(f, POOL_ACTION_START, "a-1", NULL);
+    struct machine machine = { .incarnation = "first", .end_ms = maybe_of(f->now_ms + 1000 * left_s) };
+    core_node_connected(f->core, f->now_ms, "a-1", &machine, &(run_id_vector){ 0 });
+    settle(f);
+    expect_calls(f, "");
+    expect_state(f, 1, JOB_RUNNING);
+    pass_seconds(f, left_s);
+    core_node_leaving(f->core, f->now_ms, "a-1", (struct maybe){ 0 });
+    finish_stopped(f, 1, STOP_NODE_LOST);
+    core_node_disconnected(f->core, "a-1");
+    core_node_removed(f->core, f->now_ms, "a-1");
+    expect_calls(f, "stop a-1");
+    answer(f, POOL_ACTION_STOP, "a-1", NULL);
+}
+
+TEST(a_job_with_no_limit_times_out_once_it_has_had_a_whole_node)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=1");
+    submit(f, CPUS(1));
+    run_until_node_ends(f, 600);
+    expect_state(f, 1, JOB_PENDING);
+    run_until_node_ends(f, 3570);
+    expect_state(f, 1, JOB_TIMEOUT);
+}
+
+TEST(a_job_that_saves_its_work_gets_a_bounded_number_of_nodes)
+{
+    FIXTURE(f, "MaxBatchRequeue=2\n");
+    add(f, "a", PILOTS "MaxNodes=1");
+    submit(f, CPUS(1), .spec.limit_warning.signal = 10);
+    for (int nodes = 1; nodes <= 3; nodes++) {
+        run_until_node_ends(f, 3570);
+        expect_state(f, 1, nodes < 3 ? JOB_PENDING : JOB_TIMEOUT);
+    }
 }
