@@ -1,0 +1,88 @@
+"""Tests pools of pilots. Another rota cluster is the outer scheduler."""
+import pytest
+
+from harness import BIN, LAB_CONFIG, free_address, wait_until
+from pools import add_pool, findings, status, wait_empty
+
+
+class Centre:
+    """An outer cluster, and a private cluster on its login node."""
+
+    def __init__(self, make_cluster, config=""):
+        self.outer = make_cluster(LAB_CONFIG + config).up()
+        self.head = make_cluster()
+        self.head.run("rota", "up", "--listen", free_address())
+        self.bin = self.head.root / "bin"
+        self.bin.mkdir()
+        self.setup = f"Setup={self.head.root}/setup"
+        (self.head.root / "setup").write_text(
+            f"export ROTA_DIR={self.outer.dir} PATH={self.bin}:{BIN}:$PATH SQUEUE_STATES=failed\n")
+
+    def stand_in(self, name, script):
+        (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.bin / name).chmod(0o755)
+
+
+@pytest.fixture
+def centre(make_cluster):
+    return Centre(make_cluster)
+
+
+def test_a_new_pool_is_tried_and_sized_by_the_outer_scheduler(centre):
+    head, add = centre.head, ("rota", "pool", "add", "p", "Provider=slurm", "MaxNodes=1", centre.setup)
+    assert "nowhere" in head.refusal(*add, "Options=-p nowhere")
+    assert "not accepted" in head.refusal(*add, "CPUs=99")
+    assert "CPUs=4 RealMemory=4000 Lifetime=00:10:00" in head.run(*add, "Options=-p short")
+    assert "not accepted" in head.refusal("rota", "pool", "set", "p", "Lifetime=11")
+    assert "Lifetime of 10:00" in head.refusal("sbatch", "-t", "20", "--wrap", "true")
+
+    left_s, node = head.output_of(head.submit(
+        "--wrap", "echo $((SLURM_JOB_END_TIME - SLURM_JOB_START_TIME)) $SLURM_JOB_NODELIST")).split()
+    assert node == "p-1" and 0 < int(left_s) < 600
+    pilot = status(head, "p")["nodes"][0]["outer_id"]
+    assert centre.outer.run("squeue", "-h", "-o", "%i %l") == f"{pilot} 10:00"
+    assert "connected to the controller" in head.run("rota", "pool", "logs", "p", pilot)
+
+    head.run("rota", "pool", "pause", "p")
+    head.run("rota", "pool", "set", "p", "LocalJobs=YES")
+    head.wait_state(head.submit("--wrap", "true"), "COMPLETED")
+
+
+@pytest.mark.parametrize("provider", ["slurm", "pbs", "sge"])
+def test_a_wide_job_runs_in_one_pilot(make_cluster, provider):
+    centre = Centre(make_cluster, f"QsubDialect={'pbs' if provider == 'pbs' else 'sge'}\n")
+    centre.stand_in("pbsdsh", 'shift 3; exec "$@"')
+    add_pool(centre.head, "p", provider, centre.setup, "MaxNodes=4", "PilotNodes=2", "CPUs=4",
+             "ParallelEnvironment=mpi")
+    job = centre.head.submit("-N2", "--wrap", "echo $SLURM_JOB_NODELIST")
+    assert centre.head.output_of(job) == "p-[1-2]\n"
+    wait_empty(centre.head, "p")
+    assert centre.outer.run("sacct", "-nPX", "-o", "NNodes,JobName").count("2|rota-") == 1
+
+
+def test_a_queued_pilot_is_explained_and_followed_by_its_id(centre):
+    head, outer = centre.head, centre.outer
+    add_pool(head, "p", "slurm", centre.setup, "MaxNodes=1", "Options=--hold")
+    job = head.submit("--wrap", "true")
+    wait_until(lambda: "is pending (JobHeldUser)" in findings(head, job))
+    pilot = outer.run("squeue", "-h", "-o", "%i")
+    assert f"pilot {pilot} is pending (JobHeldUser)" in head.run("rota", "pool", "status")
+
+    centre.stand_in("squeue", "true")
+    wait_until(lambda: f"Pilot {pilot} is not shown" in findings(head, job))
+    head.run("scancel", job)
+    wait_empty(head, "p")
+    assert outer.run("squeue", "-h", "-t", "all", "-o", "%i %T") == f"{pilot} CANCELLED"
+
+
+def test_a_pilot_ends_without_its_controller_and_its_last_job_counts(centre):
+    head = centre.head
+    add_pool(head, "p", "slurm", centre.setup, "MaxNodes=1")
+    job = head.submit("--wrap", f"echo >>started; {head.gate}")
+    wait_until((head.work / "started").exists)
+    head.kill("controller")
+    head.open_gate()
+    wait_until(lambda: not centre.outer.run("squeue", "-h"), "the pilot to end")
+    head.up()
+    head.wait_state(job, "COMPLETED")
+    assert (head.work / "started").read_text() == "\n"
