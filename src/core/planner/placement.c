@@ -217,12 +217,30 @@ static struct host *next_host(const struct search *search, const struct host *pr
     return ranking_next(search->window->ranking);
 }
 
+/* Returns memory that a host must have free now if it is to make an offer, or 0. */
+static uint64_t least_memory_bytes(const struct search *search)
+{
+    const struct demand *demand = search->demand;
+    bool is_fixed = search->basis >= CAPACITY_FREE && demand->asked->memory.basis != MEMORY_NONE;
+    return is_fixed ? amounts_of(demand, NULL, demand->min_node_tasks, demand->loose_gpus > 0).memory_bytes
+                    : 0;
+}
+
+/* A search that fails passes thousands of hosts, and this test reads far less of each than an offer does. */
+static bool lacks_memory(const struct search *search, const struct host *host, uint64_t bytes)
+{
+    bool lacks = amount_less(host->hardware->memory_bytes, host->used_memory_bytes) < bytes;
+    if (lacks && search->window)
+        ++*search->window->work;
+    return lacks;
+}
+
 /* Returns false if a required node makes no offer. */
 static bool gather(const struct search *search, offer_vector *offers)
 {
     const struct demand *demand = search->demand;
     struct offer offer;
-    uint64_t ample = 0, tasks = 0, gpus = 0;
+    uint64_t ample = 0, tasks = 0, gpus = 0, least_bytes = least_memory_bytes(search);
     offers->count = 0;
     vector_each (host, &demand->required) {
         if (!make_offer(demand, *host, search->basis, search->window, &offer))
@@ -237,7 +255,8 @@ static bool gather(const struct search *search, offer_vector *offers)
         if ((!search->is_exhaustive && (covered || ample >= demand->wanted_nodes)) ||
             !(host = next_host(search, host)))
             return true;
-        if (!make_offer(demand, host, search->basis, search->window, &offer))
+        if (lacks_memory(search, host, least_bytes) ||
+            !make_offer(demand, host, search->basis, search->window, &offer))
             continue;
         offer.rank = offers->count;
         arena_push(search->arena, offers, offer);
