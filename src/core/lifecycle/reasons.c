@@ -10,6 +10,7 @@
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
 #include "core/planner/gpu_capacity.h"
+#include "core/planner/pool_limits.h"
 #include "core/planner/switches.h"
 
 /* The state of a scan of one partition's nodes, on behalf of one pending job. */
@@ -152,7 +153,8 @@ static void examine(struct node_scan *scan, const struct host *host)
         rule_out(scan, OBSTACLE_NODE_LIST, host, 0);
     else if (!demand_allows(demand, host))
         rule_out(scan, OBSTACLE_FEATURES, host, 0);
-    else if (host_is_sized(host) && (excess.cpus || excess.memory_bytes || excess.gpus))
+    else if (host_is_sized(host) && !pool_limits_rule_out(demand, host) &&
+             (excess.cpus || excess.memory_bytes || excess.gpus))
         rule_out(scan, OBSTACLE_TOO_SMALL, host, 0);
     else if (host->stored->down || host->stored->drain)
         rule_out(scan, host->stored->down ? OBSTACLE_DOWN : OBSTACLE_DRAINED, host, 0);
