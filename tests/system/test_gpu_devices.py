@@ -152,7 +152,7 @@ def test_a_gpu_that_is_used_outside_rota_waits_and_a_display_server_does_not_cou
         job = cluster.submit("--gpus=2", "--wrap", "true")
         command = Path("/proc/self/comm").read_text().strip()
         who = f"used outside rota by {pwd.getpwuid(os.getuid()).pw_name} ({command}, process {os.getpid()})"
-        assert reasons(cluster) == f"GPU 0: {who}"
+        assert cluster.run("sinfo", "-hR").startswith(f"GPU 0: {who} ")
         assert findings(cluster, job)["gpu_occupied"] == f"GPU 0 of g1 is {who}."
         nvml.set(0, processes=[])
         cluster.wait_state(job, "COMPLETED")

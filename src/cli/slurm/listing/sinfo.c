@@ -306,8 +306,13 @@ static row_vector group_rows(const struct sinfo *sinfo, struct view *view, const
 static void print_table(const struct sinfo *sinfo, const struct view *view, const row_vector *rows)
 {
     const struct layout *layout = &sinfo->layout;
+    /* Slurm cuts a reason short, which would hide who occupies a GPU. */
+    bool has_gpu_reason = false;
+    vector_each (row, rows)
+        has_gpu_reason |= sinfo->reasons && row->node && gpu_first_out_of_service(&row->node->gpus);
     vector_each (column, &layout->columns) {
-        if (sinfo->own_format && column->width && strchr("NP", column->field->letter))
+        if (sinfo->own_format && column->width &&
+            strchr(has_gpu_reason ? "NPE" : "NP", column->field->letter))
             table_fit_column(column, rows);
     }
     AUTO_BUFFER struct buffer out = { 0 };
