@@ -9,8 +9,8 @@ enum {
     POWER_COST_US = 2000,
     ENERGY_COST_US = 3000,
     ACTIVITY_COST_US = 4000,
-    /* With 0.3 ms a second for each GPU's processes, eight GPUs cost 0.75% of a core. */
-    BUDGET_US_PER_S = 5100,
+    /* With 0.3 ms a second for each GPU's processes, eight GPUs cost 0.7% of a core. */
+    BUDGET_US_PER_S = 4500,
     GPUS_PER_BUDGET = 8,
     MAX_SAVED_US = 32000, /* This is enough for the first figures of eight GPUs. */
     /* A figure is read at most this often. */

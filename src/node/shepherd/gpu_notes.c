@@ -9,7 +9,7 @@ enum {
     MIN_REPORT_INTERVAL_MS = 900, /* The agent's readings come about every second. */
     MAX_REPORT_INTERVAL_MS = 10 * 1000,
     REPORTS_PER_IDLE_TIME = 10,
-    SLOWEST_READING_MS = 10000, /* On a node with eight GPUs in use, each is measured about this often. */
+    SLOWEST_READING_MS = 11000, /* On a node with eight GPUs in use, each is measured about this often. */
     INTERVALS_PER_REPORT = 3,   /* A report holds for this many intervals, in case the next is late. */
 };
 

@@ -220,7 +220,7 @@ TEST(nothing_is_credited_and_nothing_is_idle_while_the_processes_are_hidden)
         struct gpu_use use = pass(&bench, 10);
         assert_int_equal(use.unknown_ms, 10000);
         assert_int_equal(use.watched_ms + use.memory_peak_bytes + use.energy_mj, 0);
-        assert_int_equal(bench.tallies[0].idle_since_ms, driver.now_ms);
+        assert_int_equal(bench.tallies[0].idle_since_ms, bench.tallies[0].busy_ms);
     }
 }
 
