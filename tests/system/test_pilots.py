@@ -39,7 +39,7 @@ def test_a_new_pool_is_tried_and_sized_by_the_outer_scheduler(centre):
     left_s, node = head.output_of(head.submit(
         "--wrap", "echo $((SLURM_JOB_END_TIME - SLURM_JOB_START_TIME)) $SLURM_JOB_NODELIST")).split()
     assert node == "p-1" and 0 < int(left_s) < 600
-    pilot = status(head, "p")["nodes"][0]["outer_id"]
+    pilot = wait_until(lambda: status(head, "p")["nodes"][0]["outer_id"])
     assert centre.outer.run("squeue", "-h", "-o", "%i %l") == f"{pilot} 10:00"
     assert "connected to the controller" in head.run("rota", "pool", "logs", "p", pilot)
 
@@ -53,7 +53,8 @@ def test_a_wide_job_runs_in_one_pilot(make_cluster, provider):
     centre = Centre(make_cluster, f"QsubDialect={'pbs' if provider == 'pbs' else 'sge'}\n")
     centre.stand_in("pbsdsh", 'shift 3; exec "$@"')
     add_pool(centre.head, "p", provider, centre.setup, "MaxNodes=4", "PilotNodes=2", "CPUs=4",
-             "ParallelEnvironment=mpi")
+             "ParallelEnvironment=mpi", *(["Options=-l mem_free=1000M"] if provider == "sge" else []))
+    assert "RealMemory=" in centre.head.run("rota", "pool", "set", "p", "RealMemory=")
     job = centre.head.submit("-N2", "--wrap", "echo $SLURM_JOB_NODELIST")
     assert centre.head.output_of(job) == "p-[1-2]\n"
     wait_empty(centre.head, "p")

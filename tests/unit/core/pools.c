@@ -538,3 +538,27 @@ TEST(a_job_that_saves_its_work_gets_a_bounded_number_of_nodes)
         expect_state(f, 1, nodes < 3 ? JOB_PENDING : JOB_TIMEOUT);
     }
 }
+
+TEST(a_pool_whose_pilots_never_join_pauses_itself)
+{
+    FIXTURE(f, "");
+    add(f, "a", PILOTS "MaxNodes=1");
+    submit(f, CPUS(1));
+    for (int tries = 0; tries < 8; tries++) {
+        expect_calls(f, "start a-1");
+        answer(f, POOL_ACTION_START, "a-1", NULL);
+        answer_list(f, "a", number_of(f, "a-1"));
+        for (int lists = 0; lists < 2; lists++) {
+            pass_seconds(f, 60);
+            expect_calls(f, "");
+            answer_list(f, "a", 0);
+        }
+        expect_calls(f, "stop a-1");
+        answer(f, POOL_ACTION_STOP, "a-1", NULL);
+        pass_seconds(f, 600);
+    }
+    expect_calls(f, "");
+    assert_int_equal(view_of(f, 0).state, POOL_PAUSED);
+    assert_true(change(f, POOL_RESUME, "a", NULL));
+    expect_calls(f, "start a-1");
+}

@@ -249,10 +249,7 @@ static bool pause_if_wasteful(struct core *core, struct live_pool *pool)
     pool->wasted_ms = 0;
     if (++pool->wasted_rounds < MAX_WASTED_ROUNDS)
         return false;
-    struct pool_record record = *pool->record;
-    record.paused = true;
-    record.pause_reason = "pilots kept ending without having run a job, so rota paused the pool";
-    live_pools_save(core, pool, &record);
+    live_pools_pause(core, pool, "pilots kept ending without having run a job, so rota paused the pool");
     return true;
 }
 

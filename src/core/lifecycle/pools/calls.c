@@ -17,6 +17,9 @@ enum {
     KEEP_LISTING_MS = 15 * 60 * 1000,
     /* A cloud's list may lag behind its other calls, so one absence proves nothing. */
     ABSENCES_UNTIL_GONE = 2,
+    /* A pilot that cannot join is paid for all the same. This many tries take over four minutes of back-off.
+     */
+    MAX_FAILED_PILOTS = 8,
 };
 
 static int64_t back_off_ms(uint32_t failures)
@@ -198,10 +201,16 @@ static void note_absence(struct core *core, struct live_pool *pool, struct live_
     if (++order->absences < ABSENCES_UNTIL_GONE || (host && host->responding))
         return;
     AUTO_ARENA struct arena scratch = { 0 };
-    if (order->record->stage == ORDER_UP)
+    if (order->record->stage == ORDER_UP) {
         live_pools_set_stage(core, order, ORDER_STOPPING);
-    else
-        calls_give_up(core, pool, order, ended_early_text(order->record, &scratch));
+        return;
+    }
+    const char *why = ended_early_text(order->record, &scratch);
+    calls_give_up(core, pool, order, why);
+    if (node_pool_is_queued(&pool->record->pool) && pool->failures >= MAX_FAILED_PILOTS &&
+        pool->used_ms < order->record->ordered_ms)
+        live_pools_pause(core, pool,
+                         arena_printf(&scratch, "pilots kept failing, so rota paused the pool; %s", why));
 }
 
 static void take_list(struct core *core, struct live_pool *pool, const struct provider_answer *answer)

@@ -69,6 +69,14 @@ void live_pools_save(struct core *core, struct live_pool *pool, const struct poo
     tables_save_entry(core, &pool_record_type, pool->record->pool.name, pool->record);
 }
 
+void live_pools_pause(struct core *core, struct live_pool *pool, const char *why)
+{
+    struct pool_record record = *pool->record;
+    record.paused = true;
+    record.pause_reason = why;
+    live_pools_save(core, pool, &record);
+}
+
 void live_pools_drop(struct core *core, struct live_pool *pool)
 {
     struct live_pools *live_pools = core->live_pools;

@@ -70,6 +70,8 @@ void live_pools_close(struct core *core);
 struct live_pool *live_pools_find(const struct core *core, const char *name);
 struct live_pool *live_pools_ensure(struct core *core, const char *name);
 void live_pools_save(struct core *core, struct live_pool *pool, const struct pool_record *record);
+/* Pauses the pool on rota's own decision. */
+void live_pools_pause(struct core *core, struct live_pool *pool, const char *why);
 void live_pools_drop(struct core *core, struct live_pool *pool);
 /* Returns what the pool has cost, including the machines that are still running. */
 uint64_t live_pools_spent(const struct live_pool *pool, int64_t now_ms);

@@ -212,7 +212,7 @@ bool core_change_pool(struct core *core, int64_t now_ms, const struct pool_chang
         record.paused = false;
         record.pause_reason = NULL;
         pool->retry_ms = pool->wide_retry_ms = pool->wasted_ms = 0;
-        pool->wasted_rounds = 0;
+        pool->wasted_rounds = pool->failures = 0;
     } else if (change->verb == POOL_RESET) {
         record.spent = 0;
         restart_billing(core, pool);
