@@ -45,7 +45,9 @@ def test_a_new_pool_is_tried_and_sized_by_the_outer_scheduler(centre):
 
     head.run("rota", "pool", "pause", "p")
     head.run("rota", "pool", "set", "p", "LocalJobs=YES")
-    head.wait_state(head.submit("--wrap", "true"), "COMPLETED")
+    job = head.submit("--wrap", "exit 3")
+    head.wait_state(job, "FAILED")
+    assert "3" in findings(head, job)
 
 
 @pytest.mark.parametrize("provider", ["slurm", "pbs", "sge"])

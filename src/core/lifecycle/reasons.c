@@ -335,14 +335,21 @@ struct ceiling core_partition_limits(struct core *core, const char *partition_na
     struct ceiling ceiling = { 0 };
     if (!partition)
         return ceiling;
-    const struct demand any = { .asked = &(struct resources){ 0 }, .partition = partition };
+    const struct demand any = { .asked = &(struct resources){ 0 },
+                                .inventory = &core->inventory,
+                                .partition = partition };
+    int64_t longest_s = 0;
     vector_each (host, &partition->members) {
-        if ((*host)->stored->owner.set)
+        if ((*host)->stored->owner.set || pool_limits_rule_out(&any, *host))
             continue;
         struct amounts capacity = placement_capacity(&any, *host, CAPACITY_CONFIGURED);
+        const struct node_pool *pool = pool_limits_pool_of(&core->inventory, *host);
+        longest_s = MAX(longest_s, pool ? node_pool_longest_job_s(pool) : DURATION_UNLIMITED);
         ceiling.cpus = MAX(ceiling.cpus, (uint32_t)capacity.cpus);
         ceiling.memory_bytes = MAX(ceiling.memory_bytes, capacity.memory_bytes);
     }
     ceiling.time_s = maybe_or(partition->settings.max_time_s, 0);
+    if (longest_s && longest_s < (ceiling.time_s ? ceiling.time_s : DURATION_UNLIMITED))
+        ceiling.time_s = longest_s;
     return ceiling;
 }
