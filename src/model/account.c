@@ -9,30 +9,37 @@ enum {
 RECORD_TYPE(association, FIELD(association, account), FIELD(association, uid), FIELD(association, parent),
             FIELD(association, description), FIELD(association, organization), FIELD(association, shares),
             FIELD(association, is_default), FIELD(association, qos), FIELD(association, default_qos),
-            FIELD_VECTOR_OF(association, quotas, quota));
+            FIELD_VECTOR_OF(association, quotas, quota), FIELD(association, partition),
+            FIELD(association, shares_parent), FIELD(association, priority),
+            FIELD(association, coordinators));
 
 RECORD_TYPE(qos, FIELD(qos, name), FIELD(qos, description), FIELD(qos, priority), FIELD(qos, preempts),
-            FIELD(qos, preempt_mode), FIELD(qos, grace_s), FIELD_VECTOR_OF(qos, quotas, quota));
+            FIELD(qos, preempt_mode), FIELD(qos, grace_s), FIELD_VECTOR_OF(qos, quotas, quota),
+            FIELD(qos, usage_factor_millionths), FIELD(qos, flags));
 
 RECORD_TYPE(past_run, FIELD(past_run, cpus), FIELD(past_run, limit_s), FIELD(past_run, took_s));
-RECORD_TYPE(spending, FIELD(spending, cpu_ms), FIELD(spending, gpu_ms));
+RECORD_TYPE(spending, FIELD(spending, cpu_ms), FIELD(spending, gpu_ms), FIELD(spending, memory_mb_ms),
+            FIELD(spending, node_ms), FIELD(spending, billing_ms), FIELD(spending, wall_ms),
+            FIELD_VECTOR_OF(spending, typed_gpu_ms, gres));
 
 RECORD_TYPE(usage_record, FIELD(usage_record, uid), FIELD(usage_record, account), FIELD(usage_record, qos),
             FIELD(usage_record, usage_ms), FIELD(usage_record, as_of_ms),
             FIELD_IN_PLACE(usage_record, of_account, spending),
-            FIELD_IN_PLACE(usage_record, of_qos, spending), FIELD_VECTOR_OF(usage_record, runs, past_run));
+            FIELD_IN_PLACE(usage_record, of_qos, spending), FIELD_VECTOR_OF(usage_record, runs, past_run),
+            FIELD(usage_record, partition));
 
 RECORD_TYPE(association_usage, FIELD_IN_PLACE(association_usage, association, association),
             FIELD(association_usage, implied), FIELD(association_usage, usage_s),
             FIELD(association_usage, fair_share_millionths),
-            FIELD_IN_PLACE(association_usage, spent, spending));
+            FIELD_IN_PLACE(association_usage, spent, spending),
+            FIELD_IN_PLACE(association_usage, ahead, spending));
 
 RECORD_TYPE(account_command, FIELD(account_command, revision),
             FIELD_VECTOR_OF(account_command, put, association),
             FIELD_VECTOR_OF(account_command, drop, association),
             FIELD_VECTOR_OF(account_command, reset, association),
             FIELD_VECTOR_OF(account_command, put_qos, qos), FIELD(account_command, drop_qos),
-            FIELD(account_command, reset_qos));
+            FIELD(account_command, reset_qos), FIELD_VECTOR_OF(account_command, put_usage, usage_record));
 
 bool policy_name_check(const char *what, const char *name, struct error *err)
 {

@@ -1,6 +1,7 @@
 /* account.h: defines accounts, their users and QOS, and what each has used, as they are stored and listed. */
 #pragma once
 
+#include "model/gres.h"
 #include "model/preempt_mode.h"
 #include "model/quota.h"
 
@@ -22,6 +23,12 @@ struct association {
     const char *qos;
     const char *default_qos;
     quota_vector quotas;
+    const char *partition; /* If this is set, the user's association holds only for jobs in this partition. */
+    /* This is Fairshare=parent. A user then has the account's fair share, and the children of an account
+     * compete as children of its parent. */
+    bool shares_parent;
+    struct maybe priority;   /* Every association below inherits this, unless it sets its own. */
+    u32_vector coordinators; /* The users who may manage what lies below this account. */
 };
 
 struct qos {
@@ -31,6 +38,9 @@ struct qos {
     enum preempt_mode preempt_mode; /* What happens to this QOS's jobs when they are preempted. */
     uint32_t grace_s;
     quota_vector quotas;
+    struct maybe
+        usage_factor_millionths; /* The use of the QOS's jobs is multiplied by this. Unset means 1. */
+    const char *flags; /* The flags that were given, separated by commas. Each names what rota does anyway. */
 };
 
 /* A past run records how long an ended job took, for predictions. */
@@ -41,6 +51,11 @@ struct past_run {
 
 struct spending {
     uint64_t cpu_ms, gpu_ms;
+    uint64_t memory_mb_ms;
+    uint64_t node_ms;
+    uint64_t billing_ms;
+    uint64_t wall_ms;
+    gres_vector typed_gpu_ms; /* The part of `gpu_ms` that each type of GPU has, as the entry's count. */
 };
 
 /* What one user's ended jobs of one account and QOS have used. */
@@ -52,6 +67,7 @@ struct usage_record {
     /* The spending against the account's and the QOS's budgets, which are reset separately. */
     struct spending of_account, of_qos;
     VECTOR(struct past_run) runs; /* The last few runs, oldest first. */
+    const char *partition; /* This is set only if the jobs ran under an association for one partition. */
 };
 
 /* An association with its fair share. */
@@ -62,6 +78,7 @@ struct association_usage {
     /* A user's fair-share factor. It is a million for the user who goes first. */
     uint32_t fair_share_millionths;
     struct spending spent;
+    struct spending ahead; /* What the running jobs would still use if they ran to their time limits. */
 };
 
 typedef VECTOR(struct association) association_vector;
@@ -74,6 +91,8 @@ struct account_command {
     association_vector put, drop, reset;
     qos_vector put_qos;
     string_vector drop_qos, reset_qos;
+    /* Each replaces the past use of its user, account, QOS and partition. Its `runs` are ignored. */
+    VECTOR(struct usage_record) put_usage;
 };
 
 extern const struct record_type association_type, qos_type, past_run_type, spending_type, usage_record_type,

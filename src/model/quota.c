@@ -2,7 +2,7 @@
 
 #include "model/gres.h"
 
-RECORD_TYPE(quota, FIELD(quota, scope), FIELD(quota, measure), FIELD(quota, max));
+RECORD_TYPE(quota, FIELD(quota, scope), FIELD(quota, measure), FIELD(quota, max), FIELD(quota, gpu_type));
 
 enum {
     FIRST_REASON = 128,

@@ -33,6 +33,7 @@ struct quota {
     enum quota_scope scope;
     enum measure measure;
     uint64_t max;
+    const char *gpu_type; /* A quota on GPUs counts only those of this type, unless it is NULL. */
 };
 
 typedef VECTOR(struct quota) quota_vector;

@@ -125,6 +125,8 @@ bool topology_finish(struct loader *loader, struct error *err);
 
 bool policy_set_priority_type(const struct assignment *to, struct error *err);
 bool policy_set_scheduler_type(const struct assignment *to, struct error *err);
+bool policy_set_weight(const struct assignment *to, struct error *err);
+bool policy_set_priority_flags(const struct assignment *to, struct error *err);
 bool policy_set_span(const struct assignment *to, struct error *err);
 bool policy_set_exempt_time(const struct assignment *to, struct error *err);
 bool policy_set_enforcement(const struct assignment *to, struct error *err);

@@ -29,6 +29,34 @@ bool policy_set_span(const struct assignment *to, struct error *err)
             error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; give at most ten years", to->value));
 }
 
+/* The field says that the factor is off. */
+bool policy_set_weight(const struct assignment *to, struct error *err)
+{
+    uint32_t weight = 0;
+    struct assignment to_weight = *to;
+    to_weight.field = &weight;
+    if (!key_set_count(&to_weight, err))
+        return false;
+    *(bool *)to->field = !weight;
+    return !weight ||
+           key_ignore(to, "only 0 counts, and turns the factor off; FairShareDelay and JobSizeDelay weigh",
+                      err);
+}
+
+bool policy_set_priority_flags(const struct assignment *to, struct error *err)
+{
+    string_vector words = text_split(to->arena, to->value, ",");
+    *(bool *)to->field = false;
+    vector_each (word, &words) {
+        if (text_equal_nocase(*word, "MAX_TRES"))
+            *(bool *)to->field = true;
+        else if (!text_equal_nocase(*word, "FAIR_TREE"))
+            loader_warn(to->loader, "%s=%.40s has no effect: only MAX_TRES changes anything", to->name,
+                        *word);
+    }
+    return true;
+}
+
 bool policy_set_exempt_time(const struct assignment *to, struct error *err)
 {
     struct assignment none = *to;
