@@ -30,10 +30,12 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 
 RECORD_TYPE(start_estimate, FIELD(start_estimate, start_ms), FIELD(start_estimate, age),
-            FIELD(start_estimate, fair_share), FIELD(start_estimate, size), FIELD(start_estimate, qos));
+            FIELD(start_estimate, fair_share), FIELD(start_estimate, size), FIELD(start_estimate, qos),
+            FIELD(start_estimate, association));
 
 RECORD_TYPE(resource_time, FIELD(resource_time, elapsed_ms), FIELD(resource_time, cpu_ms),
-            FIELD(resource_time, gpu_ms), FIELD(resource_time, memory_mib_ms), FIELD(resource_time, cost));
+            FIELD(resource_time, gpu_ms), FIELD(resource_time, memory_mib_ms), FIELD(resource_time, cost),
+            FIELD(resource_time, billing_ms));
 
 RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation, node_allocs, node_alloc),
             FIELD(allocation, start_ms), FIELD(allocation, suspended_ms),
@@ -61,7 +63,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used),
-            FIELD(job, retry_refusal), FIELD(job, nodes_outlived));
+            FIELD(job, retry_refusal), FIELD(job, nodes_outlived), FIELD(job, billing_thousandths));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended),
@@ -256,6 +258,12 @@ static uint64_t price_of(const struct job *job)
     return price;
 }
 
+uint64_t job_billing(const struct job *job)
+{
+    return job->billing_thousandths.set ? (uint64_t)job->billing_thousandths.value / 1000
+                                        : job_cpu_count(job);
+}
+
 struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
 {
     struct resource_time earlier = job->allocation && job->allocation->before_resize
@@ -266,7 +274,8 @@ struct resource_time job_resource_time(const struct job *job, int64_t now_ms)
                                    earlier.cpu_ms + since_ms * job_cpu_count(job),
                                    earlier.gpu_ms + since_ms * job_gpu_thousandths(job) / WHOLE_GPU,
                                    earlier.memory_mib_ms + since_ms * (job_memory_bytes(job) >> 20),
-                                   earlier.cost + money_for_time(price_of(job), (int64_t)since_ms) };
+                                   earlier.cost + money_for_time(price_of(job), (int64_t)since_ms),
+                                   earlier.billing_ms + since_ms * job_billing(job) };
 }
 
 struct usage job_usage(const struct job *job)

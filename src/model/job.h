@@ -204,6 +204,7 @@ struct start_estimate {
     /* Unset if too many jobs are ahead, or if jobs with no time limit and no history are. */
     struct maybe start_ms;
     uint32_t age, fair_share, size, qos;
+    uint32_t association;
 };
 
 /* The resources that an attempt has held, multiplied by the time for which it held them. */
@@ -211,6 +212,7 @@ struct resource_time {
     uint64_t elapsed_ms;
     uint64_t cpu_ms, gpu_ms, memory_mib_ms;
     uint64_t cost; /* See money.h for the unit. */
+    uint64_t billing_ms;
 };
 
 /* An allocation is the part of an attempt that exists once the attempt has started. */
@@ -297,6 +299,8 @@ struct job {
     /* Why --retry could not ask for more when this attempt ended, although it had tries left. */
     const char *retry_refusal;
     uint32_t nodes_outlived; /* How many attempts with no time limit lasted until a pool's node ended. */
+    /* The job's rate by its partition's TRESBillingWeights. It is unset if the partition has none. */
+    struct maybe billing_thousandths;
 };
 
 typedef VECTOR(struct job) job_vector;
@@ -335,6 +339,8 @@ uint64_t job_memory_bytes(const struct job *job);
 const char *job_partition(const struct job *job);
 /* As job_gpu_count, in thousandths and with the shares that the job was given. */
 uint64_t job_gpu_thousandths(const struct job *job);
+/* Returns the job's billing in whole units. Without TRESBillingWeights, that is its number of CPUs. */
+uint64_t job_billing(const struct job *job);
 void job_format_nodes(const struct job *job, struct buffer *out);
 /* Returns how long the job has run, without its suspensions. */
 int64_t job_elapsed_ms(const struct job *job, int64_t now_ms);

@@ -23,7 +23,7 @@ RECORD_TYPE(job_spec, FIELD(job_spec, uid), FIELD(job_spec, gid), FIELD(job_spec
             FIELD(job_spec, required_groups), FIELD(job_spec, needs_operator), FIELD(job_spec, resumes),
             FIELD(job_spec, max_fails), FIELD(job_spec, has_items),
             FIELD_POINTER_TO(job_spec, whole_array, array_bounds), FIELD(job_spec, git_commit),
-            FIELD(job_spec, time_in_minutes));
+            FIELD(job_spec, time_in_minutes), FIELD(job_spec, member_partition));
 
 RECORD_TYPE(process_limit, FIELD(process_limit, resource), FIELD(process_limit, soft));
 

@@ -102,6 +102,9 @@ struct job_spec {
     /* The time limit as it was written, if it had the form minutes:seconds, which looks like hours:minutes.
      */
     const char *time_in_minutes;
+    /* The job's partition, if the job runs under its owner's association for that partition. The controller
+     * sets this. */
+    const char *member_partition;
 };
 
 struct process_limit {

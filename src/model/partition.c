@@ -10,7 +10,7 @@ RECORD_TYPE(partition, FIELD(partition, name), FIELD(partition, nodes), FIELD(pa
             FIELD(partition, allow_groups), FIELD(partition, allow_accounts), FIELD(partition, deny_accounts),
             FIELD(partition, allow_qos), FIELD(partition, deny_qos), FIELD(partition, allow_gids),
             FIELD(partition, qos), FIELD(partition, preempt_mode), FIELD(partition, grace_s),
-            FIELD(partition, lends_cpus));
+            FIELD(partition, lends_cpus), FIELD(partition, billing_weights));
 
 RECORD_TYPE(partition_command, FIELD(partition_command, name), FIELD(partition_command, settings));
 

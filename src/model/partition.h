@@ -41,7 +41,8 @@ struct partition {
     const char *qos;
     enum preempt_mode preempt_mode; /* What happens to the partition's jobs when they are preempted. */
     uint32_t grace_s;
-    bool lends_cpus; /* The partition's jobs may also use cores that no job holds. */
+    bool lends_cpus;             /* The partition's jobs may also use cores that no job holds. */
+    const char *billing_weights; /* TRESBillingWeights, as billing.h reads it. May be NULL. */
 };
 
 typedef VECTOR(struct partition) partition_vector;

@@ -292,6 +292,12 @@ static const struct key rows[] = {
     { "BackfillDepth", CLUSTER(key_set_positive, policy.backfill_depth) },
     { "JobSizeDelay", CLUSTER(policy_set_span, policy.size_delay_s) },
     { "FairShareDelay", CLUSTER(policy_set_span, policy.fair_share_delay_s) },
+    { "PriorityWeightAge", CLUSTER(policy_set_weight, policy.ignores_age) },
+    { "PriorityWeightAssoc", CLUSTER(policy_set_weight, policy.ignores_association) },
+    { "PriorityWeightFairshare", CLUSTER(policy_set_weight, policy.ignores_fair_share) },
+    { "PriorityWeightJobSize", CLUSTER(policy_set_weight, policy.ignores_size) },
+    { "PriorityWeightQOS", CLUSTER(policy_set_weight, policy.ignores_qos) },
+    { "PriorityFlags", CLUSTER(policy_set_priority_flags, policy.bills_largest) },
     { "PriorityDecayHalfLife", CLUSTER(policy_set_span, policy.half_life_s) },
     { "AccountingStorageEnforce", CLUSTER(policy_set_enforcement, policy.members_only) },
     { "PreemptType", CLUSTER(policy_set_preempt_type, policy.preempt_basis) },
@@ -364,11 +370,11 @@ static const struct key rows[] = {
     { "SuspendExcStates", .ignored = "nodes that are down or drained are always left on" },
     { "PowerPlugin,PowerParameters,CpuFreqDef,CpuFreqGovernors,GpuFreqDef",
       .ignored = "rota does not manage power caps or clock rates" },
-    { "PriorityCalcPeriod,PriorityFavorSmall,PriorityFlags,PriorityMaxAge,PriorityParameters,"
-      "PrioritySiteFactorPlugin,PrioritySiteFactorParameters,PriorityWeightAge,PriorityWeightAssoc,"
-      "PriorityWeightFairshare,PriorityWeightJobSize,PriorityWeightPartition,PriorityWeightQOS,"
-      "PriorityWeightTRES,FairShareDampeningFactor",
+    { "PriorityCalcPeriod,PriorityFavorSmall,PriorityMaxAge,PriorityParameters,PrioritySiteFactorPlugin,"
+      "PrioritySiteFactorParameters,FairShareDampeningFactor",
       .ignored = "rota's priorities are set by FairShareDelay and JobSizeDelay" },
+    { "PriorityWeightPartition,PriorityWeightTRES", .ignored = "rota's priorities have no such factor",
+      .native_values = "0" },
     { "PriorityUsageResetPeriod",
       .ignored = "usage fades, and `sacctmgr modify ... set RawUsage=0` resets it", .native_values = "NONE" },
     { "ResvOverRun", .ignored = "jobs end with their reservation", .native_values = "0" },

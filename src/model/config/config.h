@@ -57,6 +57,9 @@ struct policy_config {
     int64_t preempt_exempt_s;
     const char *submit_hook; /* May be NULL. */
     uint32_t submit_hook_timeout_s;
+    /* Each of these is set by a PriorityWeight key of 0. */
+    bool ignores_age, ignores_association, ignores_fair_share, ignores_size, ignores_qos;
+    bool bills_largest; /* A job is billed for its dearest resource, and not for the sum of them. */
 };
 
 struct config {
