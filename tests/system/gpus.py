@@ -41,6 +41,8 @@ class Nvml:
         Beside those above, the settings are `processes`, a list of (pid, MiB, busy percent); `watts`; `lost`;
         `xids`, the list of all so far; `memory_errors`; `remap_failed`; `near_threads`, a mask; and
         `nvlinks`, a list of buses, with -1 for a switch.
+        `encoder` is each process's use of the video encoder. `mps_client` is a pid that holds
+        `mps_client_mib` through an MPS server.
         """
         gpu = self.gpus[index, instance]
         if "watts" in settings:

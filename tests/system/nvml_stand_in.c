@@ -370,6 +370,14 @@ unsigned nvmlDeviceGetComputeRunningProcesses_v3(nvml_handle gpu, unsigned *coun
     return result;
 }
 
+unsigned nvmlDeviceGetMPSComputeRunningProcesses_v3(nvml_handle gpu, unsigned *count, nvml_process *processes)
+{
+    BEGIN(gpu);
+    *processes = (nvml_process){ (unsigned)number(gpu, "mps_client"), number(gpu, "mps_client_mib") << 20 };
+    *count = processes->pid != 0;
+    return NV_SUCCESS;
+}
+
 unsigned nvmlDeviceGetProcessUtilization(nvml_handle gpu, nvml_process_sample *samples, unsigned *count,
                                          unsigned long long since_us)
 {
@@ -380,7 +388,8 @@ unsigned nvmlDeviceGetProcessUtilization(nvml_handle gpu, nvml_process_sample *s
     long long fields[MAX_NUMBERS];
     unsigned result = list_processes(gpu, fields, count);
     for (size_t i = 0; !result && i < *count; i++)
-        samples[i] = (nvml_process_sample){ (unsigned)fields[3 * i], now_us(), (unsigned)fields[3 * i + 2] };
+        samples[i] = (nvml_process_sample){ (unsigned)fields[3 * i], now_us(), (unsigned)fields[3 * i + 2],
+                                            .encoder = (unsigned)number(gpu, "encoder") };
     return *count ? result : NV_NOT_FOUND;
 }
 
