@@ -52,7 +52,7 @@ static void on_dialled(void *context, const char *own_host)
     AUTO_ARENA struct arena arena = { 0 };
     if (!node->tls) {
         struct enrolment enrolment = { node->fleet->token.secret,
-                                       tls_public_key(&arena, node->private_key),
+                                       key_public_half(&arena, node->private_key),
                                        node->name,
                                        ROLE_COMPUTE,
                                        { geteuid(), getegid() } };
@@ -163,7 +163,7 @@ static void add_stand_in(struct fleet *fleet)
         return;
     struct stand_in *node = arena_new(&fleet->arena, struct stand_in);
     *node = (struct stand_in){ fleet, arena_printf(&fleet->arena, "s%u", ++fleet->made),
-                               tls_private_key_new(&fleet->arena),
+                               key_new_private(&fleet->arena, fleet->token.key_type),
                                .uplink = uplink_new(fleet->base, &handlers, node) };
     uplink_use_network(node->uplink, fleet->joining, &fleet->token.addresses);
 }

@@ -8,6 +8,7 @@
 
 /* X.509 uses this date for a certificate that never expires. */
 #define NEVER_S INT64_C(253402300799)
+#define VERSION_3 2 /* X.509 counts its versions from 0. */
 
 void tls_require(bool done)
 {
@@ -36,39 +37,12 @@ bool tls_bytes_equal(struct bytes a, struct bytes b)
     return a.size && a.size == b.size && CRYPTO_memcmp(a.data, b.data, a.size) == 0;
 }
 
-struct bytes tls_private_key_new(struct arena *arena)
-{
-    return tls_random(arena, TLS_KEY_BYTES);
-}
-
-EVP_PKEY *certificate_open_key(struct bytes private_key)
-{
-    return EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, (const unsigned char *)private_key.data,
-                                        private_key.size);
-}
-
-static struct bytes public_half(struct arena *arena, const EVP_PKEY *key)
-{
-    unsigned char *data = arena_alloc(arena, TLS_KEY_BYTES);
-    size_t size = TLS_KEY_BYTES;
-    return key && EVP_PKEY_get_raw_public_key(key, data, &size) ? (struct bytes){ (char *)data, size }
-                                                                : (struct bytes){ 0 };
-}
-
-struct bytes tls_public_key(struct arena *arena, struct bytes private_key)
-{
-    EVP_PKEY *key = certificate_open_key(private_key);
-    struct bytes public_key = public_half(arena, key);
-    EVP_PKEY_free(key);
-    return public_key;
-}
-
 X509 *certificate_open(struct bytes der)
 {
     return d2i_X509(NULL, &(const unsigned char *){ (const unsigned char *)der.data }, (long)der.size);
 }
 
-struct bytes certificate_bytes(struct arena *arena, const X509 *certificate)
+struct bytes certificate_bytes(struct arena *arena, X509 *certificate)
 {
     int size = i2d_X509(certificate, NULL);
     tls_require(size > 0);
@@ -93,11 +67,10 @@ static void add_extension(X509 *certificate, int kind, const char *text)
 static X509 *draft(const char *name, struct bytes public_key, int64_t now_ms, int64_t until_s)
 {
     X509 *certificate = X509_new();
-    EVP_PKEY *key = EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL,
-                                                (const unsigned char *)public_key.data, public_key.size);
+    EVP_PKEY *key = key_open_public(public_key);
     uint64_t serial;
     tls_require(certificate && key && RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 &&
-                X509_set_version(certificate, X509_VERSION_3) && X509_set_pubkey(certificate, key) &&
+                X509_set_version(certificate, VERSION_3) && X509_set_pubkey(certificate, key) &&
                 ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1) &&
                 ASN1_TIME_set(X509_getm_notBefore(certificate), now_ms / 1000) &&
                 ASN1_TIME_set(X509_getm_notAfter(certificate), MIN(until_s, NEVER_S)));
@@ -109,19 +82,19 @@ static X509 *draft(const char *name, struct bytes public_key, int64_t now_ms, in
 /* Signs the certificate, frees it, and returns it in DER. */
 static struct bytes sign(struct arena *arena, X509 *certificate, const X509 *issuer, struct bytes private_key)
 {
-    EVP_PKEY *key = certificate_open_key(private_key);
+    EVP_PKEY *key = key_open_private(private_key);
     tls_require(issuer && key && X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
-                X509_sign(certificate, key, NULL) > 0);
+                X509_sign(certificate, key, key_type_of(private_key) == KEY_P256 ? EVP_sha256() : NULL) > 0);
     struct bytes der = certificate_bytes(arena, certificate);
     EVP_PKEY_free(key);
     X509_free(certificate);
     return der;
 }
 
-struct authority authority_new(struct arena *arena, int64_t now_ms)
+struct authority authority_new(struct arena *arena, enum key_type type, int64_t now_ms)
 {
-    struct bytes private_key = tls_private_key_new(arena);
-    X509 *certificate = draft("rota authority", tls_public_key(arena, private_key), now_ms, NEVER_S);
+    struct bytes private_key = key_new_private(arena, type);
+    X509 *certificate = draft("rota authority", key_public_half(arena, private_key), now_ms, NEVER_S);
     add_extension(certificate, NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
     add_extension(certificate, NID_key_usage, "critical,keyCertSign");
     return (struct authority){ private_key, sign(arena, certificate, certificate, private_key) };
@@ -130,7 +103,7 @@ struct authority authority_new(struct arena *arena, int64_t now_ms)
 bool authority_is_sound(const struct authority *authority)
 {
     X509 *certificate = certificate_open(authority->certificate);
-    EVP_PKEY *key = certificate_open_key(authority->private_key);
+    EVP_PKEY *key = key_open_private(authority->private_key);
     bool sound = certificate && key && X509_check_private_key(certificate, key) == 1;
     X509_free(certificate);
     EVP_PKEY_free(key);
@@ -168,7 +141,7 @@ bool certificate_read(struct arena *arena, const X509 *certificate, struct subje
     if (!certificate || !ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &until))
         return false;
     *subject = (struct subject){ .name = read_name(arena, certificate, NID_commonName),
-                                 .key = public_half(arena, X509_get0_pubkey(certificate)),
+                                 .key = key_public_bytes(arena, X509_get0_pubkey(certificate)),
                                  .expires_ms = timegm(&until) * INT64_C(1000) };
     const char *role = read_name(arena, certificate, NID_organizationalUnitName);
     while (subject->role <= ROLE_CONTROLLER_HOST && !text_equal(role, role_name(subject->role)))

@@ -9,7 +9,7 @@
 bool credentials_save(const char *path, const struct tls_credentials *credentials, struct error *err)
 {
     BIO *text = BIO_new(BIO_s_mem());
-    EVP_PKEY *key = certificate_open_key(credentials->private_key);
+    EVP_PKEY *key = key_open_private(credentials->private_key);
     X509 *own = certificate_open(credentials->certificate),
          *authority = certificate_open(credentials->authority);
     bool saved = text && key && own && authority && X509_check_private_key(own, key) == 1 &&
@@ -40,13 +40,11 @@ bool credentials_load(const char *path, struct arena *arena, struct tls_credenti
     X509 *own = PEM_read_bio_X509(text, NULL, NULL, NULL),
          *authority = PEM_read_bio_X509(text, NULL, NULL, NULL);
     EVP_PKEY *key = PEM_read_bio_PrivateKey(text, NULL, NULL, (char[]){ "" });
-    unsigned char *raw_key = arena_alloc(arena, TLS_KEY_BYTES);
-    bool sound = authority && key && certificate_read(arena, own, subject) &&
-                 X509_check_private_key(own, key) == 1 &&
-                 EVP_PKEY_get_raw_private_key(key, raw_key, &(size_t){ TLS_KEY_BYTES });
+    struct bytes private_key = key_private_bytes(arena, key);
+    bool sound = authority && private_key.size && certificate_read(arena, own, subject) &&
+                 X509_check_private_key(own, key) == 1;
     if (sound)
-        *credentials = (struct tls_credentials){ { (char *)raw_key, TLS_KEY_BYTES },
-                                                 certificate_bytes(arena, own),
+        *credentials = (struct tls_credentials){ private_key, certificate_bytes(arena, own),
                                                  certificate_bytes(arena, authority) };
     EVP_PKEY_free(key);
     X509_free(authority);

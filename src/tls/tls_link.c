@@ -7,6 +7,11 @@
 #include <openssl/ssl.h>
 #include <string.h>
 
+/* OpenSSL 1.1.1 has no name for this reason, and never gives it. */
+#ifndef SSL_R_UNEXPECTED_EOF_WHILE_READING
+#define SSL_R_UNEXPECTED_EOF_WHILE_READING 294
+#endif
+
 enum {
     MAX_CHAIN_BYTES = 4096
 };
@@ -24,8 +29,13 @@ static struct tls *tls_new(bool accepts)
     SSL_CTX *context = SSL_CTX_new(accepts ? TLS_server_method() : TLS_client_method());
     *tls = (struct tls){ .context = context, .accepts = accepts };
     tls_require(context && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-                SSL_CTX_set1_groups_list(context, "X25519") &&
-                SSL_CTX_set1_sigalgs_list(context, "ed25519") && SSL_CTX_set_num_tickets(context, 0));
+                SSL_CTX_set_num_tickets(context, 0));
+    /* OpenSSL refuses a whole list if it lacks one member, as it lacks X25519 and Ed25519 under FIPS. */
+    tls_require(SSL_CTX_set1_groups_list(context, "X25519:P-256") ||
+                SSL_CTX_set1_groups_list(context, "P-256"));
+    tls_require(SSL_CTX_set1_sigalgs_list(context, "ed25519:ECDSA+SHA256") ||
+                SSL_CTX_set1_sigalgs_list(context, "ECDSA+SHA256"));
+    ERR_clear_error();
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_max_cert_list(context, MAX_CHAIN_BYTES);
@@ -37,7 +47,7 @@ static struct tls *tls_new(bool accepts)
 static struct tls *tls_with(bool accepts, const struct tls_credentials *own)
 {
     struct tls *tls = tls_new(accepts);
-    EVP_PKEY *key = certificate_open_key(own->private_key);
+    EVP_PKEY *key = key_open_private(own->private_key);
     X509 *certificate = certificate_open(own->certificate), *authority = certificate_open(own->authority);
     /* The controller sends the authority's certificate too, since a machine that is joining has only that
      * certificate's digest. */
@@ -165,16 +175,21 @@ struct link *tls_link_new(struct event_base *base, const struct tls *tls, int fd
     return link_over(stream, &transport, handlers, context);
 }
 
+static const X509 *peer_certificate(const SSL *session)
+{
+    SSL_SESSION *agreed = SSL_get_session(session);
+    return agreed ? SSL_SESSION_get0_peer(agreed) : NULL;
+}
+
 bool tls_link_is_certified(const struct link *link)
 {
     const SSL *session = bufferevent_openssl_get_ssl(link_stream(link));
     /* OpenSSL's verdict is also "OK" if no certificate was shown. */
-    return SSL_get0_peer_certificate(session) && SSL_get_verify_result(session) == X509_V_OK;
+    return peer_certificate(session) && SSL_get_verify_result(session) == X509_V_OK;
 }
 
 bool tls_link_peer(const struct link *link, struct arena *arena, struct subject *subject)
 {
     const SSL *session = bufferevent_openssl_get_ssl(link_stream(link));
-    return tls_link_is_certified(link) &&
-           certificate_read(arena, SSL_get0_peer_certificate(session), subject);
+    return tls_link_is_certified(link) && certificate_read(arena, peer_certificate(session), subject);
 }

@@ -6,7 +6,7 @@
 
 #include <openssl/crypto.h>
 
-#define PREFIX "rota1."
+static const char *const prefixes[] = { [KEY_ED25519] = "rota1.", [KEY_P256] = "rota2." };
 
 static const char *hex_of(struct arena *arena, struct bytes bytes)
 {
@@ -33,13 +33,15 @@ static const char *read_hex(struct arena *arena, const char *text, size_t size, 
 
 const char *token_format(struct arena *arena, const struct token *token)
 {
-    return arena_printf(arena, PREFIX "%s.%s@%s", hex_of(arena, token->secret),
+    return arena_printf(arena, "%s%s.%s@%s", prefixes[token->key_type], hex_of(arena, token->secret),
                         hex_of(arena, token->authority_digest), text_join(arena, &token->addresses, ","));
 }
 
 bool token_parse(struct arena *arena, const char *text, struct token *token, struct error *err)
 {
-    text = read_hex(arena, text_after(text, PREFIX), TOKEN_SECRET_BYTES, ".", &token->secret);
+    token->key_type = text_after(text, prefixes[KEY_P256]) ? KEY_P256 : KEY_ED25519;
+    text =
+        read_hex(arena, text_after(text, prefixes[token->key_type]), TOKEN_SECRET_BYTES, ".", &token->secret);
     text = read_hex(arena, text, TLS_DIGEST_BYTES, "@", &token->authority_digest);
     token->addresses = text_split(arena, text, ",\r\n ");
     bool sound = token->addresses.count;

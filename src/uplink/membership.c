@@ -82,12 +82,15 @@ bool membership_enrol(const char *dir, const struct token *token, const char *no
 {
     static const struct uplink_handlers handlers = { on_dialled, on_answer, on_failure, NULL };
     AUTO_ARENA struct arena arena = { 0 };
-    struct join_attempt attempt = {
-        .base = event_base_new(), .dir = dir, .private_key = tls_private_key_new(&arena), .err = err
-    };
+    if (!key_type_check(token->key_type, err))
+        return false;
+    struct join_attempt attempt = { .base = event_base_new(),
+                                    .dir = dir,
+                                    .private_key = key_new_private(&arena, token->key_type),
+                                    .err = err };
     if (!attempt.base)
         return error_errno(err, "cannot make an event loop");
-    attempt.enrolment = (struct enrolment){ token->secret, tls_public_key(&arena, attempt.private_key), node,
+    attempt.enrolment = (struct enrolment){ token->secret, key_public_half(&arena, attempt.private_key), node,
                                             role, own_ids(&arena) };
     struct tls *tls = tls_for_joining(token->authority_digest);
     attempt.uplink = uplink_new(attempt.base, &handlers, &attempt);
@@ -114,8 +117,8 @@ bool membership_make_controller_host(const char *dir, const struct authority *au
                                      const string_vector *controllers, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct bytes key = tls_private_key_new(&arena);
-    struct subject subject = { "controller", ROLE_CONTROLLER_HOST, tls_public_key(&arena, key), INT64_MAX };
+    struct bytes key = key_new_private(&arena, key_type_of(authority->private_key));
+    struct subject subject = { "controller", ROLE_CONTROLLER_HOST, key_public_half(&arena, key), INT64_MAX };
     struct certificate_reply issued = { authority_certify(&arena, authority, &subject, clock_wall_ms()),
                                         authority->certificate };
     return folder_make(dir, 0700, err) && save_controllers(dir, controllers, err) &&
@@ -162,9 +165,9 @@ static void ask_to_renew(struct membership *membership, struct uplink *uplink)
 {
     AUTO_ARENA struct arena arena = { 0 };
     if (!membership->next_key.size)
-        membership->next_key = tls_private_key_new(&membership->arena);
+        membership->next_key = key_new_private(&membership->arena, key_type_of(membership->subject.key));
     uplink_send(uplink, MSG_RENEW,
-                &(struct renewal){ membership->subject.key, tls_public_key(&arena, membership->next_key) });
+                &(struct renewal){ membership->subject.key, key_public_half(&arena, membership->next_key) });
 }
 
 static void follow_controllers(struct membership *membership, struct uplink *uplink,

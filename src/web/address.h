@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "web/settings.h"
 
-#include <openssl/types.h>
+#include <openssl/ssl.h>
 
 struct web_address {
     VECTOR(int) listeners;

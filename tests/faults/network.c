@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static const char node_key[TLS_KEY_BYTES] = "the key of every simulated node";
+static const char node_key[KEY_ED25519_BYTES] = "the key of every simulated node";
 
 struct tcp_dial {
     struct sim_node *node;

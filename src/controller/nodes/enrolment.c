@@ -27,6 +27,11 @@ enum {
     MAX_NODES_PER_USER = 1000,
 };
 
+static enum key_type cluster_key_type(const struct controller *controller)
+{
+    return key_type_of(members_authority(controller)->private_key);
+}
+
 static bool is_owned_by(const struct user_ids *owner, uint32_t uid)
 {
     return owner && owner->uid == uid;
@@ -117,6 +122,7 @@ void enrolment_handle_make_token(struct peer *peer, const struct message *messag
     join_token.owner = caller->uid == 0 ? NULL : &owner;
     token.secret = tls_random(&arena, TOKEN_SECRET_BYTES);
     token.authority_digest = tls_digest(&arena, members_authority(controller)->certificate);
+    token.key_type = cluster_key_type(controller);
     members_put_join_token(controller, token_key(&arena, token.secret), &join_token);
     log_info("user %u made a token that lasts %s", caller->uid, duration_text(request->life_s).text);
     peer_reply(peer, MSG_TOKEN, &(struct token_reply){ token_format(&arena, &token) });
@@ -131,7 +137,7 @@ void enrolment_handle_revoke_tokens(struct peer *peer, const struct message *mes
 }
 
 static bool check_join_token(const struct join_token *join_token, const struct enrolment *enrolment,
-                             struct error *err)
+                             enum key_type key_type, struct error *err)
 {
     if (!join_token)
         return error_set(err, ERR_PERMISSION,
@@ -142,7 +148,7 @@ static bool check_join_token(const struct join_token *join_token, const struct e
         return error_set(err, ERR_PERMISSION,
                          "the cluster was restored from a backup, and the token may have been revoked since; "
                          "get a new one from `rota token`, or have it confirmed with `rota confirm`");
-    if (enrolment->role > ROLE_LOGIN || enrolment->key.size != TLS_KEY_BYTES)
+    if (enrolment->role > ROLE_LOGIN || !key_is_public(enrolment->key, key_type))
         return error_set(err, ERR_PROTOCOL, "the request to join is malformed; use rota " ROTA_VERSION);
     if (join_token->login_only && enrolment->role != ROLE_LOGIN)
         return error_set(err, ERR_PERMISSION, "the token is for login nodes; add --login");
@@ -216,7 +222,8 @@ static bool enrol(struct peer *peer, const struct enrolment *enrolment, struct e
     AUTO_ARENA struct arena arena = { 0 };
     const char *key = token_key(&arena, enrolment->secret);
     const struct join_token *join_token = map_get_text(members_join_tokens(controller), key);
-    if (!check_join_token(join_token, enrolment, err) || !store_health_check(controller, err))
+    if (!check_join_token(join_token, enrolment, cluster_key_type(controller), err) ||
+        !store_health_check(controller, err))
         return false;
     struct member member = {
         .name = enrolment->node,
@@ -270,7 +277,8 @@ void enrolment_handle_renew(struct peer *peer, const struct message *message)
 {
     const struct renewal *renewal = message->body;
     const struct member *present = members_of(peer);
-    if (!present || clock_wall_ms() < peer->remote->renew_ms || renewal->next_key.size != TLS_KEY_BYTES ||
+    if (!present || clock_wall_ms() < peer->remote->renew_ms ||
+        !key_is_public(renewal->next_key, cluster_key_type(peer->controller)) ||
         !member_has_key(present, renewal->present_key))
         return;
     struct member member = *present;

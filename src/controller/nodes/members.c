@@ -47,9 +47,13 @@ void members_close(struct controller *controller)
 const struct authority *members_ensure_authority(struct controller *controller, struct error *err)
 {
     struct members *members = controller->members;
+    enum key_type key_type =
+        members->authority ? key_type_of(members->authority->private_key) : key_type_for_new_cluster();
+    if (!key_type_check(key_type, err))
+        return NULL;
     if (!members->authority) {
         struct batch batch = { 0 };
-        struct authority authority = authority_new(&batch.arena, clock_wall_ms());
+        struct authority authority = authority_new(&batch.arena, key_type, clock_wall_ms());
         struct entry entry = { &authority_type, "present", &authority };
         batch_put_entry(&batch, &entry);
         if (store_commit(controller->store, &batch, err))

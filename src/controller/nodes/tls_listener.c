@@ -59,9 +59,10 @@ static void on_accept(void *context, int fd, const struct sockaddr *from)
 static struct tls *make_tls(const struct authority *authority)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct tls_credentials own = { .private_key = tls_private_key_new(&arena),
+    struct tls_credentials own = { .private_key =
+                                       key_new_private(&arena, key_type_of(authority->private_key)),
                                    .authority = authority->certificate };
-    struct subject subject = { "controller", ROLE_CONTROLLER, tls_public_key(&arena, own.private_key),
+    struct subject subject = { "controller", ROLE_CONTROLLER, key_public_half(&arena, own.private_key),
                                INT64_MAX };
     own.certificate = authority_certify(&arena, authority, &subject, clock_wall_ms());
     return tls_for_controller(&own);

@@ -55,7 +55,8 @@ static const char *token_for(const struct controller *controller, const struct p
 {
     struct token token = { provider_secret(controller, order, arena),
                            tls_digest(arena, members_authority(controller)->certificate),
-                           *tls_listener_addresses(controller->tls_listener) };
+                           *tls_listener_addresses(controller->tls_listener),
+                           key_type_of(members_authority(controller)->private_key) };
     return token_format(arena, &token);
 }
 

@@ -4,7 +4,7 @@
 
 #include "web/worker_protocol.h"
 
-#include <openssl/types.h>
+#include <openssl/ssl.h>
 
 struct event_base;
 struct evhttp;

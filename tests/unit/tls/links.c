@@ -13,8 +13,8 @@
 static struct tls_credentials issue(struct arena *arena, const struct authority *authority, enum role role,
                                     int64_t now_ms)
 {
-    struct bytes key = tls_private_key_new(arena);
-    struct subject subject = { "n1", role, tls_public_key(arena, key), now_ms + 1000 };
+    struct bytes key = key_new_private(arena, key_type_of(authority->private_key));
+    struct subject subject = { "n1", role, key_public_half(arena, key), now_ms + 1000 };
     return (struct tls_credentials){ key, authority_certify(arena, authority, &subject, now_ms),
                                      authority->certificate };
 }
@@ -69,7 +69,7 @@ TEST(a_link_needs_no_common_clock)
 {
     AUTO_ARENA struct arena arena = { 0 };
     for (int64_t now_ms = 0; now_ms <= 2 * CENTURY_MS; now_ms += 2 * CENTURY_MS) {
-        struct authority authority = authority_new(&arena, now_ms);
+        struct authority authority = authority_new(&arena, KEY_ED25519, now_ms);
         struct tls_credentials controller = issue(&arena, &authority, ROLE_CONTROLLER, now_ms),
                                node = issue(&arena, &authority, ROLE_LOGIN, now_ms);
         assert_string_equal(meet(&arena, tls_for_controller(&controller), tls_for_node(&node)), "n1 login");
@@ -79,7 +79,7 @@ TEST(a_link_needs_no_common_clock)
 TEST(a_node_cannot_pose_as_the_controller)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct authority authority = authority_new(&arena, 0);
+    struct authority authority = authority_new(&arena, KEY_ED25519, 0);
     struct tls_credentials impostor = issue(&arena, &authority, ROLE_COMPUTE, 0),
                            node = issue(&arena, &authority, ROLE_COMPUTE, 0);
     assert_string_equal(meet(&arena, tls_for_controller(&impostor), tls_for_node(&node)), "refused");
@@ -91,7 +91,8 @@ TEST(a_node_cannot_pose_as_the_controller)
 TEST(showing_the_right_authority_is_not_enough_to_be_told_a_token)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct authority ours = authority_new(&arena, 0), theirs = authority_new(&arena, 0);
+    struct authority ours = authority_new(&arena, KEY_ED25519, 0),
+                     theirs = authority_new(&arena, KEY_ED25519, 0);
     struct bytes digest = tls_digest(&arena, ours.certificate);
     struct tls_credentials real = issue(&arena, &ours, ROLE_CONTROLLER, 0),
                            impostor = issue(&arena, &theirs, ROLE_CONTROLLER, 0);
@@ -112,4 +113,18 @@ TEST(a_token_is_read_back_whole_or_not_at_all)
     assert_string_equal(token_format(&arena, &found), text);
     for (size_t length = 0; text[length] != 'a' || text[length - 1] != '@'; length++)
         assert_false(token_parse(&arena, arena_copy(&arena, text, length), &found, &err));
+}
+
+TEST(only_a_whole_key_of_the_clusters_type_is_accepted)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct bytes p256 = key_public_half(&arena, key_new_private(&arena, KEY_P256)),
+                 ed25519 = key_public_half(&arena, key_new_private(&arena, KEY_ED25519));
+    assert_true(key_is_public(p256, KEY_P256) && key_is_public(ed25519, KEY_ED25519));
+    assert_false(key_is_public(p256, KEY_ED25519) || key_is_public(ed25519, KEY_P256));
+    for (size_t size = 0; size < p256.size; size++)
+        assert_false(key_is_public((struct bytes){ p256.data, size }, KEY_P256));
+    char *off_the_curve = arena_copy(&arena, p256.data, p256.size);
+    off_the_curve[p256.size - 1] ^= 1;
+    assert_false(key_is_public((struct bytes){ off_the_curve, p256.size }, KEY_P256));
 }
