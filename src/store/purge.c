@@ -7,25 +7,30 @@
 #define EVENT_LIFE_MS ((int64_t)24 * 3600 * 1000)
 
 /* A controller that has been replaced may have had other settings, so it removes nothing. */
-#define IF_LEADING " AND (SELECT epoch FROM cluster) = ?2 RETURNING 0"
+#define IF_LEADING " AND (SELECT epoch FROM cluster) = ?2"
 
 /* Rows are written in the order of time, so the old rows are at the front and need no index. The last row
  * always stays, since the next row is numbered from it. */
-#define OLD_FRONT(table)                                                                                  \
-    "DELETE FROM " table " WHERE position IN (SELECT position FROM " table " ORDER BY position" SLICE ")" \
+#define OLD_FRONT(table)                                                                           \
+    "FROM " table " WHERE position IN (SELECT position FROM " table " ORDER BY position" SLICE ")" \
     " AND end_ms < ?1 AND position < (SELECT max(position) FROM " table ")" IF_LEADING
-#define OLD_BY(table, key, time)                                                                      \
-    "DELETE FROM " table " WHERE " key " IN (SELECT " key " FROM " table " WHERE " time " < ?1" SLICE \
-    ")" IF_LEADING
+#define OLD_BY(table, key, time) \
+    "FROM " table " WHERE " key " IN (SELECT " key " FROM " table " WHERE " time " < ?1" SLICE ")" IF_LEADING
 
-static bool remove_older(struct store *store, const char *sql, int64_t cutoff_ms, bool *more,
+/* The rows are counted first, because SQLite before 3.35 cannot return the rows that it deletes. */
+static bool remove_older(struct store *store, const char *old_rows, int64_t cutoff_ms, bool *more,
                          struct error *err)
 {
-    struct rows rows = rows_open(store, NULL, STATEMENT(sql, NUMBER(cutoff_ms), NUMBER(store->epoch)));
-    while (rows_next(&rows))
-        ;
-    *more = rows.count == SLICE_ROWS;
-    return rows_close(&rows, err);
+    AUTO_FREE char *counting = xasprintf("SELECT count(*) %s", old_rows);
+    AUTO_FREE char *removal = xasprintf("DELETE %s", old_rows);
+    struct maybe count;
+    if (!rows_read_number(store, STATEMENT(counting, NUMBER(cutoff_ms), NUMBER(store->epoch)), &count, err))
+        return false;
+    *more = count.value == SLICE_ROWS;
+    if (count.value)
+        store->engine->calls->write(store->engine,
+                                    STATEMENT(removal, NUMBER(cutoff_ms), NUMBER(store->epoch)));
+    return engine_finish(store->engine, err);
 }
 
 /* A job may wait or run for longer than history is kept, so the payloads of live jobs are marked as used. */
@@ -56,7 +61,7 @@ bool store_purge(struct store *store, struct purge *purge, struct error *err)
      * after the marking. */
     const struct {
         bool applies;
-        const char *removal;
+        const char *old_rows;
         int64_t life_ms;
     } stages[] = {
         { !purge->keeps_retry_keys, OLD_FRONT("retry_keys"), RETRY_KEY_LIFE_MS },
@@ -73,10 +78,10 @@ bool store_purge(struct store *store, struct purge *purge, struct error *err)
     purge->done = purge->stage == COUNT_OF(stages);
     if (purge->done)
         return true;
-    const char *removal = stages[purge->stage].removal;
+    const char *old_rows = stages[purge->stage].old_rows;
     bool more = false;
-    bool fine = removal
-                    ? remove_older(store, removal, purge->now_ms - stages[purge->stage].life_ms, &more, err)
+    bool fine = old_rows
+                    ? remove_older(store, old_rows, purge->now_ms - stages[purge->stage].life_ms, &more, err)
                     : mark_live_payloads(store, purge, &more, err);
     purge->stage += fine && !more;
     return fine;

@@ -46,8 +46,8 @@ bool store_lead(struct store *store, uint64_t *epoch, struct error *err)
         !rows_read_number(store, PLAIN_STATEMENT("SELECT count(*) FROM set_aside"), &damaged, err))
         return false;
     store->engine->calls->write(store->engine, PLAIN_STATEMENT("BEGIN"));
-    if (!rows_read_number(store, PLAIN_STATEMENT("UPDATE cluster SET epoch = epoch + 1 RETURNING epoch"),
-                          &begun, err))
+    store->engine->calls->write(store->engine, PLAIN_STATEMENT("UPDATE cluster SET epoch = epoch + 1"));
+    if (!rows_read_number(store, PLAIN_STATEMENT("SELECT epoch FROM cluster"), &begun, err))
         return false;
     store->engine->calls->write(store->engine, PLAIN_STATEMENT("COMMIT"));
     store->damaged_count = (uint64_t)damaged.value;

@@ -1,6 +1,6 @@
 /* engine.h: the interface that the store needs from a database.
  *
- * Statements are written in the SQL that SQLite and PostgreSQL have in common. The two differ in three
+ * Statements are written in the SQL that SQLite 3.26 and PostgreSQL have in common. The two differ in three
  * things, for which statements use SQLite's spelling: INTEGER, BLOB and ?1. An engine prepares each
  * statement's text only once. */
 #pragma once
