@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(rota VERSION 0.1.0 LANGUAGES C)
 
 option(ROTA_WERROR "Treat warnings as errors" OFF)
+option(ROTA_DEBUG_INFO "Keep debugging information in a release build" ON)
 option(ROTA_SANITIZE "Build with ASan and UBSan" OFF)
 option(ROTA_TESTS "Build the unit tests, which need cmocka" OFF)
 option(ROTA_COVERAGE "Count which lines run, for scripts/coverage, which needs gcc" OFF)
@@ -9,14 +10,19 @@ option(ROTA_FUZZ "Build the fuzzer, which needs clang" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -g") # Assertions stay on.
+set(CMAKE_C_FLAGS_RELEASE -O2) # Assertions stay on.
+if(ROTA_DEBUG_INFO)
+  string(APPEND CMAKE_C_FLAGS_RELEASE " -g")
+endif()
 add_compile_definitions(_GNU_SOURCE ROTA_VERSION="${PROJECT_VERSION}")
 # With these options, each program loads only the libraries that it calls. Loading libraries takes most of a
 # command's start-up time.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(-Wl,--as-needed,--gc-sections)
 # Libraries from a module or a home folder are still found once the programs are installed.
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT CMAKE_INSTALL_RPATH)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 include(packaging/hardening.cmake)
 
 set(ROTA_WARNINGS -Wall -Wextra -Wno-missing-field-initializers -Wconversion -Wno-sign-conversion -Wshadow -Wformat=2 -Wstrict-prototypes
@@ -42,10 +48,17 @@ if(ROTA_COVERAGE)
   add_link_options(--coverage -Wl,--wrap=_exit)
 endif()
 
+check_c_source_compiles("#include <features.h>
+  int main(void) { _Static_assert(__GLIBC_PREREQ(2, 28) && __STDC_VERSION__ >= 201710, \"\"); }" HAS_TOOLCHAIN)
+if(NOT HAS_TOOLCHAIN)
+  message(FATAL_ERROR "rota needs glibc 2.28, and a C17 compiler such as gcc 8")
+endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package libprotobuf-c libevent_core libevent_openssl libcrypto libssl sqlite3 hwloc jansson)
-  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+foreach(least libprotobuf-c>=1.3 libevent_core>=2.1.8 libevent_extra>=2.1.8 libevent_openssl>=2.1.8 libcrypto>=1.1.1
+        libssl>=1.1.1 sqlite3>=3.26 hwloc>=2.0 jansson>=2.13 ncursesw>=6.1 zlib>=1.2.11)
+  string(REGEX REPLACE ">=.*" "" package ${least})
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${least})
 endforeach()
 # This package also names the whole of libevent, which each relay of a step would load beside libevent_core.
 list(FILTER libevent_openssl_LINK_LIBRARIES INCLUDE REGEX event_openssl)

@@ -32,7 +32,8 @@ target_link_libraries(rota_schema PUBLIC PkgConfig::libprotobuf-c)
 
 add_layer(base)
 target_compile_definitions(rota_base PRIVATE $<$<OR:$<BOOL:${ROTA_SANITIZE}>,$<BOOL:${ROTA_FUZZ}>>:ROTA_SANITIZED>)
-add_layer(os rota_base)
+# Before glibc 2.34, threads, dlopen and openpty were in libraries of their own.
+add_layer(os rota_base Threads::Threads dl util)
 add_layer(model rota_base)
 add_layer(core rota_model m)
 add_layer(wire rota_model rota_os rota_schema PkgConfig::libevent_core)

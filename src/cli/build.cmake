@@ -32,5 +32,7 @@ if(ROTA_STATIC_CLIENT)
   unset(CMAKE_REQUIRED_FLAGS)
   if(HAS_CLIENT_ARCHIVES)
     target_link_options(rota PRIVATE ${archives})
+    # The client then loads only glibc, and would lose time looking for it in other folders.
+    set_target_properties(rota PROPERTIES INSTALL_RPATH "")
   endif()
 endif()

@@ -67,10 +67,10 @@ json_t *json_add_object(json_t *object, const char *name)
 void json_set_path(json_t *object, const char *path, json_t *value)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
-        size_t length = (size_t)(dot - path);
-        if (!json_object_getn(object, path, length))
-            json_object_setn_new_nocheck(object, path, length, json_object());
-        object = json_object_getn(object, path, length);
+        AUTO_FREE char *name = xstrdup(path);
+        name[dot - path] = '\0';
+        json_t *inner = json_object_get(object, name);
+        object = inner ? inner : json_add_object(object, name);
     }
     json_object_set_new_nocheck(object, path, value);
 }

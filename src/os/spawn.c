@@ -3,14 +3,15 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "os/clock.h"
-#include "os/files.h"
+#include "os/inherited_fds.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,80 +21,89 @@ enum {
     MAX_PAUSE_MS = 100,
 };
 
-static void set_attributes(const struct spawn *request, posix_spawnattr_t *attributes)
+static void reset_signals(enum spawn_signals signals)
 {
-    /* posix_spawn leaves the C library's own signals ignored in the child unless this set names them.
-     * sigfillset would leave them out, and sigdelset refuses to remove them. */
-    sigset_t defaults, blocked;
-    memset(&defaults, 0xff, sizeof defaults);
-    for (int number = 1; request->signals == SPAWN_KEEP_IGNORED && number < NSIG; number++)
-        sigdelset(&defaults, number);
-    if (request->signals == SPAWN_BLOCK_SIGNALS)
-        sigfillset(&blocked);
-    else
-        sigemptyset(&blocked);
-    posix_spawnattr_setsigdefault(attributes, &defaults);
-    posix_spawnattr_setsigmask(attributes, &blocked);
-
-    static const int group_flags[] = {
-        [SPAWN_NEW_GROUP] = POSIX_SPAWN_SETPGROUP, [SPAWN_NEW_SESSION] = POSIX_SPAWN_SETSID
-    };
-    posix_spawnattr_setflags(
-        attributes, (short)(POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | group_flags[request->group]));
-}
-
-/* Arranges for the child's descriptor `target`, and returns 0 or an errno. The child sets its descriptors in
- * rising order, so a source with a lower number may have been overwritten by then. Such a source is first
- * copied to a higher number, which the caller closes through *copy. */
-static int add_fd(const struct spawn *request, int target, posix_spawn_file_actions_t *actions, int *copy)
-{
-    int source = request->fds[target];
-    if (source == SPAWN_INHERIT)
-        return 0;
-    if (source == SPAWN_DEV_NULL)
-        return posix_spawn_file_actions_addopen(actions, target, "/dev/null", O_RDWR, 0);
-    if (source < target) {
-        source = *copy = fcntl(source, F_DUPFD_CLOEXEC, (int)request->fd_count);
-        if (source < 0)
-            return errno;
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction present;
+        bool stays = signals == SPAWN_KEEP_IGNORED && sigaction(number, NULL, &present) == 0 &&
+                     present.sa_handler == SIG_IGN;
+        /* sigaction refuses to change the C library's own signals. To the kernel, all zeros is SIG_DFL. */
+        if (!stays)
+            syscall(SYS_rt_sigaction, number, &(struct sigaction){ 0 }, NULL, NSIG / 8);
     }
-    return posix_spawn_file_actions_adddup2(actions, source, target);
+    sigset_t none;
+    sigemptyset(&none);
+    if (signals != SPAWN_BLOCK_SIGNALS)
+        sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* Returns 0 or an errno. */
-static int add_actions(const struct spawn *request, posix_spawn_file_actions_t *actions, int *copies)
+static bool set_fds(const struct spawn *request)
 {
-    int count = (int)request->fd_count, cause = 0;
-    for (int target = 0; !cause && target < count; target++)
-        cause = add_fd(request, target, actions, &copies[target]);
-    if (!cause && request->close_other_fds)
-        cause = posix_spawn_file_actions_addclosefrom_np(actions, MAX(count, STANDARD_STREAMS));
-    if (!cause && request->work_dir)
-        cause = posix_spawn_file_actions_addchdir_np(actions, request->work_dir);
-    return cause;
+    /* Every source is first copied above the targets, so that setting one target overwrites no other's
+     * source.
+     */
+    int count = (int)request->fd_count, copies[MAX_FDS];
+    for (int i = 0; i < count; i++) {
+        int source = request->fds[i];
+        if (source != SPAWN_INHERIT && source != SPAWN_DEV_NULL &&
+            (copies[i] = fcntl(source, F_DUPFD_CLOEXEC, count)) < 0)
+            return false;
+    }
+    for (int i = 0; i < count; i++) {
+        if (request->fds[i] == SPAWN_INHERIT)
+            continue;
+        int source = request->fds[i] == SPAWN_DEV_NULL ? open("/dev/null", O_RDWR) : copies[i];
+        if (source < 0 || dup2(source, i) < 0)
+            return false;
+        if (source != i)
+            close(source);
+    }
+    if (request->close_other_fds)
+        inherited_fds_close_from(MAX(count, STANDARD_STREAMS));
+    return true;
+}
+
+/* Until the exec, the child shares its parent's memory. So it must not allocate, and it changes only *cause.
+ */
+static _Noreturn void become_program(const struct spawn *request, volatile int *cause)
+{
+    const char *program = request->words[0];
+    char *const *words = (char *const *)request->words;
+    char *const *environment = request->environment ? (char *const *)request->environment : environ;
+    if ((request->group != SPAWN_NEW_GROUP || setpgid(0, 0) == 0) &&
+        (request->group != SPAWN_NEW_SESSION || setsid() >= 0) && set_fds(request) &&
+        (!request->work_dir || chdir(request->work_dir) == 0)) {
+        reset_signals(request->signals);
+        /* Given a path too, execvpe would hand a file that is not a program to the shell. */
+        (strchr(program, '/') ? execve : execvpe)(program, words, environment);
+    }
+    *cause = errno;
+    _exit(EXIT_FAILURE);
+}
+
+/* glibc 2.28's posix_spawn can neither change the child's folder nor close its other descriptors, and fork
+ * takes milliseconds in a large parent. */
+static pid_t start_child(const struct spawn *request, volatile int *cause)
+{
+    pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (pid == 0)
+        become_program(request, cause); /* NOLINT(clang-analyzer-unix.Vfork) */
+    if (pid < 0)
+        *cause = errno;
+    return pid;
 }
 
 pid_t spawn(const struct spawn *request, struct error *err)
 {
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    set_attributes(request, &attributes);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int copies[MAX_FDS];
-    for (size_t i = 0; i < MAX_FDS; i++)
-        copies[i] = -1;
-
-    pid_t pid = -1;
-    int cause = request->fd_count > MAX_FDS ? EINVAL : add_actions(request, &actions, copies);
-    if (!cause)
-        cause = posix_spawnp(&pid, request->words[0], &actions, &attributes, (char *const *)request->words,
-                             request->environment ? (char *const *)request->environment : environ);
-
-    for (size_t i = 0; i < MAX_FDS; i++)
-        fd_close(&copies[i]);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
+    /* None of the parent's handlers may run in the child. */
+    sigset_t all, earlier;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &earlier);
+    volatile int cause = request->fd_count > MAX_FDS ? EINVAL : 0;
+    pid_t pid = cause ? -1 : start_child(request, &cause);
+    if (cause && pid > 0)
+        waitpid(pid, NULL, 0);
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
     if (!cause)
         return pid;
     errno = cause;

@@ -1,4 +1,3 @@
-pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 add_layer(sim rota_core rota_client PkgConfig::jansson PkgConfig::zlib)
 add_program(rota-sim libexec sim/main.c rota_sim)
 

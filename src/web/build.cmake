@@ -1,4 +1,3 @@
-pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
 add_layer(web rota_cli rota_tls PkgConfig::libevent_extra)
 add_program(rota-web libexec web/main.c rota_web)
 

@@ -1,6 +1,7 @@
 /* Grid Engine's qsub, which submits a script or a command, and may wait for the job to start or to end. */
 #include "cli/sge/request.h"
 
+#include "base/signal_name.h"
 #include "cli/common/show.h"
 #include "cli/qsub/submit.h"
 
@@ -44,7 +45,7 @@ static uint32_t report_end(const struct job *job)
         return (uint32_t)show_failure(1, "Unable to run job %s", id.text);
     if (outcome->signal)
         show_failure(1, "Job %s exited because of signal SIG%s", id.text,
-                     text_or(sigabbrev_np((int)outcome->signal), "RT"));
+                     text_or(signal_name_of(outcome->signal), "RT"));
     else if (status)
         show_failure(1, "Job %s exited with exit code %u.", id.text, status);
     else

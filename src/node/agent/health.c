@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "node/common/site_script.h"
 #include "os/files.h"
+#include "os/inherited_fds.h"
 #include "os/log.h"
 #include "os/spawn.h"
 #include "wire/timer.h"
@@ -90,7 +91,7 @@ static _Noreturn void become_check_parent(const struct health *health, int verdi
     signal(SIGTERM, SIG_DFL);
     signal(SIGINT, SIG_DFL);
     dup2(verdict_fd, VERDICT_FD);
-    closefrom(VERDICT_FD + 1);
+    inherited_fds_close_from(VERDICT_FD + 1);
     struct arena arena = { 0 };
     struct error err;
     const char *fault = run_scripts(health, &arena, &err) ? "" : err.text;

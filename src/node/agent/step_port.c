@@ -19,6 +19,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     TIMEOUT_MS = 10 * 1000,

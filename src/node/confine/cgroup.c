@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <linux/sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -230,14 +229,22 @@ static void join(const char *path, const char *list)
     }
 }
 
+/* This is the kernel's interface to clone3, which the headers of Linux 4.18 lack. */
+#define CLONE3_CALL 435
+#define CLONE3_INTO_CGROUP (UINT64_C(1) << 33)
+struct clone3_arguments {
+    uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls, set_tid, set_tid_size,
+        cgroup;
+};
+
 pid_t cgroup_fork(const struct cgroup *group)
 {
     /* Moving a process takes a kernel lock that can stall every fork on the machine. Starting the process
      * inside the group avoids the lock. */
-    struct clone_args arguments = { .flags = CLONE_INTO_CGROUP,
-                                    .exit_signal = SIGCHLD,
-                                    .cgroup = (uint64_t)group->unified_fd };
-    pid_t child = group->paths.unified ? (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments) : -1;
+    struct clone3_arguments arguments = { .flags = CLONE3_INTO_CGROUP,
+                                          .exit_signal = SIGCHLD,
+                                          .cgroup = (uint64_t)group->unified_fd };
+    pid_t child = group->paths.unified ? (pid_t)syscall(CLONE3_CALL, &arguments, sizeof arguments) : -1;
     /* Linux before 5.7 cannot clone into a group, and some containers forbid clone3. */
     if (child < 0 && (child = fork()) == 0)
         join(group->paths.unified, "cgroup.procs");

@@ -1,6 +1,7 @@
 #include "node/exec/child.h"
 
 #include "os/clock.h"
+#include "os/inherited_fds.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -79,7 +80,7 @@ void child_keep_only(const int *descriptors, int count)
         else if (i > STDERR_FILENO)
             fcntl(i, F_SETFD, 0);
     }
-    closefrom(count);
+    inherited_fds_close_from(count);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

@@ -4,6 +4,7 @@
 #include "node/common/processes.h"
 #include "node/exec/owner.h"
 #include "os/files.h"
+#include "os/inherited_fds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,7 +64,7 @@ static pid_t start_removal(const char *folder, const struct job_spec *spec)
     pid_t child = fork();
     if (child == 0) {
         setpgid(0, 0);
-        closefrom(STDERR_FILENO + 1);
+        inherited_fds_close_from(STDERR_FILENO + 1);
         if (owner_become(spec, &(struct job_context){ 0 }, &(struct error){ 0 }))
             nftw(folder, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
         _exit(0);

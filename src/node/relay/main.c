@@ -1,6 +1,7 @@
 /* rota-relay carries one step's traffic on one node, as the step's owner. */
 #include "node/exec/owner.h"
 #include "node/relay/relay.h"
+#include "os/inherited_fds.h"
 #include "os/log.h"
 #include "wire/blocking_link.h"
 #include "wire/polled_link.h"
@@ -38,7 +39,7 @@ int main(void)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
-    closefrom(RELAY_SETUP_FD + 1);
+    inherited_fds_close_from(RELAY_SETUP_FD + 1);
     const struct relay_setup *setup = read_setup(&arena);
     if (!setup) {
         log_error("rota-relay is for srun and rota's agent to run");

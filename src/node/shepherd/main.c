@@ -2,6 +2,7 @@
 #include "node/exec/child.h"
 #include "node/shepherd/job_shepherd.h"
 #include "os/clock.h"
+#include "os/inherited_fds.h"
 #include "os/log.h"
 #include "wire/unix_socket.h"
 
@@ -73,7 +74,7 @@ int main(int count, char **words)
         log_error("rota-shepherd is for rota's agent to run; start a cluster with `rota up`");
         return EXIT_FAILURE;
     }
-    closefrom(SHEPHERD_RECORD_FD + 1);
+    inherited_fds_close_from(SHEPHERD_RECORD_FD + 1);
     AUTO_ARENA struct arena arena = { 0 };
     struct shepherd shepherd = {
         .spool = spool_locate(&arena, words[1], words[2]),

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "model/limits.h"
 #include "os/files.h"
+#include "os/inherited_fds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,7 +39,7 @@ static int run_hook(const char *path, const char *purpose, const struct variable
         variables_set(&own, "SLURM_SCRIPT_CONTEXT", purpose);
         dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
         dup2(out_fd, STDOUT_FILENO);
-        closefrom(STDERR_FILENO + 1);
+        inherited_fds_close_from(STDERR_FILENO + 1);
         set_blocked(false);
         execve(path, (char *const *)(const char *[]){ path, NULL }, (char *const *)variables_finish(&own));
         dprintf(STDERR_FILENO, "slurmstepd: error: cannot run %s: %s\n", path, strerror(errno));

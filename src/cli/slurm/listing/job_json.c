@@ -1,5 +1,6 @@
 #include "cli/slurm/listing/job_json.h"
 
+#include "base/signal_name.h"
 #include "cli/slurm/listing/job_facts.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ static struct value exit_kind(const struct row *row)
     return value_text(fact_exit_code(row).number ? "ERROR" : "SUCCESS");
 }
 
-static FACT(signal_name, value_text(sigabbrev_np((int)fact_exit_signal(row).number)));
+static FACT(signal_name, value_text(signal_name_of((uint32_t)fact_exit_signal(row).number)));
 static FACT(is_held, value_number(row->job->hold != HOLD_NONE));
 static FACT(sharing, value_text(row->job->spec->resources.exclusive ? "none" : NULL));
 

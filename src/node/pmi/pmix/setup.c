@@ -19,7 +19,8 @@ static void check(pmix_status_t status, const char *function)
 static void add(info_vector *infos, const char *key, const void *value, pmix_data_type_t type)
 {
     vector_push(infos, { 0 });
-    check(PMIx_Info_load(&infos->items[infos->count - 1], key, value, type), "PMIx_Info_load");
+    pmix_info_t *info = &infos->items[infos->count - 1];
+    PMIX_INFO_LOAD(info, key, value, type);
 }
 
 static void add_u32(info_vector *infos, const char *key, size_t number)

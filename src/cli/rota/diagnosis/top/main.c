@@ -159,6 +159,9 @@ static int run_top(struct invocation *cmd)
     if (!top.client || (cmd->words.count && !choose_job(&top, cmd->words.items[0], cmd->arena, &err)))
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     bool unicode = mask_choose_locale(true);
+    /* A bundled ncurses does not know where this system describes its terminals. The empty entry stands for
+     * the library's own folders. */
+    setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
     SCREEN *screen = newterm(NULL, stdout, stdin);
     if (!screen)
         return command_fail(cmd, VERB_FAILED, "the terminal \"%.60s\" is unknown; try TERM=xterm",
