@@ -28,6 +28,7 @@ enum effect_kind {
     EFFECT_MAIL,
     EFFECT_ENDED,  /* A job, or a whole array, has ended and will not be requeued. */
     EFFECT_NOTIFY, /* An attempt has started or resumed, or an attempt or a step is stopping. */
+    EFFECT_REBOOT,
 };
 
 struct effect {
@@ -45,6 +46,7 @@ struct effect {
         struct desired_state desired;
         struct run_signal signal;
         struct run_id ack;
+        const char *rebooted_node;
         struct mail_effect {
             enum mail_event event;
             const struct job *job;

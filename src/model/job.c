@@ -25,7 +25,7 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, desired_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
             FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job),
-            FIELD(job_step, retry_key), FIELD(job_step, has_waited));
+            FIELD(job_step, retry_key), FIELD(job_step, has_waited), FIELD(job_step, has_new_limit));
 
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 

@@ -188,6 +188,7 @@ struct job_step {
     bool is_whole_job;  /* srun made the job for this step alone. */
     uint64_t retry_key; /* The retry key of the request that made the step. */
     bool has_waited;    /* The step could not start at once, because the job's other steps were in its way. */
+    bool has_new_limit; /* The time limit has changed since the step's ticket was made. */
 };
 
 typedef VECTOR(struct job_step) step_vector;

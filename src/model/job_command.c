@@ -6,7 +6,7 @@ RECORD_TYPE(job_changes, FIELD(job_changes, fields), FIELD_IN_PLACE(job_changes,
 
 RECORD_TYPE(job_command, FIELD(job_command, verb), FIELD_IN_PLACE(job_command, filter, job_filter),
             FIELD(job_command, signal), FIELD(job_command, scope),
-            FIELD_POINTER_TO(job_command, changes, job_changes));
+            FIELD_POINTER_TO(job_command, changes, job_changes), FIELD(job_command, message));
 
 RECORD_TYPE(job_refusal, FIELD_IN_PLACE(job_refusal, job, job_ref), FIELD(job_refusal, code),
             FIELD(job_refusal, text));

@@ -14,6 +14,8 @@ enum job_verb {
     VERB_SUSPEND = 7,
     VERB_RESUME = 8,
     VERB_UPDATE = 9,
+    VERB_NOTIFY = 10,
+    VERB_LIMIT_STEPS = 11, /* Changes the time limit of the named step, or of all of the job's steps. */
 };
 
 enum signal_scope {
@@ -40,6 +42,7 @@ struct job_command {
     uint32_t signal;
     enum signal_scope scope;
     const struct job_changes *changes;
+    const char *message; /* Only VERB_NOTIFY has this. */
 };
 
 struct job_refusal {

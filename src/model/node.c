@@ -20,6 +20,11 @@ RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine,
             FIELD(machine, address), FIELD(machine, found_memory_bytes),
             FIELD_IN_PLACE(machine, gpu_report, gpu_report));
 
+RECORD_TYPE(reboot, FIELD(reboot, drains), FIELD(reboot, next_state), FIELD(reboot, issued_ms));
+
+RECORD_TYPE(node_settings, FIELD(node_settings, features), FIELD(node_settings, active_features),
+            FIELD(node_settings, weight));
+
 RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), FIELD(node, drain),
             FIELD(node, down), FIELD(node, reason), FIELD(node, reason_uid), FIELD(node, reason_ms),
             FIELD(node, comment), FIELD_IN_PLACE(node, hardware, hardware), FIELD(node, features),
@@ -29,10 +34,14 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, removed), FIELD(node, lease_s), FIELD(node, owner), FIELD(node, power),
             FIELD(node, reserved), FIELD(node, in_maintenance), FIELD(node, reason_is_operators),
             FIELD(node, lacks_memory), FIELD(node, restored), FIELD(node, trusted),
-            FIELD(node, adopted_elsewhere), FIELD_VECTOR_OF(node, gpus, gpu));
+            FIELD(node, adopted_elsewhere), FIELD_VECTOR_OF(node, gpus, gpu),
+            FIELD_POINTER_TO(node, reboot, reboot), FIELD_POINTER_TO(node, overrides, node_settings),
+            FIELD_POINTER_TO(node, overridden, node_settings));
 
 RECORD_TYPE(node_command, FIELD(node_command, nodes), FIELD(node_command, verb), FIELD(node_command, reason),
-            FIELD(node_command, comment), FIELD(node_command, gpus));
+            FIELD(node_command, comment), FIELD(node_command, gpus),
+            FIELD_POINTER_TO(node_command, settings, node_settings),
+            FIELD_POINTER_TO(node_command, reboot, reboot));
 
 static uint32_t base_flag(const struct node *node)
 {
@@ -54,9 +63,16 @@ static uint32_t presence_flag(const struct node *node)
                                            : NODE_IS_NOT_RESPONDING;
 }
 
+static uint32_t reboot_flag(const struct node *node)
+{
+    if (!node->reboot)
+        return 0;
+    return node->reboot->issued_ms.set ? NODE_IS_REBOOT_ISSUED : NODE_IS_REBOOT_REQUESTED;
+}
+
 uint32_t node_condition(const struct node *node)
 {
-    return base_flag(node) | presence_flag(node) | (node->drain ? NODE_IS_DRAIN : 0U) |
+    return base_flag(node) | presence_flag(node) | reboot_flag(node) | (node->drain ? NODE_IS_DRAIN : 0U) |
            (node->completing ? NODE_IS_COMPLETING : 0U) | (node->in_maintenance ? NODE_IS_MAINTENANCE : 0U) |
            (node->reserved ? NODE_IS_RESERVED : 0U);
 }

@@ -53,6 +53,30 @@ enum node_power {
     POWER_STOPPING = 3,
 };
 
+enum node_verb {
+    NODE_KEEP_STATE = 0,
+    NODE_DRAIN = 1,
+    NODE_DOWN = 2, /* The node's jobs are requeued, or end as NODE_FAIL. */
+    NODE_RESUME = 3,
+    NODE_UNDRAIN = 4, /* Unlike NODE_RESUME, this leaves a down node down. */
+    NODE_REBOOT = 5,
+    NODE_CANCEL_REBOOT = 6,
+};
+
+/* An operator's request that a node be rebooted once it has no jobs. */
+struct reboot {
+    bool drains;               /* The node is drained for the reboot, and only until then. */
+    enum node_verb next_state; /* This is NODE_KEEP_STATE, NODE_RESUME or NODE_DOWN. */
+    struct maybe issued_ms;    /* When the node was first told to reboot. */
+};
+
+/* The settings of a node that scontrol can change. Features are separated by commas. */
+struct node_settings {
+    const char *features;
+    const char *active_features; /* Jobs can ask only for these. NULL means all of the features. */
+    struct maybe weight;
+};
+
 struct node {
     const char *name;
     const struct machine *machine; /* NULL until an agent has connected. */
@@ -93,6 +117,12 @@ struct node {
     bool reserved, in_maintenance; /* A reservation that covers the node has begun. */
     /* The GPUs by number, one for each that the hardware counts. This member is stored. */
     gpu_vector gpus;
+    /* This member and the next two are stored too. */
+    const struct reboot *reboot;
+    /* What scontrol has set, or NULL. A member that is unset leaves the configuration in force. */
+    const struct node_settings *overrides;
+    /* What the configuration said when the overrides were made. */
+    const struct node_settings *overridden;
 };
 
 typedef VECTOR(struct node) node_vector;
@@ -113,6 +143,8 @@ enum node_flag {
     NODE_IS_POWERING_DOWN = 1 << 10,
     NODE_IS_MAINTENANCE = 1 << 11, /* A maintenance reservation that covers the node has begun. */
     NODE_IS_RESERVED = 1 << 12,    /* A reservation of any kind that covers the node has begun. */
+    NODE_IS_REBOOT_REQUESTED = 1 << 13,
+    NODE_IS_REBOOT_ISSUED = 1 << 14,
 };
 
 /* Masks to test a condition against. Each matches when any of its flags is set. */
@@ -131,23 +163,18 @@ enum {
  * here, and only spells the flags in its own dialect. */
 uint32_t node_condition(const struct node *node);
 
-enum node_verb {
-    NODE_KEEP_STATE = 0,
-    NODE_DRAIN = 1,
-    NODE_DOWN = 2, /* The node's jobs are requeued, or end as NODE_FAIL. */
-    NODE_RESUME = 3,
-    NODE_UNDRAIN = 4, /* Unlike NODE_RESUME, this leaves a down node down. */
-};
-
 struct node_command {
     const char *nodes; /* A host list, or ALL. */
     enum node_verb verb;
     const char *reason, *comment;
     /* The numbers or UUIDs of GPUs, separated by commas. If it is set, the verb applies only to those. */
     const char *gpus;
+    const struct node_settings *settings; /* May be NULL. Only the members that are set apply. */
+    const struct reboot *reboot;          /* Only NODE_REBOOT has this. */
 };
 
-extern const struct record_type hardware_type, machine_check_type, machine_type, node_type, node_command_type;
+extern const struct record_type hardware_type, machine_check_type, machine_type, reboot_type,
+    node_settings_type, node_type, node_command_type;
 
 /* A node's name may have only letters, digits, '-', '_' and '.', so that it is safe in a host list and in a
  * file name. */

@@ -12,7 +12,8 @@ RECORD_TYPE(partition, FIELD(partition, name), FIELD(partition, nodes), FIELD(pa
             FIELD(partition, qos), FIELD(partition, preempt_mode), FIELD(partition, grace_s),
             FIELD(partition, lends_cpus), FIELD(partition, billing_weights));
 
-RECORD_TYPE(partition_command, FIELD(partition_command, name), FIELD(partition_command, settings));
+RECORD_TYPE(partition_command, FIELD(partition_command, name), FIELD(partition_command, settings),
+            FIELD(partition_command, verb), FIELD_POINTER_TO(partition_command, declared, partition));
 
 const char *partition_state_name(enum partition_state state)
 {

@@ -47,10 +47,19 @@ struct partition {
 
 typedef VECTOR(struct partition) partition_vector;
 
-/* Settings from `scontrol update`, which override the configuration's until the next reconfiguration. */
+enum partition_verb {
+    PARTITION_UPDATE = 0,
+    PARTITION_CREATE = 1,
+    PARTITION_DELETE = 2,
+};
+
+/* A change from scontrol, which overrides the configuration until the file changes the same thing. */
 struct partition_command {
     const char *name;
     string_vector settings; /* Each is a KEY=VALUE, as on a PartitionName line. */
+    enum partition_verb verb;
+    /* The core records here what the file declared under this name, or NULL if it declared nothing. */
+    const struct partition *declared;
 };
 
 extern const struct record_type partition_type, partition_command_type;

@@ -8,7 +8,8 @@ RECORD_TYPE(desired_state, FIELD_IN_PLACE(desired_state, run, run_id), FIELD(des
             FIELD_IN_PLACE(desired_state, memory_cap, memory_limit));
 
 RECORD_TYPE(run_signal, FIELD_IN_PLACE(run_signal, run, run_id), FIELD(run_signal, epoch),
-            FIELD(run_signal, signal), FIELD(run_signal, scope), FIELD(run_signal, grace_s));
+            FIELD(run_signal, signal), FIELD(run_signal, scope), FIELD(run_signal, grace_s),
+            FIELD(run_signal, message), FIELD(run_signal, step_limit_s));
 
 RECORD_TYPE(run_exit, FIELD_IN_PLACE(run_exit, run, run_id), FIELD(run_exit, epoch), FIELD(run_exit, stop),
             FIELD_IN_PLACE(run_exit, outcome, outcome), FIELD(run_exit, ended_ago_ms),

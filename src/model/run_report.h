@@ -39,6 +39,10 @@ struct run_signal {
      * its own warning signal, and has at most this long to act on it. The attempt then counts as lost with
      * its node, however it ends. */
     struct maybe grace_s;
+    /* If either of these two is set, the signal is 0. This line goes to the errors of the script or the step.
+     */
+    const char *message;
+    struct maybe step_limit_s; /* The step's new time limit, which may be DURATION_UNLIMITED. */
 };
 
 /* A node sends this report once none of the run's processes is left on the node. */

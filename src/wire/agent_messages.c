@@ -18,7 +18,8 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD_IN_PLACE(agent_welcome, health_check, site_script), FIELD(agent_welcome, health_interval_s),
             FIELD(agent_welcome, controllers), FIELD(agent_welcome, withheld_limits),
             FIELD(agent_welcome, tenancy), FIELD(agent_welcome, cluster_id),
-            FIELD(agent_welcome, outlasts_folder), FIELD(agent_welcome, idle_gpu_s));
+            FIELD(agent_welcome, outlasts_folder), FIELD(agent_welcome, idle_gpu_s),
+            FIELD(agent_welcome, reboot_command), FIELD(agent_welcome, reboot_issued_ms));
 
 RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
 RECORD_TYPE(lease, FIELD(lease, until_ms));

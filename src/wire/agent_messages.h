@@ -68,6 +68,9 @@ struct agent_welcome {
     const char *cluster_id; /* The id differs for every cluster ever made, and a restore keeps it. */
     bool outlasts_folder;   /* The store is a database, so the cluster goes on if its folder is removed. */
     int64_t idle_gpu_s;     /* This is IdleGpuTime, or 0. */
+    /* If this is set, the agent runs this command, but only once for each `reboot_issued_ms`. */
+    const char *reboot_command;
+    int64_t reboot_issued_ms;
 };
 
 /* An agent sends heartbeats, and the controller echoes each one. The echo renews the agent's lease, counted

@@ -116,6 +116,9 @@ static bool check(struct command_context *context, struct live_job *job, const s
             return updates_check(context->core, context->caller, job, count_named_tasks(job, tasks),
                                  command->changes, context->ended_jobs, err);
         break;
+    case VERB_NOTIFY:
+    case VERB_LIMIT_STEPS:
+        break;
     }
     return error_set(err, ERR_UNSUPPORTED,
                      "the controller does not know that order; use its release's commands");
@@ -176,6 +179,9 @@ static void perform(struct command_context *context, struct live_job *job)
         break;
     case VERB_UPDATE:
         updates_apply(core, context->caller, job, command->changes, context->ended_jobs);
+        break;
+    case VERB_NOTIFY:
+    case VERB_LIMIT_STEPS:
         break;
     }
 }

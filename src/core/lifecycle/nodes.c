@@ -17,6 +17,8 @@ static void apply_command(struct core *core, struct host *host, const struct nod
     struct node record = *host->stored;
     switch (command->verb) {
     case NODE_KEEP_STATE:
+    case NODE_REBOOT:
+    case NODE_CANCEL_REBOOT:
         break;
     case NODE_DRAIN:
         record.drain = true;

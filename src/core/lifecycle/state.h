@@ -119,6 +119,7 @@ struct policy {
     int64_t caps_revised_ms, caps_pause_ms;
     uint64_t ended_for_idle_gpus; /* The id of the latest job that IdleGpuTime ended, or 0. */
     int64_t idle_gpus_searched_ms;
+    bool reboots_are_issued; /* The last search found no node that waits for its reboot. */
 };
 
 struct core {

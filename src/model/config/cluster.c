@@ -277,6 +277,7 @@ static const struct key rows[] = {
     { "Prolog", CLUSTER(set_site_script, prolog) },
     { "Epilog", CLUSTER(set_site_script, epilog) },
     { "PrologEpilogTimeout", CLUSTER(key_set_count, prolog_epilog_timeout_s) },
+    { "RebootProgram", CLUSTER(set_site_script, reboot_command) },
     { "HealthCheckProgram", CLUSTER(set_site_script, health_program) },
     { "HealthCheckInterval", CLUSTER(key_set_count, health_interval_s) },
     { "HealthCheckTimeout", CLUSTER(key_set_positive, health_timeout_s) },
@@ -361,7 +362,7 @@ static const struct key rows[] = {
     { "PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
       "ResvEpilog,PrologFlags,PrologTimeout,EpilogTimeout,EpilogMsgTime,"
       "UnkillableStepProgram,"
-      "RebootProgram,SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
+      "SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
       .ignored = "rota's site scripts are Prolog, Epilog and HealthCheckProgram" },
     { "ResumeProgram,SuspendProgram,SuspendTime,ResumeTimeout,SuspendTimeout,SuspendExcNodes,SuspendExcParts",
       .apply = power_saving_set },

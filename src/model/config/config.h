@@ -115,6 +115,7 @@ struct config {
     uint32_t withheld_limits; /* The limits that jobs do not inherit, as a set from process_limits.h. */
     uint32_t certificate_life_s;
     const char *prolog, *epilog, *health_program; /* Each may be NULL. */
+    const char *reboot_command; /* A program and its arguments. With NULL, no node can be rebooted. */
     uint32_t prolog_epilog_timeout_s, health_interval_s, health_timeout_s;
     /* Users and @groups, separated by commas. The caller of config_load looks up their ids. */
     const char *operators;

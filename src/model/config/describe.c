@@ -16,7 +16,22 @@ struct listing {
  * does. */
 static const struct setting equivalents[] = {
     { "AccountingStorageType", "accounting_storage/rota" },
+    { "AccountingStorageTRES", "cpu,mem,node,billing,gres/gpu" },
+    { "AccountingStoreFlags", "job_comment,job_env,job_script" },
+    { "AuthType", "auth/rota" },
+    { "DisableRootJobs", "No" },
     { "EnforcePartLimits", "ANY" },
+    { "FederationParameters", "(null)" },
+    { "InactiveLimit", "0 sec" },
+    { "JobAcctGatherType", "jobacct_gather/rota" },
+    { "JobCompType", "jobcomp/none" },
+    { "KillOnBadExit", "0" },
+    { "MpiDefault", "pmix" },
+    { "ProctrackType", "proctrack/rota" },
+    { "ReconfigFlags", "KeepPartInfo" },
+    { "SwitchType", "switch/none" },
+    { "TaskPlugin", "task/affinity" },
+    { "WaitTime", "0 sec" },
     { "PrivateData", "none" },
     { "SelectTypeParameters", "CR_CORE_MEMORY" },
     { "SLURM_VERSION", "24.11.0" },
@@ -87,6 +102,12 @@ static void add_policy(struct listing *listing, const struct policy_config *poli
 {
     add(listing, "PriorityType", policy->by_arrival ? "priority/basic" : "priority/multifactor");
     add(listing, "SchedulerType", policy->backfills ? "sched/backfill" : "sched/builtin");
+    /* A factor is either on or off. */
+    add_number(listing, "PriorityWeightAge", !policy->ignores_age, "");
+    add_number(listing, "PriorityWeightAssoc", !policy->ignores_association, "");
+    add_number(listing, "PriorityWeightFairShare", !policy->ignores_fair_share, "");
+    add_number(listing, "PriorityWeightJobSize", !policy->ignores_size, "");
+    add_number(listing, "PriorityWeightQOS", !policy->ignores_qos, "");
     add_number(listing, "BackfillDepth", policy->backfill_depth, "");
     add(listing, "JobSizeDelay", duration_padded_text(policy->size_delay_s).text);
     add(listing, "FairShareDelay", duration_padded_text(policy->fair_share_delay_s).text);
@@ -149,6 +170,7 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "Prolog", config->prolog);
     add(&listing, "Epilog", config->epilog);
     add_number(&listing, "PrologEpilogTimeout", config->prolog_epilog_timeout_s, "");
+    add(&listing, "RebootProgram", config->reboot_command);
     add(&listing, "HealthCheckProgram", config->health_program);
     add_number(&listing, "HealthCheckInterval", config->health_interval_s, " sec");
     add_number(&listing, "HealthCheckTimeout", config->health_timeout_s, " sec");
