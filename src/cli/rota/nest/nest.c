@@ -3,6 +3,7 @@
 #include "cli/rota/nest/nest.h"
 
 #include "base/duration.h"
+#include "base/signal_name.h"
 #include "cli/common/context.h"
 #include "cli/common/shell_word.h"
 #include "cli/common/verb.h"
@@ -144,7 +145,7 @@ static bool should_continue(struct nest_state *state)
     if (clock_wall_ms() >= closing_ms(state->nest))
         state->cut_short = "the allocation is ending";
     else if (signal && signal != SIGCHLD && !(is_key && state->command))
-        state->cut_short = arena_printf(state->nest->arena, "it got SIG%s", sigabbrev_np(signal));
+        state->cut_short = arena_printf(state->nest->arena, "it got SIG%s", signal_name_of(signal));
     else if (children_reap(&state->supervisor, NULL))
         state->cut_short = "its nodes have gone";
     return !state->cut_short;
