@@ -1,7 +1,7 @@
 #include "cluster/config_file.h"
 
 #include "base/size.h"
-#include "os/files.h"
+#include "os/text_file.h"
 #include "os/users.h"
 
 #include <glob.h>
@@ -11,7 +11,7 @@
 static bool read_file(void *context, const char *path, struct buffer *out, struct error *err)
 {
     (void)context;
-    return file_read(path, MAX_CONFIG_BYTES, out, err);
+    return text_file_read(path, MAX_CONFIG_BYTES, out, err);
 }
 
 static void match_files(void *context, struct arena *arena, const char *pattern, string_vector *paths)
