@@ -119,3 +119,11 @@ def test_rest_takes_whole_fractions_and_null(bare):
                                       "options": options, "environment": {"UNSET": None}})
         assert bare.queued(reply.json["job"], "%l") == "1:30:00"
         assert server.post("/jobs", {"command": "true", "options": {"time": 1.5}}).status == 400
+
+
+@pytest.mark.parametrize("request_, nodes, cpus", [
+    ("nodes=2:ppn=4", 2, 8), ("nodes=2,ppn=3", 2, 6), ("ppn=4", 1, 4), ("nodes=2 -pe mpi 6", 2, 6),
+    ("threads=4", 1, 4)])
+def test_grid_engine_takes_counts_of_nodes_and_threads(bare, request_, nodes, cpus):
+    shown, warnings = held(bare, f"#$ -l {request_}")
+    assert re.search(rf"NumNodes={nodes}\b.* NumCPUs={cpus} ", shown) and not warnings

@@ -18,7 +18,7 @@ static const struct {
       "pvmem,mppmem",
       "h_vmem", "pmem" },
     { "walltime,wall_time,h_rt,d_rt,time,runtime", "h_rt", "walltime" },
-    { "ncpus,cpus,cores,ncores,num_cpus,slots", "slots", "ncpus" },
+    { "ncpus,cpus,cores,ncores,num_cpus,ncpu,threads,nthreads,slots", "slots", "ncpus" },
     { "np,procs", "slots", "procs" },
     { "mppwidth,size", NULL, "procs" },
     { "gpu,gpus,ngpu,ngpus,num_gpu,num_gpus,gpu_card", "gpu", "ngpus" },
@@ -81,6 +81,13 @@ static const char *alias_of(struct cluster_cache *cache, const char *name)
     resource_aliases_parse(cache->arena, cluster_cache_setting(cache, "ResourceAlias"), &aliases,
                            &(struct error){ 0 });
     return resource_alias_meaning(&aliases, name);
+}
+
+bool site_resource_is_defined(struct cluster_cache *cache, const char *name)
+{
+    const struct cluster_page *cluster =
+        cache->offline ? NULL : cluster_cache_cluster(cache, &(struct error){ 0 });
+    return cluster && (is_sites_own(cluster, name) || alias_of(cache, name) != name);
 }
 
 const char *site_resource_meaning(struct cluster_cache *cache, enum dialect dialect, const char *name)

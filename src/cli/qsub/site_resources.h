@@ -7,6 +7,8 @@
 /* Returns what the name means in this dialect, by ResourceAlias or by common use. A name that this site
  * defines, or that has no known meaning, is returned as it is. */
 const char *site_resource_meaning(struct cluster_cache *cache, enum dialect dialect, const char *name);
+/* Returns whether the name is one of this site's resources, or has a ResourceAlias. */
+bool site_resource_is_defined(struct cluster_cache *cache, const char *name);
 /* Adds a request for one such resource. A count is multiplied by `per_host` for a resource of nodes, and
  * by `per_job` for a licence. An unknown name is kept for site_resources_settle. */
 bool site_resource_add(struct cluster_cache *cache, const char *name, const char *value, uint32_t per_host,

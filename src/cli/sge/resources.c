@@ -21,6 +21,7 @@ struct resolver {
     struct resources *resources;
     /* host_slots is 1 if the number on each host is not known until the job starts. */
     uint32_t slots, host_slots;
+    uint32_t hosts, cpus_per_host; /* These are -l nodes and -l ppn, which some sites define. */
     uint64_t slot_bytes, host_bytes;
     struct maybe warning_s;
     const char *queues;
@@ -86,11 +87,28 @@ static void take_complex(struct resolver *resolver, const struct complex *comple
     }
 }
 
+/* Takes nodes=N, ppn=M and nodes=N:ppn=M, unless this cluster gives the name a meaning of its own. */
+static bool take_hosts(struct resolver *resolver, const char *name, const char *value)
+{
+    if (!text_list_has("nodes,ppn", name) || !value || site_resource_is_defined(resolver->cache, name))
+        return false;
+    if (text_equal(name, "ppn"))
+        return number_parse_u32(value, &resolver->cpus_per_host);
+    uint64_t hosts;
+    if (!number_scan(&value, UINT32_MAX, &hosts) ||
+        (*value && !number_parse_u32(text_or(text_after(value, ":ppn="), ""), &resolver->cpus_per_host)))
+        return false;
+    resolver->hosts = (uint32_t)hosts;
+    return true;
+}
+
 static bool read_complexes(struct resolver *resolver, struct error *err)
 {
     vector_each (setting, &resolver->request->qsub.resources) {
         char *value = arena_strdup(resolver->cache->arena, *setting);
         const char *name = strsep(&value, "=");
+        if (take_hosts(resolver, name, value))
+            continue;
         const struct complex *complex = complex_find(name);
         if (!complex)
             complex = complex_find(site_resource_meaning(resolver->cache, DIALECT_GRID_ENGINE, name));
@@ -255,7 +273,13 @@ static bool resolve_slots(struct resolver *resolver, struct error *err)
     struct qsub_spec *qsub = &resolver->request->qsub;
     struct resources *resources = resolver->resources;
     struct parallel_environment environment = { .rule = ALLOCATE_ONE_HOST };
+    uint32_t hosts = MAX(resolver->hosts, 1);
+    if (resolver->cpus_per_host)
+        resolver->slots = (uint32_t)MIN((uint64_t)hosts * resolver->cpus_per_host, UINT32_MAX);
     uint32_t by_resource = resolver->slots;
+    /* A job that counts only hosts wants the whole of each. */
+    resources->exclusive |=
+        resolver->hosts && by_resource == 1 && !resolver->cpus_per_host && !qsub->parallel_environment;
     if (qsub->parallel_environment &&
         (!find_environment(resolver->cache, qsub->parallel_environment, &environment, err) ||
          !choose_slots(resolver, &environment, err)))
@@ -267,6 +291,13 @@ static bool resolve_slots(struct resolver *resolver, struct error *err)
                        "-l slots asks for %u and -pe for %u, which the job gets; leave out one of the counts",
                        by_resource, resolver->slots));
     qsub->parallel_environment = environment.name;
+    if (hosts > 1) {
+        resources->min_nodes = resources->max_nodes = hosts;
+        resolver->slots = MAX(resolver->slots, hosts);
+        environment = (struct parallel_environment){ .rule = ALLOCATE_FILL_UP,
+                                                     .slots_per_host =
+                                                         (uint32_t)number_divide_up(resolver->slots, hosts) };
+    }
     if (environment.rule == ALLOCATE_ONE_HOST) {
         resources->cpus_per_task = resolver->host_slots = resolver->slots;
         return true;
