@@ -60,6 +60,7 @@ static int compare_files(const struct job *a, const struct job *b)
 {
     int order = strcmp(a->allocation->node_allocs.items[0].node, b->allocation->node_allocs.items[0].node);
     order = order ?: strcmp(output_path_pattern(a, STREAM_ERR), output_path_pattern(b, STREAM_ERR));
+    order = order ?: strcmp(output_path_pattern(a, STREAM_OUT), output_path_pattern(b, STREAM_OUT));
     order = order ?: strcmp(text_or(a->spec->work_dir, ""), text_or(b->spec->work_dir, ""));
     return order ?: strcmp(text_or(a->spec->name, ""), text_or(b->spec->name, ""));
 }
@@ -80,7 +81,8 @@ static size_t search_batch(struct sorting *sorting, struct task **tasks, size_t 
         const struct job *job = tasks[i]->job;
         arena_push(&arena, &request.searches,
                    (struct log_search){ job->id, job->task, outcome_of(job).error_offset,
-                                        .has_succeeded = job->state == JOB_COMPLETED });
+                                        .has_succeeded = job->state == JOB_COMPLETED,
+                                        .includes_output = output_path_has_own_output(job) });
     }
     const struct log_piece *piece = client_read_log(sorting->client, &request, &arena, &(struct error){ 0 });
     size_t answered = piece ? MIN(piece->errors.count, request.searches.count) : 0;

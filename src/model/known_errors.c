@@ -90,6 +90,13 @@ const struct known_error known_errors[] = {
     { KNOWN_MISSING_MODULE, "No module named ",
       "Python lacks a module there. Activate the environment in the script, and check that the node can see "
       "it." },
+    { KNOWN_FATAL, " in @INC",
+      "Perl lacks a module there. Load it in the script, or set PERL5LIB to its folder.", "*Can't?locate?*" },
+    { KNOWN_FATAL, "Could not find or load main class",
+      "Java lacks that class. Check its name, and give its folder or jar with -cp." },
+    { KNOWN_FATAL, "fatal error: ",
+      "The compiler lacks a header. Load the library's module in the script, or give its folder with -I.",
+      "*.h*:?No?such?file?or?directory" },
     { KNOWN_FATAL, "error while loading shared libraries",
       "The node lacks a library. Load its module in the script, or set LD_LIBRARY_PATH there." },
     { KNOWN_FATAL, "No space left on device", "A disk is full. Free some room, or write somewhere else." },
@@ -101,6 +108,8 @@ const struct known_error known_errors[] = {
       "mpirun was asked for more ranks than the job has tasks. Leave out its -n, or raise --ntasks." },
     { KNOWN_MINOR, "ddress already in use",
       "Another process on the node has that port. Derive the port from $SLURM_JOB_ID, so that jobs differ." },
+    { KNOWN_MINOR, "Permission denied (publickey",
+      "The server refused the job's SSH keys. A job has no terminal on which to ask for a passphrase." },
     { KNOWN_MINOR, "Permission denied", "Check that you may use that file from the job's node." },
     { KNOWN_MISSING_FILE, "No such file",
       "Check that the path exists on the job's node, and that a relative one starts from its working "

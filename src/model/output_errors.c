@@ -21,7 +21,8 @@ enum {
 
 RECORD_TYPE(output_errors, FIELD(output_errors, cause), FIELD(output_errors, context),
             FIELD(output_errors, cause_is_old), FIELD(output_errors, setup), FIELD(output_errors, last_line),
-            FIELD(output_errors, cause_is_beside_script), FIELD(output_errors, setup_is_beside_script));
+            FIELD(output_errors, cause_is_beside_script), FIELD(output_errors, setup_is_beside_script),
+            FIELD(output_errors, cause_is_doubtful), FIELD(output_errors, path));
 
 /* The severities are in rising order of how well a line explains a failure. */
 enum severity {
@@ -58,6 +59,17 @@ struct scan {
     struct maybe root_rank; /* The rank that torchrun saw fail first. */
 };
 
+/* Returns the end of the terminal's control sequence, such as a colour, that begins here, or else `at`. */
+static const char *skip_sequence(const char *at, const char *end)
+{
+    if (end - at < 3 || at[0] != '\033' || at[1] != '[')
+        return at;
+    const char *last = at + 2;
+    while (last < end - 1 && *last >= ' ' && *last <= '?')
+        last++;
+    return isalpha((unsigned char)*last) ? last + 1 : at;
+}
+
 /* A carriage return starts its line again, as in a progress bar. A long line is cut between characters. */
 static const char *as_shown(struct arena *arena, const char *start, const char *end)
 {
@@ -67,6 +79,11 @@ static const char *as_shown(struct arena *arena, const char *start, const char *
     char shown[MAX_LINE_BYTES + 2 * TAB_COLUMNS];
     size_t size = 0;
     for (const char *at = restart ? restart + 1 : start; at < end; at++) {
+        const char *after = skip_sequence(at, end);
+        if (after != at) {
+            at = after - 1;
+            continue;
+        }
         bool begins_character = ((unsigned char)*at & 0xc0) != 0x80;
         if (size >= MAX_LINE_BYTES + (begins_character ? 0 : 4))
             return arena_printf(arena, "%.*s...", (int)size, shown);
@@ -141,6 +158,38 @@ static bool names_exception(const char *message)
     return false;
 }
 
+/* Returns whether a logger's level, or the word "hint", comes before the first word that speaks of an error.
+ */
+static bool is_remark(const char *message)
+{
+    static const char levels[] = "DEBUG,INFO,WARN,WARNING,hint,Hint,HINT,note,Note,NOTE,warning";
+    for (const char *at = message; *at;) {
+        size_t size = 0;
+        while (isalpha((unsigned char)at[size]) || at[size] == '_' || at[size] == '/')
+            size++;
+        struct short_text word = short_text_printf("%.*s", (int)size, at);
+        if (strcasestr(word.text, "error") || strcasestr(word.text, "exception") ||
+            strcasestr(word.text, "fatal"))
+            return false;
+        bool is_label = !islower((unsigned char)word.text[size > 1]) || at[size] == ':' || at[size] == ']';
+        if (size && is_label && text_list_has(levels, word.text))
+            return true;
+        at += MAX(size, 1);
+    }
+    return false;
+}
+
+/* Returns whether the program says that it goes on in spite of the error. */
+static bool is_survived(const char *message)
+{
+    static const char *const signs[] = { "retrying", "falling back", "skipping", "ignoring", "... ok" };
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (strcasestr(message, signs[i]))
+            return true;
+    }
+    return false;
+}
+
 static enum severity severity_of(const struct line *line)
 {
     const struct known_error *known = line->known;
@@ -206,6 +255,12 @@ static void classify(struct scan *scan, struct line *line)
     scan->open_tracebacks -= ends_python;
     line->ends_traceback = ends_python || text_after(line->message, "Exception in thread \"");
     line->severity = severity_of(line);
+    /* A shell's complaint has no level, but the path of its script may look like one. */
+    bool may_only_mention =
+        line->severity && !line->ends_traceback && !(line->known && line->known->kind == KNOWN_SETUP);
+    if (may_only_mention && (is_remark(line->message) || is_survived(line->message)))
+        *line =
+            (struct line){ line->text, line->message, line->task, line->rank, .position = line->position };
     if (ends_python)
         follow_chain(scan, line);
     scan->has_launcher |= line->known && line->known->kind == KNOWN_LAUNCHER;
@@ -263,6 +318,15 @@ static const struct line *find_cause(const struct scan *scan, enum severity leas
         previous = line;
     }
     return best;
+}
+
+/* Other ranks and launchers write after a rank has failed, but a lone program writes little. */
+static bool is_doubtful(const struct scan *scan, const struct line *cause)
+{
+    if (scan->has_launcher || scan->search.rank.set || cause->rank.set)
+        return false;
+    bool is_common = cause->severity == SEVERITY_MINOR && cause->known && cause->known->kind != KNOWN_SETUP;
+    return cause->distance > (is_common ? 0 : MINOR_REACH);
 }
 
 static bool have_same_writer(const struct line *a, const struct line *b)
@@ -328,6 +392,7 @@ struct output_errors output_errors_find(struct arena *arena, struct bytes text, 
         errors.cause = cause->text;
         errors.context = context_of(arena, &scan, cause);
         errors.cause_is_old = cause->distance > FATAL_REACH && !is_from_first_rank(&scan, cause);
+        errors.cause_is_doubtful = is_doubtful(&scan, cause);
         errors.cause_is_beside_script =
             seeks_file_beside_script(&scan, cause) || seeks_module_beside_script(&scan, cause);
     }

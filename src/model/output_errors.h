@@ -13,7 +13,7 @@ struct error_search {
     const char *script_folder; /* The folder of the script's copy on the node. May be NULL. */
 };
 
-/* Any of the lines may be NULL. Control characters are left in them. */
+/* Any of the lines may be NULL. Colours are taken out of them, but other control characters are not. */
 struct output_errors {
     const char *cause;     /* The line that best explains why the run failed. */
     string_vector context; /* The cause, among the lines that its rank wrote around it. */
@@ -23,6 +23,9 @@ struct output_errors {
     const char *last_line; /* The last line that is the program's own. */
     /* These say that the line is about a file or a module which was sought beside the script's copy. */
     bool cause_is_beside_script, setup_is_beside_script;
+    /* The run wrote enough after the cause that something else may have ended it. */
+    bool cause_is_doubtful;
+    const char *path; /* The file that holds these lines, unless it is the error file. */
 };
 
 extern const struct record_type output_errors_type;

@@ -121,3 +121,13 @@ bool output_path_names_job(const char *pattern, const struct job *job)
     later.array_id += job->array_id != 0;
     return !gives_same_name(pattern, job, &later);
 }
+
+bool output_path_has_own_output(const struct job *job)
+{
+    const char *pattern = output_path_pattern(job, STREAM_OUT);
+    enum open_mode mode = job->spec->open_mode;
+    bool began_empty = mode == OPEN_TRUNCATE ||
+                       (job->attempt <= 1 && (mode != OPEN_APPEND || output_path_names_job(pattern, job)));
+    return began_empty && !text_equal(pattern, output_path_pattern(job, STREAM_ERR)) &&
+           !output_path_is_shared(pattern, job);
+}

@@ -27,3 +27,5 @@ const char *output_path_pattern(const struct job *job, enum stream stream);
 bool output_path_is_shared(const char *pattern, const struct job *job);
 /* Returns whether the pattern gives another name to a later submission of the same script. */
 bool output_path_names_job(const char *pattern, const struct job *job);
+/* Returns whether the script's output has a file apart from its errors, which this attempt alone wrote. */
+bool output_path_has_own_output(const struct job *job);

@@ -17,7 +17,7 @@ RECORD_TYPE(usage_report, FIELD_IN_PLACE(usage_report, job, job), FIELD(usage_re
             FIELD(usage_report, gaps));
 
 RECORD_TYPE(log_search, FIELD(log_search, job), FIELD(log_search, task), FIELD(log_search, start),
-            FIELD(log_search, rank), FIELD(log_search, has_succeeded));
+            FIELD(log_search, rank), FIELD(log_search, has_succeeded), FIELD(log_search, includes_output));
 
 RECORD_TYPE(log_request, FIELD_IN_PLACE(log_request, run, run_id), FIELD(log_request, stream),
             FIELD(log_request, offset), FIELD(log_request, max_bytes),

@@ -63,6 +63,7 @@ struct log_search {
     uint64_t start;    /* Where the attempt's errors begin in the file. */
     struct maybe rank; /* This member and the next are explained in struct error_search. */
     bool has_succeeded;
+    bool includes_output; /* The output file holds only this attempt's lines, and is searched too. */
 };
 
 struct log_request {

@@ -44,3 +44,20 @@ bool log_errors_read(const char *path, uint64_t start, struct error_search searc
     *errors = *(struct output_errors *)record_copy(arena, &output_errors_type, &found);
     return true;
 }
+
+static bool explain_something(const struct output_errors *errors)
+{
+    return errors->setup || (errors->cause && !errors->cause_is_old);
+}
+
+void log_errors_add_output(const char *path, struct error_search search, struct arena *arena, struct output_errors *errors)
+{
+    struct output_errors found;
+    if (explain_something(errors) || !log_errors_read(path, 0, search, arena, &found) ||
+        (errors->last_line && !explain_something(&found)))
+        return;
+    /* Nothing tells which of the two files was written last. */
+    found.cause_is_doubtful |= errors->last_line != NULL;
+    found.path = path;
+    *errors = found;
+}

@@ -93,3 +93,35 @@ def test_a_stopped_python_is_told_that_its_output_was_buffered(lab):
     lab.run("scancel", *jobs)
     lab.wait_done(*jobs)
     assert ["python -u" in words(lab, job, "cancelled") for job in jobs] == [True, False]
+
+
+def test_a_separate_output_file_is_searched_too(lab):
+    job = lab.submit("--array=1-2", "-o", "apart-%a.out", "-e", "apart-%a.err", "--wrap",
+                     'python3 -c "1 / ($SLURM_ARRAY_TASK_ID - 1); import no_such_library" 2>&1')
+    lab.wait_done(job)
+    assert [group["tasks"] for group in why(lab, job)["groups"]] == ["1", "2"]
+    said = words(lab, f"{job}_2", "exit_status")
+    assert "apart-2.out" in said and "lacks a module" in said
+
+
+def test_an_error_that_may_have_been_survived_is_not_blamed(lab):
+    jobs = [lab.submit("--wrap", f"{first}; echo diverged; exit 1")
+            for first in ("cat no-such-file", "python3 -c 'import no_such_library'; seq 20")]
+    lab.wait_done(*jobs)
+    complaint, traceback = (words(lab, job, "exit_status") for job in jobs)
+    assert "diverged" in complaint and "path exists" not in complaint
+    assert "diverged" in traceback and "may have survived" in traceback
+
+
+def test_a_script_that_enters_the_folder_of_its_copy_is_told_so(lab):
+    (lab.work / "enters.sh").write_text('#!/bin/sh\ncd "$(dirname "$0")" || exit\ncat data\n')
+    job = lab.submit("enters.sh")
+    lab.wait_done(job)
+    assert "enters.sh:2: the job runs a copy" in words(lab, job, "script_warning")
+
+
+def test_a_walltime_of_two_fields_is_said_to_count_seconds(lab):
+    (lab.work / "brief.sh").write_text("#!/bin/sh\n#PBS -l walltime=00:01\nexec sleep 600\n")
+    job = lab.run("qsub", "brief.sh").split(".")[0]
+    lab.wait_done(job)
+    assert "00:01 counts minutes and seconds" in words(lab, job, "time_limit")

@@ -192,6 +192,28 @@ static void warn_of_no_break_space(const struct script *script, struct option_pa
     }
 }
 
+/* After such a `cd` every relative path is wrong, and the errors that follow show nothing of the cause. */
+static void warn_of_entering_copy(const struct script *script, struct option_parser *parser)
+{
+    const char *text = script->text.data;
+    if (!strstr(text, "cd ") || strstr(text, "_SUBMIT_DIR") || strstr(text, "_O_WORKDIR"))
+        return;
+    /* A here-document may hold another script. */
+    char *rest = arena_strdup(parser->arena, text), *line;
+    for (uint32_t number = 1; (line = strsep(&rest, "\n")) && !strstr(line, "<<"); number++) {
+        const char *folder = strsep(&line, ";&|#");
+        folder = text_after(folder + strspn(folder, DIRECTIVE_BLANKS), "cd ");
+        if (!folder || !(strstr(folder, "$0") || strstr(folder, "${0") || strstr(folder, "BASH_SOURCE")))
+            continue;
+        arena_push(parser->arena, &parser->warnings,
+                   arena_printf(parser->arena,
+                                "%s:%u: the job runs a copy of its script, so $0 leads away from your files; "
+                                "give cd the full path of their folder",
+                                script->name, number));
+        return;
+    }
+}
+
 bool directives_apply(const struct script *script, const struct directive_rules *rules,
                       struct option_parser *parser, struct error *err)
 {
@@ -218,6 +240,7 @@ bool directives_apply(const struct script *script, const struct directive_rules 
     }
     warn_of_near_misses(script, rules->marker, directives.count, parser);
     warn_of_no_break_space(script, parser);
+    warn_of_entering_copy(script, parser);
     if (script->first_pasted_line)
         arena_push(parser->arena, &parser->warnings,
                    arena_printf(parser->arena,

@@ -52,7 +52,8 @@ static void add_resources(struct words *words, const struct pbs_resources *shape
     add_count(words, "mem-per-cpu", memory_bytes ? 0 : number_divide_up(shape->process_memory_bytes, MIB));
     add_count(words, "tmp", number_divide_up(shape->file_bytes, MIB));
     struct maybe limit_s = shape->wall_s.set ? shape->wall_s : shape->cpu_s;
-    add(words, "time", limit_s.set ? duration_text(limit_s.value).text : NULL);
+    add(words, "time",
+        text_or(shape->wall_in_minutes, limit_s.set ? duration_text(limit_s.value).text : NULL));
     const string_vector *hosts = shape->chunk.hosts.count ? &shape->chunk.hosts : &shape->whole.hosts;
     add(words, "nodelist", hosts->count ? text_join(words->arena, hosts, ",") : NULL);
     if (shape->exclusive)

@@ -191,6 +191,8 @@ static bool read_setting(struct arena *arena, const char *name, const char *valu
                          err);
     if (text_list_has("select,nodes", name))
         return read_chunks(arena, name, value, shape, err);
+    if (text_list_has("walltime,max_walltime", name))
+        shape->wall_in_minutes = text_split(arena, value, ":").count == 2 ? value : NULL;
     if (text_list_has("walltime,max_walltime,cput,pcput", name))
         return read_time(name, value, strstr(name, "wall") ? &shape->wall_s : &shape->cpu_s, err);
     if (text_equal(name, "procs"))

@@ -22,6 +22,7 @@ struct pbs_resources {
     uint32_t cpus_per_node; /* A ppn that was written outside nodes=. The chunk includes it. */
     uint64_t process_memory_bytes, virtual_memory_bytes, file_bytes;
     struct maybe wall_s, cpu_s;
+    const char *wall_in_minutes; /* The walltime as it was written, if it had the form minutes:seconds. */
     bool scatter, pack, exclusive;
     const char *partition, *qos; /* These two are Moab's. */
     bool in_submit_dir;

@@ -54,6 +54,7 @@ static void resolve_limits(struct arena *arena, const struct pbs_resources *shap
                            struct qsub_request *request)
 {
     request->submission.spec.time_limit_s = shape->wall_s;
+    request->submission.spec.time_in_minutes = shape->wall_in_minutes;
     if (shape->wall_s.set && !shape->wall_s.value)
         request->submission.spec.time_limit_s = maybe_of(DURATION_UNLIMITED);
     if (shape->cpu_s.set)

@@ -23,9 +23,11 @@ static int64_t limit_read_as_hours(const struct job *job)
 {
     int64_t limit_s, written_s;
     const char *text = job->spec->time_in_minutes;
-    if (!text || !duration_parse_limit(text, &limit_s, &(struct error){ 0 }) || limit_s != job->time_limit_s)
+    if (!text || !duration_parse_limit(text, &limit_s, &(struct error){ 0 }) ||
+        !duration_parse(text, &written_s, &(struct error){ 0 }))
         return 0;
-    return duration_parse(text, &written_s, &(struct error){ 0 }) ? 60 * written_s : 0;
+    /* sbatch rounds a limit up to minutes, and qsub does not. Any other limit was set later. */
+    return job->time_limit_s == (job->spec->qsub ? written_s : limit_s) ? 60 * written_s : 0;
 }
 
 static void advise_more_time(const struct ending_text *ending, int64_t as_hours_s)

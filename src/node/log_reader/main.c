@@ -27,10 +27,11 @@ static void search_files(const struct log_inquiry *inquiry, const char *user, st
         task.id = search->job;
         task.task = search->task;
         struct output_errors errors = { 0 };
-        log_errors_read(text_or(inquiry->path, streams_locate(arena, &task, user, piece->node).err),
-                        search->start,
-                        (struct error_search){ search->rank, search->has_succeeded, inquiry->script_folder },
-                        arena, &errors);
+        struct stream_paths paths = streams_locate(arena, &task, user, piece->node);
+        struct error_search run = { search->rank, search->has_succeeded, inquiry->script_folder };
+        log_errors_read(text_or(inquiry->path, paths.err), search->start, run, arena, &errors);
+        if (search->includes_output && !text_equal(paths.out, paths.err))
+            log_errors_add_output(paths.out, run, arena, &errors);
         if (inquiry->request.searches.count > 1)
             errors.context.count = 0;
         arena_push(arena, &piece->errors, errors);

@@ -14,7 +14,8 @@ struct sample {
 };
 
 /* These lines were printed by bash 5.2, dash 0.5, coreutils 9.1, glibc 2.36, Python 3.11, g++ 12, Open
- * MPI 4.1, conda 26.7, micromamba, Lmod, Environment Modules, OpenJDK, Node, PyTorch on CPUs, and rota. */
+ * MPI 4.1, conda 26.7, micromamba, Lmod, Environment Modules, OpenJDK, Node, Perl, PyTorch on CPUs, and rota.
+ */
 static const struct sample recorded[] = {
     { KNOWN_HARMLESS, NULL, "srun: error: n1: task 0: Exited with exit code 3" },
     { KNOWN_HARMLESS, NULL,
@@ -63,11 +64,16 @@ static const struct sample recorded[] = {
     { KNOWN_MINOR, "port",
       "OSError: [Errno 98] Address already in use (while attempting to bind on address ('127.0.0.1', "
       "21501))" },
+    { KNOWN_FATAL, "PERL5LIB",
+      "Can't locate Nope/X.pm in @INC (you may need to install the Nope::X module)" },
+    { KNOWN_FATAL, "-cp", "Error: Could not find or load main class Nope" },
+    { KNOWN_FATAL, "-I", "a.c:1:10: fatal error: nope.h: No such file or directory" },
     { KNOWN_MINOR, "may use", "bash: line 1: ./b.cc: Permission denied" },
     { KNOWN_MISSING_FILE, "path exists", "cat: nope: No such file or directory" },
 };
 
-/* These programs need a GPU or a quota, or are old, so their lines are as public bug reports give them. */
+/* These programs need a GPU, a quota or a server, or are old, so their lines are as public bug reports give
+ * them. */
 static const struct sample reported[] = {
     { KNOWN_HARMLESS, NULL,
       "E tensorflow/stream_executor/cuda/cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_NO_DEVICE: no "
@@ -103,6 +109,7 @@ static const struct sample reported[] = {
       "CommandNotFoundError: Your shell has not been properly configured to use 'conda activate'." },
     { KNOWN_FATAL, "-Xmx",
       "Exception in thread \"main\" java.lang.OutOfMemoryError: GC overhead limit exceeded" },
+    { KNOWN_MINOR, "SSH keys", "git@github.com: Permission denied (publickey)." },
     { KNOWN_FATAL, "quota", "OSError: [Errno 122] Disk quota exceeded" },
 };
 
@@ -192,6 +199,13 @@ static const struct {
     { "an error that was survived", "RuntimeError: CUDA out of memory\n@diverged\n", "CUDA", .is_old = true },
     { "a failed set-up, and its effect",
       "s: line 2: module: command not found\n@" TRACEBACK("", "ImportError: x"), "ImportError", "module" },
+    { "not a hint", "hint: if you see CUDA out of memory, lower the batch\nbad key\n" },
+    { "not a logged warning", "2025-01-31 10:00:00 - fit - WARNING - CUDA out of memory\nbad key\n" },
+    { "not an error that is retried", "RuntimeError: CUDA out of memory; retrying\nbad key\n" },
+    { "not a test that passed", "test_full: ValueError: No space left on device ... ok\n1 failed\n" },
+    { "an error that names a level", "RuntimeError: NCCL failed; set NCCL_DEBUG=INFO\n", "NCCL" },
+    { "a traceback in colour", TRACEBACK("", "\033[1;35mKeyError\033[0m: \033[35m1\033[0m"), "KeyError: 1",
+      .search.has_succeeded = true },
     { "a missing command alone", "s: line 2: fit: command not found\n", "fit" },
     { "only a traceback after a success", "ValueError: in a message\ncat: a: No such file or directory\n",
       .search.has_succeeded = true },

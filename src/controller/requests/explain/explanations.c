@@ -98,7 +98,12 @@ static void ask_for_errors(struct node_query *query, struct peer *peer)
     if (source.own_file && !job_trust_check_node(peer->controller->core, &peer->caller, source.own_file->node,
                                                  &(struct error){ 0 }))
         return;
-    struct log_search search = { job->id, job->task, source.start, source.rank, source.has_succeeded };
+    struct log_search search = { job->id,
+                                 job->task,
+                                 source.start,
+                                 source.rank,
+                                 source.has_succeeded,
+                                 !source.own_file && output_path_has_own_output(job) };
     logs_ask(query, job, source.own_file,
              &(struct log_request){
                  .stream = STREAM_ERR, .offset = -ERROR_TAIL_BYTES, .searches = { &search, 1 } });
