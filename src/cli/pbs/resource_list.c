@@ -248,7 +248,9 @@ bool pbs_shape_read(struct cluster_cache *cache, const string_vector *settings, 
     struct chunk *node = shape->chunk_count ? &shape->chunk : &shape->whole;
     node->cpus = MAX(node->cpus, shape->cpus_per_node);
     /* Beside Torque's nodes, GPUs count for each node. */
-    if (shape->by_nodes && !shape->chunk.gpus)
+    if (shape->by_nodes && !shape->chunk.gpus) {
         shape->chunk.gpus = shape->whole.gpus;
+        shape->whole.gpus = 0;
+    }
     return true;
 }
