@@ -59,15 +59,16 @@ struct scan {
     struct maybe root_rank; /* The rank that torchrun saw fail first. */
 };
 
-/* Returns the end of the terminal's control sequence, such as a colour, that begins here, or else `at`. */
-static const char *skip_sequence(const char *at, const char *end)
+/* Returns the end of the change of colour that begins here, or else `at`. */
+static const char *skip_colour(const char *at, const char *end)
 {
     if (end - at < 3 || at[0] != '\033' || at[1] != '[')
         return at;
     const char *last = at + 2;
     while (last < end - 1 && *last >= ' ' && *last <= '?')
         last++;
-    return isalpha((unsigned char)*last) ? last + 1 : at;
+    /* gcc and grep follow each colour with a K, which erases the rest of the line. */
+    return *last == 'm' || *last == 'K' ? last + 1 : at;
 }
 
 /* A carriage return starts its line again, as in a progress bar. A long line is cut between characters. */
@@ -79,7 +80,7 @@ static const char *as_shown(struct arena *arena, const char *start, const char *
     char shown[MAX_LINE_BYTES + 2 * TAB_COLUMNS];
     size_t size = 0;
     for (const char *at = restart ? restart + 1 : start; at < end; at++) {
-        const char *after = skip_sequence(at, end);
+        const char *after = skip_colour(at, end);
         if (after != at) {
             at = after - 1;
             continue;
