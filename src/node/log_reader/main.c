@@ -6,6 +6,7 @@
 #include "node/exec/owner.h"
 #include "node/exec/streams.h"
 #include "os/clock.h"
+#include "os/inherited_fds.h"
 #include "os/log.h"
 #include "wire/blocking_link.h"
 #include "wire/log_errors.h"
@@ -60,7 +61,7 @@ static bool read_log(const struct log_inquiry *inquiry, struct arena *arena, str
 
 int main(void)
 {
-    closefrom(STDERR_FILENO + 1);
+    inherited_fds_close_from(STDERR_FILENO + 1);
     alarm(LIFE_S);
     AUTO_ARENA struct arena arena = { 0 };
     CLEANUP(blocking_link_close) struct blocking_link agent = { .fd = STDIN_FILENO };
