@@ -45,6 +45,7 @@ bool policy_set_weight(const struct assignment *to, struct error *err)
 
 bool policy_set_priority_flags(const struct assignment *to, struct error *err)
 {
+    (void)err;
     string_vector words = text_split(to->arena, to->value, ",");
     *(bool *)to->field = false;
     vector_each (word, &words) {
