@@ -1,8 +1,28 @@
-/* reservation.h: defines a reservation, which keeps whole nodes for some users, or for maintenance, for a
- * span of time. */
+/* reservation.h: defines a reservation, which keeps nodes, or some of their cores and GPUs, for some users,
+ * or for maintenance, for a span of time. */
 #pragma once
 
 #include "base/record.h"
+
+/* What a reservation keeps of one node, if it does not keep whole nodes. */
+struct reserved_part {
+    const char *node;
+    uint32_t cpus, gpus;
+};
+
+enum reservation_days {
+    ON_ALL_DAYS = 0,
+    ON_WEEKDAYS = 1,
+    ON_WEEKENDS = 2,
+};
+
+/* Which nodes rota swaps for others, if it picked the nodes itself. */
+enum replacement {
+    REPLACE_BY_DEFAULT = 0, /* This is REPLACE_DOWN, except for maintenance. */
+    REPLACE_NONE = 1,
+    REPLACE_DOWN = 2, /* Nodes that are down or drained. */
+    REPLACE_USED = 3, /* Those, and the nodes on which the reservation's jobs run. */
+};
 
 struct reservation {
     const char *name;
@@ -19,6 +39,16 @@ struct reservation {
     bool nodes_named;     /* The operator named the nodes, and rota did not pick them. */
     uint32_t repeat_days; /* The reservation repeats this many days after each start. 0 means never. */
     uint32_t node_count, cpu_count;
+    u32_vector gids;            /* If there are any, a job's owner must be in one of these groups. */
+    enum reservation_days days; /* The days on which a daily reservation repeats. */
+    int64_t utc_offset_s;       /* The days are those of the time zone with this offset. */
+    struct maybe lead_s;        /* If this is set, the start floats, and is always this far ahead. */
+    enum replacement replacement;
+    /* The cores that were asked for: one number for all of the nodes together, or one for each node. */
+    u32_vector wanted_cores;
+    uint32_t wanted_gpus;
+    const char *gpu_type;
+    VECTOR(struct reserved_part) parts; /* These are in hostlist_compare's order. */
 };
 
 typedef VECTOR(struct reservation) reservation_vector;
@@ -36,7 +66,7 @@ struct reservation_command {
     struct reservation reservation;
 };
 
-extern const struct record_type reservation_type, reservation_command_type;
+extern const struct record_type reserved_part_type, reservation_type, reservation_command_type;
 
 int64_t reservation_end_ms(const struct reservation *reservation);
 bool reservation_is_active(const struct reservation *reservation, int64_t now_ms);
@@ -47,3 +77,5 @@ bool reservation_meets(const struct reservation *reservation, int64_t from_ms, i
 int64_t reservation_next_start_ms(const struct reservation *reservation, int64_t now_ms);
 /* Returns whether this user may use the reservation under this account, which may be NULL. */
 bool reservation_admits(const struct reservation *reservation, uint32_t uid, const char *account);
+/* Returns the reservation's part of this node, or NULL if it has none or keeps whole nodes. */
+const struct reserved_part *reservation_part_of(const struct reservation *reservation, const char *node);
