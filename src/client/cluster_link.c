@@ -1,6 +1,8 @@
 #include "client/cluster_link.h"
 
 #include "base/text.h"
+#include "client/other_host.h"
+#include "cluster/cluster_claim.h"
 #include "cluster/cluster_dir.h"
 #include "cluster/leader_mark.h"
 #include "cluster/nest_dir.h"
@@ -123,6 +125,9 @@ enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err)
     }
     AUTO_CLOSE int fd = connect_socket(link, &arena, err);
     int cause = errno;
+    const char *host = fd < 0 ? cluster_other_host(&arena, link->dir) : NULL;
+    if (host)
+        return other_host_dial(link, host, err);
     /* The folder is checked after connecting, so that the socket which answered is known to be in the same
      * folder. */
     if (cause != EACCES && !is_same_folder(link, &arena)) {

@@ -26,7 +26,7 @@ enum dial_result {
 struct cluster_link cluster_link_open(const char *dir, bool may_use_proxy);
 /* Returns a new link to the same cluster. The new link is not connected yet. */
 struct cluster_link cluster_link_copy(const struct cluster_link *link);
-/* Closes any connection that the link has, and makes a new one. Never blocks. */
+/* Closes any connection that the link has, and makes a new one. Blocks only to dial another host. */
 enum dial_result cluster_link_dial(struct cluster_link *link, struct error *err);
 /* Whether the link leads to a hung controller that another controller has replaced. */
 bool cluster_link_is_superseded(const struct cluster_link *link);

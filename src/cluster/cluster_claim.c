@@ -16,21 +16,34 @@ static const char *host_path(struct arena *arena, const char *dir)
     return arena_printf(arena, "%s/host", dir);
 }
 
+const char *cluster_other_host(struct arena *arena, const char *dir)
+{
+    char ours[HOST_NAME_MAX + 1] = "", theirs[HOST_NAME_MAX + 1] = "";
+    if (readlink(host_path(arena, dir), theirs, sizeof theirs - 1) < 0)
+        return NULL;
+    gethostname(ours, sizeof ours - 1);
+    return strcmp(ours, theirs) == 0 ? NULL : arena_strdup(arena, theirs);
+}
+
+const char *cluster_bridge_dir(struct arena *arena, const char *dir)
+{
+    return arena_printf(arena, "%s/bridge", dir);
+}
+
 /* Making a symbolic link is atomic on every file system, and it appears with its content. */
 static bool claim_for_host(struct arena *arena, const char *dir, struct error *err)
 {
-    char ours[HOST_NAME_MAX + 1] = "", theirs[HOST_NAME_MAX + 1] = "";
+    char ours[HOST_NAME_MAX + 1] = "";
     const char *path = host_path(arena, dir);
     gethostname(ours, sizeof ours - 1);
-    if (symlink(ours, path) == 0)
-        return true;
-    if (errno != EEXIST || readlink(path, theirs, sizeof theirs - 1) < 0)
+    if (symlink(ours, path) < 0 && errno != EEXIST)
         return error_errno(err, "cannot write %s", path);
-    return strcmp(ours, theirs) == 0 ||
+    const char *other = cluster_other_host(arena, dir);
+    return !other ||
            error_set(err, ERR_BUSY,
                      "the cluster in %s belongs to the host %s; run `rota down` there, or if that host is "
                      "gone for good, remove %s",
-                     dir, theirs, path);
+                     dir, other, path);
 }
 
 static bool is_own_folder(const char *path)

@@ -1,9 +1,12 @@
 #include "controller/nodes/controller_list.h"
 
+#include "cluster/cluster_claim.h"
 #include "cluster/cluster_dir.h"
 #include "cluster/leader_mark.h"
 #include "controller/nodes/members.h"
 #include "controller/nodes/tls_listener.h"
+#include "os/files.h"
+#include "os/log.h"
 #include "uplink/membership.h"
 
 struct stored_list {
@@ -86,6 +89,19 @@ bool controller_list_follow(struct store *store, const struct controller_setting
     return may;
 }
 
+/* Whoever can read the bridge's key can also read the authority's, so the key gives nobody more power. */
+static void admit_bridges(struct controller *controller)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct error err;
+    const char *dir = cluster_bridge_dir(&arena, controller->dir);
+    if (!controller->tls_listener || !folder_is_networked(controller->dir))
+        membership_forget(dir);
+    else if (!membership_make_controller_host(dir, members_authority(controller),
+                                              tls_listener_addresses(controller->tls_listener), &err))
+        log_warning("commands on other hosts cannot reach the cluster: %s", err.text);
+}
+
 bool controller_list_publish(struct controller *controller, const char *listen, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -94,6 +110,7 @@ bool controller_list_publish(struct controller *controller, const char *listen, 
     struct controller_list controller_list = { controller->tls_listener
                                                    ? *tls_listener_advertised(controller->tls_listener)
                                                    : (string_vector){ 0 } };
+    admit_bridges(controller);
     if (!shared || controller_list.addresses.count < 2)
         membership_forget(controller_host_dir);
     else if (!check_listed(&controller_list.addresses, listen, err) ||
