@@ -1,5 +1,6 @@
 """Tests `rota nest` inside jobs of an outer rota cluster, in each dialect."""
 import os
+import re
 import shutil
 import signal
 
@@ -28,7 +29,7 @@ def nest(lab, inner):
 def outcome(lab):
     status = int(lab.wait_text("status"))
     (lab.work / "status").unlink()
-    return status, (lab.work / "out").read_text()
+    return status, re.sub(r"rota nest: held .*\n$", "", (lab.work / "out").read_text())
 
 
 def history(lab, fields="JobID,State"):
@@ -173,7 +174,7 @@ def test_between_allocations_nothing_runs_the_jobs_or_advises_cancelling_them(la
     lab.submit("-t50", nest(lab, "sbatch -Q -t60 --array=1-2 --wrap 'touch ran'"))
     assert outcome(lab)[0] == os.EX_TEMPFAIL
     closed = {"ROTA_DIR": str(lab.work / "state")}
-    for command in ("rota why 1", "rota why 1 --json", "rota why", "sinfo", "sbatch --wrap true",
+    for command in ("rota why 1", "rota why 1 --json", "rota why", "srun true",
                     "rota status", "rota down", "rota up", "rota supervise", "rota doctor"):
         result = lab.attempt(*command.split(), env=closed)
         said = " ".join((result.stdout + result.stderr).split())

@@ -3,6 +3,7 @@
 #include "cli/rota/nest/internal.h"
 #include "cli/rota/nest/nest.h"
 
+#include "base/size.h"
 #include "base/text.h"
 #include "cluster/cluster_claim.h"
 #include "cluster/cluster_dir.h"
@@ -21,7 +22,12 @@
 enum {
     /* A supervisor that has not touched nest.pid for this long is taken to be dead. */
     ABANDONED_S = 30,
+    POLL_MS = 200,
 };
+
+/* A nest that is starting touches this file, to make commands let go of the folder. */
+#define WANTED_NAME "wanted"
+#define NODES_NAME "nodes.conf"
 
 static const char *path_in(struct arena *arena, const char *dir, const char *name)
 {
@@ -40,23 +46,36 @@ static int64_t seconds_since_touched(const char *path)
 }
 
 /* A nest that was killed leaves its host's claim behind. Locks cannot be trusted between hosts, so the age
- * of nest.pid decides whether the claim is stale. */
+ * of nest.pid decides whether the claim is stale. Returns the other host that uses the folder, or NULL. */
+static const char *user_elsewhere(struct arena *arena, const char *dir)
+{
+    const char *host = cluster_other_host(arena, dir);
+    return host && seconds_since_touched(path_in(arena, dir, "nest.pid")) < ABANDONED_S ? host : NULL;
+}
+
 static bool clear_stale_claim(struct arena *arena, const char *dir, struct error *err)
 {
-    char ours[HOST_NAME_MAX + 1] = "", theirs[HOST_NAME_MAX + 1] = "";
-    const char *claim = path_in(arena, dir, "host");
-    gethostname(ours, sizeof ours - 1);
-    if (readlink(claim, theirs, sizeof theirs - 1) < 0 || text_equal(ours, theirs))
-        return true;
-    int64_t age_s = seconds_since_touched(path_in(arena, dir, "nest.pid"));
-    if (age_s < ABANDONED_S)
-        return error_set(
-            err, ERR_BUSY,
-            "a nest on %s is using %s; work there, or if it has just been killed, try again in %d "
-            "seconds",
-            theirs, dir, ABANDONED_S);
-    unlink(claim);
+    const char *host = user_elsewhere(arena, dir);
+    if (host)
+        return error_set(err, ERR_BUSY, "a nest on %s is using %s; give another --dir", host, dir);
+    if (cluster_other_host(arena, dir))
+        unlink(path_in(arena, dir, "host"));
     return true;
+}
+
+/* The allocation took time in the queue, so it is worth waiting for a claim that may prove stale. */
+int nest_folder_lock(struct arena *arena, const char *dir)
+{
+    const char *wanted = path_in(arena, dir, WANTED_NAME);
+    if (!nest_dir_is_nest(dir))
+        return daemons_lock(dir);
+    file_replace(wanted, (struct bytes){ "", 0 }, 0600, &(struct error){ 0 });
+    int lock = daemons_lock(dir);
+    for (int waited_ms = 0; user_elsewhere(arena, dir) && waited_ms <= 1000 * ABANDONED_S;
+         waited_ms += POLL_MS)
+        clock_pause_ms(POLL_MS);
+    unlink(wanted);
+    return lock;
 }
 
 bool nest_folder_claim(struct arena *arena, const char *dir, struct error *err)
@@ -75,6 +94,34 @@ void nest_folder_renew(const char *dir)
 {
     AUTO_ARENA struct arena arena = { 0 };
     utimes(path_in(&arena, dir, "nest.pid"), NULL);
+}
+
+const char *nest_folder_users_config(struct arena *arena, const char *dir)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    file_read(path_in(arena, dir, NEST_CONFIG_NAME), MIB, &text, &(struct error){ 0 });
+    string_vector lines = text_split(arena, text.data, "\n");
+    vector_each (line, &lines) {
+        if (text_after(*line, "Include "))
+            return text_after(*line, "Include ");
+    }
+    return NULL;
+}
+
+bool nest_folder_note_nodes(struct arena *arena, const char *dir, const node_vector *nodes, struct error *err)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    buffer_add(&text, "# The nodes of the last allocation.\nInclude " NEST_CONFIG_NAME "\n");
+    vector_each (node, nodes) {
+        const struct hardware *hardware = &node->hardware;
+        buffer_printf(&text, "NodeName=%s CPUs=%u RealMemory=%" PRIu64, node->name, hardware->cpus,
+                      hardware->memory_bytes / MIB);
+        vector_each (gres, &hardware->gres)
+            buffer_printf(&text, "%s%s%s%s:%" PRIu64, gres == hardware->gres.items ? " Gres=" : ",",
+                          gres->name, gres->type ? ":" : "", text_or(gres->type, ""), gres->count);
+        buffer_add(&text, "\n");
+    }
+    return file_replace(path_in(arena, dir, NODES_NAME), buffer_bytes(&text), 0600, err);
 }
 
 const char *nest_folder_configure(struct arena *arena, const char *dir, const char *users_config, bool leases,
@@ -117,8 +164,8 @@ void nest_folder_release(struct arena *arena, const char *dir)
 static bool serve_closed_nest(void *context, int *ready_fd, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct up_settings settings = { .dir = context,
-                                    .config_path = path_in(&arena, context, NEST_CONFIG_NAME) };
+    struct up_settings settings = *(const struct up_settings *)context;
+    const char *wanted = path_in(&arena, settings.dir, WANTED_NAME);
     AUTO_CLOSE int lock = daemons_lock(settings.dir);
     if (daemon_is_running(cluster_controller_pid_path(&arena, settings.dir), NULL) ||
         daemon_is_running(path_in(&arena, settings.dir, "nest.pid"), NULL)) {
@@ -132,17 +179,24 @@ static bool serve_closed_nest(void *context, int *ready_fd, struct error *err)
     client_close(client);
     if (is_open)
         daemon_report_start(ready_fd, NULL);
-    while (is_open && children_await(1000) != SIGTERM)
+    /* A command such as `sbatch --wait` would otherwise keep out the nest that it waits for. */
+    while (is_open && children_await(1000) != SIGTERM && seconds_since_touched(wanted) > ABANDONED_S)
         nest_folder_renew(settings.dir);
     nest_folder_release(&arena, settings.dir);
     return is_open;
 }
 
-static bool queries_jobs(const struct invocation *cmd)
+static bool is_verb(const struct invocation *cmd, const char *verbs)
 {
-    if (text_equal(cmd->name, "rota"))
-        return cmd->words.count && text_list_has("why,usage,logs,report,confirm", cmd->words.items[0]);
-    return text_list_has("sacct,seff,sreport,squeue,scancel,scontrol,qacct,qstat,qdel", cmd->name);
+    return text_equal(cmd->name, "rota") && cmd->words.count && text_list_has(verbs, cmd->words.items[0]);
+}
+
+static bool opens_closed_nest(const struct invocation *cmd)
+{
+    return is_verb(cmd, "why,usage,logs,report,confirm,rerun") ||
+           text_list_has("sacct,seff,sreport,squeue,sinfo,sbatch,scancel,scontrol,"
+                         "qacct,qstat,qhost,pbsnodes,qsub,qalter,qhold,qrls,qdel",
+                         cmd->name);
 }
 
 int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invocation *cmd))
@@ -151,11 +205,15 @@ int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invoc
     const char *dir = getenv("ROTA_DIR");
     struct error err;
     /* Most commands come from inside a running nest, and they return here at little cost. */
-    if (!dir || !*dir || !queries_jobs(cmd) || !nest_dir_is_nest(dir) || text_equal(getenv("ROTA_NEST"), dir))
+    if (!dir || !*dir || text_equal(getenv("ROTA_NEST"), dir) || !opens_closed_nest(cmd) ||
+        !nest_dir_is_nest(dir) || user_elsewhere(arena, dir))
         return command(cmd);
-    pid_t supervisor = daemons_locate(arena, &dir, &err)
-                           ? supervisor_start(serve_closed_nest, arena_strdup(arena, dir), &err)
-                           : 0;
+    if (!daemons_locate(arena, &dir, &err))
+        return command_fail(cmd, 1, "%s", err.text);
+    /* Jobs are checked against the last nodes. `rota why` knows a closed nest by its having no nodes. */
+    bool has_nodes = !is_verb(cmd, "why") && holds(arena, dir, NODES_NAME);
+    struct up_settings settings = { dir, path_in(arena, dir, has_nodes ? NODES_NAME : NEST_CONFIG_NAME) };
+    pid_t supervisor = supervisor_start(serve_closed_nest, &settings, &err);
     if (!supervisor)
         return command_fail(cmd, 1, "%s", err.text);
     int status = command(cmd);

@@ -9,9 +9,10 @@
 #include "cli/rota/daemons.h"
 #include "cli/rota/nest/child_processes.h"
 #include "cli/rota/nest/outer_job.h"
+#include "cli/rota/nest/time_left.h"
 
 struct nest_request {
-    const char *dir, *config_path, *listen, *grace;
+    const char *dir, *config_path, *listen, *grace, *resubmit, *idle_time;
     bool join, until_end_of_input;
     const char *name, *cpus, *memory, *gres, *features, *notice, *end; /* These options are for --join. */
 };
@@ -20,8 +21,21 @@ struct nest {
     struct arena *arena;
     struct nest_request request;
     struct outer outer;
-    uint32_t grace_s;
+    uint32_t grace_s, idle_s, resubmits;
+    int64_t start_ms;
+    string_vector next_request; /* With --resubmit, the command that asks for the next allocation. */
+    volatile bool *has_command; /* Whether the command runs. The supervisor shares this memory. */
 };
+
+#define NEST_KEEPS_NODES UINT32_MAX /* The value of `idle_s` for --idle-time=never. */
+
+struct time_left nest_time_left(const struct nest *nest);
+/* Whether another allocation like this one would have a job to run. */
+bool nest_has_work_left(const struct nest *nest);
+/* Asks for that allocation, and returns the scheduler's answer. */
+const char *nest_resubmit(const struct nest *nest, struct error *err);
+/* Adds the variables that put rota's commands back on the PATH of a login shell. */
+bool nest_serve_login_shells(const struct nest *nest, string_vector *environment, struct error *err);
 
 /* The supervisor of the whole nest, whose context is a struct nest. It reports that it is ready when every
  * node has joined, and ends by itself when every node has left. */
@@ -34,6 +48,13 @@ int nest_join(const struct invocation *cmd, struct nest *nest);
  * nest_folder_renew. */
 bool nest_folder_claim(struct arena *arena, const char *dir, struct error *err);
 void nest_folder_renew(const char *dir);
+/* Waits until no command is using the folder of a closed nest, and returns the descriptor of its lock. */
+int nest_folder_lock(struct arena *arena, const char *dir);
+/* Returns the --config that the folder's last nest had, or NULL. */
+const char *nest_folder_users_config(struct arena *arena, const char *dir);
+/* Records the nodes against which jobs are checked while the nest is closed. */
+bool nest_folder_note_nodes(struct arena *arena, const char *dir, const node_vector *nodes,
+                            struct error *err);
 /* Writes the nest's configuration file, and returns its path. Without `leases`, a node that is removed
  * loses its jobs at once. */
 const char *nest_folder_configure(struct arena *arena, const char *dir, const char *users_config, bool leases,

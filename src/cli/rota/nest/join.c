@@ -16,6 +16,13 @@ enum {
     POLL_MS = 100
 };
 
+/* Every scheduler names a job's GPUs in CUDA_VISIBLE_DEVICES. */
+static size_t count_gpus(struct arena *arena)
+{
+    const char *listed = getenv("CUDA_VISIBLE_DEVICES");
+    return !listed || text_list_has("NoDevFiles,-1", listed) ? 0 : text_split(arena, listed, ",").count;
+}
+
 static bool find_grant(const struct invocation *cmd, struct nest *nest, struct error *err)
 {
     struct nest_request *request = &nest->request;
@@ -31,21 +38,21 @@ static bool find_grant(const struct invocation *cmd, struct nest *nest, struct e
     }
     request->name = text_or(request->name, own->node);
     request->cpus = arena_printf(nest->arena, "%u", own->cpus);
-    if (!request->memory && own->memory_bytes)
-        request->memory = arena_strdup(nest->arena, size_text(own->memory_bytes).text);
+    uint64_t for_gpus = outer->memory_per_gpu_bytes * count_gpus(nest->arena);
+    uint64_t memory_bytes = for_gpus ? for_gpus : own->memory_bytes;
+    if (!request->memory && memory_bytes)
+        request->memory = arena_strdup(nest->arena, size_text(memory_bytes).text);
     if (!request->end && outer->end_s.set)
         request->end = arena_printf(nest->arena, "@%" PRId64, outer->end_s.value);
     return true;
 }
 
-/* Every scheduler names a job's GPUs in CUDA_VISIBLE_DEVICES. Where there is a driver, the agent uses that
- * variable to find the GPUs' models. */
+/* Where there is a driver, the agent uses CUDA_VISIBLE_DEVICES to find the GPUs' models. */
 static void find_gpus(struct nest *nest)
 {
-    const char *listed = getenv("CUDA_VISIBLE_DEVICES");
-    if (!listed || text_list_has("NoDevFiles,-1", listed))
-        setenv("CUDA_VISIBLE_DEVICES", listed = "", true);
-    size_t count = text_split(nest->arena, listed, ",").count;
+    size_t count = count_gpus(nest->arena);
+    if (!count)
+        setenv("CUDA_VISIBLE_DEVICES", "", true);
     if (count && !nest->request.gres && access("/dev/nvidiactl", F_OK) < 0)
         nest->request.gres = arena_printf(nest->arena, "gpu:%zu", count);
 }

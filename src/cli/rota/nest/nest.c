@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sysexits.h>
 
 enum {
@@ -24,6 +25,10 @@ enum {
     /* If no job runs, and this many polls in a row find the same number of waiting jobs, the queue is
      * taken to be stuck. */
     QUIET_POLLS = 6,
+    /* The nest closes this long before its nodes would leave by themselves. */
+    EARLY_MS = 1000,
+    DEFAULT_RESUBMITS = 3,
+    DEFAULT_IDLE_S = 30,
 };
 
 /* The outer scheduler's variables are withheld from the command, in addition to the variables that sbatch
@@ -33,6 +38,13 @@ static const char *const outer_prefixes[] = { "SLURM_",     "SBATCH_",    "SALLO
                                               "ROTA_TASK_", "ROTA_HOST=", "ARC=" };
 
 #define SETS(member) OPTION_SETS(nest_request, member)
+
+static bool set_resubmit(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    ((struct nest_request *)call->target)->resubmit = text_or(call->value, "");
+    return true;
+}
 
 static const struct option_def nest_options[] = {
     { .name = "dir",
@@ -51,6 +63,15 @@ static const struct option_def nest_options[] = {
       .arg = "SECONDS",
       SETS(grace),
       .help = "how long jobs may checkpoint at the allocation's end; 20 by default" },
+    { .name = "resubmit",
+      .arg = "N",
+      .arg_optional = true,
+      .apply = set_resubmit,
+      .help = "while jobs are left, go on in up to N more allocations; 3 by default" },
+    { .name = "idle-time",
+      .arg = "SECONDS",
+      SETS(idle_time),
+      .help = "give back a node that has had no work for this long, or never; 30 by default" },
     { .name = "join",
       SETS(join),
       .help =
@@ -70,11 +91,31 @@ struct nest_state {
     pid_t supervisor, command;
     int status;
     const char *cut_short; /* Why the nest closes before its work is done, or NULL. */
+    bool is_out_of_time;   /* The reason is that the allocation is ending, and not that it was cancelled. */
 };
 
 static int64_t closing_ms(const struct nest *nest)
 {
     return nest->outer.end_s.set ? 1000 * nest->outer.end_s.value - notice_lead_ms(nest->grace_s) : INT64_MAX;
+}
+
+struct time_left nest_time_left(const struct nest *nest)
+{
+    return (struct time_left){ clock_wall_ms(), closing_ms(nest),
+                               nest->outer.end_s.set ? nest->outer.limit_s : DURATION_UNLIMITED,
+                               (closing_ms(nest) - nest->start_ms) / 1000, *nest->has_command };
+}
+
+static bool read_numbers(struct nest *nest, struct error *err)
+{
+    const char *resubmit = nest->request.resubmit, *idle = nest->request.idle_time;
+    nest->resubmits = resubmit ? DEFAULT_RESUBMITS : 0;
+    nest->idle_s = idle ? NEST_KEEPS_NODES : DEFAULT_IDLE_S;
+    if (resubmit && *resubmit && !number_parse_u32(resubmit, &nest->resubmits))
+        return error_set(err, ERR_SYNTAX, "--resubmit takes a number of allocations, not \"%.40s\"",
+                         resubmit);
+    return !idle || text_equal(idle, "never") || number_parse_u32(idle, &nest->idle_s) ||
+           error_set(err, ERR_SYNTAX, "--idle-time takes a number of seconds, or never, not \"%.40s\"", idle);
 }
 
 static bool resolve_times(const struct invocation *cmd, struct nest *nest, struct error *err)
@@ -95,6 +136,19 @@ static bool resolve_times(const struct invocation *cmd, struct nest *nest, struc
                      duration_text(notice_lead_ms(nest->grace_s) / 1000).text);
 }
 
+/* The request is read now, because it changes when nodes are given back. */
+static void prepare_next_request(const struct invocation *cmd, struct nest *nest)
+{
+    if (!nest->resubmits)
+        return;
+    nest->next_request = nest->outer.kind->next_request(
+        &nest->outer, arena_printf(nest->arena, "%s/resumed.log", nest->request.dir));
+    if (nest->next_request.count)
+        return;
+    nest->resubmits = 0;
+    command_warn(cmd, "the scheduler did not say what this job asked for, so --resubmit has no effect");
+}
+
 static bool prepare(const struct invocation *cmd, struct nest *nest, struct error *err)
 {
     struct arena *arena = nest->arena;
@@ -102,8 +156,17 @@ static bool prepare(const struct invocation *cmd, struct nest *nest, struct erro
     if (!outer_find(arena, &nest->outer, err) || !resolve_times(cmd, nest, err))
         return false;
     request->dir = text_or(request->dir, arena_printf(arena, "rota-nest-%s", nest->outer.job));
-    return daemons_prepare_folder(arena, &request->dir, err) &&
-           (!request->config_path || daemons_make_absolute(arena, &request->config_path, err));
+    if (!daemons_prepare_folder(arena, &request->dir, err))
+        return false;
+    prepare_next_request(cmd, nest);
+    request->config_path = text_or(request->config_path, nest_folder_users_config(arena, request->dir));
+    if (text_equal(request->config_path, ""))
+        request->config_path = NULL;
+    nest->has_command = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (nest->has_command == MAP_FAILED)
+        return error_errno(err, "cannot map memory");
+    *nest->has_command = cmd->words.count;
+    return !request->config_path || daemons_make_absolute(arena, &request->config_path, err);
 }
 
 static string_vector inner_environment(const struct nest *nest)
@@ -130,7 +193,9 @@ static void start_command(const struct invocation *cmd, struct nest_state *state
     struct error err;
     const char *path = text_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin");
     setenv("PATH", arena_printf(cmd->arena, "%s:%s", program_commands_folder(cmd->arena), path), true);
-    state->command = children_start(cmd->words, inner_environment(state->nest), NULL, &err);
+    string_vector environment = inner_environment(state->nest);
+    if (nest_serve_login_shells(state->nest, &environment, &err))
+        state->command = children_start(cmd->words, environment, NULL, &err);
     if (!state->command)
         state->status =
             command_fail(cmd, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "%s", err.text);
@@ -142,12 +207,15 @@ static bool should_continue(struct nest_state *state)
 {
     int signal = children_await(POLL_MS);
     bool is_key = signal == SIGINT || signal == SIGQUIT;
-    if (clock_wall_ms() >= closing_ms(state->nest))
+    if (clock_wall_ms() >= closing_ms(state->nest) - EARLY_MS)
         state->cut_short = "the allocation is ending";
     else if (signal && signal != SIGCHLD && !(is_key && state->command))
         state->cut_short = arena_printf(state->nest->arena, "it got SIG%s", signal_name_of(signal));
     else if (children_reap(&state->supervisor, NULL))
         state->cut_short = "its nodes have gone";
+    /* A scheduler warns of the end with these signals, and cancels with SIGTERM. */
+    state->is_out_of_time = clock_wall_ms() >= closing_ms(state->nest) - EARLY_MS || signal == SIGUSR1 ||
+                            signal == SIGUSR2 || signal == SIGXCPU;
     return !state->cut_short;
 }
 
@@ -175,8 +243,11 @@ static bool has_job_yet_to_begin(const struct nest *nest)
     AUTO_CLIENT struct client *client = client_open_now(nest->request.dir, &ignored);
     if (!client || !client_list_jobs(client, &(struct job_query){ 0 }, &arena, &listing, &ignored))
         return true;
+    struct time_left left = nest_time_left(nest);
     vector_each (job, &listing.jobs) {
-        if (job->allocation ||
+        bool awaits_upkeep = job->reason != REASON_DEPENDENCY && job->reason != REASON_BEGIN_TIME &&
+                             time_left_minimum_s(&left, job).set;
+        if (job->allocation || awaits_upkeep ||
             (job->reason == REASON_BEGIN_TIME && job->spec->begin_ms.value < closing_ms(nest)))
             return true;
     }
@@ -198,6 +269,21 @@ static void await_jobs(struct nest_state *state)
     }
 }
 
+/* Returns whether another allocation has been asked for. */
+static bool resubmit(const struct invocation *cmd, const struct nest_state *state)
+{
+    struct error err;
+    if (!state->nest->resubmits || (state->cut_short && !state->is_out_of_time) ||
+        !nest_has_work_left(state->nest))
+        return false;
+    const char *answer = nest_resubmit(state->nest, &err);
+    if (answer)
+        command_note(cmd, "its jobs will go on in another allocation: %s", answer);
+    else
+        command_warn(cmd, arena_printf(cmd->arena, "another allocation was refused: %s", err.text));
+    return answer;
+}
+
 /* The user's command is stopped last. If it were stopped earlier, a workflow tool would cancel the jobs
  * that the next nest should resume. */
 static int close_nest(const struct invocation *cmd, struct nest_state *state)
@@ -205,19 +291,20 @@ static int close_nest(const struct invocation *cmd, struct nest_state *state)
     const char *dir = shell_word(cmd->arena, state->nest->request.dir);
     struct backlog jobs = count_jobs(state->nest->request.dir);
     uint64_t left = jobs.running + jobs.waiting;
-    supervisor_stop(&state->supervisor);
-    if (state->command)
-        kill(state->command, SIGTERM);
-    children_await_end(&state->command, NOTICE_LEAVE_S * INT64_C(1000));
-    if (state->cut_short)
+    bool goes_on = resubmit(cmd, state);
+    if (!goes_on && state->cut_short)
         command_note(cmd, "closed, as %s; to resume, run `rota nest --dir %s` in another allocation",
                      state->cut_short, dir);
-    else if (left)
+    else if (!goes_on && left)
         command_note(
             cmd,
             "%" PRIu64
             " job%s could not start here; `ROTA_DIR=%s squeue` lists what the next nest there will resume",
             left, text_plural(left), dir);
+    supervisor_stop(&state->supervisor);
+    if (state->command)
+        kill(state->command, SIGTERM);
+    children_await_end(&state->command, NOTICE_LEAVE_S * INT64_C(1000));
     return state->cut_short || left ? EX_TEMPFAIL : state->status;
 }
 
@@ -232,6 +319,7 @@ static int run_nest(const struct invocation *cmd, struct nest *nest)
         start_command(cmd, &state);
     while (!children_reap(&state.command, &state.status) && should_continue(&state))
         continue;
+    *nest->has_command = state.command;
     if (!state.cut_short)
         await_jobs(&state);
     return close_nest(cmd, &state);
@@ -240,8 +328,9 @@ static int run_nest(const struct invocation *cmd, struct nest *nest)
 static const char *misuse(const struct nest_request *request, bool has_command)
 {
     if (request->join)
-        return has_command || request->dir || request->config_path || request->listen
-                   ? "--join takes no command, --dir, --config or --listen"
+        return has_command || request->dir || request->config_path || request->listen || request->resubmit ||
+                       request->idle_time
+                   ? "--join takes no command, --dir, --config, --listen, --resubmit or --idle-time"
                    : NULL;
     if (request->name || request->cpus || request->memory || request->gres || request->features ||
         request->notice || request->end)
@@ -252,7 +341,7 @@ static const char *misuse(const struct nest_request *request, bool has_command)
 int rota_nest(struct invocation *cmd)
 {
     static const struct option_table table = OPTION_TABLE(nest_options);
-    struct nest nest = { cmd->arena };
+    struct nest nest = { cmd->arena, .start_ms = clock_wall_ms() };
     struct option_parser parser = { &table, 1, &nest.request, cmd->arena, .stop_at_operand = true };
     struct error err;
     if (cmd->words.count && text_list_has("--help,-h", cmd->words.items[0]))
@@ -261,7 +350,7 @@ int rota_nest(struct invocation *cmd)
             "Inside a job of Slurm, Grid Engine, PBS or rota: run COMMAND with a private cluster over "
             "the job's nodes, and wait for the jobs that it leaves.",
             &parser);
-    if (!options_parse(&parser, &cmd->words, &err))
+    if (!options_parse(&parser, &cmd->words, &err) || !read_numbers(&nest, &err))
         return command_fail(cmd, VERB_MISUSED, "%s", err.text);
     cmd->words = parser.operands;
     const char *mistake = misuse(&nest.request, cmd->words.count);

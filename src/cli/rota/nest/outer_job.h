@@ -42,8 +42,10 @@ struct outer {
     const struct outer_kind *kind;
     const char *job;
     bool is_rota;
-    VECTOR(struct grant) grants; /* The first grant is the node where the outer job's script runs. */
-    struct maybe end_s;          /* When the outer job ends, in seconds since 1970. */
+    VECTOR(struct grant) grants;   /* The first grant is the node where the outer job's script runs. */
+    struct maybe end_s;            /* When the outer job ends, in seconds since 1970. */
+    int64_t limit_s;               /* The time limit, if there is an end. */
+    uint64_t memory_per_gpu_bytes; /* Unless this is 0, it decides the memory of a node with GPUs. */
 };
 
 struct outer_kind {
@@ -55,6 +57,11 @@ struct outer_kind {
     bool (*ask_limits)(struct outer *outer);
     bool (*plan)(const struct outer *outer, const struct node_options *options, node_launch_vector *launches,
                  struct error *err);
+    /* Returns the command that would ask for the same again, to start after this job. A script's path is to
+     * be added. The result is empty if the scheduler does not answer. */
+    string_vector (*next_request)(const struct outer *outer, const char *output_path);
+    /* Gives back all but the listed nodes, working in `dir`. NULL if the scheduler cannot do that. */
+    bool (*shrink)(const struct outer *outer, const char *kept, const char *dir);
 };
 
 extern const struct outer_kind outer_slurm, outer_grid_engine, outer_pbs;

@@ -33,6 +33,7 @@ static void set_end(struct outer *outer, const char *made_at_start, int64_t limi
     int64_t start_s = clock_wall_ms() / 1000;
     if (made_at_start && statx(AT_FDCWD, made_at_start, 0, STATX_BTIME | STATX_MTIME, &status) == 0)
         start_s = status.stx_mask & STATX_BTIME ? status.stx_btime.tv_sec : status.stx_mtime.tv_sec;
+    outer->limit_s = MAX(outer->limit_s, limit_s);
     outer->end_s = maybe_of(MIN(maybe_or(outer->end_s, INT64_MAX), start_s + limit_s));
 }
 
@@ -151,6 +152,46 @@ static bool plan_for_grid_engine(const struct outer *outer, const struct node_op
     return true;
 }
 
+/* Adds the option, with `prefix` before its value, unless there is no value. */
+static void add_option(const struct outer *outer, string_vector *words, const char *option,
+                       const char *prefix, const char *value)
+{
+    if (!value || !*value)
+        return;
+    arena_push(outer->arena, words, option);
+    arena_push(outer->arena, words, arena_printf(outer->arena, "%s%s", prefix, value));
+}
+
+static string_vector next_grid_engine_request(const struct outer *outer, const char *output_path)
+{
+    static const char *const parts[][2] = { { "hard resource_list:", "-l" },
+                                            { "hard_queue_list:", "-q" },
+                                            { "project:", "-P" },
+                                            { "account:", "-A" },
+                                            { "job_name:", "-N" } };
+    struct arena *arena = outer->arena;
+    const char *qstat = outer_program(outer, "qstat"), *qsub = outer_program(outer, "qsub");
+    const char *answer = qstat && qsub ? children_ask(arena, WORDS(qstat, "-j", getenv("JOB_ID"))) : NULL;
+    string_vector lines = text_split(arena, answer, "\n"), words = { 0 };
+    if (!answer)
+        return words;
+    arena_push(arena, &words, qsub);
+    add_option(outer, &words, "-S", "", "/bin/sh");
+    add_option(outer, &words, "-j", "", "y");
+    add_option(outer, &words, "-o", "", output_path);
+    add_option(outer, &words, "-hold_jid", "", getenv("JOB_ID"));
+    add_option(outer, &words, "-pe", "", getenv("PE"));
+    if (getenv("PE"))
+        arena_push(arena, &words, text_or(getenv("NSLOTS"), "1"));
+    vector_each (line, &lines) {
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            const char *value = text_after(*line, parts[i][0]);
+            add_option(outer, &words, parts[i][1], "", value ? value + strspn(value, " ") : NULL);
+        }
+    }
+    return words;
+}
+
 static const char *pbs_job(void)
 {
     return getenv("PBS_NODEFILE") ? getenv("PBS_JOBID") : NULL;
@@ -261,6 +302,33 @@ static bool plan_for_pbs(const struct outer *outer, const struct node_options *o
     return true;
 }
 
-const struct outer_kind outer_grid_engine = { "Grid Engine", grid_engine_job, read_grid_engine_grants,
-                                              ask_grid_engine_limits, plan_for_grid_engine };
-const struct outer_kind outer_pbs = { "PBS", pbs_job, read_pbs_grants, ask_pbs_limits, plan_for_pbs };
+static string_vector next_pbs_request(const struct outer *outer, const char *output_path)
+{
+    static const char *const parts[][3] = { { "Job_Name", "-N", "" },
+                                            { "queue", "-q", "" },
+                                            { "Account_Name", "-A", "" },
+                                            { "Resource_List.walltime", "-l", "walltime=" },
+                                            { "Resource_List.place", "-l", "place=" } };
+    struct arena *arena = outer->arena;
+    const char *qstat = outer_program(outer, "qstat"), *qsub = outer_program(outer, "qsub");
+    const char *answer = qstat && qsub ? children_ask(arena, WORDS(qstat, "-f", outer->job)) : NULL;
+    string_vector words = { 0 };
+    if (!answer)
+        return words;
+    arena_push(arena, &words, qsub);
+    add_option(outer, &words, "-j", "", "oe");
+    add_option(outer, &words, "-o", "", output_path);
+    add_option(outer, &words, "-W", "depend=afterany:", outer->job);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        add_option(outer, &words, parts[i][1], parts[i][2], pbs_attribute(arena, answer, parts[i][0]));
+    const char *select = pbs_attribute(arena, answer, "Resource_List.select");
+    add_option(outer, &words, "-l", select ? "select=" : "nodes=",
+               text_or(select, pbs_attribute(arena, answer, "Resource_List.nodes")));
+    return words;
+}
+
+const struct outer_kind outer_grid_engine = { "Grid Engine",           grid_engine_job,
+                                              read_grid_engine_grants, ask_grid_engine_limits,
+                                              plan_for_grid_engine,    next_grid_engine_request };
+const struct outer_kind outer_pbs = { "PBS",          pbs_job,      read_pbs_grants,
+                                      ask_pbs_limits, plan_for_pbs, next_pbs_request };

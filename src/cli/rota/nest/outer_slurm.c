@@ -9,6 +9,9 @@
 #include "client/client.h"
 #include "os/clock.h"
 
+#include <string.h>
+#include <unistd.h>
+
 static const char *job_id(void)
 {
     return getenv("SLURM_JOB_ID");
@@ -68,6 +71,7 @@ static bool read_grants(struct outer *outer, struct error *err)
     if (!read_counts(outer->arena, getenv("SLURM_JOB_CPUS_PER_NODE"), &cpus) || cpus.count != nodes.count)
         return error_set(err, ERR_SYNTAX, "SLURM_JOB_CPUS_PER_NODE does not match SLURM_JOB_NODELIST");
     uint64_t per_node = bytes_in("SLURM_MEM_PER_NODE"), per_cpu = bytes_in("SLURM_MEM_PER_CPU");
+    outer->memory_per_gpu_bytes = bytes_in("SLURM_MEM_PER_GPU");
     for (size_t i = 0; i < nodes.count; i++)
         arena_push(
             outer->arena, &outer->grants,
@@ -80,13 +84,15 @@ static bool ask_limits(struct outer *outer)
 {
     const char *squeue = outer_program(outer, "squeue");
     const char *answer =
-        squeue ? children_ask(outer->arena, WORDS(squeue, "-h", "-j", outer->job, "-o", "%A %L")) : NULL;
+        squeue ? children_ask(outer->arena, WORDS(squeue, "-h", "-j", outer->job, "-o", "%A %L %l")) : NULL;
     /* The id of an array's last task also names the whole array, so squeue may list several jobs. */
     string_vector lines = text_split(outer->arena, answer, "\n");
     vector_each (line, &lines) {
-        const char *left = text_after(*line, arena_printf(outer->arena, "%s ", outer->job));
+        string_vector words = text_split(outer->arena, *line, " ");
         int64_t left_s;
-        if (!left || !duration_parse(left, &left_s, &(struct error){ 0 }))
+        if (words.count != 3 || !text_equal(words.items[0], outer->job) ||
+            !duration_parse(words.items[1], &left_s, &(struct error){ 0 }) ||
+            !duration_parse(words.items[2], &outer->limit_s, &(struct error){ 0 }))
             continue;
         if (left_s < DURATION_UNLIMITED)
             outer->end_s = maybe_of(clock_wall_ms() / 1000 + left_s);
@@ -107,16 +113,115 @@ string_vector outer_srun_words(const struct outer *outer, const char *srun, cons
     return words;
 }
 
+/* Slurm's steps inherit --gpus-per-task, so a node's one task would get only one task's GPUs. */
+static void ask_for_all_gpus(const struct outer *outer, string_vector *words)
+{
+    const char *per_task = text_or(getenv("SLURM_GPUS_PER_TASK"), ""), *colon = strrchr(per_task, ':');
+    uint32_t gpus, tasks;
+    if (outer->is_rota || !number_parse_u32(colon ? colon + 1 : per_task, &gpus))
+        return;
+    if (!number_parse_u32(text_or(getenv("SLURM_NTASKS"), ""), &tasks))
+        tasks = (uint32_t)outer->grants.count;
+    arena_push(outer->arena, words, arena_printf(outer->arena, "--gpus=%" PRIu64, (uint64_t)gpus * tasks));
+}
+
 static bool plan(const struct outer *outer, const struct node_options *options, node_launch_vector *launches,
                  struct error *err)
 {
     const char *srun = outer_program(outer, "srun");
     if (!srun)
         return error_set(err, ERR_SYSTEM, "Slurm's own srun is not on PATH; add its folder");
+    string_vector words = outer_srun_words(outer, srun, outer->job, outer->grants.count);
+    ask_for_all_gpus(outer, &words);
+    if (!outer->is_rota)
+        arena_push(outer->arena, &words, "--no-kill"); /* The step must outlast a node that is given back. */
     arena_push(outer->arena, launches,
-               outer_launch(outer, options, outer_srun_words(outer, srun, outer->job, outer->grants.count),
-                            options->words, NOTICE_BY_END_OF_INPUT));
+               outer_launch(outer, options, words, options->words, NOTICE_BY_END_OF_INPUT));
     return true;
 }
 
-const struct outer_kind outer_slurm = { "Slurm", job_id, read_grants, ask_limits, plan };
+/* Each row gives the start of a word of `scontrol show job`, and the start of the sbatch option for the rest
+ * of that word. Releases of Slurm differ in how they name GPUs, so "gres/" is first changed to "gres:". */
+static const struct {
+    const char *shown, *option;
+} request_parts[] = {
+    { "JobName=", "--job-name=" },
+    { "Partition=", "--partition=" },
+    { "Account=", "--account=" },
+    { "QOS=", "--qos=" },
+    { "Reservation=", "--reservation=" },
+    { "WCKey=", "--wckey=" },
+    { "TimeLimit=", "--time=" },
+    { "NumNodes=", "--nodes=" },
+    { "NumTasks=", "--ntasks=" },
+    { "CPUs/Task=", "--cpus-per-task=" },
+    { "MinMemoryCPU=", "--mem-per-cpu=" },
+    { "MinMemoryNode=", "--mem=" },
+    { "Features=", "--constraint=" },
+    { "Licenses=", "--licenses=" },
+    { "ExcNodeList=", "--exclude=" },
+    { "TresPerNode=gres:", "--gres=" },
+    { "TresPerJob=gres:gpu:", "--gpus=" },
+    { "TresPerTask=gres:gpu:", "--gpus-per-task=" },
+    { "MemPerTres=gres:gpu:", "--mem-per-gpu=" },
+};
+
+static void repeat_part(const struct outer *outer, const char *shown, string_vector *words)
+{
+    char *word = arena_strdup(outer->arena, shown);
+    for (char *gres = strstr(word, "gres/"); gres; gres = strstr(gres + 1, "gres/")) {
+        gres[strlen("gres")] = ':';
+        char *count = strchr(gres, '=');
+        if (count)
+            *count = ':';
+    }
+    /* Slurm shows a request by the GPU as 0 by the node, which as an option would mean all of the memory. */
+    if (outer->memory_per_gpu_bytes && text_after(word, "MinMemory"))
+        return;
+    if (text_equal(word, "OverSubscribe=NO"))
+        arena_push(outer->arena, words, "--exclusive");
+    for (size_t i = 0; i < COUNT_OF(request_parts); i++) {
+        const char *value = text_after(word, request_parts[i].shown);
+        if (value && *value && *value != '*' && !text_list_has("(null),N/A", value))
+            arena_push(outer->arena, words,
+                       arena_printf(outer->arena, "%s%s", request_parts[i].option, value));
+    }
+}
+
+static string_vector next_request(const struct outer *outer, const char *output_path)
+{
+    struct arena *arena = outer->arena;
+    const char *scontrol = outer_program(outer, "scontrol"), *sbatch = outer_program(outer, "sbatch");
+    const char *answer =
+        scontrol && sbatch ? children_ask(arena, WORDS(scontrol, "-o", "show", "job", outer->job)) : NULL;
+    string_vector lines = text_split(arena, answer, "\n"), words = { 0 };
+    vector_each (line, &lines) {
+        if (!text_after(*line, arena_printf(arena, "JobId=%s ", outer->job)))
+            continue;
+        arena_push(arena, &words, sbatch);
+        string_vector shown = text_split(arena, *line, " ");
+        vector_each (word, &shown)
+            repeat_part(outer, *word, &words);
+        arena_push(arena, &words, arena_printf(arena, "--dependency=afterany:%s", outer->job));
+        arena_push(arena, &words, arena_printf(arena, "--output=%s", output_path));
+        arena_push(arena, &words, "--open-mode=append");
+    }
+    return words;
+}
+
+/* scontrol leaves scripts in its working folder. */
+static bool shrink(const struct outer *outer, const char *kept, const char *dir)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *scontrol = outer_program(outer, "scontrol");
+    bool has_shrunk = scontrol && children_ask(&arena, WORDS("env", "-C", dir, scontrol, "update",
+                                                             arena_printf(&arena, "JobId=%s", outer->job),
+                                                             arena_printf(&arena, "NodeList=%s", kept)));
+    unlink(arena_printf(&arena, "%s/slurm_job_%s_resize.sh", dir, outer->job));
+    unlink(arena_printf(&arena, "%s/slurm_job_%s_resize.csh", dir, outer->job));
+    return has_shrunk;
+}
+
+const struct outer_kind outer_slurm = {
+    "Slurm", job_id, read_grants, ask_limits, plan, next_request, shrink
+};

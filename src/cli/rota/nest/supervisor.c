@@ -1,6 +1,7 @@
 /* The nest's supervisor. It runs the nest's controller, and the launchers: the commands, such as srun,
  * that start the nest's nodes and last as long as those nodes. */
 #include "cli/rota/nest/internal.h"
+#include "cli/rota/nest/upkeep.h"
 
 #include "base/size.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@
 enum {
     JOIN_TIMEOUT_S = 300,
     POLL_MS = 10,
-    TICK_MS = 1000,
+    TICK_MS = 500,
 };
 
 struct launcher {
@@ -219,6 +220,16 @@ static bool await_nodes(struct supervisor *supervisor, struct error *err)
     return call(supervisor, MSG_REVOKE_TOKENS, NULL, MSG_DONE, err);
 }
 
+static bool note_nodes(const struct supervisor *supervisor, struct upkeep *upkeep, struct error *err)
+{
+    AUTO_CLIENT struct client *client = connect_controller(supervisor, err);
+    const struct cluster_page *cluster = client ? client_list_cluster(client, supervisor->arena, err) : NULL;
+    if (!cluster)
+        return false;
+    upkeep_begin(upkeep, &cluster->nodes);
+    return nest_folder_note_nodes(supervisor->arena, supervisor->settings.dir, &cluster->nodes, err);
+}
+
 static void keep_controller_running(const struct supervisor *supervisor)
 {
     nest_folder_renew(supervisor->settings.dir);
@@ -251,7 +262,7 @@ static void await_launchers(struct supervisor *supervisor, int64_t timeout_ms)
     for (int64_t deadline_ms = clock_steady_ms() + timeout_ms;
          count_launchers(supervisor) && clock_steady_ms() < deadline_ms;) {
         keep_controller_running(supervisor);
-        children_await(TICK_MS / 10);
+        children_await(TICK_MS / 5);
     }
 }
 
@@ -284,17 +295,22 @@ bool nest_supervise(void *context, int *ready_fd, struct error *err)
                                      .token_path = arena_printf(arena, "%s/token", dir),
                                      .notice_path = arena_printf(arena, "%s/closing", dir),
                                      .log_path = arena_printf(arena, "%s/nodes.log", dir) };
-    AUTO_CLOSE int lock = daemons_lock(dir);
+    struct upkeep upkeep = { nest, arena, nest->start_ms };
+    AUTO_CLOSE int lock = nest_folder_lock(arena, dir);
     if (!nest_folder_claim(arena, dir, err))
         return false;
     bool is_up = start_controller(&supervisor, err);
     fd_close(&lock);
-    is_up = is_up && launch_nodes(&supervisor, err) && await_nodes(&supervisor, err);
+    is_up = is_up && launch_nodes(&supervisor, err) && await_nodes(&supervisor, err) &&
+            note_nodes(&supervisor, &upkeep, err);
     if (is_up)
         daemon_report_start(ready_fd, NULL);
-    while (is_up && count_launchers(&supervisor) && children_await(TICK_MS) != SIGTERM)
+    while (is_up && count_launchers(&supervisor) && children_await(TICK_MS) != SIGTERM) {
         keep_controller_running(&supervisor);
+        upkeep_tend(&upkeep);
+    }
     stop_nodes(&supervisor, is_up);
+    upkeep_end(&upkeep);
     if (supervisor.settings.config_path)
         nest_folder_release(arena, dir);
     return is_up;
