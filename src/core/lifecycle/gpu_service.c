@@ -2,8 +2,12 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "core/lifecycle/attempts.h"
+#include "core/lifecycle/charges.h"
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/tables.h"
+#include "model/gpu_numbering.h"
+#include "model/gpu_order.h"
 
 /* Gives a list items of its own, which may then be changed. */
 static void copy_items(struct arena *arena, gpu_vector *gpus)
@@ -47,11 +51,53 @@ static void withhold_taken(const struct core *core, struct arena *arena, const s
     }
 }
 
+/* `rota up --local-nodes` may run a whole cluster on one machine, whose own hardware then says nothing about
+ * the nodes'. Such an agent reports no memory as found. */
+static bool is_imitated(const struct core *core, const struct machine *machine)
+{
+    return !machine->found_memory_bytes && core->config->nodes.count > 1;
+}
+
+static bool has_real_gpu(const gpu_vector *gpus)
+{
+    vector_each (gpu, gpus) {
+        if (gpu->uuid)
+            return true;
+    }
+    return false;
+}
+
+static bool finds_declared_gpus(struct arena *arena, const struct node_config *config,
+                                const struct gpu_report *report)
+{
+    const gres_vector *gres = &config->hardware.gres;
+    gpu_vector gpus = gpu_numbering_match(
+        arena, gres, &(struct gpu_sources){ &(gpu_vector){ 0 }, report, config->gpu_files });
+    vector_each (gpu, &gpus) {
+        if (!gpu->uuid)
+            return false;
+    }
+    return gpus.count || gres_count(gres, SHARD, NULL);
+}
+
+/* An imitated node takes the machine's GPUs only if they include all that it declares. Otherwise it has
+ * stand-ins, as it would on a machine without a driver. */
+static void withhold_from_imitation(const struct core *core, struct arena *arena, const struct node *record,
+                                    struct machine *machine)
+{
+    const struct host *host = inventory_find_host(&core->inventory, record->name);
+    if (!is_imitated(core, machine) || !host->config || has_real_gpu(&record->gpus) ||
+        finds_declared_gpus(arena, host->config, &machine->gpu_report))
+        return;
+    machine->gpu_report = (struct gpu_report){ 0 };
+}
+
 void gpu_service_set_machine(const struct core *core, struct arena *arena, struct node *record,
                              const struct machine *machine)
 {
     struct machine *own = arena_copy(arena, machine, sizeof *machine);
     withhold_taken(core, arena, record, own);
+    withhold_from_imitation(core, arena, record, own);
     if (record->machine && !text_equal(record->machine->host_name, machine->host_name) &&
         record->machine->folder_id && !text_equal(record->machine->folder_id, machine->folder_id))
         record->gpus.count = 0;
@@ -93,6 +139,26 @@ static void stop_if_hit(struct core *core, struct host *host, struct live_job *j
     }
 }
 
+/* The node's numbers follow its types, so a job that was given only numbers may be on other GPUs than those
+ * that now have them. */
+static void identify_gpus(struct core *core, struct host *host, struct live_job *job)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    size_t index = hosts_alloc_of(job, host);
+    const struct node_alloc *alloc = &job->record.allocation->node_allocs.items[index];
+    if (!alloc->gpus.count || alloc->gpu_uuids.count || job->record.state == JOB_COMPLETING)
+        return;
+    string_vector uuids = gpu_order_uuids(&arena, &host->stored->machine->gpu_report, &alloc->gpus);
+    if (!uuids.count)
+        return;
+    struct allocation *allocation = record_copy(&arena, &allocation_type, job->record.allocation);
+    allocation->node_allocs.items[index].gpu_uuids = uuids;
+    charges_settle(core, job);
+    attempts_detach(core, job);
+    attempts_attach(core, job, allocation);
+    tables_touch_job(core, job);
+}
+
 static void note_times(struct core *core, struct host *host)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -114,8 +180,11 @@ void gpu_service_settle(struct core *core, struct host *host)
     AUTO_ARENA struct arena arena = { 0 };
     note_times(core, host);
     u64_vector ids = host->stored->machine ? hosts_jobs(host, &arena) : (u64_vector){ 0 };
-    vector_each (id, &ids)
-        stop_if_hit(core, host, tables_find_job(core, *id));
+    vector_each (id, &ids) {
+        struct live_job *job = tables_find_job(core, *id);
+        identify_gpus(core, host, job);
+        stop_if_hit(core, host, job);
+    }
 }
 
 static bool find_named(struct arena *arena, const struct host *host, const char *list, u32_vector *numbers,

@@ -1,6 +1,7 @@
 #include "node/agent/allocator.h"
 
 #include "base/size.h"
+#include "model/gpu_order.h"
 #include "node/agent/gpu_watch.h"
 #include "node/agent/hardware.h"
 #include "node/agent/node_cpus.h"
@@ -191,9 +192,11 @@ static void revise_loan(struct allocator *allocator)
 static void on_gpu_readings(void *context, const gpu_reading_vector *readings)
 {
     struct allocator *allocator = context;
+    AUTO_ARENA struct arena arena = { 0 };
     vector_each (claim, &allocator->claims) {
-        if ((*claim)->gpus.count && readings->count)
-            send_update(allocator, *claim, &(struct confine_update){ .gpus = *readings });
+        gpu_reading_vector own = gpu_watch_select(allocator->gpu_watch, readings, *claim, &arena);
+        if (own.count)
+            send_update(allocator, *claim, &(struct confine_update){ .gpus = own });
         gpu_watch_ask(allocator->gpu_watch, *claim);
     }
 }
@@ -374,6 +377,12 @@ void allocator_recall(struct allocator *allocator, struct run_id run)
     /* The ledger's limit may be out of date, so the limit is worked out again. */
     recalled.memory_limit = (struct memory_limit){ 0 };
     add_claim(allocator, &recalled);
+    if (recalled.gpu_uuids.count)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct gpu_report report = node_gpus_report(&arena);
+    string_vector uuids = gpu_order_uuids(&arena, &report, &recalled.gpus);
+    node_gpus_hold(run.job, &uuids);
 }
 
 void allocator_set_tenancy(struct allocator *allocator, enum tenancy tenancy)

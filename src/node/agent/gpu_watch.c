@@ -1,5 +1,6 @@
 #include "node/agent/gpu_watch.h"
 
+#include "base/text.h"
 #include "node/agent/node_gpus.h"
 #include "node/confine/gpu_survey.h"
 #include "os/clock.h"
@@ -16,13 +17,20 @@ enum {
     INTERVAL_MS = 1000
 };
 
+struct uuid_list {
+    struct arena arena;
+    string_vector uuids;
+};
+
 struct gpu_watch {
     struct event_base *base;
     struct link *link; /* The link to the thread, which starts with the first round. */
     struct timer *round;
     bool is_reading;
-    struct arena arena;
-    struct confine_claim wanted; /* The GPUs of all the claims that have asked since the last round. */
+    struct uuid_list wanted; /* The GPUs of all the claims that have asked since the last round. */
+    /* The GPUs of the last round, whose readings are numbered by place in this list. Claims' own numbers will
+     * not do, because two differ in meaning if the node was renumbered between the starts of their jobs. */
+    struct uuid_list asked;
     gpu_watch_handler *handler;
     void *context;
 };
@@ -94,18 +102,19 @@ static void on_round(void *context)
         timer_in_ms(watch->round, INTERVAL_MS);
         return;
     }
+    arena_free(&watch->asked.arena);
+    watch->asked = watch->wanted;
+    watch->wanted = (struct uuid_list){ 0 };
     struct confine_plan plan = { 0 };
-    for (size_t i = 0; i < watch->wanted.gpus.count; i++) {
-        const struct gpu_device *found = node_gpus_find(watch->wanted.gpu_uuids.items[i]);
+    for (size_t i = 0; i < watch->asked.uuids.count; i++) {
+        const struct gpu_device *found = node_gpus_find(watch->asked.uuids.items[i]);
         if (!found)
             continue;
-        arena_push(&watch->arena, &plan.devices, *found);
-        plan.devices.items[plan.devices.count - 1].number = maybe_of(watch->wanted.gpus.items[i]);
+        arena_push(&watch->asked.arena, &plan.devices, *found);
+        plan.devices.items[plan.devices.count - 1].number = maybe_of((int64_t)i);
     }
     link_send(watch->link, MSG_CONFINE_PLAN, &plan);
     watch->is_reading = true;
-    arena_free(&watch->arena);
-    watch->wanted = (struct confine_claim){ 0 };
 }
 
 struct gpu_watch *gpu_watch_open(struct event_base *base, gpu_watch_handler *handler, void *context)
@@ -118,14 +127,28 @@ struct gpu_watch *gpu_watch_open(struct event_base *base, gpu_watch_handler *han
 
 void gpu_watch_ask(struct gpu_watch *watch, const struct confine_claim *claim)
 {
-    for (size_t i = 0; i < MIN(claim->gpus.count, claim->gpu_uuids.count); i++) {
-        if (u32s_contain(&watch->wanted.gpus, claim->gpus.items[i]))
+    struct uuid_list *wanted = &watch->wanted;
+    vector_each (uuid, &claim->gpu_uuids) {
+        if (strings_contain(&wanted->uuids, *uuid))
             continue;
-        arena_push(&watch->arena, &watch->wanted.gpus, claim->gpus.items[i]);
-        arena_push(&watch->arena, &watch->wanted.gpu_uuids,
-                   arena_strdup(&watch->arena, claim->gpu_uuids.items[i]));
+        arena_push(&wanted->arena, &wanted->uuids, arena_strdup(&wanted->arena, *uuid));
         timer_in_ms_unless_set(watch->round, INTERVAL_MS);
     }
+}
+
+gpu_reading_vector gpu_watch_select(const struct gpu_watch *watch, const gpu_reading_vector *readings,
+                                    const struct confine_claim *claim, struct arena *arena)
+{
+    gpu_reading_vector own = { 0 };
+    for (size_t i = 0; i < MIN(claim->gpus.count, claim->gpu_uuids.count); i++) {
+        vector_each (reading, readings) {
+            if (!text_equal(watch->asked.uuids.items[reading->number], claim->gpu_uuids.items[i]))
+                continue;
+            arena_push(arena, &own, *reading);
+            own.items[own.count - 1].number = claim->gpus.items[i];
+        }
+    }
+    return own;
 }
 
 void gpu_watch_close(struct gpu_watch *watch)
@@ -134,6 +157,7 @@ void gpu_watch_close(struct gpu_watch *watch)
         return;
     link_free(watch->link);
     timer_free(watch->round);
-    arena_free(&watch->arena);
+    arena_free(&watch->wanted.arena);
+    arena_free(&watch->asked.arena);
     free(watch);
 }

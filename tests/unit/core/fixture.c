@@ -149,7 +149,8 @@ void connect_node(struct fixture *f, const char *node, const char *incarnation, 
         arena_push(&f->arena, &ids, (struct run_id){ id, job_of(f, id)->attempt });
     }
     struct machine machine = { .hardware = { 1, 1, 1, 1, .memory_bytes = 1 << 30 },
-                               .incarnation = incarnation };
+                               .incarnation = incarnation,
+                               .found_memory_bytes = UINT64_C(1) << 50 };
     core_node_connected(f->core, f->now_ms, node, &machine, &ids);
     settle(f);
 }

@@ -98,6 +98,18 @@ TEST(a_new_order_of_types_does_not_free_a_running_jobs_gpu)
     assert_string_equal(held_by(f, submit_for(f, 1)), "t");
 }
 
+TEST(a_job_that_was_given_only_a_number_keeps_the_gpu_that_the_driver_counts_there)
+{
+    FIXTURE(f, "NodeName=g1 CPUs=8 Gres=gpu:t4:1,gpu:a100:1");
+    uint64_t first = submit_for(f, 1);
+    report(f, "g1", REPORT(GPU("a", A100), GPU("t", T4)));
+    assert_string_equal(held_by(f, first), "a");
+    uint64_t second = submit_for(f, 1, .spec.resources.gpu_type = "a100");
+    expect_state(f, second, JOB_PENDING);
+    finish(f, first, 0);
+    assert_string_equal(held_by(f, second), "a");
+}
+
 TEST(two_nodes_of_one_machine_never_offer_the_same_gpu)
 {
     FIXTURE(f, "NodeName=g[1-2] CPUs=8 Gres=gpu:2");
