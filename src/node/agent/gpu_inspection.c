@@ -11,18 +11,21 @@
 #include "os/users.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_ANCESTORS = 256,
     MAX_EVENTS = 256,
+    COMMAND_BYTES = 15, /* The kernel cuts the name of a process here. */
 };
 
-/* These programs draw a desktop or wait for clients, although the driver may list them as computing. The
- * kernel cuts a name at 15 bytes. */
-#define SERVERS                                                                                           \
-    "X,Xorg,Xwayland,Xvnc,gnome-shell,gnome-remote-de,mutter,kwin_x11,kwin_wayland,sway,Hyprland,weston," \
-    "nvidia-cuda-mps"
+/* These programs draw a desktop, wait for clients or watch the GPU, although the driver may list them as
+ * computing. */
+#define IGNORED_PROGRAMS                                                                                     \
+    "X,Xorg,Xwayland,Xvnc,gnome-shell,gnome-remote-desktop-daemon,mutter,kwin_x11,kwin_wayland,plasmashell," \
+    "cinnamon,cosmic-comp,xfwm4,sway,Hyprland,weston,nautilus,chrome,chromium,firefox,code,"                 \
+    "nvidia-cuda-mps-server,nv-hostengine,dcgm-exporter"
 
 struct process {
     const char *command; /* NULL if the process cannot be seen. */
@@ -50,6 +53,17 @@ static bool may_be_of_a_job(struct arena *arena, struct process process)
     return !process.command;
 }
 
+static bool is_ignored(struct arena *arena, const char *command)
+{
+    string_vector names = text_split(
+        arena, arena_printf(arena, IGNORED_PROGRAMS ",%s", text_or(getenv("ROTA_GPU_IGNORE"), "")), ",");
+    vector_each (name, &names) {
+        if (text_equal(*name, "ALL") || (command && strncmp(*name, command, COMMAND_BYTES) == 0))
+            return true;
+    }
+    return false;
+}
+
 static const struct gpu_occupant *find_occupant(struct arena *arena, const struct gpu_device *device,
                                                 gpu_inspection_holding *is_held)
 {
@@ -60,8 +74,7 @@ static const struct gpu_occupant *find_occupant(struct arena *arena, const struc
         drm_gpus_read_processes(device, arena, &processes);
     vector_each (listed, &processes) {
         struct process process = read_process(arena, listed->pid);
-        if ((process.command && text_list_has(SERVERS, process.command)) ||
-            (is_held(device->uuid) && may_be_of_a_job(arena, process)))
+        if (is_ignored(arena, process.command) || (is_held(device->uuid) && may_be_of_a_job(arena, process)))
             continue;
         struct gpu_occupant occupant = { listed->pid, process.command ? user_name(arena, process.uid) : NULL,
                                          process.command };

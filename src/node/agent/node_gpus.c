@@ -186,8 +186,10 @@ const struct gpu_device *node_gpus_find(const char *uuid)
 struct gpu_report node_gpus_report(struct arena *arena)
 {
     struct gpu_report report = { .failure = node_gpus()->nvidia_failure };
-    vector_each (each, &node_gpus()->list)
-        arena_push(arena, &report.gpus, each->gpu);
+    vector_each (each, &node_gpus()->list) {
+        if (!each->gpu.missing)
+            arena_push(arena, &report.gpus, each->gpu);
+    }
     return report;
 }
 

@@ -47,8 +47,8 @@ static const char *name_for_runtime(struct arena *arena, const struct confinemen
         place += device < gpu && device->vendor == gpu->vendor &&
                  (is_own || !confinement->hides_gpus || !device->files.count);
     }
-    return gpu->needs_uuid && (has_instance || !confinement->hides_gpus) ? gpu->uuid
-                                                                         : arena_printf(arena, "%u", place);
+    bool is_filtered = confinement->hides_gpus && gpu->files.count;
+    return gpu->needs_uuid && (has_instance || !is_filtered) ? gpu->uuid : arena_printf(arena, "%u", place);
 }
 
 /* With no driver to ask, an agent inside another scheduler's job maps its numbers to the GPUs that the outer
@@ -108,7 +108,7 @@ void confine_name_gpus(const struct confinement *confinement, struct variables *
     bool has_device = false;
     vector_each (device, &confinement->plan->devices) {
         names[device->vendor].on_node++;
-        names[device->vendor].is_managed |= device->files.count > 0;
+        names[device->vendor].is_managed |= device->files.count || device->vendor == GPU_NVIDIA;
         has_device |= device->number.set;
     }
     if (numbers.count && !has_device) {

@@ -69,10 +69,11 @@ static struct gpu_device describe(struct arena *arena, const struct nvml_entry *
 static struct found_gpu examine_whole(struct arena *arena, const struct nvml_entry *entry, size_t place)
 {
     struct found_gpu found = { .device = describe(arena, entry), .is_in_mig_mode = entry->is_in_mig_mode };
-    if (NVML_CALL(nvmlDeviceGetMinorNumber, entry->handle, &found.device.minor))
-        found.device.minor = (uint32_t)place;
-    arena_push(arena, &found.device.files, makedev(NVIDIA_MAJOR, found.device.minor));
-    found.gpu.file = arena_printf(arena, "/dev/nvidia%u", found.device.minor);
+    /* Under WSL a GPU has no device file of its own, so no filter can hide it. */
+    if (!NVML_CALL(nvmlDeviceGetMinorNumber, entry->handle, &found.device.minor)) {
+        arena_push(arena, &found.device.files, makedev(NVIDIA_MAJOR, found.device.minor));
+        found.gpu.file = arena_printf(arena, "/dev/nvidia%u", found.device.minor);
+    }
     found.gpu.is_withheld = !found_gpu_is_visible(VISIBLE_VARIABLE, maybe_of((int64_t)place), entry->uuid);
     struct thread_set near = { 0 };
     (void)NVML_CALL(nvmlDeviceGetCpuAffinity, entry->handle, COUNT_OF(near.words), near.words);
@@ -122,8 +123,10 @@ static struct found_gpu examine_instance(struct arena *arena, const struct nvml_
     struct found_gpu found = { .device = describe(arena, entry), .near_threads = whole->near_threads };
     found.device.parent = whole->device.uuid;
     found.device.minor = whole->device.minor;
-    arena_push(arena, &found.device.files, whole->device.files.items[0]);
-    add_capabilities(arena, entry, &found.device);
+    if (whole->device.files.count) {
+        arena_push(arena, &found.device.files, whole->device.files.items[0]);
+        add_capabilities(arena, entry, &found.device);
+    }
     found.gpu.is_withheld =
         whole->gpu.is_withheld && !found_gpu_is_visible(VISIBLE_VARIABLE, (struct maybe){ 0 }, entry->uuid);
     return found;

@@ -52,12 +52,12 @@ typedef struct {
 
 enum nvml_result {
     NV_SUCCESS = 0,
+    NV_NO_PERMISSION = 4,
     NV_NOT_FOUND = 6,
     NV_INSUFFICIENT_SIZE = 7,
     NV_FUNCTION_NOT_FOUND = 13,
     NV_GPU_IS_LOST = 15,
     NV_RESET_REQUIRED = 16,
-    NV_UNKNOWN_ERROR = 999,
 };
 
 enum {

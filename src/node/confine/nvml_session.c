@@ -123,8 +123,9 @@ const nvml_entry_vector *nvml_session_list(const char **failure)
         struct nvml_entry entry = { .index = i };
         unsigned mode = 0, pending;
         result = open_entry(&entry);
-        /* A GPU that this process may not open is left out, as CUDA leaves it out. */
-        if (result == NV_GPU_IS_LOST || result == NV_RESET_REQUIRED || result == NV_UNKNOWN_ERROR)
+        /* A GPU that this process may not open is left out, as CUDA leaves it out. One that fails in any
+         * other way, as for a loose power cable, counts as lost. */
+        if (result && result != NV_NO_PERMISSION)
             vector_push(&entries, (struct nvml_entry){ .index = i });
         if (result)
             continue;
