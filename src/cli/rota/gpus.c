@@ -5,6 +5,7 @@
 #include "cli/common/show.h"
 #include "cli/rota/rota.h"
 #include "client/client.h"
+#include "client/gpus_json.h"
 #include "client/json_build.h"
 #include "client/json_print.h"
 #include "model/gpu_names.h"
@@ -32,23 +33,6 @@ static void print_gpu(struct arena *arena, const struct node *node, const struct
               text_or(type, "-"), gpu->memory_bytes ? size_text(gpu->memory_bytes / MIB * MIB).text : "-",
               text_or(gpu->uuid, "-"), jobs.count ? text_join(arena, &jobs, ",") : "-",
               gpu_state_name(gpu_state(gpu)), reason ? ": " : "", text_or(reason, ""));
-}
-
-static void add_gpu(json_t *item, struct arena *arena, const struct node *node, const struct gpu *gpu)
-{
-    json_set_text(item, "node", node->name);
-    json_set_count(item, "number", (uint64_t)(gpu - node->gpus.items));
-    json_set_text(item, "uuid", gpu->uuid);
-    json_set_text(item, "type", gpu->type);
-    json_set_text(item, "model", gpu->model);
-    json_set_maybe(item, "memory_bytes", (struct maybe){ gpu->memory_bytes, (int64_t)gpu->memory_bytes });
-    json_set_text(item, "state", gpu_state_name(gpu_state(gpu)));
-    json_set_text(item, "reason", gpu_reason(arena, gpu));
-    json_t *jobs = json_add_list(item, "jobs"), *links = json_add_list(item, "links");
-    vector_each (job, &gpu->jobs)
-        json_array_append_new(jobs, json_integer((json_int_t)*job));
-    vector_each (link, &gpu->links)
-        json_array_append_new(links, json_integer(*link));
 }
 
 int rota_gpus(struct invocation *cmd)
@@ -82,12 +66,12 @@ int rota_gpus(struct invocation *cmd)
     if (!document)
         show_line(stdout, ROW, "NODE", "GPU", "TYPE", "MEMORY", "UUID", "JOBS", "STATE", "", "");
     vector_each (node, &nodes) {
-        vector_each (gpu, &node->gpus) {
-            if (document)
-                add_gpu(json_add_item(list), cmd->arena, node, gpu);
-            else
-                print_gpu(cmd->arena, node, gpu);
+        if (document) {
+            gpus_json_add(list, cmd->arena, node);
+            continue;
         }
+        vector_each (gpu, &node->gpus)
+            print_gpu(cmd->arena, node, gpu);
     }
     if (document)
         json_print_document(stdout, document);

@@ -2,6 +2,7 @@
  * and fair share. */
 #include "base/timestamp.h"
 #include "client/diagnosis_json.h"
+#include "client/gpus_json.h"
 #include "client/pools_json.h"
 #include "os/clock.h"
 #include "web/api/capacity.h"
@@ -40,6 +41,7 @@ static void add_node(json_t *list, const struct node *node, struct arena *arena)
     AUTO_BUFFER struct buffer gres = { 0 };
     gres_format(&node->hardware.gres, &gres);
     json_set_text(object, "gres", gres.size ? gres.data : NULL);
+    gpus_json_add(json_add_list(object, "gpu_devices"), arena, node);
     string_vector features = text_split(arena, node->features, ",");
     json_add_texts(json_add_list(object, "features"), &features);
     json_add_texts(json_add_list(object, "partitions"), &node->partitions);
