@@ -54,13 +54,17 @@ int rota_gpus(struct invocation *cmd)
     if (!cluster)
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     node_vector nodes = { 0 };
+    string_vector found = { 0 };
     vector_each (node, &cluster->nodes) {
-        if (!names.count || strings_contain(&names, node->name))
-            arena_push(cmd->arena, &nodes, *node);
+        if (names.count && !strings_contain(&names, node->name))
+            continue;
+        arena_push(cmd->arena, &nodes, *node);
+        arena_push(cmd->arena, &found, node->name);
     }
-    if (names.count && !nodes.count)
-        return command_fail(cmd, VERB_FAILED, "there is no node \"%.80s\"; `sinfo -N` lists them",
-                            names.items[0]);
+    vector_each (name, &names) {
+        if (!strings_contain(&found, *name))
+            return command_fail(cmd, VERB_FAILED, "there is no node \"%.80s\"; `sinfo -N` lists them", *name);
+    }
     json_t *document = request.json ? json_object() : NULL,
            *list = document ? json_add_list(document, "gpus") : NULL;
     if (!document)
