@@ -55,6 +55,11 @@ static size_t line_length(const char *text)
     return strcspn(text, "\n");
 }
 
+static bool is_at_blank_line(const struct sacct_table *table)
+{
+    return *table->rest && strspn(table->rest, " \t") == line_length(table->rest);
+}
+
 static size_t separators_in_line(const char *text)
 {
     size_t count = 0;
@@ -95,7 +100,7 @@ static enum sacct_column column_named(const char *title)
 void sacct_table_open(struct sacct_table *table, const char *text)
 {
     *table = (struct sacct_table){ text };
-    while (*table->rest == '\n')
+    while (is_at_blank_line(table))
         skip_line(table);
     take_line(table, &table->header);
     buffer_add(&table->row, buffer_text(&table->header));
@@ -116,7 +121,7 @@ static bool is_at_header(const struct sacct_table *table)
 
 bool sacct_table_has_row(struct sacct_table *table)
 {
-    while (*table->rest && (*table->rest == '\n' || is_at_header(table)))
+    while (*table->rest && (is_at_blank_line(table) || is_at_header(table)))
         skip_line(table);
     return *table->rest;
 }

@@ -56,7 +56,7 @@ TEST(a_job_asks_for_what_it_was_given_from_when_it_was_eligible)
     AUTO_WORKLOAD workload =
         workload_of(HEADER "7_1|a|ann|lab|gpu|2025-01-15T10:00:00|2025-01-15T10:01:00|2025-01-15T10:03:00|"
                            "2025-01-15T10:03:30|1-00:00:00|COMPLETED|"
-                           "cpu=2,gres/gpu=2|cpu=4,gres/gpu:a100=2,gres/gpu=2,mem=1.50G,node=1\n"
+                           "cpu=2,gres/gpu=2|cpu=4,gres/gpu:a100=2,gres/gpu=2,mem=1.50G,node=1\n \t\n"
                            "8|b|bob|lab|gpu|2025-01-16T10:00:00|Unknown|2025-01-16T10:00:00|2025-01-16T10:00:"
                            "00|UNLIMITED|FAILED|"
                            "cpu=2,gres/gpu:h100=4|cpu=2K,gres/gpu:h100=4,mem=2T,node=2\n");
