@@ -50,7 +50,8 @@ static bool explain_something(const struct output_errors *errors)
     return errors->setup || (errors->cause && !errors->cause_is_old);
 }
 
-void log_errors_add_output(const char *path, struct error_search search, struct arena *arena, struct output_errors *errors)
+void log_errors_add_output(const char *path, struct error_search search, struct arena *arena,
+                           struct output_errors *errors)
 {
     struct output_errors found;
     if (explain_something(errors) || !log_errors_read(path, 0, search, arena, &found) ||

@@ -127,3 +127,9 @@ def test_rest_takes_whole_fractions_and_null(bare):
 def test_grid_engine_takes_counts_of_nodes_and_threads(bare, request_, nodes, cpus):
     shown, warnings = held(bare, f"#$ -l {request_}")
     assert re.search(rf"NumNodes={nodes}\b.* NumCPUs={cpus} ", shown) and not warnings
+
+
+def test_a_configuration_may_be_utf_16(make_cluster):
+    cluster = make_cluster("")
+    cluster.config.write_text("NodeName=n1 CPUs=3\r\n", encoding="utf-16")
+    assert cluster.up().run("sinfo", "-h", "-o", "%c") == "3"
