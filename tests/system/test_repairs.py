@@ -94,9 +94,9 @@ def test_check_warns_without_a_cluster(make_cluster, lines, words):
     assert status == 1 and "warning: " in said and words in said
 
 
-def test_a_script_that_no_shell_could_read_is_refused(make_cluster):
-    said = make_cluster().refusal("rota", "check", "-", stdin="#!/bin/sh\r#$ -N a\rtrue\r")
-    assert "Unix line ends" in said
+def test_a_script_with_old_mac_line_ends_is_read_line_by_line(make_cluster):
+    result = make_cluster().attempt("rota", "check", "-", stdin="#!/bin/sh\r#$ -N a\r#$ -l h_rt=x\rtrue\r")
+    assert result.returncode == 1 and ':3: error: attribute "h_rt"' in result.stdout
 
 
 def test_check_is_silent_about_a_good_script(make_cluster):
