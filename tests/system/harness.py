@@ -60,6 +60,13 @@ def free_address():
         return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
+def hide_gpus(folder):
+    """Returns variables under which an agent finds none of this machine's GPUs."""
+    folder.mkdir()
+    (folder / "libnvidia-ml.so.1").touch()  # The loader gives up at a library that is empty.
+    return {"LD_LIBRARY_PATH": str(folder), "ROTA_SYSFS": str(folder)}
+
+
 class Cluster:
     """A state folder, and commands that use it. `host` is one from hosts.py, or None for this machine."""
 
@@ -77,7 +84,8 @@ class Cluster:
         self.gate = f"until [ -e {self.work}/gate ] || [ ! -d {self.work} ]; do sleep 0.02; done"
         reports = f"log_path={self.root}/sanitizer"
         self.env = {"PATH": f"{BIN}:/usr/bin:/bin", "ROTA_DIR": str(self.dir), "HOME": str(self.work),
-                    "TZ": "UTC", "LC_ALL": "C", "ASAN_OPTIONS": reports, "UBSAN_OPTIONS": reports}
+                    "TZ": "UTC", "LC_ALL": "C", "ASAN_OPTIONS": reports, "UBSAN_OPTIONS": reports,
+                    **hide_gpus(self.root / "no-gpus")}
 
     def up(self, *options):
         self.run("rota", "up", *(["--config", self.config, "--local-nodes"] if self.config else []), *options)
