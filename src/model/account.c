@@ -41,6 +41,27 @@ RECORD_TYPE(account_command, FIELD(account_command, revision),
             FIELD_VECTOR_OF(account_command, put_qos, qos), FIELD(account_command, drop_qos),
             FIELD(account_command, reset_qos), FIELD_VECTOR_OF(account_command, put_usage, usage_record));
 
+uint64_t spending_ms(const struct spending *spending, enum tres_kind kind)
+{
+    const uint64_t amounts[TRES_COUNT] = {
+        [TRES_BILLING] = spending->billing_ms, [TRES_CPU] = spending->cpu_ms,
+        [TRES_GPU] = spending->gpu_ms,         [TRES_MEMORY] = spending->memory_mb_ms,
+        [TRES_NODE] = spending->node_ms,       [TRES_JOB] = spending->wall_ms
+    };
+    return amounts[kind];
+}
+
+uint64_t qos_usage_factor_millionths(const struct qos *qos)
+{
+    return (uint64_t)maybe_or(qos->usage_factor_millionths, 1000000);
+}
+
+bool association_is_same(const struct association *one, const struct association *other)
+{
+    return maybe_or(one->uid, -1) == maybe_or(other->uid, -1) && text_equal(one->account, other->account) &&
+           text_equal(one->partition, other->partition);
+}
+
 bool policy_name_check(const char *what, const char *name, struct error *err)
 {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";

@@ -98,6 +98,11 @@ struct account_command {
 extern const struct record_type association_type, qos_type, past_run_type, spending_type, usage_record_type,
     association_usage_type, account_command_type;
 
+uint64_t spending_ms(const struct spending *spending, enum tres_kind kind);
+uint64_t qos_usage_factor_millionths(const struct qos *qos);
+/* Returns whether the two have the same account, user and partition. */
+bool association_is_same(const struct association *one, const struct association *other);
+
 /* Checks the name of an account, a QOS or a reservation. `what` names the kind in the error message, as in
  * "an account". */
 bool policy_name_check(const char *what, const char *name, struct error *err);

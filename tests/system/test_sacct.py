@@ -39,7 +39,7 @@ def test_the_signal_that_stops_a_job_shows_on_its_step(lab):
 def test_resources(lab):
     job = finished(lab, "-p", "gpuq", "-t", "90", "-c", "2", "--mem=2G", "--gres=gpu:1", "--wrap", "true")
     assert lab.accounted(job, "AllocTRES,ReqMem,Timelimit,TimelimitRaw,NodeList,Cluster", "-X") == [
-        "billing=2,cpu=2,gres/gpu=1,mem=2G,node=1|2G|01:30:00|90|g1|lab"]
+        "billing=2,cpu=2,gres/gpu:a100=1,gres/gpu=1,mem=2G,node=1|2G|01:30:00|90|g1|lab"]
     assert lab.accounted(job, "ReqMem", "-X", "--noconvert") == ["2048M"]
 
 

@@ -75,14 +75,19 @@ void waiting_explain_holds(struct findings *findings, const struct job *job, int
 
 static void explain_breach(struct findings *findings, const struct breach *breach)
 {
-    enum measure measure = breach->quota.measure;
-    bool too_large = breach->asked > breach_max(breach);
-    bool is_budget = measure == MEASURE_CPU_MINUTES || measure == MEASURE_GPU_MINUTES;
-    findings_add(findings, "limit", too_large || is_budget ? WEIGHT_ATTENTION : WEIGHT_NOTE,
-                 "It would exceed a limit: %s.", breach_text(findings->arena, breach));
-    if (too_large || is_budget)
+    bool too_small = breach->quota.scope == SCOPE_MINIMUM, is_budget = quota_is_budget(&breach->quota);
+    bool too_large = !too_small && breach->asked > breach_max(breach);
+    findings_add(findings, "limit", too_small || too_large || is_budget ? WEIGHT_ATTENTION : WEIGHT_NOTE,
+                 "It would %s a limit: %s.", too_small ? "fall short of" : "exceed",
+                 breach_text(findings->arena, breach));
+    if (too_small)
+        findings_advise(findings, "Ask for more, or use another QOS.");
+    else if (too_large || is_budget)
         findings_advise(findings, "Ask for less%s, or ask an operator to raise the limit.",
-                        is_budget ? " time" : "");
+                        measure_is_minutes(breach->quota.measure) ? " time" : "");
+    else if (breach->quota.scope == SCOPE_RUNNING)
+        findings_advise(findings, "It can start as the running jobs near their time limits, and sooner with "
+                                  "a shorter limit of its own.");
     else
         findings_advise(findings, "It can start once other jobs under that limit have ended.");
 }

@@ -64,7 +64,8 @@ enum job_reason access_check(struct core *core, struct job_spec *spec, struct ar
 static bool has_moved(const struct job_spec *checked, const struct job_spec *present)
 {
     return !text_equal(checked->account, present->account) || !text_equal(checked->qos, present->qos) ||
-           !text_equal(checked->partition, present->partition);
+           !text_equal(checked->partition, present->partition) ||
+           !text_equal(checked->member_partition, present->member_partition);
 }
 
 static void remember(const struct core *core, struct shared_spec *shared, enum job_reason reason)

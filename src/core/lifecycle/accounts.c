@@ -2,6 +2,7 @@
  * tried on a copy of the definitions, so that a refused command changes nothing. */
 #include "core/accounting.h"
 #include "core/lifecycle/tables.h"
+#include "core/policy/coordinators.h"
 #include "core/policy/fair_share.h"
 
 #include <string.h>
@@ -10,13 +11,20 @@ enum {
     MAX_TREE_DEPTH = 32,
     MAX_QOS_PRIORITY = 100000,
     MAX_TEXT_BYTES = 1024,
+    MAX_USAGE_FACTOR = 10000,
+    MAX_LIST_LENGTH = 1000,
 };
 
 static bool check_quotas(const quota_vector *quotas, bool of_qos, struct error *err)
 {
     vector_each (quota, quotas) {
-        if (!quota_key(of_qos, quota->scope, quota->measure) || quota->max > DURATION_UNLIMITED / 60)
+        if (!quota_key(of_qos, quota->scope, quota->measure) || quotas->count > MAX_LIST_LENGTH ||
+            quota->max >
+                (quota->measure == MEASURE_WALL_MINUTES ? DURATION_UNLIMITED / 60 : INT64_MAX / WHOLE_GPU) ||
+            (quota->gpu_type && measure_tres(quota->measure) != TRES_GPU))
             return error_set(err, ERR_INVALID, "a limit is unknown or out of range; -1 removes one");
+        if (quota->gpu_type && !policy_name_check("a type of GPU", quota->gpu_type, err))
+            return false;
     }
     return true;
 }
@@ -35,14 +43,26 @@ static bool check_records(const struct account_command *command, struct error *e
             return false;
         if (put->is_default && !put->uid.set)
             return error_set(err, ERR_INVALID, "only a user can have a default account");
+        if (put->partition && !put->uid.set)
+            return error_set(err, ERR_INVALID, "only a user can have an association for a partition");
+        if (put->partition && !policy_name_check("a partition", put->partition, err))
+            return false;
+        if (put->coordinators.count > (put->uid.set ? 0 : MAX_LIST_LENGTH))
+            return error_set(err, ERR_INVALID, "only an account has coordinators, and at most %d",
+                             MAX_LIST_LENGTH);
+        if ((uint64_t)maybe_or(put->priority, 0) > UINT32_MAX)
+            return error_set(err, ERR_INVALID, "the priority of account %s is out of range", put->account);
     }
     vector_each (qos, &command->put_qos) {
         if (!policy_name_check("a QOS", qos->name, err) || !check_quotas(&qos->quotas, true, err) ||
-            !check_text(qos->description, err))
+            !check_text(qos->description, err) || !check_text(qos->flags, err))
             return false;
         if (qos->priority > MAX_QOS_PRIORITY || qos->preempt_mode > PREEMPT_SUSPEND)
             return error_set(err, ERR_INVALID, "a QOS's priority is at most %d; lower that of %s",
                              MAX_QOS_PRIORITY, qos->name);
+        if (qos_usage_factor_millionths(qos) > MAX_USAGE_FACTOR * UINT64_C(1000000))
+            return error_set(err, ERR_INVALID, "a UsageFactor is at most %d; lower that of %s",
+                             MAX_USAGE_FACTOR, qos->name);
     }
     return true;
 }
@@ -51,7 +71,7 @@ static bool check_drops(const struct core *core, const struct account_command *c
 {
     const struct ledger *ledger = &core->policy->ledger;
     vector_each (drop, &command->drop) {
-        const struct live_association *assoc = ledger_find_association(ledger, drop->account, drop->uid);
+        const struct live_association *assoc = ledger_find_record(ledger, drop);
         if (!assoc || assoc == ledger->root)
             return error_set(err, ERR_ACCOUNT,
                              assoc ? "the account %.60s cannot be deleted" : "there is no account \"%.60s\"",
@@ -157,8 +177,8 @@ static bool check_consistency(const struct ledger *ledger, struct error *err)
     return true;
 }
 
-static bool check_on_a_copy(const struct ledger *ledger, const struct account_command *command,
-                            struct error *err)
+static bool check_on_a_copy(const struct ledger *ledger, const struct caller *caller,
+                            const struct account_command *command, struct error *err)
 {
     struct ledger trial;
     ledger_init(&trial, 0);
@@ -171,13 +191,17 @@ static bool check_on_a_copy(const struct ledger *ledger, const struct account_co
         ledger_put_qos(&trial, ((const struct live_qos *)entry->value)->record);
     apply(&trial, command);
     bool is_valid = check_consistency(&trial, err);
+    if (is_valid && !caller->is_operator) {
+        ledger_link(&trial);
+        is_valid = coordinators_check(ledger, &trial, command, caller->uid, err);
+    }
     ledger_free(&trial);
     return is_valid;
 }
 
 static void save_association(struct core *core, const struct association *association, bool kept)
 {
-    AUTO_FREE char *key = ledger_association_key(association->account, association->uid);
+    AUTO_FREE char *key = ledger_association_key(association);
     tables_save_entry(core, &association_type, key, kept ? association : NULL);
 }
 
@@ -193,6 +217,15 @@ static void save(struct core *core, const struct account_command *command)
         tables_save_entry(core, &qos_type, qos->name, qos);
 }
 
+static bool is_coordinator(const struct ledger *ledger, uint32_t uid)
+{
+    map_each (entry, &ledger->assocs) {
+        if (u32s_contain(&((const struct live_association *)entry->value)->record->coordinators, uid))
+            return true;
+    }
+    return false;
+}
+
 bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller *caller,
                           const struct account_command *command, struct error *err)
 {
@@ -200,19 +233,24 @@ bool core_change_accounts(struct core *core, int64_t now_ms, const struct caller
     tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
     ledger_link(ledger);
-    if (!caller_check_operator(caller, "change accounts and QOS", err))
+    if (!is_coordinator(ledger, caller->uid) &&
+        !caller_check_operator(caller, "change accounts and QOS", err))
         return false;
     if (command->revision != ledger->revision)
         return error_set(err, ERR_BUSY, "the accounts were changed meanwhile; give the command again");
     if (!check_records(command, err) || !check_drops(core, command, err) ||
-        !check_on_a_copy(ledger, command, err))
+        !check_on_a_copy(ledger, caller, command, err))
         return false;
     vector_each (reset, &command->reset)
-        ledger_reset_usage(ledger, ledger_find_association(ledger, reset->account, reset->uid), NULL);
+        ledger_reset_usage(ledger, ledger_find_record(ledger, reset), NULL);
     vector_each (name, &command->reset_qos)
         ledger_reset_usage(ledger, NULL, ledger_find_qos(ledger, *name));
     apply(ledger, command);
     save(core, command);
+    vector_each (record, &command->put_usage)
+        ledger_replace_usage(ledger, record);
+    if (command->put_usage.count)
+        ledger_decay(ledger, now_ms, core->config->policy.half_life_s);
     ledger_link(ledger);
     ledger->revision++;
     core->policy->budget_check_ms = maybe_of(now_ms);
@@ -226,20 +264,21 @@ static int compare_associations(const void *a, const void *b)
                              *right = (*(const struct live_association *const *)b)->record;
     if (left->uid.set != right->uid.set)
         return left->uid.set ? -1 : 1;
-    return left->uid.set ? COMPARE(left->uid.value, right->uid.value) : strcmp(left->account, right->account);
+    int order =
+        left->uid.set ? COMPARE(left->uid.value, right->uid.value) : strcmp(left->account, right->account);
+    return order ? order : strcmp(text_or(left->partition, ""), text_or(right->partition, ""));
 }
 
 static void list_assoc(const struct live_association *assoc, int64_t now_ms, struct arena *arena,
                        association_usage_vector *associations)
 {
     const struct usage_sum *sum = &assoc->sum;
-    arena_push(
-        arena, associations,
-        (struct association_usage){ *assoc->record,
-                                    assoc->implied,
-                                    (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
-                                    (uint32_t)((1 - assoc->rank) * 1e6 + 0.5),
-                                    { accrual_at(sum->cpu_ms, now_ms), usage_sum_gpu_ms(sum, now_ms) } });
+    arena_push(arena, associations,
+               (struct association_usage){ *assoc->record, assoc->implied,
+                                           (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
+                                           (uint32_t)((1 - assoc->rank) * 1e6 + 0.5),
+                                           usage_sum_spending(arena, sum, SPENT_OR_PROMISED, now_ms),
+                                           usage_sum_spending(arena, sum, STILL_TO_SPEND, now_ms) });
     VECTOR(const struct live_association *) children = { 0 };
     vector_each (child, &assoc->children)
         arena_push(arena, &children, *child);

@@ -89,7 +89,9 @@ bool admission_settle_membership(const struct core *core, struct job_spec *spec,
                                  struct error *err)
 {
     const char *account = spec->account, *qos = spec->qos;
-    if (!membership_settle(&core->policy->ledger, core->config->policy.members_only, spec, arena, err))
+    const struct live_partition *usual = inventory_find_partition(&core->inventory, NULL);
+    if (!membership_settle(&core->policy->ledger, core->config->policy.members_only,
+                           usual ? usual->settings.name : NULL, spec, arena, err))
         return false;
     /* What a job gains by growing counts under that job's own account and QOS, not under new defaults. */
     return !spec->grows || (text_equal(account, spec->account) && text_equal(qos, spec->qos)) ||
@@ -200,7 +202,7 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
                                        demand_size(demand),
                                        new_tasks,
                                        core->now_ms };
-    struct maybe longest_s = quotas_longest_s(question.user_usage, question.in_partition);
+    struct maybe longest_s = quotas_longest_s(&question);
     bool may_cut = !spec->time_limit_s.set || demand->shortest_time_s <= maybe_or(longest_s, 0);
     if (may_cut && longest_s.set && longest_s.value && longest_s.value < demand->time_limit_s) {
         spec->time_limit_s = longest_s;
@@ -212,10 +214,12 @@ static bool check_quotas(struct core *core, struct queue *queue, struct job_spec
     quotas_check(&question, &scratch, &breaches);
     if (!breaches.count)
         return true;
-    bool of_count = breaches.items->quota.measure == MEASURE_SUBMITTED_JOBS;
+    const struct quota *quota = &breaches.items->quota;
     return error_set(err, ERR_QUOTA, "%s: %s; %s", quota_reason_name(breach_reason(breaches.items)),
                      breach_text(&scratch, breaches.items),
-                     of_count ? "wait for some jobs to end" : "ask for less, or use another account or QOS");
+                     quota->measure == MEASURE_SUBMITTED_JOBS ? "wait for some jobs to end"
+                     : quota->scope == SCOPE_MINIMUM          ? "ask for more, or use another QOS"
+                                                     : "ask for less, or use another account or QOS");
 }
 
 static void warn_of_unsized_gpus(const struct demand *demand, struct job_spec *spec, struct arena *arena)

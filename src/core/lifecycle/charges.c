@@ -24,22 +24,54 @@ static uint64_t weight_of(const struct host *host, const struct node_alloc *allo
     return MAX(alloc->cpus, MAX(for_gpus, for_memory));
 }
 
-static struct job_size job_size_of(const struct live_job *job)
+struct maybe charges_billing(struct core *core, const struct job_spec *spec,
+                             const struct allocation *allocation)
 {
-    struct job_size size = { .limit_s = job->record.time_limit_s };
+    const struct live_partition *partition =
+        inventory_find_partition(&core->inventory, allocation->partition);
+    if (!partition || !partition->settings.billing_weights)
+        return (struct maybe){ 0 };
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct job_size size = { .is_placed = true };
+    vector_each (alloc, &allocation->node_allocs) {
+        if (!alloc->on_user_node)
+            job_size_add_node(&scratch, &size, alloc,
+                              inventory_ensure_host(&core->inventory, alloc->node)->hardware);
+    }
+    return job_size_billing(&size, &spec->resources, partition->settings.billing_weights,
+                            core->config->policy.bills_largest);
+}
+
+/* The caller frees the result with job_size_free. */
+static struct job_size job_size_of(const struct live_job *job, const struct user_usage *user_usage)
+{
+    struct job_size size = { .limit_s = job->record.time_limit_s,
+                             .billing_thousandths = job->record.billing_thousandths,
+                             .is_placed = true,
+                             .usage_factor_millionths =
+                                 qos_usage_factor_millionths(user_usage->live_qos->record) };
     for (size_t i = 0; i < job->record.allocation->node_allocs.count; i++) {
         const struct node_use *use = &job->attempt->node_uses[i];
         /* A user's own node may claim any size, and the other users of the account must not pay for that. */
         if (use->alloc->on_user_node)
             continue;
-        size.nodes++;
-        size.cpus += use->alloc->cpus;
-        size.gpus += gres_count(&use->alloc->gres, "gpu", NULL);
-        size.share_thousandths += use->alloc->gpu_thousandths;
-        size.memory_bytes += use->alloc->memory_bytes;
+        job_size_add_node(NULL, &size, use->alloc, use->host ? use->host->hardware : NULL);
         size.weight += use->host ? weight_of(use->host, use->alloc) : use->alloc->cpus;
     }
+    /* A node's hardware may be replaced while the job runs. */
+    vector_each (kind, &size.gpu_kinds)
+        *kind = (struct gres){ "gpu", xstrdup(kind->type), kind->count, xstrdup(kind->model) };
     return size;
+}
+
+static void job_size_free(struct job_size *size)
+{
+    vector_each (kind, &size->gpu_kinds) {
+        free_const(kind->type);
+        free_const(kind->model);
+    }
+    vector_free(&size->gpu_kinds);
+    vector_free(&size->node_names);
 }
 
 static void add(const struct running_job *running, const struct usage_sum *sum, int sign)
@@ -59,9 +91,11 @@ static int64_t settled_ms(const struct job *job)
 
 static void add_run(const struct running_job *running, int sign)
 {
-    struct usage_sum sum =
-        usage_sum_of_run(&running->size, running->job->allocation->start_ms + settled_ms(running->job));
+    int64_t start_ms = running->job->allocation->start_ms;
+    struct usage_sum sum = usage_sum_of_run(&running->size, start_ms + settled_ms(running->job),
+                                            start_ms + 1000 * running->size.limit_s);
     add(running, &sum, sign);
+    usage_sum_clear(&sum);
 }
 
 void charges_set_measured(struct running_job *running, uint64_t measured_mb)
@@ -115,7 +149,7 @@ void charges_attach(struct core *core, struct live_job *job)
         .user_usage = planner_user_usage(queue),
         .in_partition = planner_user_usage_in(
             core->planner, queue, inventory_find_partition(&core->inventory, allocation->partition)),
-        .size = job_size_of(job),
+        .size = job_size_of(job, planner_user_usage(queue)),
     };
     if (running->in_partition)
         running->in_partition->users++;
@@ -126,7 +160,9 @@ void charges_attach(struct core *core, struct live_job *job)
     set_expected_end(core, running);
     if (allocation->preemption.by && allocation->preemption.mode != PREEMPT_SUSPEND)
         vector_push(&core->policy->in_grace, job->record.id);
-    if (!core->policy->budget_check_ms.set && charges_draw_on_budget(running))
+    if (!core->policy->budget_check_ms.set &&
+        (charges_draw_on_budget(running) ||
+         quotas_ease_with_time(running->user_usage, running->in_partition)))
         core->policy->budget_check_ms = maybe_of(core->now_ms + BUDGET_CHECK_MS);
 }
 
@@ -138,6 +174,7 @@ void charges_detach(struct core *core, struct live_job *job)
         running->in_partition->users--;
     planner_remove_running_job(core->planner, running);
     planner_release_queue(core->planner, running->queue);
+    job_size_free(&running->size);
     free(running);
 }
 
@@ -157,29 +194,17 @@ void charges_follow(struct core *core, struct live_job *job)
         set_expected_end(core, running);
 }
 
-static void spend(struct spending *spending, const struct usage_sum *sum)
-{
-    spending->cpu_ms += sum->cpu_ms.base;
-    spending->gpu_ms += sum->gpu_ms.base;
-}
-
 void charges_settle(struct core *core, struct live_job *job)
 {
     const struct running_job *running = job->attempt->running;
     struct user_usage *user_usage = running->user_usage;
     uint64_t ran_ms = (uint64_t)MAX(job_elapsed_ms(&job->record, core->now_ms) - settled_ms(&job->record), 0);
-    const struct usage_sum used = { .cpu_ms.base = running->size.cpus * ran_ms,
-                                    .gpu_ms.base = running->size.gpus * ran_ms +
-                                                   running->size.share_thousandths * ran_ms / WHOLE_GPU,
-                                    .ended_usage_ms = (double)running->size.weight * (double)ran_ms };
+    struct usage_sum used = usage_sum_of_past(&running->size, ran_ms);
     add(running, &used, 1);
-    spend(&user_usage->record.of_account, &used);
-    spend(&user_usage->record.of_qos, &used);
+    usage_sum_clear(&used);
     ledger_touch(&core->policy->ledger, user_usage);
-    if (running->in_partition) {
-        spend(&running->in_partition->record.of_qos, &used);
+    if (running->in_partition)
         ledger_touch(&core->policy->ledger, running->in_partition);
-    }
     /* Only a job that ran to its own end helps to predict the run time of the user's next job. */
     enum job_state state = job->record.state;
     if (state == JOB_COMPLETED || state == JOB_FAILED || state == JOB_TIMEOUT) {

@@ -4,7 +4,8 @@
 
 #include "core/lifecycle/state.h"
 
-/* How often running jobs with no time limit are checked against their budgets. */
+/* How often running jobs with no time limit are checked against their budgets, and jobs that wait for
+ * GrpTRESRunMins are tried again. */
 enum {
     BUDGET_CHECK_MS = 10 * 1000
 };
@@ -16,6 +17,9 @@ void charges_set_measured(struct running_job *running, uint64_t measured_mb);
 /* Returns whether the job has no time limit and runs under a budget, so that the budget may run out while the
  * job runs. */
 bool charges_draw_on_budget(const struct running_job *running);
+/* Returns the job's `billing_thousandths` for this allocation. */
+struct maybe charges_billing(struct core *core, const struct job_spec *spec,
+                             const struct allocation *allocation);
 /* Starts to count an attempt that has started. charges_detach stops counting it. */
 void charges_attach(struct core *core, struct live_job *job);
 void charges_detach(struct core *core, struct live_job *job);

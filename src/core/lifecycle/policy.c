@@ -58,12 +58,17 @@ static bool is_overdrawn(const struct core *core, const struct running_job *runn
     return overdrawn;
 }
 
-/* Stops the jobs with no time limit whose budget has run out. */
+/* Stops the jobs with no time limit whose budget has run out. Running jobs also free their GrpTRESRunMins as
+ * time passes, without any event that would start a round. */
 static void check_budgets(struct core *core)
 {
     core->policy->budget_check_ms.set = false;
     list_each (link, planner_running_jobs(core->planner)) {
         const struct running_job *running = CONTAINER_OF(link, struct running_job, link);
+        if (quotas_ease_with_time(running->user_usage, running->in_partition)) {
+            core->plan_due = true;
+            core->policy->budget_check_ms = maybe_of(core->now_ms + BUDGET_CHECK_MS);
+        }
         if (running->job->state == JOB_COMPLETING || !charges_draw_on_budget(running))
             continue;
         if (is_overdrawn(core, running))
@@ -107,8 +112,9 @@ void policy_save(struct core *core)
 {
     struct ledger *ledger = &core->policy->ledger;
     vector_each (user_usage, &ledger->unsaved) {
-        struct usage_record record = user_usage_export(*user_usage);
-        AUTO_FREE char *key = ledger_user_usage_key(record.uid, record.account, record.qos);
+        AUTO_ARENA struct arena scratch = { 0 };
+        struct usage_record record = user_usage_export(&scratch, *user_usage);
+        AUTO_FREE char *key = ledger_user_usage_key(&record);
         tables_save_entry(core, &usage_record_type, key, &record);
         (*user_usage)->unsaved = false;
     }

@@ -13,8 +13,7 @@ struct shape queueing_shape_of(const struct job_spec *spec)
 struct queue *queueing_acquire_queue(struct core *core, const struct job_spec *spec)
 {
     struct shape shape = queueing_shape_of(spec);
-    return planner_acquire_queue(
-        core->planner, &shape, ledger_user_usage(&core->policy->ledger, spec->uid, spec->account, spec->qos));
+    return planner_acquire_queue(core->planner, &shape, ledger_job_usage(&core->policy->ledger, spec));
 }
 
 void queueing_withdraw(struct live_job *job)
@@ -32,6 +31,7 @@ void queueing_apply_demand(struct live_job *job, const struct demand *demand)
     job->record.time_limit_s = demand->time_limit_s;
     job->record.memory = demand->memory;
     job->record.node_count = demand->node_count;
+    job->record.billing_thousandths = demand->billing_thousandths;
 }
 
 void queueing_refit(struct core *core, struct live_job *job)

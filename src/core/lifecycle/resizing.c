@@ -28,6 +28,7 @@ static void replace_run(struct core *core, struct live_job *job, struct allocati
     allocation.site_before_resize = job_has_used_user_node(&job->record) ? &on_site_nodes : NULL;
     charges_settle(core, job);
     attempts_detach(core, job);
+    job->record.billing_thousandths = charges_billing(core, job->record.spec, &allocation);
     attempts_attach(core, job, &allocation);
     job->record.node_count = (uint32_t)allocation.node_allocs.count;
     core->plan_due = true;

@@ -2,6 +2,7 @@
 
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
+#include "core/lifecycle/charges.h"
 #include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
@@ -51,6 +52,7 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
     job->record.state = JOB_RUNNING;
     job->record.reason = REASON_NONE;
     job->record.node_count = (uint32_t)allocation.node_allocs.count;
+    job->record.billing_thousandths = charges_billing(core, spec, &allocation);
     attempts_attach(core, job, &allocation);
     tables_touch_job(core, job);
 

@@ -46,8 +46,8 @@ static struct memory_limit partition_cap(const struct core *core, const struct n
  * that reserve none share this amount. */
 static uint64_t unreserved_mb(const struct memory_quota *quota, const struct running_job *running)
 {
-    return amount_less(quota->max_mb, quota->sum
-                                          ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
+    uint64_t max_mb = number_multiply(quota->max_mb, quota->is_per_node ? running->size.nodes : 1);
+    return amount_less(max_mb, quota->sum ? quota->sum->taken[MEASURE_MEMORY_MB] - quota->sum->measured_mb
                                           : running->size.memory_bytes / MIB);
 }
 

@@ -162,6 +162,45 @@ static bool check_fit(struct arena *arena, struct demand *demand, struct error *
     return unsatisfiable_explain(demand, err);
 }
 
+static void note_gpu_kinds(struct arena *arena, const struct host *host, struct demand *demand)
+{
+    vector_each (gres, &host->hardware->gres) {
+        if (gres_suits(gres, &(struct gres){ "gpu", demand->asked->gpu_type }))
+            gpu_kinds_ensure(arena, &demand->gpu_kinds, gres);
+    }
+}
+
+static const char *intern_text(struct inventory *inventory, const char *text)
+{
+    return text ? inventory_intern(inventory, text, strlen(text) + 1) : NULL;
+}
+
+static void settle_gpu_kinds(struct arena *arena, struct inventory *inventory, struct demand *demand)
+{
+    if (!demand->total.gpus && !demand->share_thousandths)
+        return;
+    vector_each (host, &demand->required)
+        note_gpu_kinds(arena, *host, demand);
+    for (size_t i = 0; demand->required.count < demand->max_nodes && i < demand->choices.count; i++) {
+        host_set_each (host, inventory, demand->choices.items[i])
+            note_gpu_kinds(arena, host, demand);
+    }
+    gres_vector *kinds = &demand->gpu_kinds;
+    vector_each (kind, kinds)
+        *kind = (struct gres){ "gpu", intern_text(inventory, kind->type), 0,
+                               intern_text(inventory, kind->model) };
+    *kinds = (gres_vector){ inventory_intern(inventory, kinds->items, kinds->count * sizeof *kinds->items),
+                            kinds->count };
+}
+
+static struct job_size billed(const struct demand *demand, struct job_size size)
+{
+    size.billing_thousandths =
+        job_size_billing(&size, demand->asked, demand->partition->settings.billing_weights,
+                         demand->inventory->config->policy.bills_largest);
+    return size;
+}
+
 bool demand_work_out(struct arena *arena, struct inventory *inventory, const struct shape *shape,
                      const char *partition, struct demand *demand, struct error *err)
 {
@@ -177,29 +216,42 @@ bool demand_work_out(struct arena *arena, struct inventory *inventory, const str
     struct node_lists lists;
     settle_defaults(demand);
     settle_tasks(demand);
-    return unsatisfiable_check_names(inventory, demand->asked, err) &&
-           selection_read_lists(arena, inventory, demand->asked, &lists, err) &&
-           settle_time(shape, demand, err) && settle_node_counts(demand, lists.listed_count, err) &&
-           selection_settle(arena, inventory, &lists, demand, err) && check_fit(arena, demand, err);
+    if (!unsatisfiable_check_names(inventory, demand->asked, err) ||
+        !selection_read_lists(arena, inventory, demand->asked, &lists, err) ||
+        !settle_time(shape, demand, err) || !settle_node_counts(demand, lists.listed_count, err) ||
+        !selection_settle(arena, inventory, &lists, demand, err) || !check_fit(arena, demand, err))
+        return false;
+    settle_gpu_kinds(arena, inventory, demand);
+    demand->billing_thousandths = billed(demand, demand_size(demand)).billing_thousandths;
+    return true;
 }
 
 struct job_size demand_size(const struct demand *demand)
 {
-    return (struct job_size){ demand->total.cpus,       demand->total.gpus,   demand->total.memory_bytes,
-                              demand->node_count,       demand->time_limit_s, demand->total.cpus,
-                              demand->share_thousandths };
+    return (struct job_size){ demand->total.cpus,          demand->total.gpus,
+                              demand->total.memory_bytes,  demand->node_count,
+                              demand->time_limit_s,        demand->share_thousandths,
+                              demand->billing_thousandths, .gpu_kinds = demand->gpu_kinds };
 }
 
 struct job_size demand_size_as_placed(const struct demand *demand, const struct placement *placement)
 {
     struct amounts total = placement_total(placement);
-    return (struct job_size){ total.cpus,
-                              total.gpus,
-                              total.memory_bytes,
-                              placement->count,
-                              demand->time_limit_s,
-                              total.cpus,
-                              shares_of(demand, placement, CAPACITY_FREE) };
+    return billed(demand,
+                  (struct job_size){ total.cpus, total.gpus, total.memory_bytes, placement->count,
+                                     demand->time_limit_s, shares_of(demand, placement, CAPACITY_FREE),
+                                     .gpu_kinds = demand->gpu_kinds });
+}
+
+struct job_size demand_size_in_detail(struct arena *arena, const struct demand *demand,
+                                      const struct placement *placement)
+{
+    struct job_size size = { .limit_s = demand->time_limit_s, .is_placed = true };
+    vector_each (placed, placement) {
+        struct node_alloc alloc = placement_alloc(arena, demand, placed);
+        job_size_add_node(arena, &size, &alloc, placed->host->hardware);
+    }
+    return billed(demand, size);
 }
 
 bool demand_allows(const struct demand *demand, const struct host *host)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/planner/inventory.h"
-#include "core/policy/job_size.h"
+#include "model/job_size.h"
 
 /* A shape is everything about a job that decides where the job can run. One user's jobs of one shape share a
  * queue. */
@@ -46,6 +46,8 @@ struct demand {
     uint32_t node_count;        /* How many nodes the job would get on an idle cluster. */
     struct amounts total;       /* What the job would get on those nodes together. */
     uint64_t share_thousandths; /* The total of its shares of GPUs on those nodes. */
+    gres_vector gpu_kinds;      /* The kinds of GPU that the job could get. */
+    struct maybe billing_thousandths;
 };
 
 /* Works out the shape's demand in the partition. If the partition could never run the shape, returns false,
@@ -57,5 +59,8 @@ struct job_size demand_size(const struct demand *demand);
 struct placement;
 /* Returns the size that the job would have on nodes that are free now. */
 struct job_size demand_size_as_placed(const struct demand *demand, const struct placement *placement);
+/* Does the same, and also names the nodes and counts each kind of GPU, which takes longer. */
+struct job_size demand_size_in_detail(struct arena *arena, const struct demand *demand,
+                                      const struct placement *placement);
 /* Returns whether the job's node lists and constraints allow this host. */
 bool demand_allows(const struct demand *demand, const struct host *host);

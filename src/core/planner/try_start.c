@@ -71,20 +71,30 @@ void try_start_quotas(struct planner *planner, const struct queue *queue, const 
     quotas_check(&question, arena, breaches);
 }
 
-static bool within_quotas(struct planner *planner, const struct queue *queue, const struct demand *demand,
-                          struct job_size size, int64_t now_ms)
+static breach_vector breaches_of(struct planner *planner, const struct queue *queue,
+                                 const struct demand *demand, struct job_size size, int64_t now_ms,
+                                 struct arena *arena)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches = { 0 };
-    try_start_quotas(planner, queue, demand, size, 1, now_ms, &scratch, &breaches);
-    return !breaches.count;
+    try_start_quotas(planner, queue, demand, size, 1, now_ms, arena, &breaches);
+    return breaches;
+}
+
+static bool are_avoidable(const breach_vector *breaches)
+{
+    vector_each (breach, breaches) {
+        if (!breach->is_avoidable)
+            return false;
+    }
+    return true;
 }
 
 bool try_start_is_open(struct planner *planner, const struct queue *queue, const struct demand *demand,
                        int64_t now_ms)
 {
+    AUTO_ARENA struct arena scratch = { 0 };
     return try_start_obstacle(queue, demand, now_ms) == REASON_NONE &&
-           within_quotas(planner, queue, demand, demand_size(demand), now_ms);
+           !breaches_of(planner, queue, demand, demand_size(demand), now_ms, &scratch).count;
 }
 
 static bool place(struct planner *planner, const struct queue *queue, const struct demand *demand,
@@ -135,7 +145,52 @@ static void cut_to_reservation(struct demand *demand, int64_t now_ms)
 static bool affordable(struct planner *planner, const struct queue *queue, const struct demand *demand,
                        const struct placement *placement, int64_t now_ms)
 {
-    return within_quotas(planner, queue, demand, demand_size_as_placed(demand, placement), now_ms);
+    AUTO_ARENA struct arena scratch = { 0 };
+    breach_vector breaches =
+        breaches_of(planner, queue, demand, demand_size_as_placed(demand, placement), now_ms, &scratch);
+    if (breaches.count && are_avoidable(&breaches))
+        breaches = breaches_of(planner, queue, demand, demand_size_in_detail(&scratch, demand, placement),
+                               now_ms, &scratch);
+    return !breaches.count;
+}
+
+/* Removes from the set the hosts on which the job could cause the breach. A quota on nodes may have room for
+ * some of the new nodes in `tried`. */
+static void avoid(const struct inventory *inventory, const struct breach *breach,
+                  const struct placement *tried, host_set *hosts)
+{
+    const struct quota *quota = &breach->quota;
+    host_set_each (host, inventory, hosts) {
+        if (quota->measure == MEASURE_NODES)
+            host_set_put(hosts, host, map_get_text(&breach->sum->nodes, host_name(host)));
+        else if (quota->gpu_type)
+            host_set_put(hosts, host, !gres_count(&host->hardware->gres, "gpu", quota->gpu_type));
+    }
+    uint64_t room = quota->measure == MEASURE_NODES ? quota->max - MIN(breach->used, quota->max) : 0;
+    vector_each (placed, tried) {
+        if (room && !map_get_text(&breach->sum->nodes, host_name(placed->host))) {
+            host_set_put(hosts, placed->host, true);
+            room--;
+        }
+    }
+}
+
+/* Returns the demand with only the nodes on which the job avoids the breaches. */
+static struct demand narrowed(struct arena *arena, const struct demand *demand, const breach_vector *breaches,
+                              const struct placement *tried)
+{
+    struct demand narrow = *demand;
+    narrow.choices.count = narrow.choices.capacity = 0;
+    narrow.choices.items = NULL;
+    vector_each (choice, &demand->choices) {
+        host_set *hosts = arena_copy(arena, *choice, demand->inventory->set_words * sizeof *hosts);
+        vector_each (breach, breaches)
+            avoid(demand->inventory, breach, tried, hosts);
+        for (size_t i = 0; i < demand->inventory->set_words; i++)
+            hosts[i] &= (*choice)[i];
+        arena_push(arena, &narrow.choices, hosts);
+    }
+    return narrow;
 }
 
 static enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
@@ -154,16 +209,34 @@ static enum try_result try_start_in(struct planner *planner, const struct queue 
     return TRY_PLACED;
 }
 
+/* Tries a job that is within its quotas only on some nodes. If it cannot start now, it waits for the quotas,
+ * and so gets no backfill slot. */
+static enum try_result try_start_avoiding(struct planner *planner, const struct queue *queue,
+                                          const struct demand *demand, const breach_vector *breaches,
+                                          int64_t now_ms, struct arena *arena, struct proposal *proposal)
+{
+    enum try_result result = try_start_in(planner, queue, *demand, now_ms, arena, proposal);
+    if (result == TRY_NOT_ALLOWED)
+        result = try_start_in(planner, queue, narrowed(arena, demand, breaches, &proposal->placement), now_ms,
+                              arena, proposal);
+    return result == TRY_PLACED ? TRY_PLACED : TRY_NOT_ALLOWED;
+}
+
 enum try_result try_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
                           struct arena *arena, struct proposal *proposal)
 {
     enum try_result best = TRY_NOT_ALLOWED;
     queue_refresh(planner, queue);
     vector_each (demand, &queue->class->demands) {
-        if (best == TRY_PLACED || !try_start_is_open(planner, queue, demand, now_ms))
+        if (best == TRY_PLACED || try_start_obstacle(queue, demand, now_ms) != REASON_NONE)
             continue;
-        enum try_result result =
-            known_full ? TRY_NO_CAPACITY : try_start_in(planner, queue, *demand, now_ms, arena, proposal);
+        breach_vector breaches = breaches_of(planner, queue, demand, demand_size(demand), now_ms, arena);
+        enum try_result result = TRY_NOT_ALLOWED;
+        if (!breaches.count)
+            result =
+                known_full ? TRY_NO_CAPACITY : try_start_in(planner, queue, *demand, now_ms, arena, proposal);
+        else if (!known_full && are_avoidable(&breaches))
+            result = try_start_avoiding(planner, queue, demand, &breaches, now_ms, arena, proposal);
         best = MAX(best, result);
     }
     return best;

@@ -17,12 +17,15 @@ static bool is_waiting(const struct live_association *user)
 /* This is an insertion sort, because a child seldom moves by more than one place. */
 static void sort_children(struct live_association *account, int64_t now_ms, struct user_counts *all)
 {
-    struct live_association **children = account->children.items;
-    for (size_t i = 0; i < account->children.count; i++) {
+    struct live_association **children = account->rivals.items;
+    for (size_t i = 0; i < account->rivals.count; i++) {
         struct live_association *child = children[i];
         uint32_t shares = child->record->shares;
         child->usage_per_share =
             shares ? (usage_sum_usage_ms(&child->sum, now_ms + ADVANCE_MS) + 1) / shares : (double)INFINITY;
+        /* A user with Fairshare=parent has no use of their own held against them. */
+        if (child->record->shares_parent)
+            child->usage_per_share = 0;
         size_t place = i;
         for (; place && children[place - 1]->usage_per_share > child->usage_per_share; place--)
             children[place] = children[place - 1];
@@ -40,7 +43,7 @@ static void rank_children(const struct live_association *account, const struct u
                           struct user_counts *ahead)
 {
     const struct live_association *previous = NULL;
-    vector_each (each, &account->children) {
+    vector_each (each, &account->rivals) {
         struct live_association *child = *each;
         if (!child->record->uid.set) {
             rank_children(child, all, ahead);

@@ -5,25 +5,37 @@
 
 static const struct qos default_qos = { .name = DEFAULT_QOS, .description = "Normal QOS default" };
 
-char *ledger_association_key(const char *account, struct maybe uid)
+char *ledger_association_key(const struct association *association)
 {
-    return uid.set ? xasprintf("%s %" PRId64, account, uid.value) : xstrdup(account);
+    const char *partition = association->partition;
+    return association->uid.set
+               ? xasprintf("%s %" PRId64 "%s%s", association->account, association->uid.value,
+                           partition ? " " : "", text_or(partition, ""))
+               : xstrdup(association->account);
 }
 
-/* A label may hold any character, so the key includes the account's length to stay unambiguous. */
-char *ledger_user_usage_key(uint32_t uid, const char *account, const char *qos)
+/* A label may hold any character, so the key includes lengths to stay unambiguous. */
+char *ledger_user_usage_key(const struct usage_record *record)
 {
-    account = text_or(account, "");
-    return xasprintf("%u %zu %s %s", uid, strlen(account), account, text_or(qos, ""));
+    const char *account = text_or(record->account, ""), *qos = text_or(record->qos, "");
+    if (!record->partition)
+        return xasprintf("%u %zu %s %s", record->uid, strlen(account), account, qos);
+    return xasprintf("in %zu %s %u %zu %s %s", strlen(record->partition), record->partition, record->uid,
+                     strlen(account), account, qos);
+}
+
+struct live_association *ledger_find_record(const struct ledger *ledger, const struct association *record)
+{
+    if (!record->account || strchr(record->account, ' '))
+        return NULL;
+    AUTO_FREE char *key = ledger_association_key(record);
+    return map_get_text(&ledger->assocs, key);
 }
 
 struct live_association *ledger_find_association(const struct ledger *ledger, const char *account,
                                                  struct maybe uid)
 {
-    if (!account || strchr(account, ' '))
-        return NULL;
-    AUTO_FREE char *key = ledger_association_key(account, uid);
-    return map_get_text(&ledger->assocs, key);
+    return ledger_find_record(ledger, &(struct association){ account, uid });
 }
 
 struct live_qos *ledger_find_qos(const struct ledger *ledger, const char *name)
@@ -34,7 +46,7 @@ struct live_qos *ledger_find_qos(const struct ledger *ledger, const char *name)
 static struct live_association *put_assoc(struct ledger *ledger, const struct association *record,
                                           bool implied)
 {
-    AUTO_FREE char *key = ledger_association_key(record->account, record->uid);
+    AUTO_FREE char *key = ledger_association_key(record);
     struct live_association *assoc = map_get_text(&ledger->assocs, key);
     if (!assoc)
         map_put_text(&ledger->assocs, key, assoc = xcalloc(1, sizeof *assoc));
@@ -48,15 +60,30 @@ static void live_association_free(void *pointer)
 {
     struct live_association *assoc = pointer;
     vector_free(&assoc->children);
+    vector_free(&assoc->rivals);
+    usage_sum_clear(&assoc->sum);
     free(assoc->record);
     free(assoc);
 }
 
+/* Counting nodes costs time at each start, so a sum does it only if a quota needs that. */
+static bool limits_nodes(const quota_vector *quotas, enum quota_scope scope)
+{
+    return quota_find(quotas, (struct quota){ scope, MEASURE_NODES }).set;
+}
+
+static void usage_sum_free(void *sum)
+{
+    usage_sum_clear(sum);
+    free(sum);
+}
+
 static void live_qos_clear(struct live_qos *live_qos)
 {
-    live_qos->sum = (struct usage_sum){ 0 };
-    map_free(&live_qos->by_user, free);
-    map_free(&live_qos->by_account, free);
+    usage_sum_clear(&live_qos->sum);
+    live_qos->sum.counts_nodes = limits_nodes(&live_qos->record->quotas, SCOPE_GROUP);
+    map_free(&live_qos->by_user, usage_sum_free);
+    map_free(&live_qos->by_account, usage_sum_free);
 }
 
 static void live_qos_free(void *pointer)
@@ -72,7 +99,10 @@ static void user_usage_free(void *pointer)
     struct user_usage *user_usage = pointer;
     free_const(user_usage->record.account);
     free_const(user_usage->record.qos);
+    free_const(user_usage->record.partition);
     vector_free(&user_usage->record.runs);
+    usage_sum_clear(&user_usage->for_account);
+    usage_sum_clear(&user_usage->for_qos);
     free(user_usage);
 }
 
@@ -104,7 +134,7 @@ void ledger_put_association(struct ledger *ledger, const struct association *ass
 
 void ledger_drop_association(struct ledger *ledger, const struct association *association)
 {
-    AUTO_FREE char *key = ledger_association_key(association->account, association->uid);
+    AUTO_FREE char *key = ledger_association_key(association);
     struct live_association *assoc = map_get_text(&ledger->assocs, key);
     map_put_text(&ledger->assocs, key, NULL);
     if (assoc)
@@ -137,6 +167,20 @@ static void attach(struct live_association *assoc, struct live_association *pare
     vector_push(&parent->children, assoc);
 }
 
+/* Needs the whole chain of the association's parents. */
+static void inherit(struct live_association *assoc)
+{
+    const struct live_association *setter = assoc;
+    while (setter && !setter->record->priority.set)
+        setter = setter->parent;
+    assoc->priority = setter ? setter->record->priority.value : 0;
+    struct live_association *above = assoc->parent;
+    while (above && above->parent && above->record->shares_parent)
+        above = above->parent;
+    if (above && (assoc->record->uid.set || !assoc->record->shares_parent))
+        vector_push(&above->rivals, assoc);
+}
+
 static struct usage_sum *usage_sum_in(struct map *sums, const void *key, size_t key_size)
 {
     struct usage_sum *sum = map_get(sums, key, key_size);
@@ -164,14 +208,21 @@ static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage
     struct live_association *account = ledger_find_association(ledger, record->account, (struct maybe){ 0 });
     account = account ? account : ledger->root;
     struct association member = { account->record->account, maybe_of(record->uid), .shares = 1 };
-    user_usage->member = ledger_find_association(ledger, member.account, member.uid);
+    user_usage->member = ledger_find_record(
+        ledger, &(struct association){ member.account, member.uid, .partition = record->partition });
     if (!user_usage->member)
+        user_usage->member = ledger_find_record(ledger, &member);
+    if (!user_usage->member) {
         attach(user_usage->member = put_assoc(ledger, &member, true), account);
+        inherit(user_usage->member);
+    }
 
     struct live_qos *live_qos = ledger_find_qos(ledger, record->qos);
     user_usage->live_qos = live_qos = live_qos ? live_qos : ledger_find_qos(ledger, DEFAULT_QOS);
     user_usage->qos_user_sum = usage_sum_in(&live_qos->by_user, &record->uid, sizeof record->uid);
     user_usage->qos_account_sum = usage_sum_in(&live_qos->by_account, member.account, strlen(member.account));
+    user_usage->qos_user_sum->counts_nodes = limits_nodes(&live_qos->record->quotas, SCOPE_USER);
+    user_usage->qos_account_sum->counts_nodes = limits_nodes(&live_qos->record->quotas, SCOPE_ACCOUNT);
     add_to_associations(user_usage, &user_usage->for_account, 1);
     add_to_qos(user_usage, &user_usage->for_qos, 1);
 }
@@ -193,8 +244,9 @@ static void link_associations(struct ledger *ledger)
     VECTOR(struct live_association *) orphans = { 0 };
     map_each (entry, &ledger->assocs) {
         struct live_association *assoc = entry->value;
-        assoc->children.count = 0;
-        assoc->sum = (struct usage_sum){ 0 };
+        assoc->children.count = assoc->rivals.count = 0;
+        usage_sum_clear(&assoc->sum);
+        assoc->sum.counts_nodes = limits_nodes(&assoc->record->quotas, SCOPE_GROUP);
     }
     map_each (entry, &ledger->assocs) {
         struct live_association *assoc = entry->value;
@@ -208,6 +260,7 @@ static void link_associations(struct ledger *ledger)
             vector_push(&orphans, assoc);
         else
             attach(assoc, parent ? parent : ledger->root);
+        ledger->has_partition_members |= record->partition != NULL;
         ledger->account_count += !record->uid.set;
         if (record->uid.set && !assoc->implied)
             offer_as_default(ledger, assoc);
@@ -215,6 +268,8 @@ static void link_associations(struct ledger *ledger)
     vector_each (orphan, &orphans)
         ledger_drop_association(ledger, (*orphan)->record);
     vector_free(&orphans);
+    map_each (entry, &ledger->assocs)
+        inherit(entry->value);
 }
 
 void ledger_link(struct ledger *ledger)
@@ -222,6 +277,7 @@ void ledger_link(struct ledger *ledger)
     if (!ledger->unlinked)
         return;
     ledger->account_count = 0;
+    ledger->has_partition_members = false;
     ledger->qos_count = ledger->qos_by_name.count - 1;
     map_free(&ledger->default_accounts, NULL);
     link_associations(ledger);
@@ -232,20 +288,25 @@ void ledger_link(struct ledger *ledger)
     ledger->unlinked = false;
 }
 
+static void set_past_use(struct user_usage *user_usage, const struct usage_record *record)
+{
+    user_usage->record.as_of_ms = record->as_of_ms;
+    user_usage->for_account.ended_usage_ms = (double)record->usage_ms;
+    usage_sum_set_spent(&user_usage->for_account, &record->of_account);
+    usage_sum_set_spent(&user_usage->for_qos, &record->of_qos);
+}
+
 static struct user_usage *add_user_usage(struct ledger *ledger, const struct usage_record *record)
 {
-    AUTO_FREE char *key = ledger_user_usage_key(record->uid, record->account, record->qos);
+    AUTO_FREE char *key = ledger_user_usage_key(record);
     struct user_usage *user_usage = xmalloc(sizeof *user_usage);
     *user_usage = (struct user_usage){
         .record = { record->uid, xstrdup(record->account), xstrdup(record->qos),
-                    .as_of_ms = record->as_of_ms },
-        .for_account = { .cpu_ms.base = record->of_account.cpu_ms,
-                         .gpu_ms.base = record->of_account.gpu_ms,
-                         .ended_usage_ms = (double)record->usage_ms },
-        .for_qos = { .cpu_ms.base = record->of_qos.cpu_ms, .gpu_ms.base = record->of_qos.gpu_ms },
+                    .partition = xstrdup(record->partition) },
+        .for_account.counts_nodes = true,
+        .for_qos.counts_nodes = true,
     };
-    user_usage->record.of_account = record->of_account;
-    user_usage->record.of_qos = record->of_qos;
+    set_past_use(user_usage, record);
     vector_each (run, &record->runs)
         vector_push(&user_usage->record.runs, *run);
     map_put_text(&ledger->user_usages, key, user_usage);
@@ -258,18 +319,44 @@ void ledger_restore_usage_record(struct ledger *ledger, const struct usage_recor
     ledger->unlinked = true;
 }
 
+static struct user_usage *find_user_usage(const struct ledger *ledger, const struct usage_record *record)
+{
+    AUTO_FREE char *key = ledger_user_usage_key(record);
+    return map_get_text(&ledger->user_usages, key);
+}
+
+void ledger_replace_usage(struct ledger *ledger, const struct usage_record *record)
+{
+    struct user_usage *user_usage = find_user_usage(ledger, record);
+    if (!user_usage)
+        user_usage = add_user_usage(ledger, &(struct usage_record){ record->uid, record->account, record->qos,
+                                                                    .partition = record->partition });
+    set_past_use(user_usage, record);
+    ledger_touch(ledger, user_usage);
+    ledger->unlinked = true;
+}
+
+static struct user_usage *ensure_user_usage(struct ledger *ledger, uint32_t uid, const char *account,
+                                            const char *qos, const char *partition)
+{
+    ledger_link(ledger);
+    const struct usage_record blank = { uid, account, qos, .as_of_ms = ledger->decayed_ms,
+                                        .partition = partition };
+    struct user_usage *user_usage = find_user_usage(ledger, &blank);
+    if (!user_usage)
+        link_user_usage(ledger, user_usage = add_user_usage(ledger, &blank));
+    return user_usage;
+}
+
 struct user_usage *ledger_user_usage(struct ledger *ledger, uint32_t uid, const char *account,
                                      const char *qos)
 {
-    ledger_link(ledger);
-    AUTO_FREE char *key = ledger_user_usage_key(uid, account, qos);
-    struct user_usage *user_usage = map_get_text(&ledger->user_usages, key);
-    if (!user_usage) {
-        user_usage = add_user_usage(
-            ledger, &(struct usage_record){ uid, account, qos, .as_of_ms = ledger->decayed_ms });
-        link_user_usage(ledger, user_usage);
-    }
-    return user_usage;
+    return ensure_user_usage(ledger, uid, account, qos, NULL);
+}
+
+struct user_usage *ledger_job_usage(struct ledger *ledger, const struct job_spec *spec)
+{
+    return ensure_user_usage(ledger, spec->uid, spec->account, spec->qos, spec->member_partition);
 }
 
 void user_usage_charge_account(struct user_usage *user_usage, const struct usage_sum *change, int sign)
@@ -291,19 +378,19 @@ void ledger_touch(struct ledger *ledger, struct user_usage *user_usage)
     user_usage->unsaved = true;
 }
 
-struct usage_record user_usage_export(const struct user_usage *user_usage)
+struct usage_record user_usage_export(struct arena *arena, const struct user_usage *user_usage)
 {
     struct usage_record record = user_usage->record;
     record.usage_ms = (uint64_t)user_usage->for_account.ended_usage_ms;
+    record.of_account = usage_sum_spending(arena, &user_usage->for_account, SPENT_BY_ENDED_JOBS, 0);
+    record.of_qos = usage_sum_spending(arena, &user_usage->for_qos, SPENT_BY_ENDED_JOBS, 0);
     return record;
 }
 
-static void forget_spending(struct usage_sum *sum, struct spending *spent)
+static void forget_spending(struct usage_sum *sum)
 {
-    sum->cpu_ms.base -= spent->cpu_ms;
-    sum->gpu_ms.base -= spent->gpu_ms;
+    usage_sum_set_spent(sum, &(struct spending){ 0 });
     sum->ended_usage_ms = 0;
-    *spent = (struct spending){ 0 };
 }
 
 void ledger_reset_usage(struct ledger *ledger, const struct live_association *assoc,
@@ -315,9 +402,9 @@ void ledger_reset_usage(struct ledger *ledger, const struct live_association *as
         while (above && above != assoc)
             above = above->parent;
         if (above)
-            forget_spending(&user_usage->for_account, &user_usage->record.of_account);
+            forget_spending(&user_usage->for_account);
         else if (user_usage->live_qos == live_qos)
-            forget_spending(&user_usage->for_qos, &user_usage->record.of_qos);
+            forget_spending(&user_usage->for_qos);
         else
             continue;
         ledger_touch(ledger, user_usage);
@@ -349,27 +436,19 @@ static bool qos_is_label(const struct ledger *ledger, const char *qos)
     return *text_or(qos, "") && !ledger_find_qos(ledger, qos);
 }
 
-static void add_spending(struct spending *sum, struct spending part)
-{
-    sum->cpu_ms += part.cpu_ms;
-    sum->gpu_ms += part.gpu_ms;
-}
-
 /* Merges the usage into the same user's usage without the labels, and returns the key of the removed record.
  * Both belong to the same association and QOS, so the sums of those do not change. */
 static const char *merge_into_unlabelled(struct ledger *ledger, struct user_usage *user_usage,
                                          struct arena *arena)
 {
     const struct usage_record *record = &user_usage->record;
-    struct user_usage *target = ledger_user_usage(
+    struct user_usage *target = ensure_user_usage(
         ledger, record->uid, account_is_label(ledger, record->account) ? NULL : record->account,
-        qos_is_label(ledger, record->qos) ? NULL : record->qos);
+        qos_is_label(ledger, record->qos) ? NULL : record->qos, record->partition);
     usage_sum_add(&target->for_account, &user_usage->for_account, 1);
     usage_sum_add(&target->for_qos, &user_usage->for_qos, 1);
-    add_spending(&target->record.of_account, record->of_account);
-    add_spending(&target->record.of_qos, record->of_qos);
     ledger_touch(ledger, target);
-    AUTO_FREE char *key = ledger_user_usage_key(record->uid, record->account, record->qos);
+    AUTO_FREE char *key = ledger_user_usage_key(record);
     map_put_text(&ledger->user_usages, key, NULL);
     user_usage_free(user_usage);
     return arena_strdup(arena, key);

@@ -16,7 +16,11 @@ struct live_association {
      * it. */
     bool implied;
     struct live_association *parent;
-    VECTOR(struct live_association *) children; /* fair_share_rank puts the least usage per share first. */
+    VECTOR(struct live_association *) children;
+    /* These compete for the account's fair share. They are its children, except that a child account with
+     * Fairshare=parent is replaced by its own. fair_share_rank puts the least usage per share first. */
+    VECTOR(struct live_association *) rivals;
+    int64_t priority; /* The association's own Priority, or else the one that it inherits. */
     struct usage_sum sum;
     double usage_per_share;
     /* A user's ranks run from 0 to just below 1. `rank` is the fraction of all users who go before this user,
@@ -30,9 +34,9 @@ struct live_qos {
     struct map by_user, by_account; /* The values of both maps are struct usage_sum. */
 };
 
-/* The usage of all the jobs of one user that name the same account and QOS. */
+/* The usage of all the jobs of one user that name the same account and QOS, and have the same association. */
 struct user_usage {
-    /* The record owns what it points to. Its usage and spending count only ended jobs. */
+    /* The record owns what it points to. Its usage and spending are kept in the two sums instead. */
     struct usage_record record;
     struct usage_sum for_account, for_qos;
     uint64_t ended_jobs; /* How many of these jobs have ended. */
@@ -52,6 +56,7 @@ struct ledger {
     struct map default_accounts;     /* Maps a uid to the user's default association. */
     uint64_t revision;               /* Identifies the present state of the definitions. */
     bool unlinked;                   /* The definitions have changed since the sums were made. */
+    bool has_partition_members;      /* Some association holds for only one partition. */
     int64_t decayed_ms;
     VECTOR(struct user_usage *) unsaved;
 };
@@ -60,8 +65,11 @@ void ledger_init(struct ledger *ledger, uint64_t revision);
 void ledger_free(struct ledger *ledger);
 
 /* Returns an association's key, which the ledger and the store both use. The caller frees the key. */
-char *ledger_association_key(const char *account, struct maybe uid);
-char *ledger_user_usage_key(uint32_t uid, const char *account, const char *qos);
+char *ledger_association_key(const struct association *association);
+char *ledger_user_usage_key(const struct usage_record *record);
+/* Finds the association that has the record's account, user and partition. */
+struct live_association *ledger_find_record(const struct ledger *ledger, const struct association *record);
+/* Finds an account, or a user's association that holds for every partition. */
 struct live_association *ledger_find_association(const struct ledger *ledger, const char *account,
                                                  struct maybe uid);
 struct live_qos *ledger_find_qos(const struct ledger *ledger, const char *name);
@@ -70,6 +78,9 @@ struct live_qos *ledger_find_qos(const struct ledger *ledger, const char *name);
 struct user_usage *ledger_user_usage(struct ledger *ledger, uint32_t uid, const char *account,
                                      const char *qos);
 
+/* Does the same for a job, which may run under an association for one partition. */
+struct user_usage *ledger_job_usage(struct ledger *ledger, const struct job_spec *spec);
+
 /* These functions change the definitions. The caller must check each change first, and call ledger_link
  * afterwards. */
 void ledger_put_association(struct ledger *ledger, const struct association *association);
@@ -77,6 +88,8 @@ void ledger_drop_association(struct ledger *ledger, const struct association *as
 void ledger_put_qos(struct ledger *ledger, const struct qos *qos);
 void ledger_drop_qos(struct ledger *ledger, const char *name);
 void ledger_restore_usage_record(struct ledger *ledger, const struct usage_record *record);
+/* Replaces the past use under the record's key, and marks it as needing to be stored. */
+void ledger_replace_usage(struct ledger *ledger, const struct usage_record *record);
 /* Rebuilds the account tree and all the sums, if a definition has changed. */
 void ledger_link(struct ledger *ledger);
 
@@ -87,7 +100,7 @@ void user_usage_charge_qos(struct user_usage *user_usage, const struct usage_sum
 /* Marks the usage as needing to be stored. */
 void ledger_touch(struct ledger *ledger, struct user_usage *user_usage);
 /* Returns the record to store, which borrows from `user_usage`. */
-struct usage_record user_usage_export(const struct user_usage *user_usage);
+struct usage_record user_usage_export(struct arena *arena, const struct user_usage *user_usage);
 /* Forgets the past usage under the association, or else under the QOS. The caller must call ledger_link
  * afterwards. */
 void ledger_reset_usage(struct ledger *ledger, const struct live_association *assoc,

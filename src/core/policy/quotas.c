@@ -3,70 +3,111 @@
 #include "base/size.h"
 #include "model/memory_use.h"
 
+/* A check visits every quota that applies to a job. Each visitor uses the members that it needs. */
 struct check {
     const struct quota_question *question;
     struct arena *arena;
-    void (*visit)(const struct check *check, struct breach breach, const struct usage_sum *sum);
+    void (*visit)(struct check *check, struct breach breach);
     breach_vector *breaches;
     memory_quota_vector *memory_quotas;
+    struct maybe longest_minutes;
+    bool has_budget, eases_with_time;
 };
 
-static void check_quota(const struct check *check, struct breach breach, const struct usage_sum *sum)
+/* Returns the job's size, with the UsageFactor of its QOS. */
+static struct job_size factored_size(const struct quota_question *question)
+{
+    struct job_size size = question->size;
+    size.usage_factor_millionths = qos_usage_factor_millionths(question->user_usage->live_qos->record);
+    return size;
+}
+
+static uint64_t new_nodes(const struct job_size *size, const struct usage_sum *sum)
+{
+    uint64_t count = 0;
+    vector_each (name, &size->node_names)
+        count += !map_get_text(&sum->nodes, *name);
+    return count;
+}
+
+/* Adds the other jobs under the quota to a breach that so far has one job's need. */
+static void count_others(const struct quota_question *question, struct breach *breach)
+{
+    const struct quota *quota = &breach->quota;
+    if (quota->measure == MEASURE_MEMORY_MB && !breach->asked)
+        breach->asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, quota->max);
+    breach->used = usage_sum_measure(breach->sum, quota, question->now_ms);
+    if (quota->measure == MEASURE_NODES && question->size.is_placed)
+        breach->asked = new_nodes(&question->size, breach->sum);
+    else if (quota->measure == MEASURE_NODES)
+        breach->is_avoidable = breach->asked <= MAX(quota->max, breach->used);
+    breach->asked = number_multiply(breach->asked, question->jobs);
+}
+
+static void check_quota(struct check *check, struct breach breach)
 {
     const struct quota_question *question = check->question;
-    enum measure measure = breach.quota.measure;
-    bool of_submissions = measure == MEASURE_SUBMITTED_JOBS;
+    const struct quota *quota = &breach.quota;
+    bool of_submissions = quota->measure == MEASURE_SUBMITTED_JOBS;
     if (of_submissions && (question->occasion == ON_START || !question->jobs))
         return;
-    breach.asked = job_size_measure(&question->size, measure);
-    if (breach.quota.scope != SCOPE_JOB && (question->occasion == ON_START || of_submissions)) {
-        if (measure == MEASURE_MEMORY_MB && !breach.asked)
-            breach.asked = MIN(MIN_STARTING_MEMORY_BYTES / MIB, breach.quota.max);
-        breach.asked = number_multiply(breach.asked, question->jobs);
-        breach.used = usage_sum_measure(sum, measure, question->now_ms);
-    } else if (measure == MEASURE_RUNNING_JOBS) {
-        /* Operators pause a user's jobs with a quota of 0 running jobs, so that quota refuses no
-         * submission. */
+    struct job_size size = factored_size(question);
+    uint64_t max = breach_max(&breach);
+    breach.asked = job_size_measure(&size, quota);
+    breach.is_avoidable = job_size_may_shrink(&size, measure_tres(quota->measure), quota->gpu_type);
+    if (quota->scope == SCOPE_MINIMUM) {
+        breach.asked = breach.is_avoidable && quota->gpu_type ? 0 : breach.asked;
+        breach.is_avoidable = false;
+        if (breach.asked < max)
+            arena_push(check->arena, check->breaches, breach);
         return;
     }
-    uint64_t max = breach_max(&breach);
+    bool of_one_job = quota->scope == SCOPE_JOB || quota->scope == SCOPE_NODE;
+    if (!of_one_job && (question->occasion == ON_START || of_submissions))
+        count_others(question, &breach);
+    /* Operators pause a user's jobs with a quota of 0 running jobs, so that quota refuses no submission. */
+    else if (quota->measure == MEASURE_RUNNING_JOBS ||
+             (breach.is_avoidable && question->occasion == ON_SUBMISSION))
+        return;
     if (breach.asked > max - MIN(breach.used, max))
         arena_push(check->arena, check->breaches, breach);
 }
 
-static void check_qos(const struct check *check, const struct user_usage *user_usage)
+static void check_qos(struct check *check, const struct user_usage *user_usage)
 {
     const struct qos *qos = user_usage->live_qos->record;
     vector_each (quota, &qos->quotas) {
         const struct usage_sum *sum = quota->scope == SCOPE_USER      ? user_usage->qos_user_sum
                                       : quota->scope == SCOPE_ACCOUNT ? user_usage->qos_account_sum
                                                                       : &user_usage->live_qos->sum;
-        check->visit(check, (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER }, sum);
+        check->visit(check,
+                     (struct breach){ *quota, true, qos->name, quota->scope == SCOPE_USER, .sum = sum });
     }
 }
 
 /* Returns the nearest association up the tree that sets this quota. Its quota overrides those above it. */
-static const struct live_association *setter_of(const struct live_association *assoc, enum quota_scope scope,
-                                                enum measure measure)
+static const struct live_association *setter_of(const struct live_association *assoc,
+                                                const struct quota *quota)
 {
-    while (assoc && !quota_find(&assoc->record->quotas, scope, measure).set)
+    while (assoc && !quota_find(&assoc->record->quotas, *quota).set)
         assoc = assoc->parent;
     return assoc;
 }
 
-static void check_associations(const struct check *check, const struct live_association *member)
+static void check_associations(struct check *check, const struct live_association *member)
 {
     for (const struct live_association *assoc = member; assoc; assoc = assoc->parent) {
         vector_each (quota, &assoc->record->quotas) {
-            bool for_group = quota->scope == SCOPE_GROUP;
-            struct breach breach = { *quota, false, assoc->record->account, !for_group || assoc == member };
-            if (for_group || setter_of(member, quota->scope, quota->measure) == assoc)
-                check->visit(check, breach, &(for_group ? assoc : member)->sum);
+            bool for_group = quota_is_for_group(quota);
+            struct breach breach = { *quota, false, assoc->record->account, !for_group || assoc == member,
+                                     .sum = &(for_group ? assoc : member)->sum };
+            if (for_group || setter_of(member, quota) == assoc)
+                check->visit(check, breach);
         }
     }
 }
 
-static void check_all(const struct check *check)
+static void check_all(struct check *check)
 {
     const struct quota_question *question = check->question;
     if (question->in_partition)
@@ -80,11 +121,15 @@ void quotas_check(const struct quota_question *question, struct arena *arena, br
     check_all(&(struct check){ question, arena, check_quota, breaches });
 }
 
-static void list_if_on_memory(const struct check *check, struct breach breach, const struct usage_sum *sum)
+static void list_if_on_memory(struct check *check, struct breach breach)
 {
-    if (breach.quota.measure == MEASURE_MEMORY_MB)
+    const struct quota *quota = &breach.quota;
+    if (quota->measure == MEASURE_MEMORY_MB && quota->scope != SCOPE_MINIMUM)
         arena_push(check->arena, check->memory_quotas,
-                   (struct memory_quota){ breach.quota.max, breach.quota.scope == SCOPE_JOB ? NULL : sum });
+                   (struct memory_quota){
+                       quota->max,
+                       quota->scope == SCOPE_JOB || quota->scope == SCOPE_NODE ? NULL : breach.sum,
+                       quota->scope == SCOPE_NODE });
 }
 
 memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,
@@ -96,42 +141,42 @@ memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,
     return quotas;
 }
 
-struct maybe quotas_longest_s(const struct user_usage *user_usage, const struct user_usage *in_partition)
+static void shorten(struct check *check, struct breach breach)
 {
-    const struct live_association *setter = setter_of(user_usage->member, SCOPE_JOB, MEASURE_WALL_MINUTES);
-    const quota_vector *lists[] = { &user_usage->live_qos->record->quotas,
-                                    setter ? &setter->record->quotas : NULL,
-                                    in_partition ? &in_partition->live_qos->record->quotas : NULL };
-    struct maybe longest_s = { 0 };
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        struct maybe minutes =
-            lists[i] ? quota_find(lists[i], SCOPE_JOB, MEASURE_WALL_MINUTES) : (struct maybe){ 0 };
-        if (minutes.set)
-            longest_s = maybe_of(MIN(60 * minutes.value, maybe_or(longest_s, INT64_MAX)));
-    }
-    return longest_s;
+    struct job_size size = factored_size(check->question);
+    if (measure_is_minutes(breach.quota.measure) && !quota_is_budget(&breach.quota))
+        check->longest_minutes =
+            maybe_min(check->longest_minutes, job_size_longest_minutes(&size, &breach.quota));
 }
 
-bool quota_is_budget(const struct quota *quota)
+struct maybe quotas_longest_s(const struct quota_question *question)
 {
-    return quota->scope == SCOPE_GROUP &&
-           (quota->measure == MEASURE_CPU_MINUTES || quota->measure == MEASURE_GPU_MINUTES);
+    struct check check = { question, .visit = shorten };
+    check_all(&check);
+    return (struct maybe){ check.longest_minutes.set, 60 * check.longest_minutes.value };
 }
 
-static bool has_budget(const quota_vector *quotas)
+static void note_kind(struct check *check, struct breach breach)
 {
-    vector_each (quota, quotas) {
-        if (quota_is_budget(quota))
-            return true;
-    }
-    return false;
+    check->has_budget |= quota_is_budget(&breach.quota);
+    check->eases_with_time |= breach.quota.scope == SCOPE_RUNNING;
+}
+
+static struct check survey(const struct user_usage *user_usage, const struct user_usage *in_partition)
+{
+    const struct quota_question question = { .user_usage = user_usage, .in_partition = in_partition };
+    struct check check = { &question, .visit = note_kind };
+    check_all(&check);
+    check.question = NULL;
+    return check;
 }
 
 bool quotas_have_budget(const struct user_usage *user_usage, const struct user_usage *in_partition)
 {
-    bool found = has_budget(&user_usage->live_qos->record->quotas) ||
-                 (in_partition && has_budget(&in_partition->live_qos->record->quotas));
-    for (const struct live_association *assoc = user_usage->member; assoc; assoc = assoc->parent)
-        found |= has_budget(&assoc->record->quotas);
-    return found;
+    return survey(user_usage, in_partition).has_budget;
+}
+
+bool quotas_ease_with_time(const struct user_usage *user_usage, const struct user_usage *in_partition)
+{
+    return survey(user_usage, in_partition).eases_with_time;
 }

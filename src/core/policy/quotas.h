@@ -24,6 +24,7 @@ struct memory_quota {
     uint64_t max_mb;
     /* The sum that the quota limits, or NULL if the quota applies to each job by itself. */
     const struct usage_sum *sum;
+    bool is_per_node;
 };
 
 typedef VECTOR(struct memory_quota) memory_quota_vector;
@@ -31,9 +32,9 @@ typedef VECTOR(struct memory_quota) memory_quota_vector;
 /* Returns every memory quota that applies to the user's jobs. The results borrow from the ledger. */
 memory_quota_vector quotas_on_memory(const struct user_usage *user_usage,
                                      const struct user_usage *in_partition, struct arena *arena);
-/* Returns the lowest MaxWall that applies to the user's jobs, in seconds. */
-struct maybe quotas_longest_s(const struct user_usage *user_usage, const struct user_usage *in_partition);
-/* A budget limits a group's CPU-minutes or GPU-minutes until the group's usage is reset. */
-bool quota_is_budget(const struct quota *quota);
-/* Returns whether any budget applies to the user's jobs. `in_partition` may be NULL. */
+/* Returns the longest time limit that MaxWall, MaxTRESMins and GrpTRESRunMins allow the job, in seconds. */
+struct maybe quotas_longest_s(const struct quota_question *question);
+/* These return whether a budget, or a GrpTRESRunMins, applies to the user's jobs. `in_partition` may be NULL.
+ */
 bool quotas_have_budget(const struct user_usage *user_usage, const struct user_usage *in_partition);
+bool quotas_ease_with_time(const struct user_usage *user_usage, const struct user_usage *in_partition);

@@ -2,35 +2,69 @@
  * sums. */
 #pragma once
 
-#include "core/policy/job_size.h"
+#include "base/map.h"
 #include "model/account.h"
+#include "model/job_size.h"
 
-/* An accrual is a figure that grows while jobs run. Its value is base + rate * now. The unsigned arithmetic
- * may wrap on the way, and the result is still exact. */
+/* An accrual is a figure that changes while jobs run. Its value is base + rate * now, in billionths of a
+ * resource times milliseconds. Whole numbers keep a sum exact however often jobs are added and removed. */
 struct accrual {
-    uint64_t base, rate;
+    __int128_t base, rate;
+};
+
+/* A meter follows the use of one resource over time. Every figure includes the jobs' UsageFactor. */
+struct meter_reading {
+    __int128_t spent; /* What ended jobs have used, in the unit of an accrual. */
+    /* A running job counts for its whole time limit, or if it has none, for its time so far. */
+    struct accrual promised;
+    struct accrual ahead; /* A running job counts for what is left of its time limit. */
+};
+
+struct typed_gpus {
+    struct gres kind; /* The count is of the GPUs that are taken, in thousandths. The sum owns the texts. */
+    struct meter_reading reading;
 };
 
 struct usage_sum {
-    uint64_t taken[MEASURE_NODES + 1]; /* GPUs are counted in thousandths. */
+    /* This has only the measures that are not in minutes. GPUs are counted in thousandths. */
+    uint64_t taken[MEASURE_BILLING + 1];
     /* The part of the taken memory that no job has reserved, but that jobs are measured to use. */
     uint64_t measured_mb;
-    /* An ended job counts for what it used. A running job counts for its whole time limit, or if it has none,
-     * for its time so far. */
-    struct accrual cpu_ms, gpu_ms;
-    struct accrual share_us; /* The running jobs' shares of GPUs, which `gpu_ms` leaves out. */
-    struct accrual running_usage_ms;
+    struct meter_reading readings[TRES_COUNT];
+    VECTOR(struct typed_gpus) typed;
+    /* `nodes` maps each node's name to the number of running jobs on it, but only if `counts_nodes` is set.
+     */
+    bool counts_nodes;
+    struct map nodes;
+    struct accrual running_usage;
     double ended_usage_ms;
 };
 
+/* Frees what the sum owns, and leaves it empty. */
+void usage_sum_clear(struct usage_sum *sum);
 /* `sign` is 1 or -1. */
 void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign);
-struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms);
-uint64_t accrual_at(struct accrual accrual, int64_t now_ms);
+/* These two make a sum for one job, which the caller must clear. */
+struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms, int64_t end_ms);
+struct usage_sum usage_sum_of_past(const struct job_size *size, uint64_t ran_ms);
+
+/* Replaces what the sum's ended jobs have spent. */
+void usage_sum_set_spent(struct usage_sum *sum, const struct spending *spent);
+enum spending_view {
+    SPENT_BY_ENDED_JOBS,
+    SPENT_OR_PROMISED,
+    STILL_TO_SPEND,
+};
+/* The result borrows its texts from the sum. */
+struct spending usage_sum_spending(struct arena *arena, const struct usage_sum *sum, enum spending_view view,
+                                   int64_t now_ms);
+
 double usage_sum_usage_ms(const struct usage_sum *sum, int64_t now_ms);
-uint64_t usage_sum_gpu_ms(const struct usage_sum *sum, int64_t now_ms);
-/* This function and the next count GPUs in thousandths. */
-uint64_t usage_sum_measure(const struct usage_sum *sum, enum measure measure, int64_t now_ms);
-/* Returns the job's size in one measure. A job with no time limit counts as one minute long, so it may start
- * while any budget is left. */
-uint64_t job_size_measure(const struct job_size *size, enum measure measure);
+/* These two return how much of a quota is used, and how much one job needs. They count GPUs in thousandths,
+ * but minutes whole. */
+uint64_t usage_sum_measure(const struct usage_sum *sum, const struct quota *quota, int64_t now_ms);
+/* Against a budget, a job with no time limit counts as one minute long, so it may start while any budget is
+ * left. Against other limits on minutes, it counts as a year long. */
+uint64_t job_size_measure(const struct job_size *size, const struct quota *quota);
+/* Returns the longest time limit, in minutes, with which the job alone stays within a quota on minutes. */
+struct maybe job_size_longest_minutes(const struct job_size *size, const struct quota *quota);

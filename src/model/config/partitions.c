@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/size.h"
+#include "model/billing.h"
 
 #include <string.h>
 
@@ -98,6 +99,15 @@ static bool set_allowed(const struct assignment *to, struct error *err)
     return true;
 }
 
+static bool set_billing_weights(const struct assignment *to, struct error *err)
+{
+    billing_weight_vector weights = { 0 };
+    if (!billing_parse(to->arena, to->value, &weights, err))
+        return false;
+    *(const char **)to->field = weights.count ? to->value : NULL;
+    return true;
+}
+
 static bool set_groups(const struct assignment *to, struct error *err)
 {
     struct partition *partition = to->record;
@@ -141,6 +151,7 @@ static const struct key rows[] = {
     { "DefMemPerCPU,DefMemPerNode", PARTITION(set_default_memory, default_memory) },
     { "DefMemPerGPU", PARTITION(set_memory, default_memory_per_gpu_bytes) },
     { "DefCpuPerGPU", PARTITION(key_set_count, default_cpus_per_gpu) },
+    { "TRESBillingWeights", PARTITION(set_billing_weights, billing_weights) },
     { "QOS", PARTITION(key_set_text, qos) },
     { "PreemptMode", PARTITION(policy_set_preempt_mode, preempt_mode) },
     { "GraceTime", PARTITION(key_set_count, grace_s) },
@@ -154,8 +165,6 @@ static const struct key rows[] = {
     { "CpuBind,LLN,MaxCPUsPerSocket,SelectTypeParameters,ExclusiveTopo,Topology",
       .ignored = "rota places jobs the same way in every partition", .native_values = "NO,NONE,UNLIMITED" },
     { "PriorityJobFactor", .ignored = "PriorityTier ranks partitions", .native_values = "1" },
-    { "TRESBillingWeights",
-      .ignored = "a job is charged for its CPUs or its GPUs, whichever are the larger part of the cluster" },
     { "OverTimeLimit", .ignored = "set it for the whole cluster" },
     { "PowerDownOnIdle,ResumeTimeout,SuspendTime,SuspendTimeout",
       .ignored = "set it for the whole cluster, or write a PoolName line" },

@@ -112,7 +112,11 @@ const char *preempt_basis_name(enum preempt_basis basis)
 
 bool policy_finish(struct loader *loader, struct error *err)
 {
-    const struct config *config = loader->config;
+    struct config *config = loader->config;
+    if (config->policy.ignores_fair_share)
+        config->policy.fair_share_delay_s = 0;
+    if (config->policy.ignores_size)
+        config->policy.size_delay_s = 0;
     bool has_mode = config->policy.preempt_mode > PREEMPT_OFF;
     vector_each (partition, &config->partitions)
         has_mode |= partition->preempt_mode > PREEMPT_OFF;

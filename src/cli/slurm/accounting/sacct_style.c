@@ -1,6 +1,9 @@
 #include "cli/slurm/accounting/sacct_style.h"
 
+#include "base/size.h"
 #include "os/clock.h"
+
+#include <string.h>
 
 #define SETS(member) OPTION_SETS(listing_options, member)
 
@@ -63,9 +66,14 @@ struct account_listing *sacct_style_fetch_accounts(struct client *client, struct
 const struct association_usage *association_usage_find(const struct account_listing *listing,
                                                        const char *account, struct maybe uid)
 {
+    return association_usage_of(listing, &(struct association){ account, uid });
+}
+
+const struct association_usage *association_usage_of(const struct account_listing *listing,
+                                                     const struct association *record)
+{
     vector_each (assoc, &listing->associations) {
-        const struct association *record = &assoc->association;
-        if (maybe_or(record->uid, -1) == maybe_or(uid, -1) && text_equal(record->account, account))
+        if (association_is_same(&assoc->association, record))
             return assoc;
     }
     return NULL;
@@ -93,4 +101,46 @@ struct value association_usage_indented(const struct row *row, const struct acco
     for (const struct association_usage *above = assoc; (above = association_usage_parent(listing, above));)
         depth++;
     return value_printf(row, "%*s%s", depth, "", assoc->association.account);
+}
+
+struct value association_shares(const struct association *record)
+{
+    return record->shares_parent ? value_text("parent") : value_number(record->shares);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *sacct_style_resources(struct arena *arena, const quota_vector *quotas, enum quota_scope scope,
+                                  bool in_minutes)
+{
+    string_vector items = { 0 };
+    vector_each (quota, quotas) {
+        enum tres_kind kind = measure_tres(quota->measure);
+        if (quota->scope != scope || kind == TRES_JOB || measure_is_minutes(quota->measure) != in_minutes)
+            continue;
+        struct short_text amount = kind == TRES_MEMORY && quota->max && quota->max < UINT64_MAX / MIB
+                                       ? size_text(quota->max * MIB)
+                                       : short_text_printf("%" PRIu64, quota->max);
+        arena_push(arena, &items,
+                   arena_printf(arena, "%s%s%s=%s", tres_name(kind), quota->gpu_type ? ":" : "",
+                                text_or(quota->gpu_type, ""), amount.text));
+    }
+    vector_sort(&items, compare_texts);
+    return text_join(arena, &items, ",");
+}
+
+string_vector sacct_style_gpu_types(struct arena *arena, const struct cluster_page *cluster)
+{
+    string_vector types = { 0 };
+    vector_each (node, &cluster->nodes) {
+        vector_each (gres, &node->hardware.gres) {
+            if (gres_is_gpu(gres) && gres->type && !strings_contain(&types, gres->type))
+                arena_push(arena, &types, gres->type);
+        }
+    }
+    vector_sort(&types, compare_texts);
+    return types;
 }

@@ -25,3 +25,12 @@ const struct association_usage *association_usage_parent(const struct account_li
 /* Returns the name of the association's account, indented by the association's depth in the tree. */
 struct value association_usage_indented(const struct row *row, const struct account_listing *listing,
                                         const struct association_usage *assoc);
+/* Finds the association that has the record's account, user and partition, or returns NULL. */
+const struct association_usage *association_usage_of(const struct account_listing *listing,
+                                                     const struct association *record);
+struct value association_shares(const struct association *record);
+/* Formats the quotas of one key, such as GrpTRESMins, as "cpu=600,mem=1G". */
+const char *sacct_style_resources(struct arena *arena, const quota_vector *quotas, enum quota_scope scope,
+                                  bool in_minutes);
+/* Returns the types of the cluster's GPUs, each once. */
+string_vector sacct_style_gpu_types(struct arena *arena, const struct cluster_page *cluster);

@@ -20,7 +20,7 @@ static const char *default_account(const struct draft *draft)
  * value, *reset becomes false and `err` is filled. */
 static bool read_reset(const struct term *term, bool *reset, struct error *err)
 {
-    if (!text_equal_nocase(term->key, "RawUsage"))
+    if (!term_abbreviates(term->key, "RawUsage", 4))
         return false;
     *reset = text_equal(term->value, "0") ||
              error_set(err, ERR_INVALID, "usage can only be reset; write RawUsage=0");
@@ -74,10 +74,17 @@ static const char *name_of(struct draft *draft, const struct association *associ
     return view_user_name(draft->view, (uint32_t)association->uid.value);
 }
 
+/* Ends a line about an association. */
+static void describe_partition(struct draft *draft, const struct association *member)
+{
+    buffer_printf(&draft->text, "%s%s\n", member->partition ? " P = " : "", text_or(member->partition, ""));
+}
+
 static void describe_member(struct draft *draft, const struct association *member)
 {
-    buffer_printf(&draft->text, "  C = %-10s A = %-20s U = %-9s\n", draft->listing->cluster_name,
+    buffer_printf(&draft->text, "  C = %-10s A = %-20s U = %-9s", draft->listing->cluster_name,
                   member->account, name_of(draft, member));
+    describe_partition(draft, member);
 }
 
 static bool add_accounts(struct draft *draft, struct error *err)
@@ -113,51 +120,64 @@ static const struct association *default_of(const struct draft *draft, uint32_t 
     return NULL;
 }
 
-/* Returns the command's record for the user in the account. If the command has no such record yet, the user's
- * present association is copied into the command. Returns NULL if the user is not in the account. */
-static struct association *member_in_command(struct draft *draft, const char *account, uint32_t uid)
+struct association *draft_put(struct draft *draft, const struct association *record)
 {
     vector_each (put, &draft->command.put) {
-        if (maybe_or(put->uid, -1) == uid && text_equal(put->account, account))
+        if (association_is_same(put, record))
             return put;
     }
-    const struct association_usage *assoc = association_usage_find(draft->listing, account, maybe_of(uid));
-    if (!assoc || (assoc->implied && uid != 0))
-        return NULL;
-    arena_push(draft->view->arena, &draft->command.put, assoc->association);
+    arena_push(draft->view->arena, &draft->command.put, *record);
     return &draft->command.put.items[draft->command.put.count - 1];
 }
 
 static bool set_default(struct draft *draft, uint32_t uid, const char *account, struct error *err)
 {
-    const struct association *earlier = default_of(draft, uid);
-    if (earlier && !text_equal(earlier->account, account))
-        member_in_command(draft, earlier->account, uid)->is_default = false;
-    struct association *member = member_in_command(draft, account, uid);
-    if (!member)
-        return error_set(err, ERR_ACCOUNT, "user %s is not in account %.60s; add the user there first",
-                         view_user_name(draft->view, uid), account);
-    member->is_default = true;
-    return true;
+    vector_each (assoc, &draft->listing->associations) {
+        const struct association *record = &assoc->association;
+        if (maybe_or(record->uid, -1) == uid && (!assoc->implied || uid == 0) &&
+            (record->is_default || text_equal(record->account, account)))
+            draft_put(draft, record);
+    }
+    bool found = false;
+    vector_each (put, &draft->command.put) {
+        if (maybe_or(put->uid, -1) == uid)
+            found |= put->is_default = text_equal(put->account, account);
+    }
+    return found || error_set(err, ERR_ACCOUNT, "user %s is not in account %.60s; add the user there first",
+                              view_user_name(draft->view, uid), account);
+}
+
+static bool add_member(struct draft *draft, struct association member, struct error *err)
+{
+    const struct association_usage *above = association_usage_find(draft->listing, member.account, no_user),
+                                   *present = association_usage_of(draft->listing, &member);
+    if (!above)
+        return error_set(err, ERR_ACCOUNT,
+                         "This account '%.60s' doesn't exist; add it with `sacctmgr add account`",
+                         member.account);
+    if (present && !present->implied)
+        return true;
+    const struct association *usual = default_of(draft, (uint32_t)member.uid.value);
+    member.is_default = usual && text_equal(usual->account, member.account);
+    buffer_printf(&draft->text, "  U = %-9s A = %-10s C = %-10s", name_of(draft, &member), member.account,
+                  draft->listing->cluster_name);
+    describe_partition(draft, &member);
+    return put_association(draft, member, above, err);
 }
 
 static bool add_user(struct draft *draft, uint32_t uid, const string_vector *accounts, struct error *err)
 {
+    const string_vector *partitions = &draft->asked->partitions;
     size_t before = draft->command.put.count;
     vector_each (account, accounts) {
-        const struct association_usage *above = association_usage_find(draft->listing, *account, no_user),
-                                       *present =
-                                           association_usage_find(draft->listing, *account, maybe_of(uid));
-        if (!above)
-            return error_set(err, ERR_ACCOUNT,
-                             "This account '%.60s' doesn't exist; add it with `sacctmgr add account`",
-                             *account);
-        if (present && !present->implied)
-            continue;
-        if (!put_association(draft, (struct association){ *account, maybe_of(uid), .shares = 1 }, above, err))
-            return false;
-        buffer_printf(&draft->text, "  U = %-9s A = %-10s C = %-10s\n", view_user_name(draft->view, uid),
-                      *account, draft->listing->cluster_name);
+        for (size_t i = 0; i < MAX(partitions->count, 1); i++) {
+            const char *partition = partitions->count && *partitions->items[i] ? partitions->items[i] : NULL;
+            if (!add_member(
+                    draft,
+                    (struct association){ *account, maybe_of(uid), .shares = 1, .partition = partition },
+                    err))
+                return false;
+        }
     }
     if (draft->command.put.count == before ||
         (!default_account(draft) && (uid == 0 || default_of(draft, uid))))
@@ -203,18 +223,33 @@ static bool check_named(const struct sacctmgr *asked, struct error *err)
 {
     if (asked->subject != SUBJECT_ACCOUNT && asked->subject != SUBJECT_USER && asked->subject != SUBJECT_QOS)
         return error_set(err, ERR_UNSUPPORTED,
-                         "only accounts, users and QOS can be changed; the cluster exists already, and its "
-                         "limits are those of the account root");
+                         "only accounts, users, coordinators and QOS can be added, changed and deleted; to "
+                         "change an association, name its user and account");
     bool named = asked->subject == SUBJECT_QOS ? asked->qos.count
                                                : asked->accounts.count || asked->parents.count ||
                                                      (asked->subject == SUBJECT_USER && asked->uids.count);
     return named || error_set(err, ERR_INVALID, "No conditions given; name what is to change");
 }
 
+/* The cluster exists already, and its settings are those of the root account. */
+static bool put_cluster(struct draft *draft, const char *title, struct error *err)
+{
+    const struct association_usage *root = draft->listing->associations.items;
+    buffer_printf(&draft->text, " %s\n  Name           = %s\n", title, draft->listing->cluster_name);
+    describe_settings(draft, " Default Limits:\n");
+    draft->may_be_empty = true;
+    return !draft->asked->settings.count || put_association(draft, root->association, root, err);
+}
+
 bool sacctmgr_add(struct draft *draft, struct error *err)
 {
     if (draft->asked->subject == SUBJECT_CLUSTER)
-        return true;
+        return put_cluster(draft, "Adding Cluster(s)", err);
+    if (draft->asked->subject == SUBJECT_COORDINATOR)
+        return coordinators_add(draft, err);
+    if (draft->asked->partitions.count && draft->asked->subject != SUBJECT_USER)
+        return error_set(err, ERR_INVALID,
+                         "only a user's association can be for a partition; drop Partition=");
     return check_named(draft->asked, err) &&
            (draft->asked->subject == SUBJECT_QOS    ? add_qos
             : draft->asked->subject == SUBJECT_USER ? add_users
@@ -232,7 +267,7 @@ static bool is_selected(const struct draft *draft, const struct association_usag
 static bool modify_undefined_users(struct draft *draft, struct error *err)
 {
     vector_each (uid, &draft->asked->uids) {
-        bool defined = *uid == 0 || draft->asked->accounts.count;
+        bool defined = *uid == 0 || draft->asked->accounts.count || draft->asked->partitions.count;
         vector_each (assoc, &draft->listing->associations)
             defined |= !assoc->implied && maybe_or(assoc->association.uid, -1) == *uid;
         struct association member = { ROOT_ACCOUNT, maybe_of(*uid), .shares = 1 };
@@ -272,10 +307,12 @@ static bool modify_associations(struct draft *draft, struct error *err)
 
 bool sacctmgr_modify(struct draft *draft, struct error *err)
 {
-    if (!check_named(draft->asked, err))
+    if (draft->asked->subject != SUBJECT_CLUSTER && !check_named(draft->asked, err))
         return false;
     if (!draft->asked->settings.count)
         return error_set(err, ERR_INVALID, "You didn't give me anything to set; add `set KEY=VALUE`");
+    if (draft->asked->subject == SUBJECT_CLUSTER)
+        return put_cluster(draft, "Modified cluster defaults for associations...", err);
     if (draft->asked->subject != SUBJECT_QOS)
         return modify_associations(draft, err);
     buffer_add(&draft->text, " Modified qos...\n");
@@ -294,14 +331,31 @@ static bool is_deleted(const struct draft *draft, const struct association_usage
     return assoc;
 }
 
-/* When a user's default account is deleted, another of the user's accounts becomes the default. */
-static void move_default(struct draft *draft, uint32_t uid)
+/* When a user's default account is deleted, another of the user's accounts becomes the default. Returns false
+ * if the user is left in no account. */
+static bool keep_a_default(struct draft *draft, uint32_t uid)
 {
+    const struct association *first = NULL;
     vector_each (other, &draft->listing->associations) {
-        if (!other->implied && maybe_or(other->association.uid, -1) == uid && !is_deleted(draft, other)) {
-            member_in_command(draft, other->association.account, uid)->is_default = true;
-            return;
-        }
+        if (other->implied || maybe_or(other->association.uid, -1) != uid || is_deleted(draft, other))
+            continue;
+        if (other->association.is_default)
+            return true;
+        first = first ? first : &other->association;
+    }
+    if (first)
+        draft_put(draft, first)->is_default = true;
+    return first;
+}
+
+/* A user who is left in no account stops being a coordinator. */
+static void dismiss_coordinators(struct draft *draft, const u32_vector *gone)
+{
+    vector_each (assoc, &draft->listing->associations) {
+        const struct association *record = &assoc->association;
+        u32_vector left = coordinators_without(draft->view->arena, &record->coordinators, gone);
+        if (left.count < record->coordinators.count && !is_deleted(draft, assoc))
+            draft_put(draft, record)->coordinators = left;
     }
 }
 
@@ -309,6 +363,7 @@ static void delete_associations(struct draft *draft)
 {
     const struct sacctmgr *asked = draft->asked;
     bool of_users = asked->subject == SUBJECT_USER;
+    u32_vector gone = { 0 };
     buffer_add(&draft->text, !of_users               ? " Deleting accounts...\n"
                              : asked->accounts.count ? " Deleting user associations...\n"
                                                      : " Deleting users...\n");
@@ -317,13 +372,14 @@ static void delete_associations(struct draft *draft)
         if ((assoc->implied && record->uid.set) || !is_deleted(draft, assoc))
             continue;
         arena_push(draft->view->arena, &draft->command.drop, *record);
-        if (record->is_default)
-            move_default(draft, (uint32_t)record->uid.value);
+        if (record->is_default && !keep_a_default(draft, (uint32_t)record->uid.value))
+            arena_push(draft->view->arena, &gone, (uint32_t)record->uid.value);
         if (!record->uid.set)
             buffer_printf(&draft->text, "  %s\n", record->account);
         else if (asked->accounts.count)
             describe_member(draft, record);
     }
+    dismiss_coordinators(draft, &gone);
     for (size_t i = 0; of_users && !asked->accounts.count && i < asked->uids.count; i++)
         buffer_printf(&draft->text, "  %s\n", view_user_name(draft->view, asked->uids.items[i]));
 }
@@ -357,6 +413,8 @@ static bool remove_qos_from_lists(struct draft *draft, struct error *err)
 
 bool sacctmgr_delete(struct draft *draft, struct error *err)
 {
+    if (draft->asked->subject == SUBJECT_COORDINATOR)
+        return coordinators_delete(draft, err);
     if (!check_named(draft->asked, err))
         return false;
     if (draft->asked->subject != SUBJECT_QOS) {

@@ -11,6 +11,7 @@ struct entry_row {
     const struct account_listing *listing;
     const struct association_usage *assoc;
     const struct qos *qos;
+    quota_vector quotas; /* These include the inherited ones. */
 };
 
 static const struct entry_row *entry(const struct row *row)
@@ -36,32 +37,28 @@ const char *sacctmgr_qos_of(const struct account_listing *listing, const struct 
     return assoc ? assoc->association.qos : NULL;
 }
 
-static struct maybe quota_of(const struct row *row, enum quota_scope scope, enum measure measure)
+/* Returns the row's own quotas, and then those that it inherits. */
+static quota_vector quotas_of(const struct row *row)
 {
-    struct maybe max =
-        entry(row)->qos ? quota_find(&entry(row)->qos->quotas, scope, measure) : (struct maybe){ 0 };
-    for (const struct association_usage *at = entry(row)->assoc; at && !max.set;
-         at = scope == SCOPE_GROUP ? NULL : above(row, at))
-        max = quota_find(&at->association.quotas, scope, measure);
-    return max;
+    quota_vector quotas = entry(row)->qos ? entry(row)->qos->quotas : record(row)->quotas;
+    quotas.capacity = 0;
+    for (const struct association_usage *at = entry(row)->assoc; at && (at = above(row, at));) {
+        vector_each (quota, &at->association.quotas) {
+            if (!quota_is_for_group(quota) && !quota_find(&quotas, *quota).set)
+                arena_push(row->view->arena, &quotas, *quota);
+        }
+    }
+    return quotas;
 }
 
-static struct value resources(const struct row *row, enum quota_scope scope, enum measure first,
-                              enum measure last)
+static struct maybe quota_of(const struct row *row, enum quota_scope scope, enum measure measure)
 {
-    struct buffer *out = view_scratch(row->view);
-    for (enum measure measure = first; measure <= last; measure++) {
-        struct maybe max = quota_of(row, scope, measure);
-        if (!max.set)
-            continue;
-        buffer_separate(out, ",");
-        buffer_printf(out, "%s=", quota_resource(measure));
-        if (measure == MEASURE_MEMORY_MB)
-            view_add_size(row->view, (uint64_t)max.value, 'M', out);
-        else
-            value_add_number(max.value, out);
-    }
-    return value_buffer(out);
+    return quota_find(&entry(row)->quotas, (struct quota){ scope, measure });
+}
+
+static struct value resources(const struct row *row, enum quota_scope scope, bool in_minutes)
+{
+    return value_text(sacct_style_resources(row->view->arena, &entry(row)->quotas, scope, in_minutes));
 }
 
 #define COUNT(name, scope, measure) \
@@ -79,17 +76,46 @@ COUNT(job_cpus, SCOPE_JOB, MEASURE_CPUS);
 COUNT(job_nodes, SCOPE_JOB, MEASURE_NODES);
 COUNT(job_cpu_minutes, SCOPE_JOB, MEASURE_CPU_MINUTES);
 static FACT(group_memory, value_maybe(VALUE_MIB, quota_of(row, SCOPE_GROUP, MEASURE_MEMORY_MB)));
-static FACT(group_tres, resources(row, SCOPE_GROUP, MEASURE_CPUS, MEASURE_NODES));
-static FACT(user_tres, resources(row, SCOPE_USER, MEASURE_CPUS, MEASURE_NODES));
-static FACT(account_tres, resources(row, SCOPE_ACCOUNT, MEASURE_CPUS, MEASURE_NODES));
-static FACT(job_tres, resources(row, SCOPE_JOB, MEASURE_CPUS, MEASURE_NODES));
-static FACT(group_minutes, resources(row, SCOPE_GROUP, MEASURE_CPU_MINUTES, MEASURE_GPU_MINUTES));
-static FACT(job_minutes, resources(row, SCOPE_JOB, MEASURE_CPU_MINUTES, MEASURE_GPU_MINUTES));
+static FACT(group_tres, resources(row, SCOPE_GROUP, false));
+static FACT(user_tres, resources(row, SCOPE_USER, false));
+static FACT(account_tres, resources(row, SCOPE_ACCOUNT, false));
+static FACT(job_tres, resources(row, SCOPE_JOB, false));
+static FACT(group_minutes, resources(row, SCOPE_GROUP, true));
+static FACT(job_minutes, resources(row, SCOPE_JOB, true));
 
-static struct value wall(const struct row *row)
+static FACT(running_minutes, resources(row, SCOPE_RUNNING, true));
+static FACT(node_tres, resources(row, SCOPE_NODE, false));
+static FACT(least_tres, resources(row, SCOPE_MINIMUM, false));
+
+static struct value duration(struct maybe minutes)
 {
-    struct maybe minutes = quota_of(row, SCOPE_JOB, MEASURE_WALL_MINUTES);
     return minutes.set ? value_of(VALUE_DURATION, 60 * minutes.value) : NO_VALUE;
+}
+
+static FACT(wall, duration(quota_of(row, SCOPE_JOB, MEASURE_WALL_MINUTES)));
+static FACT(group_wall, duration(quota_of(row, SCOPE_GROUP, MEASURE_WALL_MINUTES)));
+
+static struct value priority(const struct row *row)
+{
+    const struct association_usage *at = entry(row)->assoc;
+    while (at && !at->association.priority.set)
+        at = above(row, at);
+    return entry(row)->qos ? value_number(entry(row)->qos->priority)
+           : at            ? value_number(at->association.priority.value)
+                           : NO_VALUE;
+}
+
+/* A user's row names the accounts that the user coordinates, and an account's row names its coordinators. */
+static struct value coordinators(const struct row *row)
+{
+    struct arena *arena = row->view->arena;
+    if (record(row)->uid.set)
+        return value_text(
+            coordinators_accounts_of(arena, entry(row)->listing, (uint32_t)record(row)->uid.value));
+    string_vector names = { 0 };
+    vector_each (uid, &record(row)->coordinators)
+        arena_push(arena, &names, view_user_name(row->view, *uid));
+    return value_text(text_join(arena, &names, ","));
 }
 
 static struct value default_qos(const struct row *row)
@@ -138,13 +164,16 @@ static FACT(description,
             value_text(entry(row)->qos ? entry(row)->qos->description : account_record(row)->description));
 static FACT(organization, value_text(account_record(row)->organization));
 static FACT(parent, value_text(record(row)->parent));
-static FACT(share, value_number(record(row)->shares));
+static FACT(share, association_shares(record(row)));
 static FACT(qos_list,
             value_text(text_or(sacctmgr_qos_of(entry(row)->listing, entry(row)->assoc), DEFAULT_QOS)));
 static FACT(name, entry(row)->qos        ? value_text(entry(row)->qos->name)
                   : record(row)->uid.set ? user(row)
                                          : account(row));
-static FACT(priority, OF_QOS(value_number(entry(row)->qos->priority)));
+static FACT(partition, value_text(record(row)->partition));
+static FACT(flags, OF_QOS(value_text(entry(row)->qos->flags)));
+static FACT(usage_factor,
+            OF_QOS(value_printf(row, "%f", (double)qos_usage_factor_millionths(entry(row)->qos) / 1e6)));
 static FACT(grace, OF_QOS(value_of(VALUE_DURATION, entry(row)->qos->grace_s)));
 static FACT(preempts, OF_QOS(value_text(entry(row)->qos->preempts)));
 
@@ -157,11 +186,12 @@ static const struct field fields[] = {
     { "Cluster", .get = cluster, .width = 10 },
     { "ControlHost", .width = 15 },
     { "ControlPort", .width = 12 },
+    { "Coordinators", "Coord Accounts", coordinators, .width = 20 },
     { "DefaultAccount", "Def Acct", default_account, .width = 10 },
     { "DefaultQOS", "Def QOS", default_qos, .width = 9 },
     { "Description", "Descr", description, .width = 20 },
     { "Fairshare", "Share", share, .width = 9 },
-    { "Flags", .width = 40 },
+    { "Flags", .get = flags, .width = 40 },
     { "GraceTime", .get = grace, .width = 10 },
     { "GrpCPUMins", .get = group_cpu_minutes, .width = 11 },
     { "GrpCPUs", .get = group_cpus, .width = 8 },
@@ -171,8 +201,8 @@ static const struct field fields[] = {
     { "GrpSubmitJobs", "GrpSubmit", group_submit, .width = 9 },
     { "GrpTRES", .get = group_tres, .width = 13 },
     { "GrpTRESMins", .get = group_minutes, .width = 13 },
-    { "GrpTRESRunMins", .width = 13 },
-    { "GrpWall", .width = 11 },
+    { "GrpTRESRunMins", .get = running_minutes, .width = 13 },
+    { "GrpWall", .get = group_wall, .width = 11 },
     { "MaxCPUMinsPerJob", "MaxCPUMins", job_cpu_minutes, .width = 11 },
     { "MaxCPUsPerJob", "MaxCPUs", job_cpus, .width = 8 },
     { "MaxJobs", .get = user_jobs, .width = 7 },
@@ -192,14 +222,14 @@ static const struct field fields[] = {
     { "MaxTRESPA", .get = account_tres, .width = 13 },
     { "MaxTRESPU", .get = user_tres, .width = 13 },
     { "MaxTRESPerAccount", "MaxTRESPA", account_tres, .width = 13 },
-    { "MaxTRESPerNode", .width = 14 },
+    { "MaxTRESPerNode", .get = node_tres, .width = 14 },
     { "MaxTRESPerUser", "MaxTRESPU", user_tres, .width = 13 },
     { "MaxWallDurationPerJob", "MaxWall", wall, .width = 11 },
-    { "MinTRES", .width = 13 },
+    { "MinTRESPerJob", "MinTRES", least_tres, .width = 13 },
     { "Name", .get = name, .width = 10 },
     { "Organization", "Org", organization, .width = 20 },
     { "ParentName", .get = parent, .width = 10 },
-    { "Partition", .width = 10 },
+    { "Partition", .get = partition, .width = 10 },
     { "Preempt", .get = preempts, .width = 10 },
     { "PreemptExemptTime", .width = 19 },
     { "PreemptMode", .get = preempt_mode, .width = 11 },
@@ -208,7 +238,7 @@ static const struct field fields[] = {
     { "RPC", .width = 5 },
     { "Shares", "Share", share, .width = 9 },
     { "User", .get = user, .width = 10 },
-    { "UsageFactor", .absent = "1.000000", .width = 11 },
+    { "UsageFactor", .get = usage_factor, .width = 11 },
     { "UsageThres", .width = 10 },
 };
 /* clang-format on */
@@ -235,6 +265,8 @@ static const char *default_format(const struct sacctmgr *asked)
                "MaxSubmit,MaxWall,QOS,DefaultQOS";
     case SUBJECT_ASSOCIATION:
     case SUBJECT_TRES:
+    case SUBJECT_COORDINATOR:
+    case SUBJECT_CONFIGURATION:
         break;
     }
     return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,"
@@ -266,43 +298,10 @@ static int compare_entries(const void *a, const void *b)
     return order ? order : COMPARE(left->assoc, right->assoc);
 }
 
-struct tres_row {
-    struct row row;
-    const char *type, *name;
-    int id;
-};
-
-static FACT(tres_type, value_text(CONTAINER_OF(row, struct tres_row, row)->type));
-static FACT(tres_name, value_text(CONTAINER_OF(row, struct tres_row, row)->name));
-static FACT(tres_id, value_number(CONTAINER_OF(row, struct tres_row, row)->id));
-
-static bool show_tres(const struct sacctmgr *asked, struct view *view, struct error *err)
-{
-    static const struct field columns[] = { { "Type", .get = tres_type, .width = 8 },
-                                            { "Name", .get = tres_name, .width = 15 },
-                                            { "ID", .get = tres_id, .width = 6 } };
-    const struct tres_row rows[] = { { { view }, "cpu", NULL, 1 },
-                                     { { view }, "mem", NULL, 2 },
-                                     { { view }, "node", NULL, 4 },
-                                     { { view }, "gres", "gpu", 1001 } };
-    AUTO_BUFFER struct buffer out = { 0 };
-    struct layout layout;
-    if (!sacct_style_begin(&asked->shared, view->arena,
-                           &(struct field_table){ "TRES", columns, COUNT_OF(columns) },
-                           text_or(asked->format, "all"), &layout, &out, err))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        table_add_row(&layout, &rows[i].row, &out);
-    table_flush(&out);
-    return true;
-}
-
 bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *listing, struct view *view,
                    struct error *err)
 {
     static const struct field_table table = { "association", fields, COUNT_OF(fields) };
-    if (asked->subject == SUBJECT_TRES)
-        return show_tres(asked, view, err);
     entry_vector rows = { 0 };
     vector_each (assoc, &listing->associations) {
         if (is_listed(asked, assoc, &rows))
@@ -317,16 +316,19 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
 
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
-    const char *format = text_or(asked->format, default_format(asked)),
-               *name = strcasestr(format, "Account,");
+    const char *usual = arena_printf(view->arena, "%s%s", default_format(asked),
+                                     asked->with_coordinators ? ",Coordinators" : "");
+    const char *format = text_or(asked->format, usual), *name = strcasestr(format, "Account,");
     /* The indentation of a tree shows only if the account names are aligned to the left. */
     if (asked->tree && name && (name == format || name[-1] == ','))
         format =
             arena_printf(view->arena, "%.*sAccount%%-20%s", (int)(name - format), format, strchr(name, ','));
     if (!sacct_style_begin(&asked->shared, view->arena, &table, format, &layout, &out, err))
         return false;
-    vector_each (row, &rows)
+    vector_each (row, &rows) {
+        row->quotas = quotas_of(&row->row);
         table_add_row(&layout, &row->row, &out);
+    }
     table_flush(&out);
     return true;
 }

@@ -53,6 +53,8 @@ static FACT(age, value_number(ESTIMATE->age));
 static FACT(fair_share, value_number(ESTIMATE->fair_share));
 static FACT(size, value_number(ESTIMATE->size));
 static FACT(qos, value_number(ESTIMATE->qos));
+static FACT(association, value_number(ESTIMATE->association));
+static FACT(association_part, PART(association));
 static FACT(age_part, PART(age));
 static FACT(fair_share_part, PART(fair_share));
 static FACT(size_part, PART(size));
@@ -79,8 +81,8 @@ static const struct field fields[] = {
     { "QOSNorm", "QOS", qos_part, .letter = 'q' },
     { "Nice", "NICE", fact_nice, .letter = 'N' },
     { "Site", "SITE", NULL, "0", 'S' },
-    { "Assoc", "ASSOC", NULL, "0", 'B' },
-    { "AssocNorm", "ASSOC", NULL, "0.0000000", 'b' },
+    { "Assoc", "ASSOC", association, .letter = 'B' },
+    { "AssocNorm", "ASSOC", association_part, .letter = 'b' },
     { "Partition", "PARTITION", NULL, "0", 'P' },
     { "PartitionNorm", "PARTITION", NULL, "0.0000000", 'p' },
     { "TRES", "TRES", .letter = 'T' },
@@ -154,7 +156,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
                                         MAX(max->age, estimate->age),
                                         MAX(max->fair_share, estimate->fair_share),
                                         MAX(max->size, estimate->size),
-                                        MAX(max->qos, estimate->qos) };
+                                        MAX(max->qos, estimate->qos),
+                                        MAX(max->association, estimate->association) };
     }
     if (!rows.count && !sprio->weights && (sprio->jobs.count || sprio->users))
         return puts("Unable to find jobs matching user/id(s) specified") != EOF;

@@ -7,13 +7,12 @@
 
 #define SETS(member) OPTION_SETS(sreport, member)
 
-const char *const resource_names[RESOURCE_COUNT] = { "cpu", "mem", "node", "gres/gpu" };
+#define TRES_CHOICES "cpu, mem, node, billing, gres/gpu, gres/gpu:TYPE or ALL"
 
 static const struct option_def options[] = {
     { NULL, 't', "UNIT", SETS(unit_name),
       .help = "Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer" },
-    { "tres", 'T', "NAMES", .env = "SREPORT_TRES", SETS(tres),
-      .help = "what to count: cpu, mem, node, gres/gpu or ALL" },
+    { "tres", 'T', "NAMES", .env = "SREPORT_TRES", SETS(tres), .help = "what to count: " TRES_CHOICES },
     { NULL, 'h', SETS(shared.help) },
     { "all_clusters", 'a', .help = "there is only this one" },
     { "quiet", 'Q', SETS(shared.quiet), .help = "print no warnings" },
@@ -39,19 +38,21 @@ static bool read_unit(struct sreport *asked, struct error *err)
 
 static bool read_resources(struct sreport *asked, struct arena *arena, struct error *err)
 {
+    static const enum tres_kind kinds[] = { TRES_CPU, TRES_MEMORY, TRES_NODE, TRES_BILLING, TRES_GPU };
     string_vector names = text_split(arena, text_or(asked->tres, "cpu"), ",");
     vector_each (name, &names) {
         size_t before = asked->resources.count;
-        for (uint32_t resource = 0; resource < RESOURCE_COUNT; resource++) {
-            if (text_equal_nocase(*name, "ALL") || text_equal_nocase(*name, resource_names[resource]))
-                arena_push(arena, &asked->resources, resource);
+        const char *type = text_after_nocase(*name, "gres/gpu:");
+        if (type && *type)
+            arena_push(arena, &asked->resources, { TRES_GPU, type });
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            if (text_equal_nocase(*name, "ALL") || text_equal_nocase(*name, tres_name(kinds[i])))
+                arena_push(arena, &asked->resources, { kinds[i] });
         }
         if (asked->resources.count == before)
-            return error_set(err, ERR_UNSUPPORTED,
-                             "No valid TRES given: %.40s; use cpu, mem, node, gres/gpu or ALL", *name);
+            return error_set(err, ERR_UNSUPPORTED, "No valid TRES given: %.40s; use " TRES_CHOICES, *name);
     }
-    return asked->resources.count ||
-           error_set(err, ERR_SYNTAX, "No valid TRES given; use cpu, mem, node, gres/gpu or ALL");
+    return asked->resources.count || error_set(err, ERR_SYNTAX, "No valid TRES given; use " TRES_CHOICES);
 }
 
 static bool read_kind(struct sreport *asked, const string_vector *words, struct error *err)
@@ -156,6 +157,19 @@ static bool prepare(void *target, struct arena *arena, const string_vector *word
     return true;
 }
 
+static bool fetch_billing_rule(struct client *client, struct view *view, struct report_data *data,
+                               struct error *err)
+{
+    const struct status_reply *status =
+        client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, view->arena, err);
+    if (!status)
+        return false;
+    vector_each (setting, &status->settings)
+        data->bills_largest |=
+            text_equal(setting->key, "PriorityFlags") && text_list_has(setting->value, "MAX_TRES");
+    return true;
+}
+
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sreport *asked = target;
@@ -167,7 +181,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return data.accounts && listing_check_cluster(&asked->shared, view, err) &&
            (data.cluster = listing_fetch_cluster(client, view, err)) &&
            listing_fetch_jobs(client, &query, view, &data.jobs, err) &&
-           sreport_print(asked, &data, view, err);
+           fetch_billing_rule(client, view, &data, err) && sreport_print(asked, &data, view, err);
 }
 
 int sreport_main(struct invocation *cmd)

@@ -13,15 +13,10 @@ enum report_kind {
     REPORT_JOB_SIZES,
 };
 
-enum resource {
-    RESOURCE_CPU,
-    RESOURCE_MEMORY,
-    RESOURCE_NODE,
-    RESOURCE_GPU,
-    RESOURCE_COUNT,
+struct resource {
+    enum tres_kind kind;
+    const char *gpu_type; /* May be NULL. */
 };
-
-extern const char *const resource_names[RESOURCE_COUNT];
 
 struct time_unit {
     const char *name, *title;
@@ -35,7 +30,7 @@ struct sreport {
 
     enum report_kind kind;
     const struct time_unit *unit;
-    u32_vector resources;
+    VECTOR(struct resource) resources;
     struct window window;
     struct job_filter filter;
     const char *format;
@@ -44,10 +39,19 @@ struct sreport {
     u32_vector size_bounds;
 };
 
+/* A span of time in which a node could start no job. */
+struct down_time {
+    const char *node;
+    int64_t since_ms, until_ms;
+    bool is_planned;
+};
+
 struct report_data {
     const struct account_listing *accounts;
     const struct cluster_page *cluster;
     job_vector jobs;
+    bool bills_largest;                  /* The cluster has PriorityFlags=MAX_TRES. */
+    VECTOR(struct down_time) down_times; /* Those of one node do not overlap. */
 };
 
 /* sreport_tables.c */

@@ -3,6 +3,7 @@
 
 #include "base/size.h"
 #include "client/counted_use.h"
+#include "model/job_size.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -13,7 +14,7 @@ struct sum {
     struct maybe uid;
     /* The account's association, or NULL if the account is only a label on jobs. */
     const struct association_usage *assoc;
-    double seconds[RESOURCE_COUNT];
+    double *seconds; /* There is one for each resource that the report was asked for. */
     double *by_size;
 };
 
@@ -23,15 +24,22 @@ struct report {
     struct view *view;
     struct map sums_by_key;
     VECTOR(struct sum *) sums;
-    double capacity[RESOURCE_COUNT], total_by_size;
+    struct map nodes_by_name;
+    double *capacity, *down, *planned_down; /* These are like a sum's `seconds`. */
+    double total_by_size;
 };
 
 struct sum_row {
     struct row row;
     const struct report *report;
     const struct sum *sum;
-    enum resource resource;
+    size_t resource; /* This indexes the resources that the report was asked for. */
 };
+
+static double *new_amounts(const struct sreport *asked, struct arena *arena)
+{
+    return arena_alloc(arena, asked->resources.count * sizeof(double));
+}
 
 static struct sum *sum_for(struct report *report, const char *account, struct maybe uid)
 {
@@ -42,6 +50,7 @@ static struct sum *sum_for(struct report *report, const char *account, struct ma
         sum = arena_new(arena, struct sum);
         *sum = (struct sum){
             account, uid, association_usage_find(report->data->accounts, account, (struct maybe){ 0 }),
+            new_amounts(report->asked, arena),
             .by_size = arena_alloc(arena, (report->asked->size_bounds.count + 1) * sizeof(double))
         };
         map_put_text(&report->sums_by_key, key, sum);
@@ -50,23 +59,35 @@ static struct sum *sum_for(struct report *report, const char *account, struct ma
     return sum;
 }
 
-static void add(struct report *report, struct sum *sum, const struct job *job, double seconds)
+/* A job that has changed size counts with its mean amounts, where those are recorded. */
+static double amount_held(const struct report *report, const struct job *job, struct resource resource)
 {
-    double amounts[] = { job_cpu_count(job), (double)job_memory_bytes(job) / MIB, job->node_count,
-                         (double)job_gpu_thousandths(job) / WHOLE_GPU };
-    struct resource_time held = job_resource_time(job, job->end_ms.value);
-    if (job->end_ms.set && held.elapsed_ms && job->allocation->before_resize) {
-        amounts[0] = (double)held.cpu_ms / (double)held.elapsed_ms;
-        amounts[1] = (double)held.memory_mib_ms / (double)held.elapsed_ms;
-        amounts[3] = (double)held.gpu_ms / (double)held.elapsed_ms;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct job_size size = { .is_placed = true, .billing_thousandths = job->billing_thousandths };
+    vector_each (alloc, &job->allocation->node_allocs) {
+        const struct node *node =
+            resource.gpu_type ? map_get_text(&report->nodes_by_name, alloc->node) : NULL;
+        job_size_add_node(&scratch, &size, alloc, node ? &node->hardware : NULL);
     }
+    struct resource_time held = job_resource_time(job, report->view->now_ms);
+    const uint64_t held_ms[TRES_COUNT] = { [TRES_BILLING] = held.billing_ms,
+                                           [TRES_CPU] = held.cpu_ms,
+                                           [TRES_GPU] = held.gpu_ms,
+                                           [TRES_MEMORY] = held.memory_mib_ms };
+    if (job->allocation->before_resize && held.elapsed_ms && resource.kind != TRES_NODE && !resource.gpu_type)
+        return (double)held_ms[resource.kind] / (double)held.elapsed_ms;
+    return (double)job_size_thousandths(&size, resource.kind, resource.gpu_type) / 1000;
+}
+
+static void add(struct report *report, struct sum *sum, const struct job *job, const double *used)
+{
     const u32_vector *bounds = &report->asked->size_bounds;
-    for (size_t i = 0; i < RESOURCE_COUNT; i++)
-        sum->seconds[i] += amounts[i] * seconds;
+    for (size_t i = 0; i < report->asked->resources.count; i++)
+        sum->seconds[i] += used[i];
     size_t size = 0;
     while (size < bounds->count && job_cpu_count(job) >= bounds->items[size])
         size++;
-    double amount = report->asked->counts_jobs ? 1 : amounts[report->asked->resources.items[0]] * seconds;
+    double amount = report->asked->counts_jobs ? 1 : used[0];
     sum->by_size[size] += amount;
     report->total_by_size += amount;
 }
@@ -104,26 +125,66 @@ static void add_job(struct report *report, const struct job *job)
     /* The time that a job was suspended is treated as spread evenly between its start and its end. */
     double seconds = (double)inside_ms / 1000 * (double)job_elapsed_ms(job, now_ms) /
                      (double)MAX(end_ms - job->allocation->start_ms, 1);
+    double *used = new_amounts(asked, &scratch);
+    for (size_t i = 0; i < asked->resources.count; i++)
+        used[i] = seconds * amount_held(report, job, asked->resources.items[i]);
     bool by_account =
         asked->kind != REPORT_UTILIZATION && !(asked->kind == REPORT_TOP_USERS && asked->grouped);
     bool by_user = asked->kind != REPORT_UTILIZATION && asked->kind != REPORT_JOB_SIZES;
     add(report,
         sum_for(report, by_account ? lineage.items[0] : "", (struct maybe){ by_user, job->spec->uid }), job,
-        seconds);
+        used);
     for (size_t i = 0;
          asked->kind == REPORT_ACCOUNT_BY_USER && !asked->filter.uids.count && i < lineage.count; i++)
-        add(report, sum_for(report, lineage.items[i], (struct maybe){ 0 }), job, seconds);
+        add(report, sum_for(report, lineage.items[i], (struct maybe){ 0 }), job, used);
+}
+
+/* A node's billing is that of the whole node, in the dearest of its partitions. */
+static double amount_offered(const struct report *report, const struct node *node, struct resource resource)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct node_alloc whole = { node->name, .cpus = node->hardware.cpus,
+                                      .memory_bytes = node->hardware.memory_bytes,
+                                      .gres = node->hardware.gres };
+    struct job_size size = { .is_placed = true };
+    job_size_add_node(&scratch, &size, &whole, &node->hardware);
+    uint64_t thousandths =
+        node->partitions.count ? 0 : job_size_thousandths(&size, resource.kind, resource.gpu_type);
+    vector_each (partition, &report->data->cluster->partitions) {
+        if (!strings_contain(&node->partitions, partition->name))
+            continue;
+        size.billing_thousandths = job_size_billing(&size, &(struct resources){ .gres = node->hardware.gres },
+                                                    partition->billing_weights, report->data->bills_largest);
+        thousandths = MAX(thousandths, job_size_thousandths(&size, resource.kind, resource.gpu_type));
+    }
+    return (double)thousandths / 1000;
+}
+
+/* Adds the node's resources for the part of the span that the report covers. */
+static void add_node_time(const struct report *report, const struct node *node, int64_t since_ms,
+                          int64_t until_ms, double *amounts)
+{
+    const struct sreport *asked = report->asked;
+    int64_t inside_ms = MIN(MIN(until_ms, asked->window.until_ms), report->view->now_ms) -
+                        MAX(since_ms, asked->window.since_ms);
+    for (size_t i = 0; inside_ms > 0 && i < asked->resources.count; i++)
+        amounts[i] += (double)inside_ms / 1000 * amount_offered(report, node, asked->resources.items[i]);
 }
 
 static void add_capacity(struct report *report)
 {
-    const struct window *window = &report->asked->window;
-    double seconds = (double)MAX(MIN(window->until_ms, report->view->now_ms) - window->since_ms, 0) / 1000;
+    report->capacity = new_amounts(report->asked, report->view->arena);
+    report->down = new_amounts(report->asked, report->view->arena);
+    report->planned_down = new_amounts(report->asked, report->view->arena);
     vector_each (node, &report->data->cluster->nodes) {
-        report->capacity[RESOURCE_CPU] += seconds * node->hardware.cpus;
-        report->capacity[RESOURCE_MEMORY] += seconds * (double)node->hardware.memory_bytes / MIB;
-        report->capacity[RESOURCE_NODE] += seconds;
-        report->capacity[RESOURCE_GPU] += seconds * (double)gres_count(&node->hardware.gres, "gpu", NULL);
+        map_put_text(&report->nodes_by_name, node->name, node);
+        add_node_time(report, node, 0, INT64_MAX, report->capacity);
+    }
+    vector_each (span, &report->data->down_times) {
+        const struct node *node = map_get_text(&report->nodes_by_name, span->node);
+        if (node)
+            add_node_time(report, node, span->since_ms, span->until_ms,
+                          span->is_planned ? report->planned_down : report->down);
     }
 }
 
@@ -136,10 +197,9 @@ static int compare_in_tree(const void *a, const void *b)
     return order ? order : COMPARE(maybe_or(left->uid, -1), maybe_or(right->uid, -1));
 }
 
-static int compare_use(const void *a, const void *b, void *resource)
+static int compare_use(const void *a, const void *b)
 {
-    int order = COMPARE((*(struct sum *const *)b)->seconds[*(uint32_t *)resource],
-                        (*(struct sum *const *)a)->seconds[*(uint32_t *)resource]);
+    int order = COMPARE((*(struct sum *const *)b)->seconds[0], (*(struct sum *const *)a)->seconds[0]);
     return order ? order : compare_in_tree(a, b);
 }
 
@@ -177,15 +237,25 @@ static struct value account(const struct row *row)
     return value_printf(row, "%s%s", sum->uid.set ? " " : "", indented);
 }
 
+static struct value resource_name(const struct row *row)
+{
+    struct resource resource = of(row)->report->asked->resources.items[of(row)->resource];
+    return value_printf(row, "%s%s%s", tres_name(resource.kind), resource.gpu_type ? ":" : "",
+                        text_or(resource.gpu_type, ""));
+}
+
+#define DOWN (of(row)->report->down[of(row)->resource])
+#define PLANNED_DOWN (of(row)->report->planned_down[of(row)->resource])
 #define USED (of(row)->sum->seconds[of(row)->resource])
 #define CAPACITY (of(row)->report->capacity[of(row)->resource])
 static FACT(cluster, value_text(row->view->cluster_name));
 static FACT(login, of(row)->sum->uid.set
                        ? value_text(view_user_name(row->view, (uint32_t)of(row)->sum->uid.value))
                        : NO_VALUE);
-static FACT(resource_name, value_text(resource_names[of(row)->resource]));
+static FACT(down, amount(row, DOWN));
+static FACT(planned_down, amount(row, PLANNED_DOWN));
 static FACT(used, amount(row, USED));
-static FACT(idle, amount(row, MAX(CAPACITY - USED, 0)));
+static FACT(idle, amount(row, MAX(CAPACITY - USED - DOWN - PLANNED_DOWN, 0)));
 static FACT(reported, amount(row, CAPACITY));
 static FACT(none, amount(row, 0));
 
@@ -193,21 +263,21 @@ static FACT(none, amount(row, 0));
 static bool print_sums(const struct report *report, struct buffer *out, struct error *err)
 {
     const struct sreport *asked = report->asked;
-    int64_t max = (int64_t)(MAX(report->capacity[asked->resources.items[0]],
-                                report->capacity[asked->resources.items[asked->resources.count - 1]]) /
-                            (double)MAX(asked->unit->seconds, 1));
+    int64_t max = 0;
+    for (size_t i = 0; i < asked->resources.count; i++)
+        max = MAX(max, (int64_t)(report->capacity[i] / (double)MAX(asked->unit->seconds, 1)));
     int width = MAX((int)strlen(short_text_printf("%" PRId64, max).text), 8) +
                 (asked->unit->seconds && asked->unit->with_percentage ? 10 : 0);
     const struct field fields[] = {
         { "Accounts", "Account", account, .width = asked->tree ? -20 : 15 },
         { "Allocated", .get = used, .width = width },
         { "Cluster", .get = cluster, .width = 9 },
-        { "Down", .get = none, .width = width },
+        { "Down", .get = down, .width = width },
         { "Energy", .get = none, .width = width },
         { "Idle", .get = idle, .width = width },
         { "Login", .get = login, .width = 9 },
         { "Planned", .get = none, .width = width },
-        { "PlannedDown", "PLND Down", none, .width = width },
+        { "PlannedDown", "PLND Down", planned_down, .width = width },
         { "Proper", "Proper Name", proper_name, .width = 15 },
         { "Reported", .get = reported, .width = width },
         { "TresName", "TRES Name", resource_name, .width = 14 },
@@ -227,9 +297,8 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
                            text_or(asked->format, default_columns), &layout, out, err))
         return false;
     vector_each (sum, &report->sums) {
-        vector_each (resource, &asked->resources)
-            table_add_row(&layout, &(&(struct sum_row){ { report->view }, report, *sum, *resource })->row,
-                          out);
+        for (size_t i = 0; i < asked->resources.count; i++)
+            table_add_row(&layout, &(&(struct sum_row){ { report->view }, report, *sum, i })->row, out);
     }
     return true;
 }
@@ -322,10 +391,10 @@ bool sreport_print(const struct sreport *asked, const struct report_data *data, 
             add_job(&report, job);
     }
     map_free(&report.sums_by_key, NULL);
+    map_free(&report.nodes_by_name, NULL);
     vector_sort(&report.sums, compare_in_tree);
-    if (report.sums.count && (asked->kind == REPORT_USER_BY_ACCOUNT || asked->kind == REPORT_TOP_USERS))
-        qsort_r(report.sums.items, report.sums.count, sizeof(struct sum *), compare_use,
-                asked->resources.items);
+    if (asked->kind == REPORT_USER_BY_ACCOUNT || asked->kind == REPORT_TOP_USERS)
+        vector_sort(&report.sums, compare_use);
     if (asked->kind == REPORT_TOP_USERS)
         report.sums.count = MIN(report.sums.count, asked->top_count);
 

@@ -8,7 +8,7 @@ struct sshare {
     struct listing_options shared;
     string_vector accounts;
     const char *users, *format;
-    bool all, only_users;
+    bool all, only_users, with_partition;
     u32_vector uids;
 };
 
@@ -23,7 +23,7 @@ static const struct option_def options[] = {
     { "format", 'o', "FIELDS", SETS(format), .help = "choose columns, as in Account,User,FairShare" },
     { "helpformat", 'e', SETS(shared.help_names), .help = "list the fields" },
     { NULL, 'h', SETS(shared.no_header) },
-    { "partition", 'm', IGNORED("shares hold for all partitions") },
+    { "partition", 'm', SETS(with_partition), .help = "add a column for the association's partition" },
 };
 
 struct share_row {
@@ -44,25 +44,28 @@ static struct value fraction(const struct row *row, double value)
     return value_printf(row, "%f", value);
 }
 
-static struct value minutes(const struct row *row, struct maybe cpu, struct maybe gpu)
+static struct value minutes(const struct row *row, const struct spending *spending)
 {
+    static const enum tres_kind order[] = { TRES_CPU, TRES_MEMORY, TRES_NODE, TRES_BILLING, TRES_GPU };
     struct buffer *out = view_scratch(row->view);
-    if (cpu.set)
-        buffer_printf(out, "cpu=%" PRId64, cpu.value);
-    if (gpu.set)
-        buffer_printf(out, "%sgres/gpu=%" PRId64, cpu.set ? "," : "", gpu.value);
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        buffer_separate(out, ",");
+        buffer_printf(out, "%s=%" PRIu64, tres_name(order[i]), spending_ms(spending, order[i]) / 60000);
+    }
+    vector_each (kind, &spending->typed_gpu_ms) {
+        if (kind->type)
+            buffer_printf(out, ",gres/gpu:%s=%" PRIu64, kind->type, kind->count / 60000);
+    }
     return value_buffer(out);
 }
 
 #define RECORD (of(row)->assoc->association)
-#define BUDGET(measure) quota_find(&RECORD.quotas, SCOPE_GROUP, measure)
-#define SPENT(member) maybe_of((int64_t)(of(row)->assoc->spent.member / 60000))
 static FACT(account, association_usage_indented(row, of(row)->listing, of(row)->assoc));
 static FACT(plain_account, value_text(RECORD.account));
 static FACT(cluster, value_text(row->view->cluster_name));
 static FACT(user,
             RECORD.uid.set ? value_text(view_user_name(row->view, (uint32_t)RECORD.uid.value)) : NO_VALUE);
-static FACT(raw_shares, of(row)->parent ? value_number(RECORD.shares) : NO_VALUE);
+static FACT(raw_shares, of(row)->parent ? association_shares(&RECORD) : NO_VALUE);
 static FACT(shares, fraction(row, of(row)->shares));
 static FACT(raw_usage, value_number((int64_t)of(row)->assoc->usage_s));
 static FACT(whole_usage,
@@ -75,24 +78,19 @@ static FACT(fair_share,
 static FACT(level, !of(row)->parent     ? NO_VALUE
                    : of(row)->usage > 0 ? fraction(row, of(row)->shares / of(row)->usage)
                                         : value_text("inf"));
-static FACT(budget, minutes(row, BUDGET(MEASURE_CPU_MINUTES), BUDGET(MEASURE_GPU_MINUTES)));
-static FACT(spent, minutes(row, SPENT(cpu_ms), SPENT(gpu_ms)));
+static FACT(budget, value_text(sacct_style_resources(row->view->arena, &RECORD.quotas, SCOPE_GROUP, true)));
+static FACT(spent, minutes(row, &of(row)->assoc->spent));
+static FACT(ahead, minutes(row, &of(row)->assoc->ahead));
+static FACT(partition, value_text(RECORD.partition));
 
 static const struct field fields[] = {
-    { "Account", .get = account, .width = -20 },
-    { "Cluster", .get = cluster, .width = 10 },
-    { "EffectvUsage", .get = usage, .width = 13 },
-    { "FairShare", .get = fair_share, .width = 10 },
-    { "GrpTRESMins", .get = budget, .width = 30 },
-    { "GrpTRESRaw", .get = spent, .width = 30 },
-    { "LevelFS", .get = level, .width = 10 },
-    { "NormShares", .get = shares, .width = 11 },
-    { "NormUsage", .get = whole_usage, .width = 11 },
-    { "Partition", .width = 12 },
-    { "RawShares", .get = raw_shares, .width = 10 },
-    { "RawUsage", .get = raw_usage, .width = 11 },
-    { "TRESRunMins", .width = 30 },
-    { "User", .get = user, .width = 10 },
+    { "Account", .get = account, .width = -20 },      { "Cluster", .get = cluster, .width = 10 },
+    { "EffectvUsage", .get = usage, .width = 13 },    { "FairShare", .get = fair_share, .width = 10 },
+    { "GrpTRESMins", .get = budget, .width = 30 },    { "GrpTRESRaw", .get = spent, .width = 30 },
+    { "LevelFS", .get = level, .width = 10 },         { "NormShares", .get = shares, .width = 11 },
+    { "NormUsage", .get = whole_usage, .width = 11 }, { "Partition", .get = partition, .width = 12 },
+    { "RawShares", .get = raw_shares, .width = 10 },  { "RawUsage", .get = raw_usage, .width = 11 },
+    { "TRESRunMins", .get = ahead, .width = 30 },     { "User", .get = user, .width = 10 },
 };
 
 static const struct field_table table = { "share", fields, COUNT_OF(fields) };
@@ -118,6 +116,16 @@ static bool is_wanted(const struct sshare *sshare, const struct association *rec
     return wanted && (!sshare->accounts.count || strings_contain(&sshare->accounts, record->account));
 }
 
+/* Returns the account within which the association competes. That skips accounts with Fairshare=parent. */
+static const struct association_usage *competes_in(const struct account_listing *listing,
+                                                   const struct association_usage *assoc)
+{
+    const struct association_usage *above = association_usage_parent(listing, assoc);
+    while (above && above != listing->associations.items && above->association.shares_parent)
+        above = association_usage_parent(listing, above);
+    return above;
+}
+
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sshare *sshare = target;
@@ -127,6 +135,9 @@ static bool list(const void *target, struct client *client, struct view *view, s
             ? "Account,User,RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,"
               "LevelFS,GrpTRESMins,TRESRunMins"
             : "Account,User,RawShares,NormShares,RawUsage,EffectvUsage,FairShare";
+    if (sshare->with_partition)
+        default_columns = arena_printf(view->arena, "Account,User,Partition,%s",
+                                       text_after(default_columns, "Account,User,"));
     AUTO_BUFFER struct buffer out = { 0 };
     struct layout layout;
     if (!listing || !listing_check_cluster(&sshare->shared, view, err) ||
@@ -139,14 +150,20 @@ static bool list(const void *target, struct client *client, struct view *view, s
 
     const struct association_usage *first = listing->associations.items;
     uint64_t *shares_below = arena_alloc(view->arena, listing->associations.count * sizeof *shares_below);
-    for (size_t i = 1; i < listing->associations.count; i++)
-        shares_below[association_usage_parent(listing, &first[i]) - first] += first[i].association.shares;
+    for (size_t i = 1; i < listing->associations.count; i++) {
+        if (!first[i].association.shares_parent)
+            shares_below[competes_in(listing, &first[i]) - first] += first[i].association.shares;
+    }
     vector_each (assoc, &listing->associations) {
-        struct share_row row = { { view }, listing, assoc, association_usage_parent(listing, assoc), 0, 1 };
-        if (row.parent) {
-            row.shares = assoc->association.shares / (double)MAX(shares_below[row.parent - first], 1);
+        struct share_row row = { { view }, listing, assoc, competes_in(listing, assoc), 0, 1 };
+        /* An association with Fairshare=parent shows the shares of that parent. */
+        const struct association_usage *holder = assoc->association.shares_parent && row.parent ? row.parent
+                                                                                                : assoc,
+                                       *above = competes_in(listing, holder);
+        if (above)
+            row.shares = holder->association.shares / (double)MAX(shares_below[above - first], 1);
+        if (row.parent)
             row.usage = (double)assoc->usage_s / (double)MAX(row.parent->usage_s, 1);
-        }
         if (is_wanted(sshare, &assoc->association))
             table_add_row(&layout, &row.row, &out);
     }

@@ -21,6 +21,10 @@ static json_t *tres_list(struct tres tres)
     add_amount(list, "billing", NULL, tres.billing);
     vector_each (gres, &tres.gres)
         add_amount(list, "gres", gres->name, gres->count);
+    vector_each (kind, &tres.gpu_types) {
+        AUTO_FREE char *name = xasprintf("gpu:%s", kind->type);
+        add_amount(list, "gres", name, kind->count);
+    }
     vector_each (license, &tres.licenses)
         add_amount(list, "license", license->name, license->count);
     return list;

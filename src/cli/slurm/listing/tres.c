@@ -1,6 +1,7 @@
 #include "cli/slurm/listing/tres.h"
 
 #include "base/size.h"
+#include "model/job_size.h"
 
 void tres_add_gres(struct arena *arena, struct tres *tres, const char *name, uint64_t count)
 {
@@ -14,6 +15,12 @@ void tres_add_gres(struct arena *arena, struct tres *tres, const char *name, uin
         arena_push(arena, &tres->gres, { .name = name, .count = count });
 }
 
+static void add_gpu_type(struct arena *arena, struct tres *tres, const char *type, uint64_t count)
+{
+    if (type && count)
+        gpu_kinds_ensure(arena, &tres->gpu_types, &(struct gres){ "gpu", type })->count += count;
+}
+
 struct tres tres_requested(struct arena *arena, const struct job *job)
 {
     const struct resources *resources = &job->spec->resources;
@@ -21,7 +28,9 @@ struct tres tres_requested(struct arena *arena, const struct job *job)
     asked.allocation = NULL;
     uint32_t cpus = job_cpu_count(&asked);
     uint64_t memory_bytes = job_memory_bytes(job->memory.basis == MEMORY_WHOLE_NODE ? job : &asked);
-    struct tres tres = { cpus, memory_bytes, job->node_count, cpus, .licenses = resources->licenses };
+    struct tres tres = { cpus, memory_bytes, job->node_count, job_billing(&asked),
+                         .licenses = resources->licenses };
+    add_gpu_type(arena, &tres, resources->gpu_type, job_gpu_count(&asked));
     tres_add_gres(arena, &tres, "gpu", job_gpu_count(&asked));
     if (resources_want_share(resources))
         tres.gpu_memory_bytes = number_multiply(resources->gpu_memory_bytes, job->node_count);
@@ -35,12 +44,14 @@ struct tres tres_allocated(struct arena *arena, const struct job *job)
     if (!job->allocation)
         return (struct tres){ 0 };
     uint32_t cpus = job_cpu_count(job);
-    struct tres tres = { cpus, job_memory_bytes(job), job->allocation->node_allocs.count, cpus,
+    struct tres tres = { cpus, job_memory_bytes(job), job->allocation->node_allocs.count, job_billing(job),
                          .licenses = job->spec->resources.licenses };
     vector_each (alloc, &job->allocation->node_allocs) {
         tres.gpu_memory_bytes += alloc->gpu_memory_bytes;
-        vector_each (gres, &alloc->gres)
+        vector_each (gres, &alloc->gres) {
             tres_add_gres(arena, &tres, gres->name, gres->count);
+            add_gpu_type(arena, &tres, gres_is_gpu(gres) ? gres->type : NULL, gres->count);
+        }
     }
     return tres;
 }
@@ -56,15 +67,27 @@ static void add_count(const char *kind, const char *name, uint64_t count, struct
     value_add_number((int64_t)count, out);
 }
 
-static void add_counted(const struct view *view, const struct tres *tres, struct buffer *out)
+static void add_gpu_types(const struct tres *tres, struct buffer *out)
+{
+    vector_each (kind, &tres->gpu_types)
+        add_count("gres/gpu:", kind->type, kind->count, out);
+}
+
+static void add_counted(const struct view *view, const struct tres *tres, bool alphabetical,
+                        struct buffer *out)
 {
     if (tres->gpu_memory_bytes) {
         buffer_separate(out, ",");
         buffer_add(out, "gres/gpumem=");
         view_add_size(view, tres->gpu_memory_bytes / MIB, 'M', out);
     }
+    /* In alphabetical order, a colon comes before an equals sign. */
+    if (alphabetical)
+        add_gpu_types(tres, out);
     vector_each (gres, &tres->gres)
         add_count("gres/", gres->name, gres->count, out);
+    if (!alphabetical)
+        add_gpu_types(tres, out);
     vector_each (license, &tres->licenses)
         add_count("license/", license->name, license->count, out);
 }
@@ -76,7 +99,7 @@ struct value tres_value(struct view *view, const struct tres *tres, bool alphabe
         add_count("billing", "", tres->billing, out);
     add_count("cpu", "", tres->cpus, out);
     if (alphabetical)
-        add_counted(view, tres, out);
+        add_counted(view, tres, alphabetical, out);
     if (tres->memory_bytes) {
         buffer_separate(out, ",");
         buffer_add(out, "mem=");
@@ -85,7 +108,7 @@ struct value tres_value(struct view *view, const struct tres *tres, bool alphabe
     add_count("node", "", tres->nodes, out);
     if (!alphabetical) {
         add_count("billing", "", tres->billing, out);
-        add_counted(view, tres, out);
+        add_counted(view, tres, alphabetical, out);
     }
     return value_buffer(out);
 }

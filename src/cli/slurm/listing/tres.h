@@ -9,6 +9,7 @@ struct tres {
     uint64_t cpus, memory_bytes, nodes, billing;
     gres_vector gres, licenses; /* Each name has one entry, which sums all of its types. */
     uint64_t gpu_memory_bytes;  /* The memory of the shares of GPUs. */
+    gres_vector gpu_types;      /* The GPUs that have a type are listed again here, by type. */
 };
 
 void tres_add_gres(struct arena *arena, struct tres *tres, const char *name, uint64_t count);
