@@ -45,13 +45,17 @@ void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, i
     double part = end_ms > start_ms ? (double)inside_ms / (double)(end_ms - start_ms) : 1;
     double hours = part * (double)job_elapsed_ms(job, end_ms) / HOUR_MS;
     struct usage usage = job_usage(job);
+    /* What a running job has used so far is known only to its nodes. */
+    bool has_ended = job_state_is_final(job->state);
+    usage = has_ended ? usage : (struct usage){ 0 };
     bool measured = usage.source != USAGE_NONE;
     uint64_t memory_bytes = job_memory_bytes(job);
     struct resource_time held = job_resource_time(job, end_ms);
 
     row->jobs++;
     row->cost += part * money_units(held.cost);
-    row->failed += job->state != JOB_COMPLETED && job->state != JOB_CANCELLED && job->state != JOB_REQUEUED;
+    row->failed +=
+        has_ended && job->state != JOB_COMPLETED && job->state != JOB_CANCELLED && job->state != JOB_REQUEUED;
     row->wait_s += (double)job->waited.in_line_ms / 1000;
     add_amount(&row->cpu, part * (double)held.cpu_ms / HOUR_MS, measured,
                part * (double)usage_cpu_us(&usage) / 1000 / HOUR_MS);
@@ -86,13 +90,28 @@ static const char *key_of(enum use_key by, const struct job *job, struct arena *
     return text_or(job->spec->name, "");
 }
 
-static void add_page(struct use_report *report, struct map *rows, const job_vector *jobs, struct arena *arena)
+/* Live jobs are listed before the history, so an attempt that ends in between is listed twice. */
+static bool is_repeat(struct map *seen_live, const struct job *job)
+{
+    const uint64_t key[] = { job->id, job->attempt };
+    if (job_state_is_final(job->state))
+        return map_get(seen_live, key, sizeof key);
+    map_put(seen_live, key, sizeof key, seen_live);
+    return false;
+}
+
+static void add_page(struct use_report *report, struct map *rows, struct map *seen_live,
+                     const struct job_page *page, struct arena *arena)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    vector_each (whole, jobs) {
-        const struct job *job = job_counted_part(&scratch, whole);
-        if (!job || !job->allocation || !job_state_is_final(job->state) ||
-            job->allocation->start_ms > report->until_ms)
+    vector_each (listed, &page->jobs) {
+        if (!listed->allocation || listed->allocation->start_ms > report->until_ms ||
+            is_repeat(seen_live, listed))
+            continue;
+        struct job whole = *listed;
+        whole.end_ms = maybe_of(maybe_or(whole.end_ms, page->now_ms));
+        const struct job *job = job_counted_part(&scratch, &whole);
+        if (!job || job->end_ms.value < report->since_ms)
             continue;
         const char *key = key_of(report->by, job, &scratch);
         struct use_row *row = map_get_text(rows, key);
@@ -124,18 +143,18 @@ bool client_report_use(struct client *client, const struct job_filter *filter, s
 {
     struct job_query query = { *filter, REACH_HISTORY, maybe_of(report->since_ms),
                                maybe_of(report->until_ms) };
-    for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
-        query.filter.states |= job_state_is_final(state) ? JOB_STATE_BIT(state) : 0;
-    struct map rows = { 0 };
+    query.filter.states = (JOB_STATE_BIT(JOB_STATE_COUNT) - 1) & ~JOB_STATE_BIT(JOB_PENDING);
+    struct map rows = { 0 }, seen_live = { 0 };
     bool listed = true;
     for (struct job_pages pages = { client, query }; listed && !pages.done;) {
         AUTO_ARENA struct arena scratch = { 0 };
         const struct job_page *page = job_pages_next(&pages, &scratch, err);
         listed = page;
         if (page)
-            add_page(report, &rows, &page->jobs, arena);
+            add_page(report, &rows, &seen_live, page, arena);
     }
     map_free(&rows, NULL);
+    map_free(&seen_live, NULL);
     vector_each (row, &report->rows)
         (*row)->size =
             MAX(part_of(&(*row)->cpu, &report->total.cpu), part_of(&(*row)->gpu, &report->total.gpu));

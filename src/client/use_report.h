@@ -1,4 +1,4 @@
-/* use_report.h: adds up use and waste over a period, from the attempts that have ended. */
+/* use_report.h: adds up use and waste over a period, from the attempts that have ended or still run. */
 #pragma once
 
 #include "base/map.h"
@@ -41,8 +41,8 @@ struct use_report {
 
 const char *use_key_name(enum use_key key); /* Returns a name such as "user". */
 bool use_key_parse(const char *text, enum use_key *key, struct error *err);
-/* Adds the part of an ended attempt that lies in the period. The attempt's use is assumed to be spread
- * evenly over its time. */
+/* Adds the part of an attempt that lies in the period. The `end_ms` of a running attempt must be the
+ * present. The attempt's use is assumed to be spread evenly over its time. */
 void use_row_add(struct use_row *row, const struct job *job, int64_t since_ms, int64_t until_ms);
 
 /* Fills in a report whose first three members are set. Only one page of jobs is in memory at a time. */

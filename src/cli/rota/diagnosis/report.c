@@ -197,8 +197,7 @@ static void print_table(const struct use_report *report, bool shows_all, struct 
     size_t shown =
         report->by == USE_BY_JOB && !shows_all ? MIN(report->rows.count, MAX_JOBS_SHOWN) : report->rows.count;
     struct page page = page_for(stdout, arena);
-    page_add(&page, STYLE_PLAIN, "%s that ran between %s and %s.",
-             report->rows.count ? "Ended jobs" : "No job has ended",
+    page_add(&page, STYLE_PLAIN, "%s ran between %s and %s.", report->rows.count ? "These jobs" : "No job",
              show_date(DATE_FORMAT, report->since_ms).text, show_date(DATE_FORMAT, report->until_ms).text);
     size_t key_columns = MIN_KEY_COLUMNS;
     vector_each (row, &report->rows)
@@ -227,7 +226,7 @@ static void print_table(const struct use_report *report, bool shows_all, struct 
 
 int rota_report(struct invocation *cmd)
 {
-    static const struct verb_usage usage = { "Add up the hours of CPUs, memory and GPUs that ended jobs held "
+    static const struct verb_usage usage = { "Add up the hours of CPUs, memory and GPUs that jobs held "
                                              "in a period, and how much they wasted.",
                                              OPTION_TABLE(options) };
     struct request request = { 0 };
