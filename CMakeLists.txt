@@ -56,7 +56,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(least libprotobuf-c>=1.3 libevent_core>=2.1.8 libevent_extra>=2.1.8 libevent_openssl>=2.1.8 libcrypto>=1.1.1
-        libssl>=1.1.1 sqlite3>=3.26 hwloc>=2.0 jansson>=2.13 ncursesw>=6.1 zlib>=1.2.11)
+        libssl>=1.1.1 sqlite3>=3.26 hwloc>=2.1 jansson>=2.13 ncursesw>=6.1 zlib>=1.2.11)
   string(REGEX REPLACE ">=.*" "" package ${least})
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${least})
 endforeach()

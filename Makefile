@@ -15,7 +15,7 @@ SOAK_SECONDS ?= 900
 # This Python runs gpu-check, and must have PyTorch.
 GPU_PYTHON ?= python3
 
-.PHONY: all configure install install-commands package test sanitize coverage fuzz soak gpu-check demo bench lint clean
+.PHONY: all configure install install-commands package dist dist-check test sanitize coverage fuzz soak gpu-check demo bench lint clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -40,6 +40,15 @@ install-commands: install
 package:
 	@scripts/install-packages build install package
 	@packaging/build-debs $(BUILD)
+
+dist:
+	@scripts/install-packages build install dist
+	@packaging/archive/build $(BUILD)
+
+dist-check: dist
+	@scripts/install-packages test dist-check
+	@packaging/archive/check $(BUILD)
+	ROTA_TEST_BUILD=$$(echo $(BUILD)-dist/rota-*/lib/rota) $(PYTHON) -m pytest -q tests/system/test_mpi.py -k world
 
 test:
 	@scripts/install-packages build test
@@ -82,4 +91,4 @@ lint:
 	scripts/lint $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-coverage $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-coverage $(BUILD)-fuzz $(BUILD)-dist $(BUILD)-oldest

@@ -11,17 +11,19 @@ from harness import wait_until
 def like_fips(tmp_path_factory):
     """The variables under which OpenSSL lacks Ed25519 and X25519."""
     folder = tmp_path_factory.mktemp("openssl")
-    subprocess.run(["gcc", "-shared", "-fPIC", "-Wl,-z,nodelete", Path(__file__).with_name("without_ed25519.c"),
-                    "-lcrypto", "-o", folder / "provider.so"], check=True)
-    (folder / "openssl.cnf").write_text("openssl_conf = init\n[init]\nproviders = providers\n[providers]\nown = own\n"
-                                        f"[own]\nmodule = {folder}/provider.so\nactivate = 1\n")
+    source, provider = Path(__file__).with_name("without_ed25519.c"), folder / "provider.so"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-Wl,-z,nodelete", source, "-lcrypto", "-o", provider],
+                   check=True)
+    (folder / "openssl.cnf").write_text("openssl_conf = init\n[init]\nproviders = all\n[all]\nown = own\n"
+                                        f"[own]\nmodule = {provider}\nactivate = 1\n")
     return {"OPENSSL_CONF": str(folder / "openssl.cnf")}
 
 
 def join(head, name, variables):
     node = head.machine(name)
-    node.env = {"PATH": node.env["PATH"], "ROTA_DIR": node.env["ROTA_DIR"], "HOME": node.env["HOME"],
-                "ASAN_OPTIONS": node.env["ASAN_OPTIONS"], **variables}
+    for only_the_heads in "ROTA_P256", "OPENSSL_CONF":
+        node.env.pop(only_the_heads, None)
+    node.env.update(variables)
     node.run("rota", "join", head.run("rota", "token"), "--name", name)
     head.wait_node(name, "idle")
     return node
@@ -56,7 +58,8 @@ def test_under_fips_a_cluster_chooses_p256_and_takes_other_hosts_too(make_cluste
 
 def test_under_fips_a_node_is_told_why_it_cannot_join(make_cluster, like_fips):
     head = make_cluster().listen()
-    assert "ROTA_P256=1" in head.machine("a").refusal("rota", "join", head.run("rota", "token"), env=like_fips)
+    token = head.run("rota", "token")
+    assert "ROTA_P256=1" in head.machine("a").refusal("rota", "join", token, env=like_fips)
 
 
 def test_a_p256_certificate_renews_itself(make_cluster):
@@ -66,7 +69,7 @@ def test_a_p256_certificate_renews_itself(make_cluster):
 
     def has_renewed():
         # A stall may let so short a certificate expire, and the node then has to join again.
-        if not head.log().count("node a") or "expired" in head.run("rota", "members"):
+        if "node a" not in head.log() or "expired" in head.run("rota", "members"):
             node.attempt("rota", "join", head.run("rota", "token"), "--name", "a")
         return "renewed the certificate of node a" in head.log()
     wait_until(has_renewed)
