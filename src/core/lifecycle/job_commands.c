@@ -12,6 +12,7 @@
 #include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 #include "core/lifecycle/updates.h"
+#include "core/policy/coordinators.h"
 
 #include <signal.h>
 
@@ -186,9 +187,18 @@ static void perform(struct command_context *context, struct live_job *job)
     }
 }
 
+/* A coordinator may stop and hold the account's jobs, but not change what they do or run them again. */
+static bool may_act_on(const struct command_context *context, const struct job_spec *spec)
+{
+    enum job_verb verb = context->command->verb;
+    return caller_may_act_for(context->caller, spec->uid) ||
+           ((verb == VERB_CANCEL || verb == VERB_HOLD || verb == VERB_USER_HOLD || verb == VERB_RELEASE) &&
+            coordinators_include(&context->core->policy->ledger, spec->account, context->caller->uid));
+}
+
 static bool check_owner(const struct command_context *context, const struct job *job, struct error *err)
 {
-    return caller_may_act_for(context->caller, job->spec->uid) ||
+    return may_act_on(context, job->spec) ||
            error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; ask them or an operator",
                      job_family(job));
 }
@@ -327,7 +337,7 @@ static void follow_filter(struct command_context *context)
 {
     u64_vector ids = { 0 };
     vector_each (slot, &context->core->slots) {
-        if (slot->job && caller_may_act_for(context->caller, slot->job->record.spec->uid) &&
+        if (slot->job && may_act_on(context, slot->job->record.spec) &&
             jobs_pass_filter(slot->job, &context->command->filter))
             vector_push(&ids, slot->id);
     }
