@@ -53,7 +53,7 @@ enum partition_verb {
     PARTITION_DELETE = 2,
 };
 
-/* A change from scontrol, which overrides the configuration until the file changes the same thing. */
+/* A change from scontrol, which overrides the configuration until the next reconfiguration. */
 struct partition_command {
     const char *name;
     string_vector settings; /* Each is a KEY=VALUE, as on a PartitionName line. */

@@ -29,6 +29,13 @@ static bool set_site_script(const struct assignment *to, struct error *err)
     return *to->value ? set_program(to, err) : key_set_text(to, err);
 }
 
+static bool set_reconfigure_flags(const struct assignment *to, struct error *err)
+{
+    *(bool *)to->field = key_value_in(to, "KeepPartInfo");
+    return !*to->value || key_value_in(to, "KeepPartInfo") ||
+           key_ignore(to, "rota takes only KeepPartInfo, by itself", err);
+}
+
 static bool set_cut_off_jobs(const struct assignment *to, struct error *err)
 {
     *(bool *)to->field = key_value_in(to, "run");
@@ -277,6 +284,7 @@ static const struct key rows[] = {
     { "Prolog", CLUSTER(set_site_script, prolog) },
     { "Epilog", CLUSTER(set_site_script, epilog) },
     { "PrologEpilogTimeout", CLUSTER(key_set_count, prolog_epilog_timeout_s) },
+    { "ReconfigFlags", CLUSTER(set_reconfigure_flags, keeps_partition_changes) },
     { "RebootProgram", CLUSTER(set_site_script, reboot_command) },
     { "HealthCheckProgram", CLUSTER(set_site_script, health_program) },
     { "HealthCheckInterval", CLUSTER(key_set_count, health_interval_s) },
@@ -346,7 +354,7 @@ static const struct key rows[] = {
       .ignored = "rota loads none of Slurm's plugins",
       .native_values = "switch/none,checkpoint/none,job_container/none" },
     { "SlurmctldParameters,SlurmdParameters,LaunchParameters,ScronParameters,FederationParameters,"
-      "LicenseParameters,BcastExclude,BcastParameters,SbcastParameters,X11Parameters,ReconfigFlags,"
+      "LicenseParameters,BcastExclude,BcastParameters,SbcastParameters,X11Parameters,"
       "MsgAggregationParams,FastSchedule,CacheGroups,GroupUpdateForce,GroupUpdateTime,MaxJobId,MaxNodeCount,"
       "MaxStepCount,MaxTasksPerNode,SchedulerRootFilter,SchedulerAuth,ChosLoc",
       .ignored = "it tunes Slurm's own programs" },

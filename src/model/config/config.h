@@ -75,6 +75,7 @@ struct config {
     /* The file names no partition. There is then one partition of all nodes, and any partition name that a
      * job gives is a label for it. */
     bool partitions_are_labels;
+    bool keeps_partition_changes;    /* A reconfiguration keeps what scontrol has done to partitions. */
     struct partition site_limits;    /* The cluster-wide defaults and limits as written, for listings. */
     VECTOR(struct node_pool) pools;  /* The pools' nodes are also in `nodes`. */
     const struct config *as_written; /* The configuration before a pool was added to it, or NULL. */

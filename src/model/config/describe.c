@@ -28,7 +28,6 @@ static const struct setting equivalents[] = {
     { "KillOnBadExit", "0" },
     { "MpiDefault", "pmix" },
     { "ProctrackType", "proctrack/rota" },
-    { "ReconfigFlags", "KeepPartInfo" },
     { "SwitchType", "switch/none" },
     { "TaskPlugin", "task/affinity" },
     { "WaitTime", "0 sec" },
@@ -102,6 +101,7 @@ static void add_policy(struct listing *listing, const struct policy_config *poli
 {
     add(listing, "PriorityType", policy->by_arrival ? "priority/basic" : "priority/multifactor");
     add(listing, "SchedulerType", policy->backfills ? "sched/backfill" : "sched/builtin");
+    add(listing, "PriorityFlags", policy->bills_largest ? "MAX_TRES" : NULL);
     /* A factor is either on or off. */
     add_number(listing, "PriorityWeightAge", !policy->ignores_age, "");
     add_number(listing, "PriorityWeightAssoc", !policy->ignores_association, "");
@@ -170,6 +170,7 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "Prolog", config->prolog);
     add(&listing, "Epilog", config->epilog);
     add_number(&listing, "PrologEpilogTimeout", config->prolog_epilog_timeout_s, "");
+    add(&listing, "ReconfigFlags", config->keeps_partition_changes ? "KeepPartInfo" : NULL);
     add(&listing, "RebootProgram", config->reboot_command);
     add(&listing, "HealthCheckProgram", config->health_program);
     add_number(&listing, "HealthCheckInterval", config->health_interval_s, " sec");
