@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "model/limits.h"
 #include "node/common/processes.h"
+#include "node/common/spool.h"
+#include "node/confine/nvml.h"
 #include "os/files.h"
 
 #include <errno.h>
@@ -17,7 +19,7 @@ enum {
 
 struct gpu_owner {
     uint32_t pid, uid;
-    bool is_own, is_absent;
+    bool is_own, is_absent, is_mps_server;
     struct maybe rank, job;
     int64_t first_ms, last_ms; /* When the driver first and last named the process. */
 };
@@ -44,22 +46,54 @@ static struct maybe find_number(const struct buffer *environment, const char *pr
     return (struct maybe){ 0 };
 }
 
-static struct gpu_owner look_up(uint32_t pid, int64_t now_ms)
+static void read_environment(pid_t pid, struct buffer *environment)
+{
+    file_read(short_text_printf("/proc/%d/environ", pid).text, 2 * LIMIT_ENVIRONMENT_BYTES, environment,
+              &(struct error){ 0 });
+}
+
+static struct maybe find_rank(pid_t pid)
 {
     /* A launcher inside a task numbers its own ranks, so its variable comes first. */
-    static const char *const rank_prefixes[] = { "RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=",
-                                                 "SLURM_PROCID=" };
+    static const char *const prefixes[] = { "RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "SLURM_PROCID=" };
+    AUTO_BUFFER struct buffer environment = { 0 };
+    read_environment(pid, &environment);
+    struct maybe rank = { 0 };
+    for (size_t i = 0; i < COUNT_OF(prefixes) && !rank.set; i++)
+        rank = find_number(&environment, prefixes[i]);
+    return rank;
+}
+
+/* A process's own variable may be left over from an old job, or may number a job of a nest. So the job is
+ * that of the outermost ancestor that a shepherd has started. */
+static struct maybe find_job(pid_t pid)
+{
+    pid_t below = 0, started = 0;
+    for (struct process process = { .parent = pid };
+         process.parent > 1 && processes_read(process.parent, &process);) {
+        if (text_equal(process.name, SHEPHERD_PROGRAM))
+            started = below;
+        else
+            below = process.pid;
+    }
+    AUTO_BUFFER struct buffer environment = { 0 };
+    if (started)
+        read_environment(started, &environment);
+    return find_number(&environment, "SLURM_JOB_ID=");
+}
+
+static struct gpu_owner look_up(uint32_t pid, int64_t now_ms)
+{
     struct gpu_owner owner = { pid, UINT32_MAX, is_own(pid), .first_ms = now_ms };
     owner.is_absent = (pid_t)pid <= 0 || (!owner.is_own && kill((pid_t)pid, 0) < 0 && errno == ESRCH);
     struct stat folder;
     if (stat(short_text_printf("/proc/%u", pid).text, &folder) == 0)
         owner.uid = folder.st_uid;
-    AUTO_BUFFER struct buffer environment = { 0 };
-    file_read(short_text_printf("/proc/%u/environ", pid).text, 2 * LIMIT_ENVIRONMENT_BYTES, &environment,
-              &(struct error){ 0 });
-    owner.job = find_number(&environment, "SLURM_JOB_ID=");
-    for (size_t i = 0; i < COUNT_OF(rank_prefixes) && !owner.rank.set; i++)
-        owner.rank = find_number(&environment, rank_prefixes[i]);
+    owner.is_mps_server = nvml_is_mps_server(pid);
+    if (owner.is_own)
+        owner.rank = find_rank((pid_t)pid);
+    else
+        owner.job = find_job((pid_t)pid);
     return owner;
 }
 
@@ -99,6 +133,9 @@ struct gpu_sighting gpu_owners_sort(struct gpu_owners *owners, const struct gpu_
         }
         sighting.other_processes++;
         sighting.other_bytes += process->memory_bytes;
+        sighting.other_percent += process->busy_percent;
+        sighting.has_busy_mps_server |=
+            owner->is_mps_server && (process->busy_percent || reading->busy_percent);
         /* A process that has just ended holds no memory, and is not measured a second time. */
         sighting.has_hidden |=
             owner->is_absent && (process->memory_bytes || reading->busy_ms > owner->first_ms);

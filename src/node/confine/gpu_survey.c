@@ -126,21 +126,30 @@ static bool read_samples(struct surveyed_gpu *gpu, struct arena *arena, int64_t 
     return true;
 }
 
-/* One call is usually enough. The whole GPU's percentage serves where the driver has none for each process,
- * and shows whether a GPU that lists no process is really idle. */
+static bool has_work(const gpu_process_vector *samples)
+{
+    vector_each (sample, samples) {
+        if (sample->busy_percent)
+            return true;
+    }
+    return false;
+}
+
+/* One call is enough if it shows some process at work. Otherwise the whole GPU's percentage tells an idle GPU
+ * from a driver that has no samples for the processes. */
 static void read_busy(struct surveyed_gpu *gpu, int64_t now_ms, struct arena *arena, int64_t *budget_us)
 {
     struct gpu_reading *reading = &gpu->reading;
     gpu->samples.count = 0;
     reading->busy_percent = 0;
-    reading->has_process_busy = gpu->had_processes && read_samples(gpu, arena, budget_us);
-    bool was_read = reading->has_process_busy;
-    if (!was_read) {
+    bool was_read = gpu->had_processes && read_samples(gpu, arena, budget_us);
+    if (!has_work(&gpu->samples)) {
         *budget_us -= BUSY_COST_US;
-        was_read = gpu->sensors->read_busy(gpu->device, &reading->busy_percent);
+        was_read |= gpu->sensors->read_busy(gpu->device, &reading->busy_percent);
         if (reading->busy_percent && !gpu->had_processes)
-            reading->has_process_busy = read_samples(gpu, arena, budget_us);
+            read_samples(gpu, arena, budget_us);
     }
+    reading->has_process_busy = was_read && (has_work(&gpu->samples) || !reading->busy_percent);
     reading->busy_ms = was_read ? now_ms : 0;
     gpu->had_processes = gpu->listed.count > 0;
     gpu->busy = (struct schedule){ now_ms };

@@ -1,8 +1,8 @@
 #include "node/confine/gpu_tally.h"
 
 enum {
-    /* A GPU that is this busy without naming any process is hiding its processes. */
-    UNEXPLAINED_PERCENT = 5,
+    /* A GPU that is this busy is doing more than drawing a desktop. */
+    WORKING_PERCENT = 5,
     /* Readings come every second, so after this long the agent or the driver has stopped. */
     MAX_SILENCE_MS = 5000,
     /* A run whose processes go on for this long after the memory was fullest did not fail because of that. */
@@ -31,8 +31,10 @@ static uint64_t span_ms(int64_t from_ms, int64_t to_ms)
 static struct maybe own_percent(const struct gpu_sighting *sighting)
 {
     const struct gpu_reading *reading = sighting->reading;
+    if (sighting->has_busy_mps_server)
+        return (struct maybe){ 0 };
     if (!sighting->own_processes) {
-        bool is_unexplained = !sighting->other_processes && reading->busy_percent >= UNEXPLAINED_PERCENT;
+        bool is_unexplained = !sighting->other_processes && reading->busy_percent >= WORKING_PERCENT;
         return (struct maybe){ !sighting->has_hidden && !is_unexplained, 0 };
     }
     if (reading->has_process_busy)
@@ -68,6 +70,10 @@ static void add_activity(struct gpu_use *use, const struct gpu_load *load, uint6
 static void count_memory(struct gpu_tally *tally, const struct gpu_sighting *sighting)
 {
     struct gpu_use *use = &tally->use;
+    /* A job that takes more memory is loading something, or running kernels too short for the driver to
+     * count. */
+    if (sighting->own_bytes > tally->load.memory_bytes)
+        tally->idle_since_ms = tally->listed_ms;
     tally->load.memory_bytes = sighting->own_bytes;
     if (sighting->own_bytes && sighting->own_bytes >= use->memory_peak_bytes) {
         use->memory_peak_bytes = sighting->own_bytes;
@@ -102,7 +108,10 @@ static void count_busy_time(struct gpu_tally *tally, const struct gpu_sighting *
     tally->load.busy_percent = (uint32_t)maybe_or(percent, 0);
     add_busy_time(&tally->use, &tally->load, span_ms(tally->busy_ms, measured_ms));
     tally->busy_ms = measured_ms;
-    if (!percent.set || percent.value)
+    /* Others who work on a job's whole GPU may do so for the job, as a container of Docker's does. */
+    bool others_work =
+        !tally->use.share_bytes && MAX(sighting->other_percent, reading->busy_percent) >= WORKING_PERCENT;
+    if (!percent.set || percent.value || others_work)
         tally->idle_since_ms = measured_ms;
 }
 

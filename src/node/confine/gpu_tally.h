@@ -9,8 +9,9 @@ struct gpu_sighting {
     uint32_t own_processes, other_processes;
     /* The driver named a process that does not exist here, as it does inside a pid namespace. */
     bool has_hidden;
+    bool has_busy_mps_server; /* An MPS server outside the run is working, for clients that are not known. */
     uint64_t own_bytes, other_bytes;
-    uint32_t own_percent;
+    uint32_t own_percent, other_percent;
     struct maybe rank;
     struct gpu_holder holder;
 };

@@ -1,9 +1,12 @@
 #include "node/confine/nvml.h"
 
 #include "base/map.h"
+#include "base/text.h"
+#include "node/common/processes.h"
 #include "node/confine/nvml_session.h"
 
 #include <limits.h>
+#include <math.h>
 
 enum {
     USUAL_ENTRIES = 128,
@@ -55,22 +58,68 @@ static bool needs_more_room(unsigned result, unsigned *count, unsigned *room)
     return true;
 }
 
-bool nvml_read_processes(const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes)
+bool nvml_is_mps_server(uint32_t pid)
+{
+    /* The kernel cuts a name at 15 bytes. */
+    struct process process;
+    return processes_read((pid_t)pid, &process) && text_equal(process.name, "nvidia-cuda-mps");
+}
+
+static unsigned list_computing(const struct gpu_device *gpu, unsigned *count, nvml_process *listed)
+{
+    unsigned result = READ(gpu, nvmlDeviceGetComputeRunningProcesses_v3, count, listed);
+    return result == NV_FUNCTION_NOT_FOUND ? READ(gpu, nvmlDeviceGetComputeRunningProcesses_v2, count, listed)
+                                           : result;
+}
+
+static unsigned list_mps_clients(const struct gpu_device *gpu, unsigned *count, nvml_process *listed)
+{
+    return READ(gpu, nvmlDeviceGetMPSComputeRunningProcesses_v3, count, listed);
+}
+
+/* A process that the driver names twice must not have its memory counted twice. */
+static void add_process(struct arena *arena, gpu_process_vector *processes, const nvml_process *listed)
+{
+    uint64_t bytes = listed->memory_bytes == ULLONG_MAX ? 0 : listed->memory_bytes;
+    vector_each (known, processes) {
+        if (known->pid == listed->pid) {
+            known->memory_bytes = MAX(known->memory_bytes, bytes);
+            return;
+        }
+    }
+    arena_push(arena, processes, (struct gpu_process){ listed->pid, bytes });
+}
+
+static bool add_list(unsigned (*list)(const struct gpu_device *, unsigned *, nvml_process *),
+                     const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     unsigned room = USUAL_ENTRIES, count = room, result;
     nvml_process *listed;
     do {
         listed = arena_alloc(&scratch, room * sizeof *listed);
-        result = READ(gpu, nvmlDeviceGetComputeRunningProcesses_v3, &count, listed);
-        if (result == NV_FUNCTION_NOT_FOUND)
-            result = READ(gpu, nvmlDeviceGetComputeRunningProcesses_v2, &count, listed);
+        result = list(gpu, &count, listed);
     } while (needs_more_room(result, &count, &room));
     for (unsigned i = 0; !result && i < count; i++)
-        arena_push(arena, processes,
-                   (struct gpu_process){ listed[i].pid,
-                                         listed[i].memory_bytes == ULLONG_MAX ? 0 : listed[i].memory_bytes });
+        add_process(arena, processes, &listed[i]);
     return !result;
+}
+
+/* The clients of an MPS server have a list of their own, which is worth its cost only where a server runs. */
+bool nvml_read_processes(const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes)
+{
+    bool was_read = add_list(list_computing, gpu, arena, processes), has_server = false;
+    vector_each (process, processes)
+        has_server |= nvml_is_mps_server(process->pid);
+    if (has_server)
+        add_list(list_mps_clients, gpu, arena, processes);
+    return was_read;
+}
+
+/* Coding video runs no kernel, but it must not pass for idleness. */
+static uint32_t busy_percent_of(const nvml_process_sample *sample)
+{
+    return sample->sm ? MIN(sample->sm, 100) : sample->encoder || sample->decoder;
 }
 
 bool nvml_read_process_busy(const struct gpu_device *gpu, uint64_t *since_us, struct arena *arena,
@@ -87,7 +136,7 @@ bool nvml_read_process_busy(const struct gpu_device *gpu, uint64_t *since_us, st
         *since_us = MAX(*since_us, samples[i].time_us);
         if (samples[i].pid)
             arena_push(arena, processes,
-                       (struct gpu_process){ samples[i].pid, .busy_percent = MIN(samples[i].sm, 100) });
+                       (struct gpu_process){ samples[i].pid, .busy_percent = busy_percent_of(&samples[i]) });
     }
     return !result || result == NV_NOT_FOUND;
 }
@@ -136,5 +185,5 @@ bool nvml_read_activity(const struct gpu_device *gpu, double *sm_percent, double
         return false;
     *sm_percent = query.metrics[0].value;
     *tensor_percent = query.metrics[1].value;
-    return true;
+    return isfinite(*sm_percent) && isfinite(*tensor_percent);
 }

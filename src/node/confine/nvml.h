@@ -10,6 +10,8 @@ bool nvml_read_busy(const struct gpu_device *gpu, uint32_t *percent);
 bool nvml_read_power(const struct gpu_device *gpu, uint32_t *milliwatts);
 bool nvml_read_power_limit(const struct gpu_device *gpu, uint32_t *milliwatts);
 bool nvml_read_energy(const struct gpu_device *gpu, uint64_t *millijoules);
+/* Returns whether the process is an MPS server, to which the driver credits the work of its clients. */
+bool nvml_is_mps_server(uint32_t pid);
 /* Appends the processes that compute on the GPU, with their memory, which is 0 if the driver does not know.
  */
 bool nvml_read_processes(const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes);

@@ -20,6 +20,7 @@ static struct driver {
     uint32_t watts, sm_percent;
     uint64_t energy_mj;
     bool lacks_list, lacks_process_busy, lacks_energy, lacks_activity;
+    bool has_no_samples; /* The call for each process succeeds, but gives nothing. */
 } driver;
 
 static bool read_processes(const struct gpu_device *gpu, struct arena *arena, gpu_process_vector *processes)
@@ -41,7 +42,7 @@ static bool read_process_busy(const struct gpu_device *gpu, uint64_t *since_us, 
     *since_us = 1000 * (uint64_t)driver.now_ms;
     driver.spent_us += 2000;
     for (size_t i = 0; i < COUNT_OF(driver.processes) && !driver.lacks_process_busy; i++) {
-        if (driver.processes[i].busy_percent)
+        if (driver.processes[i].busy_percent && !driver.has_no_samples)
             arena_push(arena, samples, driver.processes[i]);
     }
     return !driver.lacks_process_busy;
@@ -128,7 +129,7 @@ static struct gpu_sighting sort_processes(const struct gpu_reading *reading)
         bool is_own = process->pid == OWN_PID;
         *(is_own ? &sighting.own_processes : &sighting.other_processes) += 1;
         *(is_own ? &sighting.own_bytes : &sighting.other_bytes) += process->memory_bytes;
-        sighting.own_percent += is_own ? process->busy_percent : 0;
+        *(is_own ? &sighting.own_percent : &sighting.other_percent) += process->busy_percent;
         sighting.has_hidden |= process->pid == HIDDEN_PID;
     }
     return sighting;
@@ -235,6 +236,45 @@ TEST(a_driver_that_lacks_a_call_loses_only_that_figure)
         assert_int_equal(use.memory_peak_bytes, driver.lacks_list ? 0 : 11 * GIB);
         assert_int_equal(!use.activity_ms, driver.lacks_activity);
     }
+}
+
+static int64_t idle_ms(const struct bench *bench)
+{
+    return MAX(bench->tallies[0].busy_ms - bench->tallies[0].idle_since_ms, 0);
+}
+
+TEST(a_busy_gpu_without_samples_is_not_idle)
+{
+    for (uint32_t has_neighbour = 0; has_neighbour < 2; has_neighbour++) {
+        BENCH(bench, 1, .processes = { { OWN_PID, GIB, 95 }, { has_neighbour * OTHER_PID, GIB } },
+              .has_no_samples = true);
+        struct gpu_use use = pass(&bench, 20);
+        assert_int_equal(use.busy_ms, has_neighbour ? 0 : 20 * 950);
+        assert_int_equal(use.unknown_ms, has_neighbour ? 20000 : 0);
+        assert_int_equal(idle_ms(&bench), 0);
+    }
+}
+
+TEST(others_work_keeps_a_whole_gpu_from_being_idle_but_not_a_share)
+{
+    for (uint64_t share_gib = 0; share_gib <= 20; share_gib += 20) {
+        BENCH(bench, 1, .processes = { { OTHER_PID, GIB, 95 } });
+        bench.tallies[0].use.share_bytes = share_gib * GIB;
+        assert_int_equal(pass(&bench, 20).busy_ms, 0);
+        assert_int_equal(idle_ms(&bench) > 0, share_gib > 0);
+    }
+}
+
+TEST(a_job_that_is_filling_its_gpus_memory_is_not_idle)
+{
+    BENCH(bench, 1, .processes = { { OWN_PID } });
+    for (int second = 0; second < 20; second++) {
+        driver.processes[0].memory_bytes += GIB;
+        pass(&bench, 1);
+    }
+    assert_int_equal(idle_ms(&bench), 0);
+    pass(&bench, 20);
+    assert_in_range(idle_ms(&bench), 15000, 20000);
 }
 
 TEST(the_time_before_the_first_work_is_start_up)
