@@ -5,7 +5,7 @@ RECORD_TYPE(oom_victim, FIELD(oom_victim, command), FIELD(oom_victim, pid), FIEL
 RECORD_TYPE(memory_limit, FIELD(memory_limit, kind), FIELD(memory_limit, bytes));
 
 RECORD_TYPE(gpu_shortage, FIELD(gpu_shortage, kind), FIELD(gpu_shortage, used_bytes),
-            FIELD(gpu_shortage, limit_bytes));
+            FIELD(gpu_shortage, limit_bytes), FIELD(gpu_shortage, was_crowded_out));
 
 RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, system_us),
             FIELD(usage, cpu_wait_us), FIELD(usage, cpu_denied_us), FIELD(usage, processes),
@@ -69,6 +69,12 @@ struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_li
 uint64_t usage_cpu_us(const struct usage *usage)
 {
     return usage->user_us + usage->system_us;
+}
+
+/* Work on a GPU always takes some of its memory. */
+bool usage_lacks_gpu_memory(const struct usage *usage)
+{
+    return !usage->gpu_memory_peak_bytes && (usage->gpu_busy_ms || usage->gpu_unknown_ms);
 }
 
 #define ADD(field) (total->field += part->field)
@@ -160,6 +166,15 @@ void usage_add_step(struct usage *total, const struct usage *part)
     RAISE(gpu_tensor_ms);
     RAISE(gpu_energy_ms);
     RAISE(gpu_energy_mj);
+}
+
+bool gpu_use_was_crowded_out(const struct gpu_use *gpu)
+{
+    if (gpu->share_bytes)
+        return gpu->others_memory_bytes + gpu->share_bytes > gpu->memory_size_bytes &&
+               gpu->memory_peak_bytes <= gpu->share_bytes;
+    /* A display server holds less than a tenth. */
+    return gpu->holder.pid && gpu->others_memory_bytes >= gpu->memory_size_bytes / 10;
 }
 
 void usage_add_gpu(struct usage *total, const struct gpu_use *gpu)

@@ -52,6 +52,7 @@ enum gpu_shortage_kind {
 struct gpu_shortage {
     enum gpu_shortage_kind kind;
     uint64_t used_bytes, limit_bytes; /* The limit is the job's share, or else the GPU's size. */
+    bool was_crowded_out;             /* Other processes held memory that the job could have used. */
 };
 
 struct usage {
@@ -213,6 +214,8 @@ extern const struct record_type oom_victim_type, memory_limit_type, usage_type, 
 struct memory_limit memory_limit_tighter(struct memory_limit a, struct memory_limit b);
 
 uint64_t usage_cpu_us(const struct usage *usage);
+/* Returns whether a GPU memory peak of 0 only means that the driver gave none. */
+bool usage_lacks_gpu_memory(const struct usage *usage);
 /* Adds the usage of another node of the same job or step. After this function or the next, `total` may borrow
  * the OOM victim's name from `part`. */
 void usage_add_node(struct usage *total, const struct usage *part);
@@ -220,6 +223,8 @@ void usage_add_node(struct usage *total, const struct usage *part);
  * kept. */
 void usage_add_step(struct usage *total, const struct usage *part);
 
+/* Returns whether other processes held enough of the job's memory on the GPU to explain a lack of it. */
+bool gpu_use_was_crowded_out(const struct gpu_use *gpu);
 /* Adds one GPU's figures to those of its run. */
 void usage_add_gpu(struct usage *total, const struct gpu_use *gpu);
 

@@ -1,6 +1,7 @@
 """What jobs are credited with on their GPUs, and what becomes of one that passes a share or stays idle."""
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -112,6 +113,61 @@ def test_the_job_that_passes_its_share_is_killed_and_its_neighbour_is_not_blamed
     said = finding(cluster, neighbour, "gpu_out_of_memory")
     assert "Other processes held 74 GiB" in said and "unchanged" in said
     assert "batches" not in cluster.run("rota", "why", neighbour)
+
+
+def test_a_job_whose_memory_a_stranger_held_is_retried_unchanged(make_cluster, tmp_path):
+    nvml = Nvml(tmp_path, [H100, H100])
+    cluster = start(make_cluster, nvml, gpus=2)
+    fail_once = '[ -n "$SLURM_RESTART_COUNT" ] || { echo "CUDA out of memory." >&2; exit 1; }'
+    failed, retried = (start_job(cluster, "--gpu-mem=50G", *more, then=fail_once)
+                       for more in ([], ["--retry=1"]))
+    with cluster.start("sh", "-c", cluster.gate, env={"SLURM_JOB_ID": "4242"}) as stranger:
+        for index, (job, pid) in enumerate([failed, retried]):
+            nvml.set(index, processes=[(pid, 4096, 0), (stranger.pid, 74 << 10, 0)])
+            wait_for_load(cluster, job, memory_bytes=4096 * MIB)
+        cluster.open_gate()
+    for index in 0, 1:
+        nvml.set(index, processes=[])
+    cluster.wait_done(failed[0], retried[0])
+    assert f"Process {stranger.pid} of uid" in finding(cluster, failed[0], "gpu_out_of_memory")
+    assert cluster.accounted(retried[0], "State", "-X") == ["COMPLETED"]
+    assert "gres/gpumem=50G" in cluster.accounted(retried[0], "AllocTRES", "-X")[0]
+
+
+def test_the_job_that_held_the_memory_is_named_whatever_its_process_says(make_cluster, tmp_path):
+    nvml = Nvml(tmp_path)
+    cluster = start(make_cluster, nvml)
+    job, pid = start_job(cluster, "--gpus=1", then="echo 'CUDA out of memory.' >&2; exit 1")
+    script = f"SLURM_JOB_ID=4242 sh -c 'echo $$ >holder.pid; {cluster.gate}'; true"
+    holder = cluster.submit("--wrap", script)
+    nvml.set(0, processes=[(pid, 4096, 0), (int(cluster.wait_text("holder.pid")), 74 << 10, 0)])
+    wait_for_load(cluster, job, memory_bytes=4096 * MIB)
+    cluster.open_gate()
+    cluster.wait_done(job)
+    assert f"Job {holder} held 74 GiB" in finding(cluster, job, "gpu_out_of_memory")
+
+
+def test_an_mps_client_is_not_idle_and_is_held_to_its_share(make_cluster, tmp_path):
+    nvml = Nvml(tmp_path)
+    cluster = start(make_cluster, nvml)
+    job, pid = start_job(cluster, "--gpu-mem=20G")
+    program = shutil.copy("/bin/sh", tmp_path / "nvidia-cuda-mps-server")
+    with cluster.start(program, "-c", cluster.gate) as server:
+        try:
+            nvml.set(0, processes=[(server.pid, 30, 95)], busy=95, mps_client=pid, mps_client_mib=4096)
+            wait_for_load(cluster, job, unknown=True, memory_bytes=4096 * MIB)
+            nvml.set(0, mps_client_mib=30 << 10)
+            assert "killed for holding 30720 MiB" in cluster.output_of(job)
+        finally:
+            cluster.open_gate()
+
+
+def test_coding_video_is_not_idleness(make_cluster, tmp_path):
+    nvml = Nvml(tmp_path)
+    cluster = start(make_cluster, nvml)
+    job, pid = start_job(cluster, "--gpus=1")
+    nvml.set(0, processes=[(pid, 300, 0)], encoder=90)
+    wait_for_load(cluster, job, busy_percent=1)
 
 
 def test_a_job_out_of_gpu_memory_is_told_of_larger_models_and_a_retry_moves_it(make_cluster, tmp_path):

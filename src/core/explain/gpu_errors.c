@@ -77,11 +77,10 @@ static void explain_full_share(struct findings *findings, const struct job_facts
     uint64_t reported = size_after(line, "this process has "),
              held = MAX(reported, facts->usage.gpu_memory_peak_bytes);
     uint64_t wanted = held + size_after(line, "tried to allocate ");
-    bool was_crowded_out = gpu && gpu->others_memory_bytes + share_bytes > gpu->memory_size_bytes;
     if (held)
         findings_say(findings, "It held %s, and its share was %s.", format_size(held).text,
                      format_size(share_bytes).text);
-    if (was_crowded_out && held <= share_bytes) {
+    if (gpu && gpu_use_was_crowded_out(gpu) && held <= share_bytes) {
         blame_others(findings, gpu);
     } else if (wanted > share_bytes) {
         findings_say(findings, "It needed at least %s.", format_size(wanted).text);
@@ -137,8 +136,9 @@ static void explain_memory(struct findings *findings, const struct job_facts *fa
     if (gpu && gpu->memory_peak_bytes)
         findings_say(findings, "The job was seen to hold up to %s of %s.",
                      format_size(gpu->memory_peak_bytes).text, format_size(gpu->memory_size_bytes).text);
-    if (gpu && gpu->holder.pid &&
-        (double)gpu->others_memory_bytes >= OTHERS_GPU_MEMORY * (double)gpu->memory_size_bytes)
+    if (gpu && gpu_use_was_crowded_out(gpu) &&
+        size_after(line, "this process has ") + size_after(line, "tried to allocate ") <=
+            gpu->memory_size_bytes)
         blame_others(findings, gpu);
     else
         advise_larger_model(findings, facts, gpu ? gpu->memory_size_bytes : facts->gpu_memory_bytes);

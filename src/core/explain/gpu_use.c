@@ -40,10 +40,29 @@ static double busy_of(const struct gpu_use *gpu, uint64_t excused)
     return fraction(gpu->busy_ms, gpu->watched_ms - MIN(excused, gpu->watched_ms));
 }
 
+static double busiest(const struct summary *summary)
+{
+    uint64_t excused = excused_ms(summary);
+    double most = 0;
+    vector_each (gpu, &summary->facts->series.gpus)
+        most = MAX(most, busy_of(gpu, excused));
+    return most;
+}
+
+/* A figure that is missing must not pass for idleness. So every GPU must have been measured, and for most of
+ * the run. */
 static bool can_be_judged(const struct summary *summary)
 {
     const struct usage *usage = summary->usage;
-    return usage->gpus && usable_ms(summary) >= (uint64_t)JUDGED_AFTER_MS * usage->gpus &&
+    size_t held = 0;
+    vector_each (alloc, &summary->job->allocation->node_allocs)
+        held += alloc->gpus.count;
+    vector_each (gpu, &summary->facts->series.gpus) {
+        if (!gpu->watched_ms || fraction(gpu->unknown_ms, gpu->watched_ms) > MAX_UNKNOWN_GPU_TIME)
+            return false;
+    }
+    return usage->gpus >= MAX(held, 1) && usable_ms(summary) >= (uint64_t)JUDGED_AFTER_MS * usage->gpus &&
+           2 * usage->gpu_watched_ms >= (uint64_t)summary->elapsed_ms * usage->gpus &&
            fraction(usage->gpu_unknown_ms, usage->gpu_watched_ms) <= MAX_UNKNOWN_GPU_TIME;
 }
 
@@ -66,8 +85,8 @@ static const char *more_cpus(const struct summary *summary, uint32_t wanted)
 bool gpu_use_explain_starvation(const struct summary *summary)
 {
     struct findings *findings = summary->findings;
-    if (!can_be_judged(summary) || !summary->usage->gpu_busy_ms || gpu_use_busy(summary) > STARVED_GPU_USE ||
-        !is_starved(summary))
+    if (!can_be_judged(summary) || !summary->usage->gpu_busy_ms ||
+        MAX(gpu_use_busy(summary), busiest(summary)) > STARVED_GPU_USE || !is_starved(summary))
         return false;
     uint32_t threads = busy_threads_of(summary);
     findings_add(findings, "gpu_starved", WEIGHT_ATTENTION,
@@ -88,10 +107,22 @@ static void explain_untouched(const struct summary *summary)
 {
     const struct usage *usage = summary->usage;
     uint64_t least_ms = usage->gpu_memory_peak_bytes ? LOADING_GPU_AFTER_MS : UNTOUCHED_GPU_AFTER_MS;
+    /* A job that is still running, or was cut short, may not have got past its start-up. */
+    if (summary->job->state != JOB_COMPLETED)
+        least_ms = MAX_GPU_STARTUP_MS;
     if (usable_ms(summary) < least_ms * usage->gpus)
         return;
     findings_add(summary->findings, "gpu_idle", WEIGHT_ATTENTION, "It %s no work on %s%s.",
                  tense(summary, "did", "has done"), its_gpus(summary), so_far(summary));
+    vector_each (gpu, &summary->facts->series.gpus) {
+        if (gpu->share_bytes || !gpu_use_was_crowded_out(gpu))
+            continue;
+        findings_say(summary->findings,
+                     "Process %u held %s there. It does not descend from the job, so its work does not "
+                     "count, even if a daemon such as Docker's started it for the job.",
+                     gpu->holder.pid, format_size(gpu->holder.memory_bytes).text);
+        break;
+    }
     findings_advise(summary->findings,
                     "Check that the program is built for GPUs and told to use them, or ask for none.");
 }
@@ -107,9 +138,7 @@ static bool explain_unused_gpus(const struct summary *summary)
     struct findings *findings = summary->findings;
     const gpu_use_vector *gpus = &summary->facts->series.gpus;
     uint64_t excused = excused_ms(summary);
-    double most = 0;
-    vector_each (gpu, gpus)
-        most = MAX(most, busy_of(gpu, excused));
+    double most = busiest(summary);
     string_vector names = { 0 };
     uint32_t unused = 0;
     vector_each (gpu, gpus) {
@@ -179,10 +208,12 @@ static bool explain_idle(const struct summary *summary)
     bool has_spare = usage->gpus > 1 && busy <= SPARE_GPUS_USE && !summary->facts->series.gpus.count;
     if ((busy > IDLE_GPU_USE && !has_spare) || summary->alloc->gpu_thousandths)
         return false;
-    findings_add(
-        findings, "gpu_idle", WEIGHT_ATTENTION, "It %s %s busy %s of the time, with at most %s of %s in use.",
-        tense(summary, "kept", "has kept"), its_gpus(summary), format_percent(busy).text,
-        format_size(usage->gpu_memory_peak_bytes).text, format_size(usage->gpu_memory_size_bytes).text);
+    const char *memory = arena_printf(findings->arena, ", with at most %s of %s in use",
+                                      format_size(usage->gpu_memory_peak_bytes).text,
+                                      format_size(usage->gpu_memory_size_bytes).text);
+    findings_add(findings, "gpu_idle", WEIGHT_ATTENTION, "It %s %s busy %s of the time%s.",
+                 tense(summary, "kept", "has kept"), its_gpus(summary), format_percent(busy).text,
+                 usage_lacks_gpu_memory(usage) ? "" : memory);
     const char *option = summary->running >= SATURATED_CPU_USE * summary->cpus
                              ? more_cpus(summary, LIMIT_GROWTH * summary->alloc->cpus)
                              : NULL;
@@ -250,21 +281,31 @@ static void explain_share(const struct summary *summary)
                     gpu_text_memory_option((uint64_t)(MEMORY_HEADROOM * (double)peak)).text);
 }
 
+static void explain_unmeasured(const struct summary *summary)
+{
+    struct findings *findings = summary->findings;
+    /* If memory was measured, the driver names the job's processes, and only lacks their busy time. */
+    if (summary->usage->gpu_memory_peak_bytes) {
+        findings_add(findings, "gpu_unmeasured", WEIGHT_NOTE,
+                     "The driver did not say how busy the job's own processes kept %s, so it is credited "
+                     "with no busy time.",
+                     its_gpus(summary));
+        return;
+    }
+    findings_add(
+        findings, "gpu_unmeasured", WEIGHT_NOTE,
+        "Its work on %s could not be told from that of other processes, so it is credited with none.",
+        its_gpus(summary));
+    findings_advise(
+        findings,
+        "If the node's agent runs in a container, an operator can give it the host's pid namespace.");
+}
+
 void gpu_use_explain(const struct summary *summary, bool was_starved)
 {
     const struct usage *usage = summary->usage;
-    if (usage->gpu_unknown_ms >=
-        MAX(usage->gpu_watched_ms, (uint64_t)JUDGED_AFTER_MS * MAX(usage->gpus, 1))) {
-        findings_add(
-            summary->findings, "gpu_unmeasured", WEIGHT_NOTE,
-            "Its work on %s could not be told from that of other processes, so it is credited with none.",
-            its_gpus(summary));
-        /* If memory was measured, the driver names the job's processes, and only lacks their busy time. */
-        if (!usage->gpu_memory_peak_bytes)
-            findings_advise(
-                summary->findings,
-                "If the node's agent runs in a container, an operator can give it the host's pid namespace.");
-    }
+    if (usage->gpu_unknown_ms >= MAX(usage->gpu_watched_ms, (uint64_t)JUDGED_AFTER_MS * MAX(usage->gpus, 1)))
+        explain_unmeasured(summary);
     if (!can_be_judged(summary) || was_starved)
         return;
     if (!usage->gpu_busy_ms) {

@@ -76,8 +76,6 @@
 #define UNDERUSED_POWER 0.25
 /* gpu_fits_share: the job's one GPU was at most half used, and at most this fraction of its memory was. */
 #define SHARE_MEMORY_USE 0.25
-/* Other processes are blamed for a whole GPU's lack of memory if they held this fraction of it. */
-#define OTHERS_GPU_MEMORY 0.1
 /* Idle CPUs are not reported if the job's GPUs are this busy. */
 #define BUSY_GPU_USE 0.5
 /* If the job's CPUs are this busy, they are taken to be why its GPU is idle. */

@@ -85,11 +85,14 @@ static uint64_t declared_gpu_bytes(const struct trial *trial)
     return host && alloc->gpus.count ? host_gpu_memory_bytes(host, host_gpu_of(host, alloc, 0)) : 0;
 }
 
-/* The job keeps the type of GPU that it named for as long as that type can give more. */
+/* The job keeps the type of GPU that it named for as long as that type can give more. If others held its
+ * memory, it keeps its whole request. */
 static bool raise_gpu_memory(struct trial *trial, struct arena *arena)
 {
     struct resources *asked = &trial->spec->resources;
     struct gpu_shortage shortage = job_usage(trial->job).gpu_shortage;
+    if (shortage.was_crowded_out)
+        return true;
     if (!shortage.limit_bytes)
         shortage.limit_bytes = declared_gpu_bytes(trial);
     if (shortage.limit_bytes < MIB)

@@ -282,10 +282,11 @@ void sampling_finish(struct confinement *confinement, struct arena *arena, struc
     *usage = settle(confinement, arena);
     idleness_finish(&confinement->idleness, meter, arena, usage);
     *series = NULL;
-    if (now_ms - meter->start_ms >= FIRST_INTERVAL_MS) {
+    gpu_use_vector gpus = gpu_meter_list_use(confinement, arena, now_ms);
+    if (now_ms - meter->start_ms >= FIRST_INTERVAL_MS || gpus.count) {
         meter_add_point(meter, now_ms);
         struct usage_series whole = meter->series;
-        whole.gpus = gpu_meter_list_use(confinement, arena, now_ms);
+        whole.gpus = gpus;
         *series = record_copy(arena, &usage_series_type, &whole);
     }
     if (confinement->socket_path)

@@ -71,7 +71,8 @@ static uint64_t largest_gpu_bytes(const struct confine_plan *plan)
     return bytes;
 }
 
-void gpu_notes_finish(const struct job_place *place, const struct confine_plan *plan, struct outcome *outcome)
+void gpu_notes_finish(const struct job_place *place, const struct confine_plan *plan,
+                      const struct usage_series *series, struct outcome *outcome)
 {
     const struct job *job = &place->launch->job;
     const struct node_alloc *alloc = &job->allocation->node_allocs.items[0];
@@ -86,5 +87,7 @@ void gpu_notes_finish(const struct job_place *place, const struct confine_plan *
         usage->gpu_shortage = (struct gpu_shortage){ GPU_SHORTAGE_REPORTED, usage->gpu_memory_peak_bytes,
                                                      alloc->gpu_memory_bytes ? alloc->gpu_memory_bytes
                                                                              : largest_gpu_bytes(plan) };
+        for (size_t i = 0; series && i < series->gpus.count; i++)
+            usage->gpu_shortage.was_crowded_out |= gpu_use_was_crowded_out(&series->gpus.items[i]);
     }
 }

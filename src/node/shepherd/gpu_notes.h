@@ -17,6 +17,6 @@ void gpu_notes_watch_idleness(struct idle_gpu_watch *watch, const struct job_pla
                               struct polled_link *agent);
 /* Call this function when a job's script has ended. It writes why the job was killed, if it passed its share.
  * For a failed job with --retry, it looks in the errors for a lack of GPU memory, and records that in the
- * usage. */
+ * usage. `series` may be NULL. */
 void gpu_notes_finish(const struct job_place *place, const struct confine_plan *plan,
-                      struct outcome *outcome);
+                      const struct usage_series *series, struct outcome *outcome);

@@ -492,7 +492,7 @@ static void finish(struct job_shepherd *job_shepherd)
     if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
         batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
     if (run->has_script_ended)
-        gpu_notes_finish(&job_shepherd->place, job_shepherd->plan, &run->exit.outcome);
+        gpu_notes_finish(&job_shepherd->place, job_shepherd->plan, run->exit.series, &run->exit.outcome);
     run->exit.outcome.warning = run->warning.result;
     if (job_shepherd->shared->failure.code != ERR_NONE)
         run->exit.outcome.failure = job_shepherd->shared->failure.text;

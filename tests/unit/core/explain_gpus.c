@@ -19,7 +19,9 @@ struct use_case {
     const char *name;
     struct gpu_use gpus[4];
     const char *codes, *says[MAX_PHRASES];
-    double waiting; /* The average number of threads that waited for the job's one CPU. */
+    double waiting;    /* The average number of threads that waited for the job's one CPU. */
+    int64_t elapsed_s; /* 0 means 100 seconds. */
+    bool is_running;
 };
 
 static const struct use_case use_cases[] = {
@@ -36,8 +38,32 @@ static const struct use_case use_cases[] = {
     { "activity measured too briefly", { { BUSY(100), .activity_ms = 2000 } }, "" },
     { "a long start-up", { { BUSY(15), .startup_ms = 85000 } }, "" },
     { "idle after a quick start", { { BUSY(15), .startup_ms = 4000 } }, "gpu_idle", { "16% of the time" } },
-    { "still loading its model", { { H100, .watched_ms = 10000, .memory_peak_bytes = GIB } }, "" },
-    { "never touched", { { H100, .watched_ms = 10000 } }, "gpu_idle", { "no work on its GPU" } },
+    { "still loading its model",
+      { { H100, .watched_ms = 10000, .memory_peak_bytes = GIB } },
+      "",
+      .elapsed_s = 10 },
+    { "still starting", { { BUSY(0) } }, "", .is_running = true },
+    { "measured only at its start", { { H100, .watched_ms = 10000 } }, "" },
+    { "one GPU that was never measured", { { BUSY(95) }, { H100, .unknown_ms = 5000 } }, "" },
+    { "memory that the driver does not give", { { BUSY(10) } }, "gpu_idle", { "10% of the time." } },
+    { "a MIG instance",
+      { { H100, .unknown_ms = 100000, .memory_peak_bytes = GIB } },
+      "gpu_unmeasured",
+      { "driver did not say" } },
+    { "a container of Docker's",
+      { { BUSY(0), .others_memory_bytes = 30 * GIB, .holder = { 77, 0, 0, 30 * GIB } } },
+      "gpu_idle",
+      { "Process 77 held 30 GiB" } },
+    { "one GPU unused while loaders keep up with the other",
+      { RANKED(0, 95), RANKED(1, 0) },
+      "cpu_starved gpu_idle",
+      { "1 of its 2" },
+      7 },
+    { "never touched",
+      { { H100, .watched_ms = 10000 } },
+      "gpu_idle",
+      { "no work on its GPU" },
+      .elapsed_s = 10 },
     { "one idle of four",
       { RANKED(0, 95), RANKED(1, 95), RANKED(2, 0), RANKED(3, 95) },
       "gpu_idle",
@@ -65,12 +91,13 @@ TEST(the_use_of_gpus_is_judged_one_by_one)
 {
     for (const struct use_case *each = use_cases; each < use_cases + COUNT_OF(use_cases); each++) {
         AUTO_ARENA struct arena arena = { 0 };
+        int64_t elapsed_s = each->elapsed_s ? each->elapsed_s : 100;
         struct explain_case row = { each->name,
-                                    JOB_COMPLETED,
-                                    100,
+                                    each->is_running ? JOB_RUNNING : JOB_COMPLETED,
+                                    elapsed_s,
                                     1,
                                     .codes = each->codes,
-                                    .usage = { USAGE_CGROUP_V2, 100000000,
+                                    .usage = { USAGE_CGROUP_V2, 1000000 * (uint64_t)elapsed_s,
                                                .cpu_wait_us = (uint64_t)(1e8 * each->waiting) } };
         for (size_t i = 0; i < MAX_PHRASES; i++)
             row.says[i] = each->says[i];
@@ -104,6 +131,11 @@ static const struct memory_case {
       0,
       { H100, .others_memory_bytes = 70 * GIB, .holder = { 77, 1001, 0, 70 * GIB } },
       { "Process 77 of uid 1001 held 70 GiB", "unchanged", "operator" } },
+    { "more than the GPU has, beside a stranger",
+      "CUDA out of memory. Tried to allocate 160.00 GiB.",
+      0,
+      { H100, .others_memory_bytes = 10 * GIB, .holder = { 77, 1001, 0, 10 * GIB } },
+      { "smaller batches" } },
     { "a neighbour's",
       TORCH_OOM("4.00 GiB"),
       20 * GIB,
@@ -137,6 +169,7 @@ TEST(a_lack_of_gpu_memory_is_blamed_on_whoever_held_it)
                            .spec = &(struct job_spec){ .kind = JOB_BATCH } };
         struct job_facts facts = { &job, .gpu_models = { models, COUNT_OF(models) } };
         arena_push(&arena, &facts.series.gpus, each->gpu);
+        facts.series.gpus.items[0].share_bytes = each->share_bytes;
         struct findings findings = { &arena };
         gpu_errors_explain(&findings, &facts, KNOWN_GPU_MEMORY, each->line);
         expect_findings(each->name, &findings.list, "gpu_out_of_memory", each->says);

@@ -65,22 +65,22 @@ static void add_gpu_figures(struct page *page, const struct usage_report *report
 {
     const struct usage *usage = &report->usage;
     double busy = (double)usage->gpu_busy_ms / (double)MAX(usage->gpu_watched_ms, 1);
+    const char *memory =
+        usage_lacks_gpu_memory(usage)
+            ? ""
+            : arena_printf(page->arena, "; peak %s of %s", format_size(usage->gpu_memory_peak_bytes).text,
+                           format_size(usage->gpu_memory_size_bytes).text);
     if (usage->gpu_watched_ms)
-        add_figuref(page, "GPU", busy, "%s busy %s of the time; peak %s of %s",
-                    format_count(usage->gpus, "GPU").text, format_percent(busy).text,
-                    format_size(usage->gpu_memory_peak_bytes).text,
-                    format_size(usage->gpu_memory_size_bytes).text);
+        add_figuref(page, "GPU", busy, "%s busy %s of the time%s", format_count(usage->gpus, "GPU").text,
+                    format_percent(busy).text, memory);
     else if (job_gpu_count(&report->job) && !usage->gpu_unknown_ms)
         add_figuref(page, "GPU", -1, "%s, not measured",
                     format_count(job_gpu_count(&report->job), "GPU").text);
     if (usage->gpu_unknown_ms)
-        add_figuref(
-            page, usage->gpu_watched_ms ? "" : "GPU", -1,
-            "not measured for %s, when its work could not be told from others'%s",
-            format_span((int64_t)usage->gpu_unknown_ms / MAX(usage->gpus, 1)).text,
-            usage->gpu_memory_peak_bytes && !usage->gpu_watched_ms
-                ? arena_printf(page->arena, "; peak %s", format_size(usage->gpu_memory_peak_bytes).text)
-                : "");
+        add_figuref(page, usage->gpu_watched_ms ? "" : "GPU", -1,
+                    "not measured for %s, when its work could not be told from others'%s",
+                    format_span((int64_t)usage->gpu_unknown_ms / MAX(usage->gpus, 1)).text,
+                    usage->gpu_watched_ms ? "" : memory);
     double sm = (double)usage->gpu_sm_ms / (double)MAX(usage->gpu_activity_ms, 1);
     if (usage->gpu_activity_ms)
         add_figuref(page, "Activity", sm, "%s of the SMs, %s of the tensor cores", format_percent(sm).text,

@@ -89,15 +89,15 @@ static void print_memory_use(const struct usage_report *report)
 /* Slurm's seff has no such lines, so they come last, and only for GPUs that were read. */
 static void print_gpu_use(const struct usage *usage)
 {
-    if (usage->gpu_watched_ms) {
+    if (usage->gpu_watched_ms)
         printf("GPU Efficiency: %.2f%% of %s gpu-walltime\n",
                percent((double)usage->gpu_busy_ms, (double)usage->gpu_watched_ms),
                duration_padded_text((int64_t)usage->gpu_watched_ms / 1000).text);
+    else if (usage->gpu_unknown_ms)
+        puts("GPU Efficiency: unknown, because the driver gave no busy time for the job's own processes");
+    if (usage->gpus && !usage_lacks_gpu_memory(usage))
         printf("GPU Memory Utilized: %s of %s\n", memory_text(usage->gpu_memory_peak_bytes).text,
                memory_text(usage->gpu_memory_size_bytes).text);
-    } else if (usage->gpu_unknown_ms) {
-        puts("GPU Efficiency: unknown, because its processes could not be told from others");
-    }
     if (usage->gpu_activity_ms)
         printf("GPU Activity: %.2f%% of SMs, %.2f%% of tensor cores\n",
                percent((double)usage->gpu_sm_ms, (double)usage->gpu_activity_ms),

@@ -88,12 +88,14 @@ static struct value taken_in(const struct row *row, uint64_t parts)
     if (usage.gpu_energy_ms)
         buffer_printf(out, ",energy=%" PRIu64, usage.gpu_energy_mj / 1000 / parts);
     buffer_printf(out, ",fs/disk=%" PRIu64, usage.read_bytes / parts);
-    if (usage.gpu_watched_ms) {
+    if (usage.gpus && !usage_lacks_gpu_memory(&usage)) {
         buffer_add(out, ",gres/gpumem=");
         view_add_size(row->view, usage.gpu_memory_peak_bytes / parts / MIB, 'M', out);
-        buffer_printf(out, ",gres/gpuutil=%" PRIu64,
-                      usage.gpu_busy_ms * 100 * usage.gpus / usage.gpu_watched_ms / parts);
     }
+    if (usage.gpu_watched_ms)
+        buffer_printf(out, ",gres/gpuutil=%.0f",
+                      100.0 * (double)(usage.gpu_busy_ms * usage.gpus) /
+                          (double)(usage.gpu_watched_ms * parts));
     buffer_add(out, ",mem=");
     view_add_size(row->view, number_divide_up(usage.task_rss_bytes / parts, KIB), 'K', out);
     buffer_printf(out, ",pages=%" PRIu64, usage.major_faults / parts);
