@@ -23,7 +23,8 @@ def test_workers_that_ask_for_the_outer_time_get_what_is_left(lab):
     assert lab.run("sacct", "-nPX", "-o", "State,Timelimit", env=CLOSED).startswith("COMPLETED|11:")
 
 
-@pytest.mark.parametrize("submit", ["sbatch -N2 -n3 --mem-per-cpu=100 -t50", "qsub -V -cwd -pe mpi 3 -l h_rt=3000",
+@pytest.mark.parametrize("submit", ["sbatch -N2 -n3 --mem-per-cpu=100 -t50",
+                                    "qsub -V -cwd -pe mpi 3 -l h_rt=3000",
                                     "qsub -V -l select=1:ncpus=3,walltime=00:50:00"])
 def test_resubmit_goes_on_with_the_same_request_and_configuration_but_not_the_command(lab, submit):
     (lab.work / "own.conf").write_text("MaxArraySize=77\n")
