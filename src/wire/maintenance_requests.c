@@ -16,3 +16,8 @@ RECORD_TYPE(stats, FIELD(stats, now_ms), FIELD(stats, since_ms), FIELD(stats, pe
             FIELD_VECTOR_OF(stats, users, request_totals));
 RECORD_TYPE(stats_request, FIELD(stats_request, reset));
 RECORD_TYPE(backup_request, FIELD(backup_request, path));
+RECORD_TYPE(history_import, FIELD_VECTOR_OF(history_import, jobs, job),
+            FIELD_VECTOR_OF(history_import, steps, job_step), FIELD(history_import, next_id),
+            FIELD(history_import, dry_run));
+RECORD_TYPE(import_result, FIELD(import_result, added), FIELD(import_result, present),
+            FIELD(import_result, taken_ids));

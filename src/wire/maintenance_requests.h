@@ -1,7 +1,9 @@
-/* maintenance_requests.h: requests for events, for the controller's statistics, and for backups. */
+/* maintenance_requests.h: requests for events, for the controller's statistics, for backups and for imports.
+ */
 #pragma once
 
 #include "model/cluster_event.h"
+#include "model/job.h"
 
 struct event_query {
     /* If this is unset, the answer comes at once, with no events and the present cursor. */
@@ -44,5 +46,21 @@ struct backup_request {
     const char *path; /* The path must be absolute. */
 };
 
+/* A batch is small, because commits wait while the store takes it. */
+#define IMPORT_MAX_JOBS 500
+
+/* One batch of another scheduler's ended attempts. */
+struct history_import {
+    job_vector jobs;
+    step_vector steps; /* These are in the order of their jobs. */
+    uint64_t next_id;  /* No later job gets a lower id. It is above every id in the batch. */
+    bool dry_run;
+};
+
+struct import_result {
+    uint64_t added, present;
+    u64_vector taken_ids; /* These jobs were left out, because the cluster's own jobs have their ids. */
+};
+
 extern const struct record_type event_query_type, event_page_type, spread_type, request_totals_type,
-    stats_type, stats_request_type, backup_request_type;
+    stats_type, stats_request_type, backup_request_type, history_import_type, import_result_type;
