@@ -63,7 +63,8 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_POINTER_TO(job, spec, job_spec), FIELD_POINTER_TO(job, estimate, start_estimate),
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used),
-            FIELD(job, retry_refusal), FIELD(job, nodes_outlived), FIELD(job, billing_thousandths));
+            FIELD(job, retry_refusal), FIELD(job, nodes_outlived), FIELD(job, billing_thousandths),
+            FIELD(job, is_imported));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended),

@@ -302,6 +302,7 @@ struct job {
     uint32_t nodes_outlived; /* How many attempts with no time limit lasted until a pool's node ended. */
     /* The job's rate by its partition's TRESBillingWeights. It is unset if the partition has none. */
     struct maybe billing_thousandths;
+    bool is_imported; /* The job ran under another scheduler, and has no script in the store. */
 };
 
 typedef VECTOR(struct job) job_vector;

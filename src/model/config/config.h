@@ -132,6 +132,7 @@ struct config_source {
     void (*match)(void *context, struct arena *arena, const char *pattern, string_vector *paths);
     bool (*find_group)(void *context, const char *name, uint32_t *gid);
     void *context;
+    struct config_review *review; /* If this is set, the load is only a check. See review.h. */
 };
 
 extern const struct record_type setting_type;
