@@ -30,7 +30,7 @@ def test_resubmit_goes_on_with_the_same_request_and_configuration_but_not_the_co
     (lab.work / "own.conf").write_text("MaxArraySize=77\n")
     (lab.work / "job").write_text(f"""#!/bin/sh
         [ "$SLURM_RESTART_COUNT" ] || {{ echo >started; {lab.gate}; }}
-        {{ scontrol show config | grep MaxArraySize; sinfo -ho %C; }} >part; mv part seen""")
+        scontrol show config | grep MaxArraySize >seen""")
     (lab.work / "outer").write_text(f"""#!/bin/sh
         cd {lab.work}
         {NEST} --config=own.conf --resubmit=1 --grace=0 -- sh -c 'echo $PPID >>pids; sbatch job'""")
@@ -38,9 +38,10 @@ def test_resubmit_goes_on_with_the_same_request_and_configuration_but_not_the_co
     lab.wait_text("started")
     pids = lab.wait_text("pids")
     os.kill(int(pids), signal.SIGUSR1)
-    seen = lab.wait_text("seen").split()
-    assert seen[2] == "77" and seen[3].endswith("/3")
+    assert lab.wait_text("seen").split()[2] == "77"
     lab.wait_done(1, 2)
+    first, second = lab.run("sacct", "-nPX", "-o", "AllocCPUS,ReqMem,Timelimit").splitlines()
+    assert first == second and first.startswith("3|")
     assert lab.wait_text("pids") == pids and "--resubmit=0" in (lab.work / "state/resume.sh").read_text()
 
 

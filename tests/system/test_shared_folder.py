@@ -1,5 +1,6 @@
 """Tests commands on a host that shares the cluster's folder, but not its local disk."""
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -16,7 +17,9 @@ def shared(make_cluster):
         pytest.skip("namespaces cannot be made here")
     cluster = make_cluster()
     cluster.env["ROTA_NETWORK_FS"] = "1"
-    return cluster
+    yield cluster
+    cluster.run("rota", "down", "--cancel")
+    shutil.rmtree((cluster.dir / "local").resolve())
 
 
 def test_the_owner_reaches_a_cluster_that_listens(shared):
