@@ -5,7 +5,7 @@ RECORD_TYPE(run_id, FIELD(run_id, job), FIELD(run_id, attempt), FIELD(run_id, st
 RECORD_TYPE(desired_state, FIELD_IN_PLACE(desired_state, run, run_id), FIELD(desired_state, epoch),
             FIELD(desired_state, stop), FIELD(desired_state, suspended), FIELD(desired_state, time_limit_ms),
             FIELD(desired_state, key), FIELD(desired_state, cpus), FIELD(desired_state, memory_bytes),
-            FIELD_IN_PLACE(desired_state, memory_cap, memory_limit));
+            FIELD_IN_PLACE(desired_state, memory_cap, memory_limit), FIELD(desired_state, awaits_prolog));
 
 RECORD_TYPE(run_signal, FIELD_IN_PLACE(run_signal, run, run_id), FIELD(run_signal, epoch),
             FIELD(run_signal, signal), FIELD(run_signal, scope), FIELD(run_signal, grace_s),

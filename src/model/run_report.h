@@ -28,6 +28,7 @@ struct desired_state {
     uint64_t memory_bytes;
     /* If the node allocation reserves no memory, this is what its partition and quotas allow it. */
     struct memory_limit memory_cap;
+    bool awaits_prolog; /* Nothing of the attempt may start until the PrologSlurmctld has succeeded. */
 };
 
 struct run_signal {

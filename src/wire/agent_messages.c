@@ -19,7 +19,10 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD(agent_welcome, controllers), FIELD(agent_welcome, withheld_limits),
             FIELD(agent_welcome, tenancy), FIELD(agent_welcome, cluster_id),
             FIELD(agent_welcome, outlasts_folder), FIELD(agent_welcome, idle_gpu_s),
-            FIELD(agent_welcome, reboot_command), FIELD(agent_welcome, reboot_issued_ms));
+            FIELD(agent_welcome, reboot_command), FIELD(agent_welcome, reboot_issued_ms),
+            FIELD(agent_welcome, task_prolog), FIELD(agent_welcome, task_epilog),
+            FIELD(agent_welcome, private_folders), FIELD(agent_welcome, private_base),
+            FIELD(agent_welcome, adopts_logins));
 
 RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
 RECORD_TYPE(lease, FIELD(lease, until_ms));

@@ -71,6 +71,11 @@ struct agent_welcome {
     /* If this is set, the agent runs this command, but only once for each `reboot_issued_ms`. */
     const char *reboot_command;
     int64_t reboot_issued_ms;
+    const char *task_prolog; /* This and the task epilog may be NULL. */
+    const char *task_epilog;
+    string_vector private_folders; /* Each job gets empty folders of its own at these paths. */
+    const char *private_base;      /* The private folders are kept below this one. */
+    bool adopts_logins;            /* Shepherds listen for pam_rota_adopt.so. */
 };
 
 /* An agent sends heartbeats, and the controller echoes each one. The echo renews the agent's lease, counted
