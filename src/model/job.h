@@ -250,6 +250,7 @@ struct allocation {
     const char *gpu_fault;
     /* When the first of the nodes will get notice, if any of them has a known end. */
     struct maybe nodes_end_ms;
+    bool awaits_prolog; /* The PrologSlurmctld has not yet succeeded, so the nodes hold the job back. */
 };
 
 /* How an attempt spent the time from its submission to its start. */

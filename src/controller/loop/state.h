@@ -52,6 +52,7 @@ struct controller {
     /* The state of the files in requests/. */
     struct api_tokens *api_tokens;
     struct events *events;
+    struct job_scripts *job_scripts;
     struct submit_hook *submit_hook; /* NULL until the submit hook is first run. */
     struct job_waiters *job_waiters;
     struct mailer *mailer;

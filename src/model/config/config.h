@@ -62,6 +62,13 @@ struct policy_config {
     bool bills_largest; /* A job is billed for its dearest resource, and not for the sum of them. */
 };
 
+/* A line of job_container.conf, which says which folders each job has to itself. */
+struct private_folders_config {
+    string_vector nodes; /* The line applies to every node if this is empty. */
+    const char *base;    /* The folders are kept below this one. NULL turns them off. */
+    string_vector folders;
+};
+
 struct config {
     struct arena arena; /* The arena holds everything that the other members point to. */
     const char *path;   /* NULL if there is no file. */
@@ -117,6 +124,10 @@ struct config {
     uint32_t certificate_life_s;
     const char *prolog, *epilog, *health_program; /* Each may be NULL. */
     const char *reboot_command; /* A program and its arguments. With NULL, no node can be rebooted. */
+    const char *task_prolog, *task_epilog, *controller_prolog, *controller_epilog; /* Each may be NULL. */
+    const char *lua_hook;                                  /* The path of job_submit.lua, or NULL. */
+    VECTOR(struct private_folders_config) private_folders; /* The last line that fits a node applies. */
+    bool adopts_logins;                                    /* PrologFlags=Contain sets this. */
     uint32_t prolog_epilog_timeout_s, health_interval_s, health_timeout_s;
     /* Users and @groups, separated by commas. The caller of config_load looks up their ids. */
     const char *operators;
