@@ -135,12 +135,25 @@ void specs_release(struct core *core, struct shared_spec *shared, struct job_str
     free(shared);
 }
 
+/* An array's new member usually has a plain copy of the first member's spec, and then needs no
+ * fingerprint. */
+static struct shared_spec *acquire_from_array(const struct live_job *job, const struct job_spec *common)
+{
+    const struct list_link *first = job->array ? job->array->members.first : NULL;
+    struct shared_spec *shared = first ? CONTAINER_OF(first, struct live_job, member_link)->spec : NULL;
+    if (!shared || memcmp((const char *)shared->spec, (const char *)common, sizeof *common) != 0)
+        return NULL;
+    shared->users++;
+    return shared;
+}
+
 void specs_acquire(struct core *core, struct live_job *job, const struct job_spec *whole)
 {
     struct job_spec common = *whole;
     AUTO_BUFFER struct buffer packed = { 0 };
     pack(&common, &packed);
-    job->spec = acquire_shared(core, &common);
+    struct shared_spec *shared = acquire_from_array(job, &common);
+    job->spec = shared ? shared : acquire_shared(core, &common);
     job->job_strings = acquire_strings(core, job->spec, &packed);
     job->record.spec = job->spec->spec;
 }
