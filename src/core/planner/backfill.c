@@ -118,12 +118,29 @@ static bool fits_at(const struct search *search, size_t index)
     return place_at(search, search->moments.items[index], &scratch, &(struct placement){ 0 });
 }
 
+/* Returns how many of the moments would let the job end before the first backfill slot begins. */
+static size_t moments_before_slots(const struct search *search)
+{
+    int64_t first_ms = INT64_MAX;
+    vector_each (slot, &search->planner->backfill_slots)
+        first_ms = (*slot)->node_allocs.count ? MIN(first_ms, (*slot)->span.from_ms) : first_ms;
+    size_t count = 0;
+    while (count < search->moments.count &&
+           window_at(search, search->moments.items[count]).span.until_ms <= first_ms)
+        count++;
+    return count;
+}
+
 /* A later moment does not always have more capacity, so the bisection may miss an earlier gap. The job always
  * fits at the moment that is returned. */
 static struct maybe earliest_ms(struct search *search)
 {
     gather_moments(search);
     size_t low = 0, high = 0, count = search->moments.count;
+    /* Doubling could pass over the gap before a slot, however long that gap is. */
+    size_t before = search->kind == TIMELINE_PLAN ? moments_before_slots(search) : count;
+    if (before > MOMENTS_SCANNED && before < count && fits_at(search, before - 1))
+        count = before;
     while (low < count && !fits_at(search, high)) {
         low = high + 1;
         high = MIN(low < MOMENTS_SCANNED ? low : 2 * high, count - 1);
@@ -228,11 +245,68 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct backf
     return false;
 }
 
+static bool find_planned(struct planner *planner, struct queue *queue, struct backfill_slot *slot)
+{
+    return backfill_slot_find(planner, queue, TIMELINE_PLAN, planner->now_ms, &planner->round_arena, slot,
+                              &(struct proposal){ 0 });
+}
+
+typedef VECTOR(const struct node_use *) node_use_vector;
+
+static node_use_vector node_uses_of(struct planner *planner, const struct queue *queue, struct arena *arena)
+{
+    node_use_vector uses = { 0 };
+    list_each (link, &planner->running_jobs) {
+        const struct running_job *running = CONTAINER_OF(link, struct running_job, link);
+        for (size_t i = 0; running->queue == queue && i < running->job->allocation->node_allocs.count; i++) {
+            if (running->node_uses[i].host)
+                arena_push(arena, &uses, &running->node_uses[i]);
+        }
+    }
+    planner->work += planner->node_use_count;
+    return uses;
+}
+
+/* Marks the resources as taken after their jobs' ends too, or takes that mark back. */
+static void prolong(const node_use_vector *uses, bool taken)
+{
+    vector_each (use, uses)
+        host_mark_timeline((*use)->host, TIMELINE_PLAN, (*use)->alloc,
+                           (struct span){ (*use)->running->until_ms, INT64_MAX }, taken);
+}
+
+/* A queue's next job can always follow one of the queue's own. A slot there would let a backlog keep what it
+ * has but never gain its share. So this slot keeps what the queue holds on its nodes, and adds room for one
+ * more job. */
+static bool find_beside_own_jobs(struct planner *planner, struct queue *queue, struct backfill_slot *slot)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    node_use_vector uses = node_uses_of(planner, queue, &scratch);
+    prolong(&uses, true);
+    bool found = find_planned(planner, queue, slot);
+    prolong(&uses, false);
+    if (!found)
+        return false;
+    struct arena *arena = &planner->round_arena;
+    host_set *hosts = inventory_new_set(planner->inventory, &scratch);
+    vector_each (part, &slot->node_allocs)
+        host_set_put(hosts, part->host, true);
+    vector_each (each, &uses) {
+        const struct node_use *use = *each;
+        if (!host_set_has(hosts, use->host) || use->running->until_ms > slot->span.from_ms)
+            continue;
+        /* The job may end, and be freed, before the round does. */
+        const struct node_alloc *copy = record_copy(arena, &node_alloc_type, use->alloc);
+        arena_push(arena, &slot->node_allocs, (struct slot_alloc){ use->host, *copy });
+    }
+    return true;
+}
+
 bool backfill_slots_make(struct planner *planner, struct queue *queue)
 {
     struct backfill_slot found;
-    bool dated = backfill_slot_find(planner, queue, TIMELINE_PLAN, planner->now_ms, &planner->round_arena,
-                                    &found, &(struct proposal){ 0 });
+    bool dated = (backlog_is_owed(queue->user_queues) && find_beside_own_jobs(planner, queue, &found)) ||
+                 find_planned(planner, queue, &found);
     queue->slot_start_ms = dated ? found.span.from_ms : 0;
     if (!dated && !keep_back(planner, queue, &found))
         return false;

@@ -12,7 +12,8 @@
 #define WIDE_PART 0.5 /* A wide job needs more than this part of its partition. */
 
 enum {
-    WIDE_QUEUES_SCANNED = 16
+    WIDE_QUEUES_SCANNED = 16,
+    EXTRA_SLOTS = 8, /* A kind gets at most this many slots beyond BackfillDepth. */
 };
 
 static struct queue *short_queue(const struct heap_link *link)
@@ -62,9 +63,24 @@ void backfill_order_place(struct queue *queue, bool is_ready)
     (is_ready && queue->part > WIDE_PART ? heap_place : heap_remove)(&kind->wide, &queue->wide_link);
 }
 
-bool backfill_order_has_slots(const struct planner *planner, const struct queue *queue)
+/* A slot is no protection on the nodes that its job cannot use. Nor does it keep one backlog from taking the
+ * share of another, unless it is the slot of a backlog that is owed. */
+static bool counts_against(struct planner *planner, struct queue *holder, struct queue *queue)
 {
-    return queue->class->kind->slots < planner->inventory->config->policy.backfill_depth;
+    return holder->class->kind == queue->class->kind &&
+           (!backlog_is_owed(queue->user_queues) || backlog_is_owed(holder->user_queues)) &&
+           reach_covers(planner, holder, queue);
+}
+
+bool backfill_order_has_slots(struct planner *planner, struct queue *queue)
+{
+    const struct policy_config *policy = &planner->inventory->config->policy;
+    uint64_t given = queue->class->kind->slots, depth = policy->backfill_depth, against = 0;
+    if (given < depth || given >= depth + EXTRA_SLOTS)
+        return given < depth;
+    vector_each (slot, &planner->backfill_slots)
+        against += counts_against(planner, (*slot)->queue, queue);
+    return against < depth;
 }
 
 /* A job's size may outweigh age, but not what an operator or the job's owner has said about urgency. */
@@ -83,7 +99,7 @@ static struct queue *choose_short(struct planner *planner, struct queue *first)
         if (!queue || queue->length_s >= first->length_s)
             break;
         queue_refresh(planner, queue);
-        if (is_as_urgent(queue, first) &&
+        if (is_as_urgent(queue, first) && !backlog_is_behind(queue->user_queues, first->user_queues) &&
             queue_part_of_partition(queue, &queue->user_queues->holding.running) <= MAX_HELD_PART)
             return queue;
         /* The queue is still tried in its turn, and then joins this heap again. */

@@ -62,7 +62,8 @@ struct maybe forecast_head_ms(struct planner *planner, struct queue *queue)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct backfill_slot slot = { 0 };
-    if (planner->node_use_count > MAX_NODE_USES)
+    /* Without predictions, the forecast knows no more than the plan, which has found no date. */
+    if (!planner->predicted_jobs || planner->node_use_count > MAX_NODE_USES)
         return (struct maybe){ 0 };
     if (planner->forecast.marked_epoch != planner->epoch)
         mark_running_jobs(planner, planner->now_ms);

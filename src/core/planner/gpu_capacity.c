@@ -190,7 +190,7 @@ uint32_t gpu_capacity_free_thousandths(const struct host *host, uint32_t device)
 {
     if (!host->used_gpus[device])
         return WHOLE_GPU;
-    if (!host_gpu_is_open(host, device))
+    if (!host->share_counts[device] || !host_gpu_is_open(host, device))
         return 0;
     AUTO_FREE uint64_t *free_bytes = free_bytes_of(host, CAPACITY_FREE);
     return (uint32_t)scale(WHOLE_GPU, free_bytes[device], size_of(host, device));

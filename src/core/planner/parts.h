@@ -22,6 +22,15 @@ struct holding {
     struct amounts ended; /* What was held by the jobs that have ended since the last round began. */
 };
 
+/* The nodes that could run a shape's jobs. */
+struct reach {
+    uint64_t generation;
+    host_set *hosts;
+    struct amounts total; /* The CPUs and GPUs of those nodes. */
+    bool wants_gpus;
+    bool is_confined; /* Some node of the partitions is left out. For GPU jobs, only nodes with GPUs count. */
+};
+
 /* A shape, with its demand in each of its partitions. All users' queues of the shape share one class. */
 struct shape_class {
     struct shape *shape; /* The class owns this copy. */
@@ -31,6 +40,7 @@ struct shape_class {
     uint64_t generation; /* The inventory's generation when the demands were worked out. */
     VECTOR(struct demand) demands;
     struct tally *tally;
+    struct reach reach; /* Read this through reach_of, which works it out when it is first needed. */
 
     /* These record when a job of this shape last found no capacity or no backfill slot, so that other users'
      * queues need not repeat the search. A job that is likely to run for less than `failed_likely_s` might
@@ -77,6 +87,8 @@ struct partition_queues {
     struct amounts of_backlogs;
     /* The latest `earliest_ms` of the backlogs that gain no age at present, or 0 if there is none. */
     int64_t served_backlog_ms;
+    /* The largest `delay_ms` of the users who have a backlog and running jobs. */
+    struct maybe last_backlog_delay_ms;
     bool is_stopped; /* The first job waits and backfill is off, so no other job is tried in this round. */
     bool full;       /* The partitions have no free CPU, so no job is tried in this slice. */
     /* The number of the last forecast that could not date a job that has a slot. That forecast dates no later
@@ -103,6 +115,9 @@ struct user_queues {
     /* The user's jobs count as having arrived no earlier than this. backlog.c moves it. */
     int64_t earliest_ms;
     int64_t oldest_ms; /* None of the user's waiting jobs arrived before this. */
+    /* The largest reach of the jobs that the user's backlog has started. */
+    struct amounts reachable;
+    bool is_unconfined; /* One of those jobs could use the whole partition. */
     /* The last round in which one of these queues was blocked for lack of capacity. */
     uint64_t blocked_round;
 };
@@ -156,6 +171,7 @@ struct planner {
     struct list all_partition_queues;
     struct list running_jobs;
     size_t node_use_count;
+    size_t predicted_jobs;                      /* How many running jobs have a predicted run time. */
     VECTOR(struct running_job *) suspended;     /* The jobs that were suspended by preemption. */
     struct map licenses[TIMELINE_FORECAST + 1]; /* Each maps a licence's name to its timeline. */
 
@@ -229,9 +245,20 @@ void backlog_remove_running_job(const struct running_job *running);
 /* Call this before the entry is counted as waiting. */
 void backlog_note_arrival(const struct queue_entry *entry);
 /* Notes that the queue's head is about to start, and that no job of its user that is ahead of it waits. */
-void backlog_note_start(const struct queue *queue);
+void backlog_note_start(struct queue *queue);
+/* These two hold only for a young backlog in a partition that backlogs fill. The first returns whether fair
+ * share puts it behind the other user's backlog. */
+bool backlog_is_behind(const struct user_queues *user_queues, const struct user_queues *other);
+/* Returns whether fair share puts the backlog ahead of another that has running jobs. */
+bool backlog_is_owed(const struct user_queues *user_queues);
 /* Takes from each backlog the age that its user's running jobs have cost it since the last call. */
 void backlog_charge_all(struct planner *planner);
+
+/* reach.c */
+
+const struct reach *reach_of(struct planner *planner, struct queue *queue);
+/* Returns whether the queue's jobs could use every node that the other queue's jobs could. */
+bool reach_covers(struct planner *planner, struct queue *queue, struct queue *other);
 
 /* try_start.c */
 
@@ -292,8 +319,8 @@ void backfill_kind_init(struct backfill_kind *kind);
 void backfill_kind_free(struct backfill_kind *kind);
 /* Adds the queue to the heaps of its kind, moves it there, or removes it, as `is_ready` says. */
 void backfill_order_place(struct queue *queue, bool is_ready);
-/* Returns whether this round has a slot left for a job of the queue's kind. */
-bool backfill_order_has_slots(const struct planner *planner, const struct queue *queue);
+/* Returns whether this round has a slot left for the queue's head. */
+bool backfill_order_has_slots(struct planner *planner, struct queue *queue);
 /* Returns the queue to try when `first` is next by priority. That is `first`, or a queue that may pass it. */
 struct queue *backfill_order_choose(struct planner *planner, struct queue *first);
 

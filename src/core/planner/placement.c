@@ -120,6 +120,11 @@ static bool make_offer(const struct demand *demand, struct host *host, enum capa
     return true;
 }
 
+bool placement_suits(const struct demand *demand, struct host *host)
+{
+    return make_offer(demand, host, CAPACITY_CONFIGURED, NULL, &(struct offer){ 0 });
+}
+
 /* Returns whether no other host could make a better offer. Enough ample offers end the search. */
 static bool is_ample(const struct demand *demand, const struct offer *offer)
 {

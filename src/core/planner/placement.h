@@ -32,6 +32,8 @@ struct node_alloc placement_alloc_in(struct arena *arena, const struct demand *d
  * this round. A job that is likely to end by `from_ms` may still use those resources. */
 void placement_keep_back(const struct demand *demand, const struct window *window, int64_t from_ms);
 
+/* Returns whether the host, if it were idle, could be one of the demand's nodes. */
+bool placement_suits(const struct demand *demand, struct host *host);
 /* This is capacity_for without a window. */
 struct amounts placement_capacity(const struct demand *demand, const struct host *host,
                                   enum capacity_basis basis);

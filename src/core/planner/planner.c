@@ -64,6 +64,7 @@ void planner_add_running_job(struct planner *planner, struct running_job *runnin
 {
     list_append(&planner->running_jobs, &running->link);
     backlog_add_running_job(running);
+    planner->predicted_jobs += running->predicted_s.set;
     planner->node_use_count += running->job->allocation->node_allocs.count;
     for (size_t i = 0; i < running->job->allocation->node_allocs.count; i++)
         running->node_uses[i].running = running;
@@ -101,6 +102,7 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
     planner_set_end(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
     backlog_remove_running_job(running);
+    planner->predicted_jobs -= running->predicted_s.set;
     planner->node_use_count -= running->job->allocation->node_allocs.count;
     /* The resources that a job frees are likely to suit the next job of the same queue. */
     if (running->queue->blocked)

@@ -189,6 +189,7 @@ static void leave_class(struct planner *planner, struct shape_class *class)
     leave_partition_queues(planner, class->partition_queues);
     job_mix_release(planner->mix, class->tally);
     vector_free(&class->demands);
+    free(class->reach.hosts);
     free(class->shape);
     free(class);
 }

@@ -178,16 +178,34 @@ TEST(a_newcomer_starts_soon_beside_any_number_of_old_backlogs)
     }
 }
 
-TEST(shares_of_90_and_10_divide_an_overloaded_cluster_so)
+/* User 1 gets 90 shares, and user 2 gets 10. */
+static void share_90_to_10(struct play *play)
 {
-    /* The small account's jobs are older and shorter, and they arrive as fast as the large account's. */
-    PLAY(play, NODE(20));
     struct association accounts[] = { { "large", .parent = ROOT_ACCOUNT, .shares = 90 },
                                       { "small", .parent = ROOT_ACCOUNT, .shares = 10 },
                                       { "large", maybe_of(1), .shares = 1, .is_default = true },
                                       { "small", maybe_of(2), .shares = 1, .is_default = true } };
     for (size_t i = 0; i < COUNT_OF(accounts); i++)
-        core_load_entry(play.f->core, &(struct entry){ &association_type, "", &accounts[i] });
+        core_load_entry(play->f->core, &(struct entry){ &association_type, "", &accounts[i] });
+}
+
+/* Returns user 1's percentage of the work that users 1 and 2 started after the first days, in which the large
+ * account makes up for the small one's early start. */
+static int64_t percent_of_first_user(const struct play *play)
+{
+    int64_t used_s[2] = { 0 };
+    vector_each (job, &play->jobs) {
+        if (job->uid <= 2 && maybe_or(job->start_s, 0) >= 3 * DAY_S)
+            used_s[job->uid - 1] += job->run_s * job->cpus;
+    }
+    return 100 * used_s[0] / (used_s[0] + used_s[1]);
+}
+
+TEST(shares_of_90_and_10_divide_an_overloaded_cluster_so)
+{
+    /* The small account's jobs are older and shorter, and they arrive as fast as the large account's. */
+    PLAY(play, NODE(20));
+    share_90_to_10(&play);
     for (int turn = 0; turn < 48; turn++) {
         for (int i = 0; i < 30; i++)
             arrive(&play, (struct played){ 2, 2, 2 * HOUR_S });
@@ -195,11 +213,69 @@ TEST(shares_of_90_and_10_divide_an_overloaded_cluster_so)
             arrive(&play, (struct played){ 1, 2, 4 * HOUR_S });
         play_for(&play, 4 * HOUR_S);
     }
-    /* In the first days, the large account makes up for the small one's early start. */
-    int64_t used_s[3] = { 0 };
-    vector_each (job, &play.jobs)
-        used_s[job->uid] += maybe_or(job->start_s, 0) >= 3 * DAY_S ? job->run_s : 0;
-    assert_in_range(100 * used_s[1] / (used_s[1] + used_s[2]), 88, 92);
+    assert_in_range(percent_of_first_user(&play), 88, 92);
+}
+
+/* Keeps a backlog of each of the two jobs for a week. The run times vary. */
+static void play_two_backlogs(struct play *play, struct played large, struct played small)
+{
+    uint64_t seed = 1;
+    large.uid = 1;
+    small.uid = 2;
+    share_90_to_10(play);
+    for (int turn = 0; turn < 7 * 24 * 2; turn++) {
+        for (int i = 0; i < 2; i++) {
+            for (size_t count = waiting_of(play, i ? 1 : 2); count < 40; count++) {
+                struct played job = i ? large : small;
+                job.limit_s = MAX(job.limit_s, job.run_s);
+                job.run_s -= seeded_below(&seed, (uint32_t)job.run_s / 2);
+                arrive(play, job);
+            }
+        }
+        play_for(play, HOUR_S / 2);
+    }
+}
+
+TEST(shares_hold_against_narrow_jobs_with_long_limits)
+{
+    PLAY(play, NODE(20));
+    play_two_backlogs(&play, (struct played){ .cpus = 2, .run_s = 2 * HOUR_S },
+                      (struct played){ .cpus = 1, .run_s = 2 * HOUR_S, .limit_s = DAY_S });
+    assert_in_range(percent_of_first_user(&play), 86, 93);
+}
+
+TEST(shares_hold_while_a_third_user_has_the_slot)
+{
+    for (int64_t run_s = HOUR_S; run_s <= 8 * HOUR_S; run_s *= 8) {
+        PLAY(play, NODE(21));
+        arrive(&play, (struct played){ 3, 1, 100 * DAY_S });
+        arrive(&play, (struct played){ 4, 21, 60 });
+        play_two_backlogs(&play, (struct played){ .cpus = 10, .run_s = 4 * HOUR_S },
+                          (struct played){ .cpus = 1, .run_s = run_s });
+        assert_in_range(percent_of_first_user(&play), 86, 93);
+    }
+}
+
+TEST(a_backlog_that_fills_its_few_nodes_does_not_delay_a_newcomer)
+{
+    for (uint32_t floods = 1; floods <= 2; floods++) {
+        FIXTURE(f, NODE(64) "NodeName=n2 CPUs=2 RealMemory=4000 Features=rare");
+        submit(f, CPUS(64), MINUTES(60000));
+        uint64_t first = submit(f, USER(1), .spec.resources.constraint = "rare", MINUTES(300)), last = first;
+        for (uint32_t i = 1; i < 100; i++)
+            last = submit(f, USER(1 + i % floods), .spec.resources.constraint = "rare", MINUTES(300));
+        uint64_t newcomer = 0;
+        for (int turn = 0; turn <= 25; turn++) {
+            pass_seconds(f, 4 * HOUR_S);
+            if (turn == 25)
+                newcomer = submit(f, USER(9), .spec.resources.constraint = "rare", MINUTES(300));
+            for (uint64_t id = last; id >= first; id--) {
+                if (job_of(f, id)->state == JOB_RUNNING)
+                    finish(f, id, 0);
+            }
+        }
+        expect_state(f, newcomer, JOB_RUNNING);
+    }
 }
 
 /* Runs one job, so that the user's next is predicted to take as long. */
@@ -263,4 +339,16 @@ TEST(a_job_that_waits_for_a_gpu_leaves_a_slot_to_one_that_waits_for_cpus)
     submit(f, CPUS(2), MINUTES(60));
     submit(f, CPUS(4), MINUTES(10));
     expect_waiting(f, submit(f, MINUTES(90)), REASON_PRIORITY);
+}
+
+TEST(a_job_that_waits_for_one_model_of_gpu_leaves_a_slot_for_the_others)
+{
+    FIXTURE(f, "NodeName=a CPUs=4 RealMemory=4000 Gres=gpu:a100:1\n"
+               "NodeName=h CPUs=4 RealMemory=4000 Gres=gpu:h100:4");
+    submit(f, .spec.resources.gpus = 1, .spec.resources.gpu_type = "a100", MINUTES(600));
+    submit(f, .spec.resources.gpus = 1, .spec.resources.gpu_type = "a100", MINUTES(600));
+    submit(f, .spec.resources.gpus = 2, MINUTES(60));
+    submit(f, .spec.resources.gpus_per_node = 4, MINUTES(10));
+    expect_waiting(f, submit(f, .spec.resources.gpus = 1, MINUTES(90)), REASON_PRIORITY);
+    expect_state(f, submit(f, .spec.resources.gpus = 1, MINUTES(30)), JOB_RUNNING);
 }
