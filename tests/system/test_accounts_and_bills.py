@@ -34,6 +34,7 @@ def test_a_dump_loads_into_another_cluster(make_cluster, tmp_path):
         "ml|||parent|5|50|01:30:00|billing=50,gres/gpu:a100=1,mem=2G", "ml|daemon||1|5|50||",
         "vision|||1|5|50||", "vision|nobody|p|1|5|2||"]
     assert "ml|it's: here|ml|daemon" in show(old, "account withcoord")
+    assert "  vision|nobody|p|1|" in old.run("sshare", "-aP", "--partition")
     assert "gres|gpu:a100|1002" in show(old, "tres")
     assert "ClusterName            = lab" in show(old, "config")
     file = tmp_path / "lab.cfg"
@@ -49,7 +50,9 @@ def test_a_dump_loads_into_another_cluster(make_cluster, tmp_path):
 
     file.write_text("Account - 'fine'\nAccount - 'odd':MaxJobsAccrue=1\n")
     assert "line 2: Unknown option: MaxJobsAccrue" in new.refusal("sacctmgr", "-i", "load", str(file))
-    assert not show(new, "account fine")
+    file.write_text("")
+    assert "nothing to load" in new.refusal("sacctmgr", "-i", "load", str(file), "clean")
+    assert everything(new) == everything(old)
 
 
 def test_reports_bill_a_job_that_still_runs(make_cluster):
@@ -67,3 +70,14 @@ def test_reports_bill_a_job_that_still_runs(make_cluster):
     assert abs(billing - 13 * gpu) <= 7
     total = json.loads(c.run("rota", "report", "--json"))["total"]
     assert (total["jobs"], total["failed"]) == (1, 0)
+
+
+def test_a_coordinator_adds_users_but_cannot_lift_the_accounts_limits(make_cluster, users):
+    c = make_cluster(CONFIG).up()
+    head, member = (user.pw_name for user in users)
+    c.run("sacctmgr", "-i", stdin=f"add account ml MaxJobs=2\nadd user {head} account=ml\n"
+                                  f"add coordinator account=ml names={head}\n")
+    coordinator = c.as_user(users[0])
+    coordinator.run("sacctmgr", "-i", "add", "user", member, "account=ml", "MaxJobs=1")
+    assert show(c, f"assoc user={member} format=account,maxjobs") == ["ml|1"]
+    assert "only an operator" in coordinator.refusal("sacctmgr", "-i", stdin="mod acc ml set MaxJobs=9\n")

@@ -41,14 +41,14 @@ function shareTable(shares) {
 
 export function usagePage(view) {
   const choices = h(".row.end");
-  const use = card("Held by jobs that have ended", empty("Loading…"));
+  const use = card("Held by jobs", empty("Loading…"));
   const shares = card("Fair share", empty("Loading…"), h("span.dim", "The higher it is, the sooner a user's jobs start."));
   view.onQuery = () => fill(choices, choice(view, "by", "Rows", [["", "Users"], ["account", "Accounts"], ["partition", "Partitions"]]),
     choice(view, "days", "Period", [["1", "Day"], ["", "Week"], ["30", "Month"]]));
   view.onQuery();
   view.every(30000, async () => {
     const report = await view.get("/report", {by: view.query.by, since: `now-${view.query.days ?? 7}days`});
-    fill(use.body, report.rows.length ? useTable(report) : empty("No job has ended in this period."));
+    fill(use.body, report.rows.length ? useTable(report) : empty("No job ran in this period."));
   });
   view.every(10000, async () => fill(shares.body, shareTable((await view.get("/shares")).shares)));
   return {title: "Usage", parts: [h(".row", h("h1", "Usage"), choices), use, shares]};

@@ -245,3 +245,46 @@ TEST(past_use_can_be_set_again_and_again)
     restart(f);
     assert_int_equal(usage_of(f, "lab").spent.cpu_ms, 70);
 }
+
+TEST(a_coordinator_cancels_only_the_accounts_jobs)
+{
+    FIXTURE(f, TWO_NODES);
+    uint32_t owner = OWNER;
+    define_lab(f, .coordinators = { &owner, 1 });
+    define(f, "lab", MEMBER(7));
+    submit(f, .spec.uid = 7);
+    submit(f, .spec.uid = 8);
+    assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_REQUEUE }),
+                     ERR_PERMISSION);
+    assert_int_equal(command_as_given(f, &owner_caller, "2", (struct job_command){ VERB_CANCEL }),
+                     ERR_PERMISSION);
+    assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_CANCEL }), ERR_NONE);
+}
+
+TEST(waiting_jobs_move_to_a_new_association_for_their_partition)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=1\nPartitionName=p Nodes=ALL\n");
+    define_lab(f, .parent = ROOT_ACCOUNT);
+    submit(f);
+    uint64_t waiting = submit(f);
+    define(f, "lab", MEMBER(OWNER), .partition = "p", QUOTA(SCOPE_USER, MEASURE_RUNNING_JOBS, 0));
+    expect_reason(f, waiting, "AssocMaxJobsLimit");
+}
+
+static bool light_user_overtakes(const char *config, int64_t later_s)
+{
+    FIXTURE(f, config);
+    uint64_t first = submit(f), second = submit(f);
+    pass_seconds(f, later_s);
+    submit(f, .spec.uid = 7);
+    finish(f, first, 0);
+    return job_of(f, second)->state == JOB_PENDING;
+}
+
+TEST(a_weight_of_zero_turns_off_fair_share_or_age)
+{
+    assert_true(light_user_overtakes("NodeName=n1 CPUs=1\n", 60));
+    assert_false(light_user_overtakes("NodeName=n1 CPUs=1\nPriorityWeightFairshare=0\n", 60));
+    assert_false(light_user_overtakes("NodeName=n1 CPUs=1\nJobSizeDelay=0\n", 86400));
+    assert_true(light_user_overtakes("NodeName=n1 CPUs=1\nJobSizeDelay=0\nPriorityWeightAge=0\n", 86400));
+}

@@ -363,10 +363,11 @@ static void delete_associations(struct draft *draft)
 {
     const struct sacctmgr *asked = draft->asked;
     bool of_users = asked->subject == SUBJECT_USER;
+    bool is_narrowed = asked->accounts.count || asked->partitions.count;
     u32_vector gone = { 0 };
-    buffer_add(&draft->text, !of_users               ? " Deleting accounts...\n"
-                             : asked->accounts.count ? " Deleting user associations...\n"
-                                                     : " Deleting users...\n");
+    buffer_add(&draft->text, !of_users     ? " Deleting accounts...\n"
+                             : is_narrowed ? " Deleting user associations...\n"
+                                           : " Deleting users...\n");
     vector_each (assoc, &draft->listing->associations) {
         const struct association *record = &assoc->association;
         if ((assoc->implied && record->uid.set) || !is_deleted(draft, assoc))
@@ -376,11 +377,11 @@ static void delete_associations(struct draft *draft)
             arena_push(draft->view->arena, &gone, (uint32_t)record->uid.value);
         if (!record->uid.set)
             buffer_printf(&draft->text, "  %s\n", record->account);
-        else if (asked->accounts.count)
+        else if (is_narrowed)
             describe_member(draft, record);
     }
     dismiss_coordinators(draft, &gone);
-    for (size_t i = 0; of_users && !asked->accounts.count && i < asked->uids.count; i++)
+    for (size_t i = 0; of_users && !is_narrowed && i < asked->uids.count; i++)
         buffer_printf(&draft->text, "  %s\n", view_user_name(draft->view, asked->uids.items[i]));
 }
 

@@ -27,7 +27,7 @@ struct load {
     struct arena *arena;
     bool is_lenient;
     string_vector *notes;
-    size_t line_number;
+    size_t line_number, entries;
     const char *parent;
     struct map by_key;
     VECTOR(struct loaded *) all;
@@ -244,6 +244,7 @@ static bool load_line(struct load *load, const char *text, struct error *err)
     text += strspn(text, BLANKS);
     if (!*text || *text == '#')
         return true;
+    load->entries++;
     if (!parse_line(load->arena, text, &line, err))
         return false;
     if (text_equal_nocase(line.kind, "QOS"))
@@ -367,6 +368,9 @@ bool sacctmgr_read_text(struct draft *draft, const char *text, bool is_lenient, 
                error_wrap(err, "line %zu", load.line_number);
         text += length + (text[length] != '\0');
     }
+    /* An empty file is what a failed dump leaves, and with `clean` it would delete every account. */
+    read = read &&
+           (load.entries || error_set(err, ERR_INVALID, "there is nothing to load; dump the file again"));
     read = read && settle_references(&load, err);
     if (read)
         collect_changes(&load);
