@@ -171,9 +171,9 @@ static void attach(struct live_association *assoc, struct live_association *pare
 static void inherit(struct live_association *assoc)
 {
     const struct live_association *setter = assoc;
-    while (setter && !setter->record->priority.set)
+    while (setter->parent && !setter->record->priority.set)
         setter = setter->parent;
-    assoc->priority = setter ? setter->record->priority.value : 0;
+    assoc->priority = maybe_or(setter->record->priority, 0);
     struct live_association *above = assoc->parent;
     while (above && above->parent && above->record->shares_parent)
         above = above->parent;

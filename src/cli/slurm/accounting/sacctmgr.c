@@ -250,13 +250,14 @@ bool sacctmgr_chooses_qos(const struct sacctmgr *asked, const struct qos *qos)
 
 static bool confirm(struct error *err)
 {
-    char answer[16] = "";
+    AUTO_FREE char *answer = NULL;
+    size_t capacity = 0;
     fputs("Would you like to commit changes? (N/y): ", stdout);
     fflush(stdout);
-    bool answered = fgets(answer, sizeof answer, stdin);
+    bool answered = getline(&answer, &capacity, stdin) > 0;
     if (!answered || !isatty(STDIN_FILENO))
         putchar('\n');
-    return *answer == 'y' || *answer == 'Y' ||
+    return (answered && (*answer == 'y' || *answer == 'Y')) ||
            error_set(err, ERR_INVALID, "Changes Discarded%s",
                      answered ? "" : "; -i makes them without asking");
 }
