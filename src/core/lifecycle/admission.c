@@ -237,6 +237,7 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
     inventory_lay_out(&core->inventory);
     spec->warnings.capacity = 0;
     spec->from_untrusted_host |= caller->is_operator_elsewhere;
+    groups_record_for_reservation(core, caller, spec, arena);
     if (!admission_check_values(spec, err) || !gpu_request_check_job(&spec->resources, err) ||
         !check_deadline(core, spec, err) || !admission_settle_membership(core, spec, arena, err) ||
         !reservations_admit(core, spec, arena, err) || !check_partitions(core, caller, spec, arena, err)) {

@@ -28,6 +28,25 @@ static struct maybe operator_group(const struct core *core, const struct caller 
     return caller_find_group(owner, &core->config->operator_gids);
 }
 
+static void require_for_reservation(const struct core *core, const struct caller *owner,
+                                    struct job_spec *spec, struct arena *arena)
+{
+    const struct reserved *reserved =
+        spec->reservation ? inventory_find_reservation(&core->inventory, spec->reservation) : NULL;
+    struct maybe gid = reserved ? caller_find_group(owner, &reserved->record->gids) : (struct maybe){ 0 };
+    if (!gid.set || u32s_contain(&spec->required_groups, (uint32_t)gid.value))
+        return;
+    spec->required_groups.capacity = 0;
+    arena_push(arena, &spec->required_groups, (uint32_t)gid.value);
+}
+
+void groups_record_for_reservation(const struct core *core, const struct caller *caller,
+                                   struct job_spec *spec, struct arena *arena)
+{
+    if (caller->uid == spec->uid)
+        require_for_reservation(core, caller, spec, arena);
+}
+
 void groups_record(const struct core *core, const struct caller *caller, struct job_spec *spec,
                    struct arena *arena)
 {
@@ -50,6 +69,7 @@ void groups_record(const struct core *core, const struct caller *caller, struct 
     }
     spec->required_groups = required;
     spec->needs_operator = needs_operator;
+    require_for_reservation(core, &owner, spec, arena);
 }
 
 bool groups_check_operator(const struct core *core, const struct job_spec *spec,
@@ -84,6 +104,7 @@ const struct job *groups_narrow_for_launch(const struct core *core, const struct
     else if (gid.set)
         spec->required_groups =
             (u32_vector){ arena_copy(arena, &(uint32_t){ (uint32_t)gid.value }, sizeof(uint32_t)), 1 };
+    require_for_reservation(core, &owner, spec, arena);
     struct job *narrowed = arena_copy(arena, job, sizeof *job);
     narrowed->spec = spec;
     return narrowed;

@@ -8,6 +8,9 @@
 /* Sets the spec's `required_groups` and `needs_operator`, for partitions that have just admitted the job. */
 void groups_record(const struct core *core, const struct caller *caller, struct job_spec *spec,
                    struct arena *arena);
+/* Adds to `required_groups` the caller's group that the job's reservation is for, if there is one. */
+void groups_record_for_reservation(const struct core *core, const struct caller *caller,
+                                   struct job_spec *spec, struct arena *arena);
 /* Fails if the job was let into the partition as an operator's, and the configuration has since dropped that
  * operator. The loss of a group is found later, by the node, because the core cannot look groups up. */
 bool groups_check_operator(const struct core *core, const struct job_spec *spec,

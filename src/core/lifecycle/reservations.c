@@ -1,14 +1,15 @@
 #include "core/lifecycle/reservations.h"
 
-#include "base/hostlist.h"
 #include "core/accounting.h"
+#include "core/lifecycle/reserved_nodes.h"
 #include "core/lifecycle/tables.h"
 #include "core/policy/membership.h"
 
 #include <string.h>
 
 enum {
-    DAY_S = 24 * 3600
+    DAY_S = 24 * 3600,
+    FLOAT_STEP_MS = 10 * 1000, /* How often a floating start is moved. */
 };
 
 static void note_change(struct core *core)
@@ -38,22 +39,51 @@ static void drop(struct core *core, struct reserved *reserved)
     note_change(core);
 }
 
+static void float_start(struct reservation *reservation, int64_t now_ms)
+{
+    if (reservation->lead_s.set)
+        reservation->start_ms = now_ms + 1000 * reservation->lead_s.value;
+}
+
+static int64_t next_edge_ms(const struct reservation *reservation, int64_t now_ms)
+{
+    int64_t edge_ms =
+        reservation->start_ms > now_ms ? reservation->start_ms : reservation_end_ms(reservation);
+    return reservation->lead_s.set ? MIN(edge_ms, now_ms + FLOAT_STEP_MS) : edge_ms;
+}
+
 void reservations_advance(struct core *core)
 {
     struct maybe edge_ms = { 0 };
     for (size_t i = core->inventory.reservations.count; i-- > 0;) {
         struct reserved *reserved = &core->inventory.reservations.items[i];
         struct reservation *record = reserved->record;
+        float_start(record, core->now_ms);
         record->start_ms = reservation_next_start_ms(record, core->now_ms);
         if (reservation_end_ms(record) <= core->now_ms)
             drop(core, reserved);
         else
-            edge_ms =
-                maybe_min(edge_ms, maybe_of(record->start_ms > core->now_ms ? record->start_ms
-                                                                            : reservation_end_ms(record)));
+            edge_ms = maybe_min(edge_ms, maybe_of(next_edge_ms(record, core->now_ms)));
     }
     core->policy->reservation_edge_ms = edge_ms;
     core->plan_due = true;
+}
+
+static void store(struct core *core, const struct reservation *reservation)
+{
+    tables_save_entry(core, &reservation_type, reservation->name, reservation);
+    reservations_put(core, reservation);
+}
+
+void reservations_replace_nodes(struct core *core)
+{
+    vector_each (reserved, &core->inventory.reservations) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct reservation changed;
+        inventory_lay_out(&core->inventory);
+        if (reserved_nodes_replace(core, reserved, &arena, &changed))
+            store(core, &changed);
+    }
 }
 
 static bool refuse_unknown(const char *name, struct error *err)
@@ -71,20 +101,48 @@ bool reservations_admit(struct core *core, struct job_spec *spec, struct arena *
     if (!reserved)
         return refuse_unknown(spec->reservation, err);
     const char *account = membership_holds(&core->policy->ledger, spec) ? spec->account : NULL;
-    if (!reservation_admits(reserved->record, spec->uid, account))
+    const struct caller owner = { spec->uid, UINT32_MAX, spec->required_groups };
+    if (reserved->record->lead_s.set)
+        return error_set(err, ERR_RESERVATION_ACCESS,
+                         "reservation %s has Flags=TIME_FLOAT, so it never begins; submit without it",
+                         spec->reservation);
+    if (!reservation_admits(reserved->record, spec->uid, account) ||
+        (reserved->record->gids.count && !caller_find_group(&owner, &reserved->record->gids).set))
         return error_set(
             err, ERR_RESERVATION_ACCESS,
-            "reservation %s is for other users or accounts; `scontrol show reservations` names them",
+            "reservation %s is for other users, groups or accounts; `scontrol show reservations` names them",
             spec->reservation);
     if (!spec->partition)
         spec->partition = arena_strdup(arena, reserved->record->partition);
     return true;
 }
 
+static bool check_flags(const struct reservation *wanted, struct error *err)
+{
+    if (wanted->days > ON_WEEKENDS || wanted->replacement > REPLACE_USED ||
+        llabs(wanted->utc_offset_s / DAY_S) > 0 || (wanted->days != ON_ALL_DAYS && wanted->repeat_days != 1))
+        return error_set(err, ERR_UNSUPPORTED,
+                         "the controller does not know those flags; use its release's commands");
+    if (wanted->lead_s.set &&
+        (wanted->repeat_days || wanted->lead_s.value < 0 || wanted->lead_s.value >= DURATION_UNLIMITED))
+        return error_set(
+            err, ERR_INVALID,
+            "a floating reservation cannot repeat, and needs a start such as StartTime=now+60minutes");
+    if (wanted->replacement >= REPLACE_DOWN && (wanted->nodes_named || wanted->maintenance))
+        return error_set(err, ERR_INVALID,
+                         "REPLACE and REPLACE_DOWN go with neither Nodes= nor MAINT; give NodeCnt=");
+    return !wanted->maintenance || (!wanted->wanted_cores.count && !wanted->wanted_gpus) ||
+           error_set(err, ERR_INVALID, "maintenance takes whole nodes; give Nodes= or NodeCnt= alone");
+}
+
 static bool check_terms(const struct core *core, const struct reservation *wanted, struct error *err)
 {
-    if (!wanted->uids.count && !wanted->accounts)
-        return error_set(err, ERR_INVALID, "a reservation is for somebody; give Users= or Accounts=");
+    if (!wanted->uids.count && !wanted->gids.count && !wanted->accounts)
+        return error_set(err, ERR_INVALID,
+                         "a reservation is for somebody; give Users=, Groups= or Accounts=");
+    if (wanted->uids.count && wanted->gids.count)
+        return error_set(err, ERR_INVALID,
+                         "Users and Groups are mutually exclusive; give only one of the two");
     if (wanted->start_ms < 0 || wanted->start_ms >= NEVER_MS || wanted->duration_s <= 0 ||
         wanted->duration_s > DURATION_UNLIMITED)
         return error_set(err, ERR_INVALID, "a reservation must end after it starts; check its times");
@@ -105,125 +163,6 @@ static bool check_terms(const struct core *core, const struct reservation *wante
             return error_set(err, ERR_ACCOUNT,
                              "there is no account \"%.60s\"; `sacctmgr show account` lists them", *account);
     }
-    return true;
-}
-
-/* Returns whether two reservations overlap in time. Repeats are daily or weekly, so if the two ever overlap,
- * they do so within a week of the later start. */
-static bool meet(const struct reservation *one, const struct reservation *other)
-{
-    if (!other->repeat_days)
-        return reservation_meets(one, other->start_ms, reservation_end_ms(other));
-    struct reservation once = *other;
-    once.start_ms = reservation_next_start_ms(other, one->start_ms);
-    once.repeat_days = 0;
-    for (int repeat = 0; repeat < 8; repeat++, once.start_ms += INT64_C(1000) * DAY_S * other->repeat_days) {
-        if (meet(one, &once))
-            return true;
-    }
-    return false;
-}
-
-static bool check_free(const struct core *core, const struct reservation *wanted, const struct host *host,
-                       struct error *err)
-{
-    vector_each (other, &core->inventory.reservations) {
-        bool may_share = wanted->maintenance || wanted->overlaps || other->record->maintenance ||
-                         other->record->overlaps || text_equal(other->record->name, wanted->name);
-        if (!may_share && host_set_has(other->hosts, host) && meet(wanted, other->record))
-            return error_set(
-                err, ERR_NODES_BUSY,
-                "node %s is in reservation %s at that time; choose other nodes, or add Flags=OVERLAP",
-                host_name(host), other->record->name);
-    }
-    list_each (link, &host->node_uses) {
-        const struct node_use *use = CONTAINER_OF(link, struct node_use, link);
-        bool is_its_own = wanted->name && text_equal(use->running->job->spec->reservation, wanted->name);
-        if (!wanted->ignores_jobs && !is_its_own && use->until_ms > MAX(wanted->start_ms, core->now_ms))
-            return error_set(err, ERR_NODES_BUSY,
-                             "job %" PRIu64
-                             " may still run on %s at that time; start later, or add Flags=IGNORE_JOBS",
-                             use->job, host_name(host));
-    }
-    return true;
-}
-
-static bool take_named(const struct core *core, const struct reservation *wanted, struct arena *arena,
-                       host_vector *hosts, struct error *err)
-{
-    const struct inventory *inventory = &core->inventory;
-    bool all = !wanted->nodes || text_equal_nocase(wanted->nodes, "ALL");
-    string_vector names = { 0 };
-    if (!all && !hostlist_expand(arena, wanted->nodes, &names, err))
-        return false;
-    vector_each (name, &names) {
-        const struct host *host = inventory_find_host(inventory, *name);
-        if (!host)
-            return error_set(err, ERR_NO_NODE, "there is no node \"%.80s\"; `sinfo -N` lists them", *name);
-        if (host->stored->owner.set)
-            return error_set(err, ERR_NO_NODE,
-                             "node %s is a user's own, so it cannot be reserved; leave it out, or drain it",
-                             *name);
-    }
-    const host_set *set = all && wanted->partition
-                              ? inventory_find_partition(inventory, wanted->partition)->set
-                              : inventory_set_of(inventory, arena, wanted->nodes);
-    host_set_each (host, inventory, set) {
-        if (host->stored->owner.set)
-            continue;
-        if (!check_free(core, wanted, host, err))
-            return false;
-        arena_push(arena, hosts, host);
-    }
-    return hosts->count || error_set(err, ERR_INVALID, "a reservation needs nodes; give Nodes= or NodeCnt=");
-}
-
-/* Picks `node_count` nodes. Idle nodes are taken before busy nodes that will be free in time. */
-static bool pick(const struct core *core, struct reservation *wanted, struct arena *arena, host_vector *hosts,
-                 struct error *err)
-{
-    const struct live_partition *partition = inventory_find_partition(&core->inventory, wanted->partition);
-    if (!partition)
-        return error_set(err, ERR_NO_PARTITION,
-                         "there is no default partition to pick nodes from; give PartitionName=");
-    wanted->partition = arena_strdup(arena, partition->settings.name);
-    for (int busy = 0; busy <= 1; busy++) {
-        vector_each (host, &partition->members) {
-            if (hosts->count < wanted->node_count && ((*host)->node_uses.first != NULL) == busy &&
-                host_is_usable(*host) && !(*host)->stored->owner.set && check_free(core, wanted, *host, err))
-                arena_push(arena, hosts, *host);
-        }
-    }
-    return hosts->count == wanted->node_count ||
-           error_set(err, ERR_NODES_BUSY,
-                     "only %zu of partition %s's nodes will be free at that time; ask for fewer, start "
-                     "later, or add Flags=IGNORE_JOBS",
-                     hosts->count, wanted->partition);
-}
-
-static void set_nodes(struct reservation *reservation, const host_vector *hosts, struct arena *arena)
-{
-    string_vector names = { 0 };
-    AUTO_BUFFER struct buffer nodes = { 0 };
-    reservation->node_count = (uint32_t)hosts->count;
-    reservation->cpu_count = 0;
-    vector_each (host, hosts) {
-        arena_push(arena, &names, host_name(*host));
-        reservation->cpu_count += (*host)->hardware->cpus;
-    }
-    hostlist_sort_unique(&names);
-    hostlist_fold(&names, &nodes);
-    reservation->nodes = arena_strdup(arena, buffer_text(&nodes));
-}
-
-static bool settle_nodes(const struct core *core, struct reservation *wanted, struct arena *arena,
-                         struct error *err)
-{
-    host_vector hosts = { 0 };
-    if (!(wanted->nodes || !wanted->node_count ? take_named(core, wanted, arena, &hosts, err)
-                                               : pick(core, wanted, arena, &hosts, err)))
-        return false;
-    set_nodes(wanted, &hosts, arena);
     return true;
 }
 
@@ -270,11 +209,12 @@ bool core_change_reservation(struct core *core, int64_t now_ms, const struct cal
     }
     if (!made->name || made->name[0] == '\0')
         made->name = unused_name(core, "resv", arena);
-    if (!policy_name_check("a reservation", made->name, err) || !check_terms(core, made, err) ||
-        !settle_nodes(core, made, arena, err))
+    if (!policy_name_check("a reservation", made->name, err) || !check_flags(made, err))
         return false;
-    tables_save_entry(core, &reservation_type, made->name, made);
-    reservations_put(core, made);
+    float_start(made, core->now_ms);
+    if (!check_terms(core, made, err) || !reserved_nodes_choose(core, made, arena, err))
+        return false;
+    store(core, made);
     return true;
 }
 
@@ -285,32 +225,14 @@ static int compare_starts(const void *a, const void *b)
                                              : strcmp(left->name, right->name);
 }
 
-/* A stored reservation may name a user's own node, if an earlier release made it or the user joined the node
- * later. Such a node counts only for its owner, so listings leave it out. */
-static struct reservation view_of(const struct core *core, struct reservation reservation,
-                                  struct arena *arena)
-{
-    string_vector names = { 0 };
-    host_vector site_hosts = { 0 };
-    bool has_user_node = false;
-    hostlist_expand(arena, text_or(reservation.nodes, ""), &names, &(struct error){ 0 });
-    vector_each (name, &names) {
-        struct host *host = inventory_find_host(&core->inventory, *name);
-        if (host && host->stored->owner.set)
-            has_user_node = true;
-        else if (host)
-            arena_push(arena, &site_hosts, host);
-    }
-    if (has_user_node)
-        set_nodes(&reservation, &site_hosts, arena);
-    return reservation;
-}
-
 reservation_vector core_list_reservations(const struct core *core, struct arena *arena)
 {
     reservation_vector reservations = { 0 };
-    vector_each (reserved, &core->inventory.reservations)
-        arena_push(arena, &reservations, view_of(core, *reserved->record, arena));
+    vector_each (reserved, &core->inventory.reservations) {
+        struct reservation view = *reserved->record;
+        reserved_nodes_hide_users(core, &view, arena);
+        arena_push(arena, &reservations, view);
+    }
     vector_sort(&reservations, compare_starts);
     return reservations;
 }

@@ -2,6 +2,7 @@
 
 #include "core/planner/gpu_capacity.h"
 #include "core/planner/pool_limits.h"
+#include "core/planner/reserved_parts.h"
 
 static uint64_t taken(const struct host *host, size_t track, uint64_t present, enum capacity_basis basis,
                       const struct window *window)
@@ -65,8 +66,8 @@ void capacity_pick(struct arena *arena, const struct demand *demand, const struc
     }
 }
 
-const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
-                                            struct span span)
+static const struct reserved *find_reserved(const struct demand *demand, const struct host *host,
+                                            struct span span, bool of_parts)
 {
     const struct reserved *own =
         demand->reservation ? inventory_find_reservation(demand->inventory, demand->reservation) : NULL;
@@ -74,11 +75,18 @@ const struct reserved *capacity_reserved_by(const struct demand *demand, const s
         /* A job may use its own reservation where that overlaps another. The exception is an overlap with
          * maintenance, which excludes the jobs of ordinary reservations. */
         bool shared = own && (other == own || own->record->maintenance || !other->record->maintenance);
-        if (!shared && host_set_has(other->hosts, host) &&
+        if (!shared && (other->record->parts.count > 0) == of_parts && host_set_has(other->hosts, host) &&
             reservation_meets(other->record, span.from_ms, span.until_ms))
             return other;
     }
     return NULL;
+}
+
+const struct reserved *capacity_reserved_by(const struct demand *demand, const struct host *host,
+                                            struct span span)
+{
+    const struct reserved *whole = find_reserved(demand, host, span, false);
+    return whole ? whole : find_reserved(demand, host, span, true);
 }
 
 static bool admits(const struct demand *demand, const struct host *host, const struct window *window)
@@ -94,7 +102,7 @@ static bool admits(const struct demand *demand, const struct host *host, const s
     if (end_ms < NEVER_MS && (open_ended ? span.from_ms + 1000 : span.until_ms) > end_ms)
         return false;
     span.until_ms = MIN(span.until_ms, end_ms);
-    return !capacity_reserved_by(demand, host, span);
+    return !find_reserved(demand, host, span, false);
 }
 
 static uint64_t partition_cpus_used(const struct demand *demand, const struct host *host)
@@ -156,11 +164,16 @@ struct amounts capacity_for(const struct demand *demand, const struct host *host
     if (basis == CAPACITY_CONFIGURED && pool_limits_rule_out(demand, host))
         return (struct amounts){ 0 };
     uint64_t cpus = taken(host, TRACK_CPUS, host->used_cpus, basis, window);
+    bool has_reservations = demand->inventory->reservations.count;
+    if (has_reservations)
+        cpus += reserved_parts_kept_cpus(demand, host, basis, window);
     if (cpus >= host->hardware->cpus || (demand->exclusive && cpus))
         return (struct amounts){ 0 };
     if (!capacity_has_gres(demand, host, basis, window))
         return (struct amounts){ 0 };
     struct amounts left = amounts_left(demand, host, cpus, basis, window);
+    if (has_reservations)
+        left = reserved_parts_cut(demand, host, basis, window, left);
     bool is_kept = basis == CAPACITY_UNCLAIMED && window && window->span.until_ms >= NEVER_MS &&
                    window->round && host->kept.round == window->round &&
                    window->likely_until_ms > host->kept.from_ms;

@@ -196,6 +196,7 @@ static struct demand narrowed(struct arena *arena, const struct demand *demand, 
 static enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
                                     int64_t now_ms, struct arena *arena, struct proposal *proposal)
 {
+    cut_to_reservation(&demand, now_ms);
     if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement))
         return TRY_NO_CAPACITY;
     if (!affordable(planner, queue, &demand, &proposal->placement, now_ms)) {
@@ -204,7 +205,6 @@ static enum try_result try_start_in(struct planner *planner, const struct queue 
             !affordable(planner, queue, &demand, &proposal->placement, now_ms))
             return TRY_NOT_ALLOWED;
     }
-    cut_to_reservation(&demand, now_ms);
     proposal->demand = arena_copy(arena, &demand, sizeof demand);
     return TRY_PLACED;
 }
