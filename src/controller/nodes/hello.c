@@ -104,7 +104,8 @@ void hello_handle(struct peer *peer, const struct message *message)
     struct machine bare = { .host_name = hello->machine.host_name,
                             .incarnation = hello->machine.incarnation,
                             .folder_id = hello->machine.folder_id,
-                            .address = hello->machine.address };
+                            .address = hello->machine.address,
+                            .agent_start_ms = hello->machine.agent_start_ms };
     peer->agent->machine = record_copy(&peer->arena, &machine_type, &bare);
     log_info("node %s is here, with %zu job%s", peer->node, hello->runs.count,
              text_plural(hello->runs.count));

@@ -10,7 +10,7 @@ enum {
     MAX_SIGNALS_PER_NODE = 1024
 };
 
-typedef VECTOR(struct run_signal) signal_vector;
+typedef VECTOR(struct run_signal *) signal_vector; /* Each signal is a clone. */
 
 struct late_signals {
     struct map by_node; /* From a node's name to its signal_vector. */
@@ -18,6 +18,8 @@ struct late_signals {
 
 static void free_signals(void *signals)
 {
+    vector_each (signal, (signal_vector *)signals)
+        free(*signal);
     vector_free((signal_vector *)signals);
     free(signals);
 }
@@ -29,7 +31,7 @@ void late_signals_send(struct peer *agent)
     if (!signals)
         return;
     vector_each (signal, signals)
-        open_commit_send(agent->controller, agent->id, MSG_RUN_SIGNAL, signal);
+        open_commit_send(agent->controller, agent->id, MSG_RUN_SIGNAL, *signal);
     map_put_text(&agent->controller->late_signals->by_node, agent->node, NULL);
     free_signals(signals);
 }
@@ -39,9 +41,11 @@ void late_signals_keep(struct controller *controller, const struct effect *effec
     signal_vector *signals = map_get_text(&controller->late_signals->by_node, effect->node);
     if (!signals)
         map_put_text(&controller->late_signals->by_node, effect->node, signals = xcalloc(1, sizeof *signals));
-    if (signals->count == MAX_SIGNALS_PER_NODE)
+    if (signals->count == MAX_SIGNALS_PER_NODE) {
+        free(signals->items[0]);
         memmove(signals->items, signals->items + 1, --signals->count * sizeof *signals->items);
-    vector_push(signals, effect->signal);
+    }
+    vector_push(signals, record_clone(&run_signal_type, &effect->signal));
     /* The agent may have come back while the commit was being written. */
     struct peer *agent = peers_find_agent(controller, effect->node);
     if (agent)

@@ -3,6 +3,7 @@
 #include "controller/loop/keys.h"
 #include "controller/loop/open_commit.h"
 #include "controller/loop/reply.h"
+#include "controller/nodes/agents.h"
 #include "controller/nodes/lease_timer.h"
 #include "controller/nodes/members.h"
 #include "controller/nodes/remote_peer.h"
@@ -19,6 +20,19 @@ bool welcome_agent_runs_jobs(const struct peer *peer)
     if (peer_is_from_member(peer))
         return member && member->role == ROLE_COMPUTE;
     return !peer->remote || !peer->remote->is_standby;
+}
+
+/* Only the agent that was there when the reboot was issued hears of it. A later agent may connect while the
+ * store cannot record that the reboot is over, and must not reboot its machine again. */
+static void add_reboot(const struct peer *peer, struct agent_welcome *terms)
+{
+    const struct core *core = peer->controller->core;
+    const struct node *node = core_node_record(core, peer->node);
+    if (!node || !node->reboot || !node->reboot->issued_ms.set || !node->machine || !peer->agent->machine ||
+        node->machine->agent_start_ms != peer->agent->machine->agent_start_ms)
+        return;
+    terms->reboot_command = core_config(core)->reboot_command;
+    terms->reboot_issued_ms = node->reboot->issued_ms.value;
 }
 
 void welcome_send(struct peer *peer)
@@ -50,6 +64,7 @@ void welcome_send(struct peer *peer)
         terms.epilog = (struct site_script){ config->epilog, config->prolog_epilog_timeout_s };
         terms.health_check = (struct site_script){ config->health_program, config->health_timeout_s };
         terms.health_interval_s = config->health_interval_s;
+        add_reboot(peer, &terms);
     }
     peer_reply(peer, MSG_WELCOME, &terms);
 }
@@ -75,4 +90,11 @@ void welcome_all(struct controller *controller)
     vector_each (peer, &dropped)
         peer_close(*peer);
     lease_timer_start(controller);
+}
+
+void welcome_again(struct controller *controller, const char *node)
+{
+    struct peer *peer = peers_find_agent(controller, node);
+    if (peer)
+        welcome_send(peer);
 }

@@ -10,3 +10,5 @@ void welcome_send(struct peer *peer);
 /* Tells each agent the present settings, and dismisses the agents whose nodes are gone from the
  * configuration. */
 void welcome_all(struct controller *controller);
+/* Sends a new welcome to the node's agent, if that is connected. */
+void welcome_again(struct controller *controller, const char *node);

@@ -53,7 +53,7 @@ static bool command_own_node(struct core *core, const struct node_command *comma
 {
     const struct node *node = core_node_record(core, command->nodes);
     bool resumes = command->verb == NODE_RESUME || command->verb == NODE_UNDRAIN;
-    if (!node || command->comment ||
+    if (!node || command->comment || command->settings ||
         !(resumes || (command->verb == NODE_DRAIN && *text_or(command->reason, ""))))
         return error_set(
             err, ERR_PERMISSION,

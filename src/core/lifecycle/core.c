@@ -7,9 +7,11 @@
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/nodes.h"
+#include "core/lifecycle/overrides.h"
 #include "core/lifecycle/pending.h"
 #include "core/lifecycle/policy.h"
 #include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/reboots.h"
 #include "core/lifecycle/reservations.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
@@ -107,6 +109,7 @@ void core_loaded(struct core *core, int64_t now_ms)
     nodes_forget_dropped(core);
     nodes_apply_configured_states(core);
     live_pools_follow_config(core);
+    overrides_follow_config(core);
     pending_settle(core);
 }
 
@@ -163,7 +166,12 @@ void core_advance(struct core *core, int64_t now_ms)
             tables_review_soon(core, job);
     }
     pending_settle(core);
+    bool has_news = core->plan_due;
+    uint64_t running = core->counts.running;
+    reboots_advance(core);
     policy_advance(core);
+    if (has_news || core->counts.running != running)
+        reservations_replace_nodes(core);
 }
 
 struct maybe core_next_advance_ms(const struct core *core)

@@ -1,5 +1,6 @@
 /* job_commands.c: core_change_jobs, which serves scancel and the job commands of scontrol. It finds the jobs
  * that a command names, checks the command against each, and then carries it out. */
+#include "base/duration.h"
 #include "core/lifecycle/admission.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
@@ -13,8 +14,10 @@
 #include "core/lifecycle/tables.h"
 #include "core/lifecycle/updates.h"
 #include "core/policy/coordinators.h"
+#include "model/limits.h"
 
 #include <signal.h>
+#include <string.h>
 
 struct command_context {
     struct core *core;
@@ -78,6 +81,71 @@ static uint32_t count_named_tasks(const struct live_job *job, const struct range
     return ranges_count(&named);
 }
 
+static bool check_message(const struct job *job, const char *message, struct error *err)
+{
+    if (!*text_or(message, "") || strlen(message) > LIMIT_NAME_BYTES)
+        return error_set(err, ERR_INVALID, "give a message of 1 to %d bytes", LIMIT_NAME_BYTES);
+    return check_started(job, err) &&
+           (job->spec->kind == JOB_BATCH || job->allocation->steps.count ||
+            error_set(err, ERR_DISABLED,
+                      "job %" PRIu64 " has no script and runs no step, so it has no output to write to",
+                      job->id));
+}
+
+static void send_message(struct core *core, const struct live_job *job, const char *message)
+{
+    message = arena_strdup(&core->changes.arena, message);
+    if (job->record.spec->kind == JOB_BATCH)
+        messages_signal(core, job, (struct run_signal){ .scope = SIGNAL_BATCH_SHELL, .message = message });
+    else
+        steps_send_message(core, job->record.allocation->steps.items, message);
+}
+
+/* A step with no limit of its own has its job's. */
+static int64_t new_step_limit_s(const struct job *job, const struct job_step *step,
+                                const struct job_changes *changes)
+{
+    int64_t present_s = step->time_limit_s.value > 0 ? step->time_limit_s.value : job->time_limit_s;
+    if (!changes->time_limit_change_s.set)
+        return MIN(maybe_or(changes->values.time_limit_s, 0), DURATION_UNLIMITED);
+    int64_t change_s = MAX(MIN(changes->time_limit_change_s.value, DURATION_UNLIMITED), -DURATION_UNLIMITED);
+    return present_s < DURATION_UNLIMITED ? MIN(present_s + change_s, DURATION_UNLIMITED)
+                                          : DURATION_UNLIMITED;
+}
+
+static bool names_step(const struct command_context *context, const struct job_step *step)
+{
+    return context->step.set ? context->step.value == step->id : step->id < FIRST_INTERNAL_STEP;
+}
+
+static bool check_step_limits(const struct command_context *context, const struct live_job *job,
+                              struct error *err)
+{
+    if (!check_started(&job->record, err) ||
+        (context->step.set && !steps_require(job, context->step.value, err)))
+        return false;
+    bool has_any = false;
+    vector_each (step, &job->record.allocation->steps) {
+        if (!names_step(context, step))
+            continue;
+        has_any = true;
+        if (new_step_limit_s(&job->record, step, context->command->changes) <= 0)
+            return error_set(err, ERR_TIME_LIMIT,
+                             "that would leave step %u no time at all; cancel it instead", step->id);
+    }
+    return has_any ||
+           error_set(err, ERR_NO_JOB, "job %" PRIu64 " runs no step; `squeue -s` lists them", job->record.id);
+}
+
+static void limit_steps(const struct command_context *context, struct live_job *job)
+{
+    vector_each (step, &job->attempt->record->steps) {
+        if (names_step(context, step))
+            steps_set_limit(context->core, job, step,
+                            new_step_limit_s(&job->record, step, context->command->changes));
+    }
+}
+
 static bool check(struct command_context *context, struct live_job *job, const struct ranges *tasks,
                   struct error *err)
 {
@@ -118,7 +186,10 @@ static bool check(struct command_context *context, struct live_job *job, const s
                                  command->changes, context->ended_jobs, err);
         break;
     case VERB_NOTIFY:
+        return check_message(record, command->message, err);
     case VERB_LIMIT_STEPS:
+        if (command->changes)
+            return check_step_limits(context, job, err);
         break;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -182,7 +253,10 @@ static void perform(struct command_context *context, struct live_job *job)
         updates_apply(core, context->caller, job, command->changes, context->ended_jobs);
         break;
     case VERB_NOTIFY:
+        send_message(core, job, command->message);
+        break;
     case VERB_LIMIT_STEPS:
+        limit_steps(context, job);
         break;
     }
 }
@@ -243,7 +317,7 @@ static void visit(struct command_context *context, uint64_t id, const struct ran
     if (!check_owner(context, &job->record, &ref_result->err) ||
         !check(context, job, tasks, &ref_result->err))
         return;
-    if (context->step.set) {
+    if (context->step.set && context->command->verb != VERB_LIMIT_STEPS) {
         ref_result->done |= command_step(context, job, &ref_result->err);
         return;
     }

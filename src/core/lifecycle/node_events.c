@@ -10,6 +10,7 @@
 #include "core/lifecycle/node_faults.h"
 #include "core/lifecycle/pending.h"
 #include "core/lifecycle/pools/live_pools.h"
+#include "core/lifecycle/reboots.h"
 #include "core/lifecycle/runs.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
@@ -53,8 +54,8 @@ static void return_to_service(const struct core *core, const struct host *host, 
         host->config && host->config->pool ? RETURN_UNLESS_ORDERED : core->config->node_return;
     bool was_set_down = record->down && !record->lost;
     bool agent_was_stopped = record->down && text_equal(record->reason, AGENT_STOPPED_REASON);
-    if (rule == RETURN_AFTER_SILENCE && earlier && machine_has_rebooted(earlier, machine) && !was_set_down &&
-        !agent_was_stopped) {
+    if (rule == RETURN_AFTER_SILENCE && !record->reboot && earlier &&
+        machine_has_rebooted(earlier, machine) && !was_set_down && !agent_was_stopped) {
         record->down = true;
         hosts_set_reason(core, record, "Node unexpectedly rebooted");
     } else if ((record->lost && rule != RETURN_NEVER) ||
@@ -86,6 +87,7 @@ void core_node_connected(struct core *core, int64_t now_ms, const char *name, co
     bool same_incarnation = record.machine && machine_is_same_life(record.machine, machine);
     core->inventory.stale |= !text_equal(machine->features, record.machine ? record.machine->features : NULL);
     return_to_service(core, host, machine, &record);
+    reboots_note_connection(core, machine, &record);
     AUTO_ARENA struct arena arena = { 0 };
     gpu_service_set_machine(core, &arena, &record, machine);
     record.configured = host->config;

@@ -5,9 +5,11 @@
 #include "core/lifecycle/gpu_service.h"
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/node_faults.h"
+#include "core/lifecycle/overrides.h"
 #include "core/lifecycle/pending.h"
 #include "core/lifecycle/pools/live_pools.h"
 #include "core/lifecycle/queueing.h"
+#include "core/lifecycle/reboots.h"
 #include "core/lifecycle/tables.h"
 
 static void apply_command(struct core *core, struct host *host, const struct node_command *command,
@@ -15,6 +17,7 @@ static void apply_command(struct core *core, struct host *host, const struct nod
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct node record = *host->stored;
+    reboots_yield_to(command->verb, &arena, &record);
     switch (command->verb) {
     case NODE_KEEP_STATE:
     case NODE_REBOOT:
@@ -74,6 +77,45 @@ static bool find_hosts(struct core *core, const char *list, struct arena *arena,
     return true;
 }
 
+static void refit_pending_jobs(struct core *core)
+{
+    core->inventory.stale = true;
+    core->plan_due = core->access_rules_changed = true;
+    vector_each (slot, &core->slots) {
+        if (!slot->job || slot->job->attempt)
+            continue;
+        queueing_refit(core, slot->job);
+        if (slot->job->record.reason == REASON_STORE_LIMIT)
+            tables_review_soon(core, slot->job); /* The limit may have been raised. */
+    }
+}
+
+static bool is_about_reboot(const struct node_command *command)
+{
+    return command->verb == NODE_REBOOT || command->verb == NODE_CANCEL_REBOOT;
+}
+
+static bool check_for_host(const struct core *core, const struct host *host,
+                           const struct node_command *command, struct error *err)
+{
+    if (command->settings && !overrides_check_for_node(host, command->settings, err))
+        return false;
+    if (is_about_reboot(command))
+        return reboots_check_command(core, host, command, err);
+    return !command->gpus || gpu_service_check_command(host, command, err);
+}
+
+static void apply_to_host(struct core *core, struct host *host, const struct node_command *command,
+                          uint32_t uid)
+{
+    if (command->settings)
+        overrides_add_for_node(core, host, command->settings);
+    if (is_about_reboot(command))
+        reboots_apply_command(core, host, command, uid);
+    else
+        (command->gpus ? gpu_service_apply_command : apply_command)(core, host, command, uid);
+}
+
 bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
                        const struct node_command *command, struct error *err)
 {
@@ -84,18 +126,20 @@ bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *c
     if (!caller_check_operator(caller, "change a node", err) ||
         !find_hosts(core, command->nodes, &arena, &hosts, err))
         return false;
-    if (!hosts.count || command->verb > NODE_UNDRAIN)
+    if (!hosts.count || command->verb > NODE_CANCEL_REBOOT)
         return error_set(err, ERR_NODE_STATE,
                          "name a node, and one of the states DRAIN, DOWN, RESUME and UNDRAIN");
     if ((command->verb == NODE_DRAIN || command->verb == NODE_DOWN) && !*text_or(command->reason, ""))
         return error_set(err, ERR_INVALID,
                          "You must specify a reason when DOWNING or DRAINING a node; add Reason=");
     vector_each (host, &hosts) {
-        if (command->gpus && !gpu_service_check_command(*host, command, err))
+        if (!check_for_host(core, *host, command, err))
             return false;
     }
     vector_each (host, &hosts)
-        (command->gpus ? gpu_service_apply_command : apply_command)(core, *host, command, caller->uid);
+        apply_to_host(core, *host, command, caller->uid);
+    if (command->settings)
+        refit_pending_jobs(core);
     pending_settle(core);
     return true;
 }
@@ -125,17 +169,29 @@ void nodes_forget_dropped(struct core *core)
     }
 }
 
-static void refit_pending_jobs(struct core *core)
+static bool check_partition_command(struct core *core, const struct partition_command *command,
+                                    struct error *err)
 {
-    core->inventory.stale = true;
-    core->plan_due = core->access_rules_changed = true;
-    vector_each (slot, &core->slots) {
-        if (!slot->job || slot->job->attempt)
-            continue;
-        queueing_refit(core, slot->job);
-        if (slot->job->record.reason == REASON_STORE_LIMIT)
-            tables_review_soon(core, slot->job); /* The limit may have been raised. */
+    const struct live_partition *present = overrides_find_partition(core, command->name);
+    const char *name = text_or(command->name, "");
+    if (command->verb == PARTITION_CREATE && present)
+        return error_set(err, ERR_NO_PARTITION,
+                         "there is a partition %s already; update it, or choose another name", name);
+    if (command->verb != PARTITION_CREATE && !present)
+        return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them", name);
+    if (command->verb == PARTITION_DELETE)
+        return overrides_check_unused(core, name, err);
+    if (command->verb > PARTITION_DELETE || (!present && text_equal_nocase(name, "DEFAULT")))
+        return error_set(err, ERR_INVALID, "that cannot be done to a partition %s; name another", name);
+    if (!present && !policy_name_check("a partition", name, err))
+        return false;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct partition trial = present ? present->settings : (struct partition){ 0 };
+    vector_each (setting, &command->settings) {
+        if (!config_set_partition(&arena, &trial, *setting, err))
+            return false;
     }
+    return find_hosts(core, trial.nodes, &arena, &(host_vector){ 0 }, err);
 }
 
 bool core_change_partition(struct core *core, int64_t now_ms, const struct caller *caller,
@@ -143,23 +199,10 @@ bool core_change_partition(struct core *core, int64_t now_ms, const struct calle
 {
     tables_begin_event(core, now_ms);
     inventory_lay_out(&core->inventory);
-    const struct live_partition *partition =
-        command->name ? inventory_find_partition(&core->inventory, command->name) : NULL;
-    if (!caller_check_operator(caller, "change a partition", err))
+    if (!caller_check_operator(caller, "change a partition", err) ||
+        !check_partition_command(core, command, err))
         return false;
-    if (!partition || !text_equal(partition->settings.name, command->name))
-        return error_set(err, ERR_NO_PARTITION, "there is no partition \"%.60s\"; `sinfo` lists them",
-                         text_or(command->name, ""));
-    AUTO_ARENA struct arena arena = { 0 };
-    struct partition trial = partition->settings;
-    vector_each (setting, &command->settings) {
-        if (!config_set_partition(&arena, &trial, *setting, err))
-            return false;
-    }
-    if (!find_hosts(core, trial.nodes, &arena, &(host_vector){ 0 }, err))
-        return false;
-    inventory_add_override(&core->inventory, command);
-    core->changes.overrides_changed = true;
+    overrides_add_for_partition(core, command);
     refit_pending_jobs(core);
     return true;
 }
@@ -185,6 +228,7 @@ void nodes_follow_config(struct core *core)
     inventory_configure(&core->inventory, core->config);
     nodes_forget_dropped(core);
     live_pools_follow_config(core);
+    overrides_follow_config(core);
     inventory_lay_out(&core->inventory);
     refit_pending_jobs(core);
 }
@@ -197,10 +241,7 @@ bool core_reconfigure(struct core *core, int64_t now_ms, struct config *config, 
     struct config *earlier = core->config;
     core->config = config;
     core->next_id = MAX(core->next_id, config->first_job_id);
-    vector_each (command, &core->inventory.overrides)
-        free(*command);
-    vector_free(&core->inventory.overrides);
-    core->changes.overrides_changed = true;
+    overrides_reset(core);
     nodes_follow_config(core);
     nodes_apply_configured_states(core);
     vector_each (host, &core->inventory.hosts) {

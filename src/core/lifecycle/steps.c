@@ -81,11 +81,42 @@ void steps_disown_success(struct live_job *job)
         step->is_whole_job = false;
 }
 
+static void send_limit(struct core *core, const struct job_step *step, const char *node)
+{
+    tables_emit(
+        core, (struct effect){ EFFECT_SIGNAL, node,
+                               .signal = { id_of(step), core->epoch, .step_limit_s = step->time_limit_s } });
+}
+
+void steps_set_limit(struct core *core, struct live_job *job, struct job_step *step, int64_t limit_s)
+{
+    step->time_limit_s = maybe_of(limit_s);
+    step->has_new_limit = true;
+    tables_touch_job(core, job);
+    vector_each (alloc, &step->node_allocs) {
+        if (!alloc->released)
+            send_limit(core, step, alloc->node);
+    }
+}
+
+void steps_send_message(struct core *core, const struct job_step *step, const char *message)
+{
+    vector_each (alloc, &step->node_allocs) {
+        if (alloc->released)
+            continue;
+        tables_emit(core, (struct effect){ EFFECT_SIGNAL, alloc->node,
+                                           .signal = { id_of(step), core->epoch, .message = message } });
+        return;
+    }
+}
+
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
 {
     vector_each (step, &job->record.allocation->steps) {
         if (step->desired_stop != STOP_NONE && alloc_on(step, node))
             send_stop(core, step, node);
+        else if (step->has_new_limit && alloc_on(step, node))
+            send_limit(core, step, node);
     }
 }
 

@@ -30,3 +30,7 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
 void steps_leave_node(struct core *core, struct live_job *job, const char *node, enum stop_cause cause);
 /* Does as steps_find, but fills in `err` if there is no such step. */
 struct job_step *steps_require(const struct live_job *job, int64_t id, struct error *err);
+/* The nodes hear of the limit now, and again with each steps_repeat_stops. */
+void steps_set_limit(struct core *core, struct live_job *job, struct job_step *step, int64_t limit_s);
+/* Has one of the step's nodes add a line to the step's errors. `message` must last as long as the changes. */
+void steps_send_message(struct core *core, const struct job_step *step, const char *message);

@@ -149,7 +149,7 @@ static struct node view_of(const struct core *core, const struct host *host, str
     struct node view = *host->stored;
     view.hardware = *host->hardware;
     view.features = host_listed_features(host, arena);
-    view.weight = host->config ? host->config->weight : 1;
+    view.weight = inventory_weight_of(host);
     view.declared_host = host->config ? host->config->host_name : NULL;
     view.responding = host->responding;
     view.power = host->power;
@@ -164,7 +164,8 @@ static struct node view_of(const struct core *core, const struct host *host, str
             tables_find_job(core, CONTAINER_OF(link, struct node_use, link)->job)->record.state ==
             JOB_COMPLETING;
     vector_each (reserved, &core->inventory.reservations) {
-        if (host_set_has(reserved->hosts, host) && reservation_is_active(reserved->record, core->now_ms)) {
+        if (host_set_has(reserved->hosts, host) && !reserved->record->parts.count &&
+            reservation_is_active(reserved->record, core->now_ms)) {
             view.reserved = true;
             view.in_maintenance |= reserved->record->maintenance;
         }

@@ -290,6 +290,9 @@ static void add_feature(struct arena *arena, string_vector *features, const char
 
 const char *host_declared_features(const struct host *host)
 {
+    const struct node_settings *overrides = host->stored->overrides;
+    if (overrides && overrides->features)
+        return text_or(overrides->active_features, overrides->features);
     const struct machine *machine = host->stored->machine;
     return text_or(host->config ? host->config->features : NULL, machine ? machine->features : NULL);
 }

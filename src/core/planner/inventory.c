@@ -65,6 +65,9 @@ static int compare_names(const void *a, const void *b)
 
 uint32_t inventory_weight_of(const struct host *host)
 {
+    const struct node_settings *overrides = host->stored->overrides;
+    if (overrides && overrides->weight.set)
+        return (uint32_t)overrides->weight.value;
     return host->config ? host->config->weight : 1;
 }
 
@@ -199,7 +202,7 @@ void inventory_add_override(struct inventory *inventory, const struct partition_
         struct partition_command *earlier = *each;
         if (text_equal(earlier->name, command->name))
             drop_replaced(&earlier->settings, &command->settings);
-        if (earlier->settings.count)
+        if (earlier->settings.count || earlier->verb != PARTITION_UPDATE)
             inventory->overrides.items[kept++] = earlier;
         else
             free(earlier);
@@ -209,9 +212,31 @@ void inventory_add_override(struct inventory *inventory, const struct partition_
     inventory->stale = true;
 }
 
+static void remove_partition(struct inventory *inventory, const char *name)
+{
+    size_t kept = 0;
+    vector_each (partition, &inventory->partitions) {
+        if (!text_equal(partition->settings.name, name))
+            inventory->partitions.items[kept++] = *partition;
+    }
+    inventory->partitions.count = kept;
+}
+
+static void add_partition(struct inventory *inventory, const char *name)
+{
+    struct partition settings = inventory->config->site_limits;
+    settings.name = arena_strdup(&inventory->layout, name);
+    settings.tier = 1;
+    arena_push(&inventory->layout, &inventory->partitions, (struct live_partition){ .settings = settings });
+}
+
 /* The settings were checked when they were given, so errors are ignored here. */
 static void apply_override(struct inventory *inventory, const struct partition_command *command)
 {
+    if (command->verb != PARTITION_UPDATE)
+        remove_partition(inventory, command->name);
+    if (command->verb == PARTITION_CREATE)
+        add_partition(inventory, command->name);
     vector_each (partition, &inventory->partitions) {
         if (!text_equal(partition->settings.name, command->name))
             continue;
@@ -249,11 +274,10 @@ void inventory_lay_out(struct inventory *inventory)
 const struct live_partition *inventory_find_partition(const struct inventory *inventory, const char *name)
 {
     vector_each (partition, &inventory->partitions) {
-        if (inventory->config->partitions_are_labels ||
-            (name ? text_equal(partition->settings.name, name) : partition->settings.is_default))
+        if (name ? text_equal(partition->settings.name, name) : partition->settings.is_default)
             return partition;
     }
-    return NULL;
+    return inventory->config->partitions_are_labels ? inventory->partitions.items : NULL;
 }
 
 struct reserved *inventory_find_reservation(const struct inventory *inventory, const char *name)

@@ -8,6 +8,7 @@
 #include "node/agent/local_messages.h"
 #include "node/agent/node_gpus.h"
 #include "node/agent/pilot.h"
+#include "node/agent/reboot.h"
 #include "os/daemon.h"
 #include "os/log.h"
 #include "uplink/leader_proxy.h"
@@ -98,6 +99,7 @@ static void take_welcome(struct agent *agent, const struct message *message)
     }
     runs_handle(agent->runs, message);
     health_configure(agent->health, welcome);
+    reboot_if_asked(welcome, &agent->spool, &agent->rebooted_for_ms);
     agent->cluster_outlasts_folder = welcome->outlasts_folder;
     save_lease(agent);
     if (agent->is_welcomed)

@@ -18,6 +18,7 @@ struct agent {
     struct runs *runs;
     struct inquiries *inquiries;
     struct health *health;
+    int64_t rebooted_for_ms; /* When the latest reboot that this agent has begun was issued. */
     struct node_gpus_listener *gpu_listener;
     bool owes_gpu_report; /* The GPUs have changed since the hello, which has not been answered yet. */
     bool repeats_exits;   /* The exits that waited for an inspection of the GPUs are being sent. */

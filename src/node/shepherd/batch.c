@@ -144,6 +144,14 @@ void batch_note_stop(const struct job_place *place, enum stop_cause cause)
     note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
 }
 
+void batch_note_message(const struct job_place *place, const char *message)
+{
+    AUTO_BUFFER struct buffer line = { 0 };
+    buffer_printf(&line, "slurmstepd: error: ");
+    text_append_printable(&line, message);
+    batch_note(place, line.data);
+}
+
 /* The first line is Slurm's, which tools look for. */
 void batch_note_oom(const struct job_place *place, const struct usage *usage)
 {

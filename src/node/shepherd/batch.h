@@ -30,6 +30,7 @@ bool batch_stops_itself(struct batch_shared_state *shared);
  * write. */
 void batch_note_stop(const struct job_place *place, enum stop_cause cause);
 void batch_note_oom(const struct job_place *place, const struct usage *usage);
+void batch_note_message(const struct job_place *place, const char *message); /* For `scontrol notify`. */
 void batch_note(const struct job_place *place, const char *line);
 /* Returns whether the job's errors, from `offset` on, show that it failed with a known error of this kind. */
 bool batch_errors_are(const struct job_place *place, uint64_t offset, enum known_error_kind kind);

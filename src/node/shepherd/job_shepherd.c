@@ -221,6 +221,10 @@ static void handle_for_run(struct job_shepherd *job_shepherd, const struct messa
         const struct run_signal *request = message->body;
         if (request->grace_s.set)
             deadlines_notice(&run->deadlines, request->grace_s.value, clock_steady_ms());
+        else if (request->run.step.set && (request->message || request->step_limit_s.set))
+            steps_pass_on(&run->steps, request);
+        else if (request->message && run->script)
+            batch_note_message(&job_shepherd->place, request->message);
         else if (run->phase == PHASE_RUNNING)
             send_signal(job_shepherd, request->run.step, request->signal, request->scope);
     } else if (message->kind == MSG_CONFINE_UPDATE && job_shepherd->place.confinement) {

@@ -118,6 +118,11 @@ void step_children_signal(struct steps *steps, struct maybe step, uint32_t signa
     tell(steps, step, MSG_STEP_SIGNAL, &(struct step_signal){ signal });
 }
 
+void steps_pass_on(struct steps *steps, const struct run_signal *request)
+{
+    tell(steps, request->run.step, MSG_RUN_SIGNAL, request);
+}
+
 /* A frozen step is killed at once, because its tasks must not run again even to save their work. */
 void steps_stop_one(struct steps *steps, const struct desired_state *desired)
 {

@@ -48,3 +48,5 @@ bool steps_note_exit(struct steps *steps, pid_t child);
 struct maybe steps_advance(struct steps *steps);
 bool steps_remain(const struct steps *steps);
 void steps_free(struct steps *steps);
+/* Passes a message or a new time limit on to the step that it names. */
+void steps_pass_on(struct steps *steps, const struct run_signal *request);

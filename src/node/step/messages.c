@@ -140,6 +140,12 @@ static void take_from_parent(struct step *step, const struct message *message, s
         messages_admit(step, polled_link_take_descriptor(&step->parent), !ticket || ticket->attach_only);
     } else if (message->kind == MSG_DESIRED_STATE) {
         step->deadlines.desired.suspended = ((const struct desired_state *)message->body)->suspended;
+    } else if (message->kind == MSG_RUN_SIGNAL) {
+        const struct run_signal *request = message->body;
+        if (request->step_limit_s.set)
+            step_set_limit(step, request->step_limit_s);
+        if (request->message)
+            step_show_message(step, request->message);
     } else if (message->kind == MSG_STEP_STOP) {
         step->has_external_stop = true;
         step_announce_stop(step, ((const struct step_stop *)message->body)->cause);

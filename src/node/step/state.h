@@ -37,6 +37,8 @@ void step_start_if_ready(struct step *step);
 void step_signal(const struct step *step, int signal);
 /* Tells the clients of a stop that they did not ask for. */
 void step_announce_stop(struct step *step, enum stop_cause cause);
+void step_set_limit(struct step *step, struct maybe limit_s);
+void step_show_message(struct step *step, const char *message);
 void step_fail(struct step *step, const struct error *cause);
 
 /* messages.c */

@@ -72,6 +72,19 @@ static void add_to_errors(struct step *step, uint32_t rank, const char *text)
                  &(struct task_output){ rank, STREAM_ERR, buffer_bytes(&line) });
 }
 
+void step_set_limit(struct step *step, struct maybe limit_s)
+{
+    bool is_limited = limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED;
+    step->deadlines.desired.time_limit_ms = is_limited ? maybe_of(limit_s.value * 1000) : (struct maybe){ 0 };
+}
+
+void step_show_message(struct step *step, const char *message)
+{
+    AUTO_FREE char *line = xasprintf("srun: %s", message);
+    if (step->tasks.ranks.count)
+        add_to_errors(step, step->tasks.ranks.items[0], line);
+}
+
 /* Writes Slurm's line about the stop. As in Slurm, only the step's first node writes the line. Users know no
  * internal step by its number, so such a step gets no line. */
 static void note_stop(struct step *step)
@@ -353,9 +366,7 @@ void step_become_shepherd(const struct step_start *start)
                        .desired.suspended = start->is_held },
     };
     step.exit = (struct run_exit){ tasks_step_id(&step.tasks), start->ticket->epoch };
-    struct maybe limit_s = start->ticket->step.time_limit_s;
-    if (limit_s.value > 0 && limit_s.value < DURATION_UNLIMITED)
-        step.deadlines.desired.time_limit_ms = maybe_of(limit_s.value * 1000);
+    step_set_limit(&step, start->ticket->step.time_limit_s);
     owner_prepare_groups(start->place->owner->uid); /* One lookup serves all of the step's tasks. */
     messages_admit(&step, FIRST_CLIENT_FD, start->ticket->attach_only);
     if (step.child_fd < 0)

@@ -11,6 +11,8 @@
 
 static const char *presence_mark(uint32_t conditions)
 {
+    if (conditions & (NODE_IS_REBOOT_REQUESTED | NODE_IS_REBOOT_ISSUED))
+        return conditions & NODE_IS_REBOOT_ISSUED ? "^" : "@";
     if (conditions & NODE_IS_NOT_RESPONDING)
         return "*";
     return conditions & NODE_IS_POWERED_DOWN    ? "~"
@@ -21,10 +23,11 @@ static const char *presence_mark(uint32_t conditions)
 
 void node_format_conditions(const struct node *node, const char *separator, struct buffer *out)
 {
-    static const char *const names[] = { "UNKNOWN",      "DOWN",        "IDLE",          "ALLOCATED",
-                                         "MIXED",        "DRAIN",       "COMPLETING",    "NOT_RESPONDING",
-                                         "POWERED_DOWN", "POWERING_UP", "POWERING_DOWN", "MAINTENANCE",
-                                         "RESERVED" };
+    static const char *const names[] = {
+        "UNKNOWN",       "DOWN",        "IDLE",           "ALLOCATED",        "MIXED",
+        "DRAIN",         "COMPLETING",  "NOT_RESPONDING", "POWERED_DOWN",     "POWERING_UP",
+        "POWERING_DOWN", "MAINTENANCE", "RESERVED",       "REBOOT_REQUESTED", "REBOOT_ISSUED"
+    };
     uint32_t conditions = node_condition(node);
     for (size_t bit = 0, written = 0; bit < COUNT_OF(names); bit++) {
         if (conditions & 1U << bit) {
@@ -41,6 +44,7 @@ static struct value state_word(const struct row *row, bool compact)
         uint32_t all_of, any_of;
         const char *name, *code;
     } words[] = {
+        { 0, NODE_IS_REBOOT_ISSUED, "reboot", "boot" },
         { NODE_IS_DRAIN, NODE_BUSY_FLAGS, "draining", "drng" },
         { 0, NODE_IS_DRAIN, "drained", "drain" },
         { 0, NODE_IS_DOWN, "down", "down" },
@@ -174,7 +178,15 @@ FACT(node_threads, value_number(node_of(row)->hardware.threads_per_core));
 FACT(node_memory, mib(node_of(row)->hardware.memory_bytes));
 FACT(node_tmp_disk, mib(node_of(row)->hardware.tmp_disk_bytes));
 FACT(node_weight, value_number(node_of(row)->weight));
-FACT(node_features, value_text(node_of(row)->features));
+FACT(node_active_features, value_text(*text_or(node_of(row)->features, "") ? node_of(row)->features : NULL));
+
+struct value node_features(const struct row *row)
+{
+    const struct node_settings *overrides = node_of(row)->overrides;
+    return overrides && overrides->active_features && *overrides->features ? value_text(overrides->features)
+                                                                           : node_active_features(row);
+}
+
 FACT(node_gres, gres_list(row, &node_of(row)->hardware.gres));
 FACT(node_used_cpus, value_number(node_of(row)->used_cpus));
 FACT(node_used_memory, mib(node_of(row)->used_memory_bytes));

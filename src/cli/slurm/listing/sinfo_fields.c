@@ -115,7 +115,7 @@ static const struct field fields[] = {
     { "Disk", "TMP_DISK", .get = tmp_disk, .letter = 'd', .merging = MERGE_UNLESS_EXACT },
     { "Extra", "EXTRA", .absent = "(null)" },
     { "Features", "AVAIL_FEATURES", .get = node_features, .absent = "(null)", .letter = 'f' },
-    { "features_act", "ACTIVE_FEATURES", .get = node_features, .absent = "(null)", .letter = 'b' },
+    { "features_act", "ACTIVE_FEATURES", .get = node_active_features, .absent = "(null)", .letter = 'b' },
     { "FreeMem", "FREE_MEM", .absent = "N/A", .letter = 'e' },
     { "Gres", "GRES", .get = node_gres, .absent = "(null)", .letter = 'G' },
     { "GresUsed", "GRES_USED", .get = node_used_gres, .absent = "(null)" },

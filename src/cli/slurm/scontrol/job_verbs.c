@@ -1,5 +1,6 @@
 /* This file implements scontrol's verbs for jobs, such as hold, release and requeue, and `scontrol write
  * batch_script`. */
+#include "base/duration.h"
 #include "base/text.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/scontrol/verbs.h"
@@ -78,6 +79,75 @@ int scontrol_change_jobs(const struct scontrol *control, enum job_verb verb, con
         return scontrol_fail(control, &err);
     int status = by_id.filter.jobs.count ? scontrol_send_job_command(control, &by_id) : 0;
     return by_name.filter.names.count ? scontrol_send_job_command(control, &by_name) | status : status;
+}
+
+int scontrol_notify(const struct scontrol *control, const string_vector *words)
+{
+    if (words->count < 2)
+        return command_fail(control->cmd, 1,
+                            "too few arguments for keyword:notify; give a job and a message");
+    struct arena *arena = control->cmd->arena;
+    struct job_command command = {
+        VERB_NOTIFY,
+        .message = text_join(arena, &(string_vector){ words->items + 1, words->count - 1, 0 }, " ")
+    };
+    struct error err;
+    return scontrol_read_job_ids(arena, &(string_vector){ words->items, 1, 0 }, &command.filter, &err)
+               ? scontrol_send_job_command(control, &command)
+               : scontrol_fail(control, &err);
+}
+
+static bool read_step_ids(struct arena *arena, const char *list, struct job_filter *filter, struct error *err)
+{
+    string_vector ids = job_ids_split(arena, &(string_vector){ &list, 1, 0 });
+    vector_each (id, &ids) {
+        struct job_ref ref;
+        if (!job_ids_parse(arena, *id, &ref, err))
+            return false;
+        arena_push(arena, &filter->jobs, ref);
+    }
+    return true;
+}
+
+/* Reads TimeLimit=TIME, and changes such as TimeLimit+=TIME and TimeLimit=-TIME. */
+static bool read_step_limit(const struct term *term, struct job_changes *changes, struct error *err)
+{
+    bool has_sign = *term->value == '+' || *term->value == '-';
+    int64_t seconds = 0;
+    if (!duration_parse_limit(term->value + has_sign, &seconds, err))
+        return false;
+    if (has_sign || term->sign)
+        changes->time_limit_change_s =
+            maybe_of(*term->value == '-' || term->sign == '-' ? -seconds : seconds);
+    else
+        changes->values.time_limit_s = maybe_of(seconds);
+    return true;
+}
+
+int scontrol_update_steps(const struct scontrol *control, const assignment_vector *assignments)
+{
+    struct arena *arena = control->cmd->arena;
+    struct job_changes changes = { 0 };
+    struct job_command command = { VERB_LIMIT_STEPS, .changes = &changes };
+    struct error err;
+    vector_each (item, assignments) {
+        struct term term =
+            term_read(arena, arena_printf(arena, "%s=%s", item->key, text_or(item->value, "")));
+        bool is_read =
+            term_abbreviates(term.key, "StepId", 4) ? read_step_ids(arena, term.value, &command.filter, &err)
+            : term_abbreviates(term.key, "TimeLimit", 2)
+                ? read_step_limit(&term, &changes, &err)
+                : error_set(&err, ERR_UNSUPPORTED,
+                            "Update of this parameter is not supported: %.40s; a step takes only TimeLimit",
+                            term.key);
+        if (!is_read)
+            return scontrol_fail(control, &err);
+    }
+    if (!command.filter.jobs.count)
+        return command_fail(control->cmd, 1, "too few arguments; give the step's id, as in StepId=12.0");
+    if (!changes.time_limit_change_s.set && !changes.values.time_limit_s.set)
+        return command_fail(control->cmd, 1, "No changes specified; add one such as TimeLimit=30");
+    return scontrol_send_job_command(control, &command);
 }
 
 static bool save(const char *path, struct bytes script, struct error *err)

@@ -1,5 +1,6 @@
 /* This file reads scontrol's options, and chooses the verb to run. */
 #include "base/text.h"
+#include "cli/common/directive_line.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/slurm.h"
@@ -7,6 +8,7 @@
 #include "client/json_text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define SETS(member) OPTION_SETS(scontrol, member)
 #define NO_FEDERATION "there is only this cluster"
@@ -55,6 +57,12 @@ void *scontrol_call(const struct scontrol *control, enum message_kind kind, cons
 {
     AUTO_CLIENT struct client *client = cluster_choice_open(control->clusters, err);
     return client ? client_call(client, kind, request, reply_kind, control->cmd->arena, err) : NULL;
+}
+
+int scontrol_send(const struct scontrol *control, enum message_kind kind, const void *request)
+{
+    struct error err;
+    return scontrol_call(control, kind, request, MSG_DONE, &err) ? 0 : scontrol_fail(control, &err);
 }
 
 static void advise(const struct scontrol *control, const string_vector *warnings)
@@ -127,13 +135,13 @@ struct verb {
 
 /* clang-format off */
 static const struct verb verbs[] = {
-    { "show", 3, "ENTITY [NAME]", "job, step, node, partition, config, licenses, topology, hostnames, hostlist",
+    { "show", 3, "ENTITY [NAME]",
+      "job, step, node, partition, reservation, config, assoc_mgr, licenses, topology, hostnames, hostlist",
       .run = show },
-    { "update", 1, "KEY=VALUE...", "change what JobId=, NodeName= or PartitionName= names",
+    { "update", 1, "KEY=VALUE...", "change a job, a step, a node, a partition or a reservation",
       .run = scontrol_update },
-    { "create", 2, "reservation KEY=VALUE...", "keep nodes for some users, or for maintenance",
-      .run = reservations_create },
-    { "delete", 3, "ReservationName=NAME", "end a reservation", .run = reservations_delete },
+    { "create", 2, "KEY=VALUE...", "make what PartitionName= or ReservationName= names", .run = scontrol_create },
+    { "delete", 3, "KEY=NAME", "remove what PartitionName= or ReservationName= names", .run = scontrol_delete },
     { "hold", 4, "JOBS|Name=NAME", "keep jobs from starting", .job_verb = VERB_HOLD },
     { "uhold", 5, "JOBS|Name=NAME",
       "the same, but their owner may release them", .job_verb = VERB_USER_HOLD },
@@ -143,6 +151,13 @@ static const struct verb verbs[] = {
     { "requeuehold", 8, "JOBS", "the same, and hold them", .job_verb = VERB_REQUEUE_HOLD },
     { "suspend", 2, "JOBS", "pause running jobs", .job_verb = VERB_SUSPEND },
     { "resume", 3, "JOBS", "let suspended jobs go on", .job_verb = VERB_RESUME },
+    { "top", 3, "JOBS", "put jobs ahead of their owner's other waiting jobs", .run = scontrol_top },
+    { "notify", 1, "JOB MESSAGE", "add a line to a running job's errors", .run = scontrol_notify },
+    { "listpids", 5, "[JOB[.STEP]]", "list jobs' processes on this machine", .run = scontrol_list_pids },
+    { "reboot", 3, "[ASAP] [KEY=VALUE]... NODES", "reboot nodes once they are idle; takes nextstate= and reason=",
+      .run = scontrol_reboot },
+    { "reboot_nodes", 7, "NODES", .run = scontrol_reboot },
+    { "cancel_reboot", 3, "NODES", "withdraw a reboot that has not begun", .run = scontrol_cancel_reboot },
     { "write", 2, "batch_script JOB [FILE|-]", "save a job's script", .run = scontrol_write },
     { "ping", 3, .help = "say whether the controller answers", .run = ping },
     { "reconfigure", 3, .help = "read the configuration file again", .run = reconfigure },
@@ -153,32 +168,30 @@ static const struct verb verbs[] = {
 static const struct {
     const char *names, *instead;
 } refused_verbs[] = {
-    { "top", "put your other jobs behind it with `scontrol update JobId=ID Nice=100`" },
     { "shutdown,abort", "use `rota down`" },
     { "takeover", "use `rota up` to start a controller that is missing" },
-    { "reboot,reboot_nodes,cancel_reboot,power",
-      "drain the node with `scontrol update`, then do that yourself" },
+    { "power", "pools start and stop nodes; see `rota pool`" },
     { "completing", "use `squeue --states=COMPLETING`" },
     { "wait_job", "a job starts only on nodes that are ready, so watch its state in squeue" },
-    { "listjobs,liststeps,listpids,pidinfo", "use `squeue --nodelist=NODE`" },
-    { "notify", "send a signal with `scancel --signal`" },
+    { "listjobs,liststeps,pidinfo", "use `squeue --nodelist=NODE` or `scontrol listpids`" },
     { "setdebug,setdebugflags,schedloglevel,fsdampeningfactor", "there is no such setting" },
     { "token", "commands are known by their user, and need no token" },
     { "errnumstr,getaddrs,gethost", "it concerns Slurm's own daemons" },
-    { "all,hide,details,oneliner,quiet,verbose,cluster,exit,quit",
-      "there is no prompt, so use the option of that name" },
+    { "all,hide,details,oneliner,quiet,verbose,cluster",
+      "use the option of that name, or give the word alone on a line of input" },
 };
 /* clang-format on */
 
 static int help(const struct scontrol *control, const string_vector *words)
 {
     (void)words;
-    command_help(control->cmd, "[OPTION]... COMMAND [WORD]...", "Show or change jobs, nodes and partitions.",
+    command_help(control->cmd, "[OPTION]... [COMMAND [WORD]...]",
+                 "Show or change jobs, nodes and partitions. With no command, read commands from the input.",
                  &(struct option_parser){ .tables = &option_table, .table_count = 1 });
     puts("\nCommands:");
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
         if (verb->help)
-            printf("  %-31s %s\n", short_text_printf("%s %s", verb->name, text_or(verb->operands, "")).text,
+            printf("  %-35s %s\n", short_text_printf("%s %s", verb->name, text_or(verb->operands, "")).text,
                    verb->help);
     }
     return 0;
@@ -203,6 +216,51 @@ static int run_verb(const struct scontrol *control, const char *word, const stri
     return command_fail(control->cmd, 1, "invalid keyword: %.80s; `scontrol help` lists the commands", word);
 }
 
+/* Applies a word that changes how the later commands print. Returns false for any other word. */
+static bool switch_mode(struct scontrol *control, const char *word)
+{
+    if (term_abbreviates(word, "all", 2) || term_abbreviates(word, "hide", 2))
+        control->view.all = term_abbreviates(word, "all", 2);
+    else if (term_abbreviates(word, "quiet", 4) || term_abbreviates(word, "verbose", 4))
+        control->quiet = term_abbreviates(word, "quiet", 4);
+    else if (term_abbreviates(word, "details", 3))
+        control->view.details = true;
+    else if (term_abbreviates(word, "oneliner", 1))
+        control->view.one_line = true;
+    else
+        return false;
+    return true;
+}
+
+static int run_words(const struct scontrol *control, const string_vector *words)
+{
+    return run_verb(control, words->items[0], &(string_vector){ words->items + 1, words->count - 1, 0 });
+}
+
+/* Runs one command for each line of input. As in Slurm, a command that fails does not stop the later ones. */
+static int run_input(struct scontrol *control)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    int status = 0;
+    for (;;) {
+        fputs(isatty(STDIN_FILENO) ? "scontrol: " : "", stdout);
+        fflush(stdout);
+        if (getline(&line, &capacity, stdin) < 0)
+            return status;
+        line[strcspn(line, "\n")] = '\0';
+        string_vector words = directive_words(control->cmd->arena, line);
+        const char *first = line + strspn(line, DIRECTIVE_BLANKS);
+        if (!words.count && *first && *first != '#')
+            status = command_fail(control->cmd, 1, "a quote is left open in: %.80s", line);
+        else if (words.count == 1 &&
+                 (term_abbreviates(words.items[0], "exit", 2) || term_abbreviates(words.items[0], "quit", 1)))
+            return status;
+        else if (words.count > 1 || (words.count && !switch_mode(control, words.items[0])))
+            status |= run_words(control, &words);
+    }
+}
+
 int scontrol_main(struct invocation *cmd)
 {
     struct scontrol control = { .cmd = cmd };
@@ -216,10 +274,6 @@ int scontrol_main(struct invocation *cmd)
         return help(&control, NULL);
     if (control.version)
         return slurm_print_version();
-    if (!parser.operands.count)
-        return command_fail(
-            cmd, 1, "there is no prompt; give a command, as in `scontrol show job` or `scontrol help`");
     advise(&control, &parser.warnings);
-    string_vector rest = { .items = parser.operands.items + 1, .count = parser.operands.count - 1 };
-    return run_verb(&control, parser.operands.items[0], &rest);
+    return parser.operands.count ? run_words(&control, &parser.operands) : run_input(&control);
 }

@@ -7,6 +7,7 @@
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/listing/node_json.h"
 #include "cli/slurm/listing/reservations.h"
+#include "cli/slurm/scontrol/show_limits.h"
 #include "cli/slurm/scontrol/show_record.h"
 #include "cli/slurm/scontrol/show_topology.h"
 #include "cli/slurm/slurm.h"
@@ -21,6 +22,7 @@ struct showing {
     const char *names; /* A comma-separated list of what to show, or NULL to show all. */
     struct client *client;
     struct view *view;
+    string_vector words; /* The words after the entity, as they were given. */
     row_vector rows;
 };
 
@@ -167,6 +169,32 @@ static void print_settings_json(const struct view *view, const setting_vector *s
     json_end(&document);
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return strcasecmp(((const struct setting *)a)->key, ((const struct setting *)b)->key);
+}
+
+/* Adds the keys that describe the running controller, and not its configuration. */
+static setting_vector all_settings(struct view *view, const struct status_reply *status)
+{
+    struct buffer *start = view_scratch(view);
+    value_format(view, value_time(status->start_ms), start);
+    const char *start_text = arena_strdup(view->arena, start->data);
+    const char *user = arena_printf(view->arena, "%s(%u)", view_user_name(view, status->uid), status->uid);
+    const struct setting more[] = {
+        { "AccountingStorageHost", status->host_name },
+        { "BOOT_TIME", start_text },
+        { "SlurmctldHost[0]", status->host_name },
+        { "SlurmUser", user },
+        { "SlurmdUser", user },
+    };
+    setting_vector settings = { status->settings.items, status->settings.count, 0 };
+    for (size_t i = 0; i < COUNT_OF(more); i++)
+        arena_push(view->arena, &settings, more[i]);
+    vector_sort(&settings, compare_keys);
+    return settings;
+}
+
 static bool print_config(struct showing *showing, struct error *err)
 {
     struct view *view = showing->view;
@@ -176,14 +204,15 @@ static bool print_config(struct showing *showing, struct error *err)
         return false;
     view->cluster_name = status->cluster_name;
     view->now_ms = clock_wall_ms();
+    setting_vector settings = all_settings(view, status);
     if (showing->how->json) {
-        print_settings_json(view, &status->settings);
+        print_settings_json(view, &settings);
         return true;
     }
     AUTO_BUFFER struct buffer out = { 0 };
     buffer_add(&out, "Configuration data as of ");
     value_format(view, value_time(view->now_ms), &out);
-    vector_each (setting, &status->settings) {
+    vector_each (setting, &settings) {
         buffer_printf(&out, "\n%-23s = ", setting->key);
         text_append_printable(&out, text_or(setting->value, "(null)"));
     }
@@ -202,6 +231,11 @@ static bool print_topology(struct showing *showing, struct error *err)
     return show_topology(showing->client, showing->view, showing->how->json, showing->names, err);
 }
 
+static bool print_limits(struct showing *showing, struct error *err)
+{
+    return show_limits(showing->client, showing->view, showing->how, &showing->words, err);
+}
+
 static const struct entity entities[] = {
     { "jobs", 1, find_jobs, &job_form, &json_job, "No jobs in the system" },
     { "steps", 2, find_steps, &step_form, &json_step, "No job steps in the system" },
@@ -210,6 +244,7 @@ static const struct entity entities[] = {
     { "licenses", 1, .find = print_licenses },
     { "config", 1, .find = print_config },
     { "reservations", 1, .find = print_reservations },
+    { "assoc_mgr", 2, .find = print_limits },
     { "topology", 1, .find = print_topology },
 };
 
@@ -255,7 +290,7 @@ int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, cons
     if (!entity)
         return command_fail(cmd, 1,
                             "invalid entity:%.60s for keyword:show; rota shows job, step, node, partition, "
-                            "licenses, config, topology, hostnames and hostlist",
+                            "reservation, assoc_mgr, licenses, config, topology, hostnames and hostlist",
                             parts.count ? parts.items[0] : "");
     string_vector names = { parts.items + 1, parts.count - 1, 0 };
     struct error err;
@@ -263,7 +298,7 @@ int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, cons
     values.padded_durations = true;
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     struct showing showing = { view, names.count ? text_join(cmd->arena, &names, ",") : NULL, client,
-                               .view = &values };
+                               .view = &values, .words = { words->items + 1, words->count - 1, 0 } };
     if (!client || !entity->find(&showing, &err))
         return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
     if (entity->form)

@@ -9,6 +9,14 @@ static struct value conditions(const struct row *row)
     return value_buffer(out);
 }
 
+static struct value next_state(const struct row *row)
+{
+    const struct reboot *reboot = row->node->reboot;
+    if (!reboot || reboot->next_state == NODE_KEEP_STATE)
+        return NO_VALUE;
+    return value_text(reboot->next_state == NODE_DOWN ? "DOWN" : "RESUME");
+}
+
 static FACT(host_name, value_text(row->node->machine ? row->node->machine->host_name : row->node->name));
 
 static const struct record_line node_lines[] = {
@@ -17,7 +25,7 @@ static const struct record_line node_lines[] = {
     { " CoresPerSocket={} ", .facts = { node_cores } },
     { "CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad=N/A", .facts = { node_used_cpus, node_cpus, node_cpus } },
     { "AvailableFeatures={(null)}", .facts = { node_features } },
-    { "ActiveFeatures={(null)}", .facts = { node_features } },
+    { "ActiveFeatures={(null)}", .facts = { node_active_features } },
     { "Gres={(null)}", .facts = { node_gres } },
     { "GresUsed={(null)}", { node_used_gres }, .detail = true },
     { "NodeAddr={} NodeHostName={} Version={(null)}", .facts = { host_name, node_name, node_version } },
@@ -26,6 +34,7 @@ static const struct record_line node_lines[] = {
       .facts = { node_memory, node_used_memory, node_sockets } },
     { "State={} ThreadsPerCore={} TmpDisk={} Weight={} Owner=N/A MCS_label=N/A",
       .facts = { conditions, node_threads, node_tmp_disk, node_weight } },
+    { "NextState={}", { next_state }, .when = next_state },
     { "Partitions={} ", .facts = { node_partitions } },
     { "BootTime={None} SlurmdStartTime={None}", .facts = { node_boot_time, node_agent_time } },
     { "CfgTRES={}", .facts = { node_tres } },
@@ -68,6 +77,7 @@ static FACT(no_default_per_cpu, unless(partition_memory_per_cpu(row)));
 static FACT(no_limit_per_cpu, unless(partition_max_memory_per_cpu(row)));
 
 static FACT(own_qos, value_text(row->partition->qos));
+static FACT(billing_weights, value_text(row->partition->billing_weights));
 static FACT(grace_time, value_number(row->partition->grace_s));
 
 static const struct record_line partition_lines[] = {
@@ -93,6 +103,7 @@ static const struct record_line partition_lines[] = {
     { " MaxMemPerCPU={}", { partition_max_memory_per_cpu }, .when = partition_max_memory_per_cpu },
     { " MaxMemPerNode={UNLIMITED}", { partition_max_memory_per_node }, .when = no_limit_per_cpu },
     { "TRES={(null)}", .facts = { group_tres } },
+    { "TRESBillingWeights={}", { billing_weights }, .when = billing_weights },
 };
 
 const struct record_form node_form = RECORD_FORM(node_lines), partition_form = RECORD_FORM(partition_lines);

@@ -1,7 +1,6 @@
-/* This file finds out what `scontrol update` is to change, and makes the changes to nodes and partitions. */
+/* This file finds out what `scontrol update`, `create` and `delete` are about, and changes partitions. */
 #include "base/text.h"
 #include "cli/slurm/scontrol/verbs.h"
-#include "model/node.h"
 #include "model/partition.h"
 
 #include <string.h>
@@ -33,68 +32,11 @@ static bool read_assignments(struct arena *arena, const string_vector *words, as
     return true;
 }
 
-static bool read_node_state(const char *text, enum node_verb *verb, struct error *err)
-{
-    static const struct {
-        const char *name;
-        enum node_verb verb;
-    } states[] = {
-        { "DRAIN", NODE_DRAIN },   { "FAIL", NODE_DRAIN },  { "DOWN", NODE_DOWN },
-        { "RESUME", NODE_RESUME }, { "IDLE", NODE_RESUME }, { "UNDRAIN", NODE_UNDRAIN },
-    };
-    for (size_t i = 0; i < COUNT_OF(states); i++) {
-        if (term_abbreviates(text, states[i].name, 3) || text_after_nocase(text, states[i].name)) {
-            *verb = states[i].verb;
-            return true;
-        }
-    }
-    return error_set(err, ERR_NODE_STATE, "State=%.40s is not supported; give DRAIN, DOWN, RESUME or UNDRAIN",
-                     text);
-}
-
-static bool read_node_command(const assignment_vector *assignments, struct node_command *command,
-                              struct error *err)
-{
-    vector_each (item, assignments) {
-        if (term_abbreviates(item->key, "NodeName", 4))
-            command->nodes = item->value;
-        else if (term_abbreviates(item->key, "Reason", 1))
-            command->reason = item->value;
-        else if (term_abbreviates(item->key, "Comment", 3))
-            command->comment = item->value;
-        else if (term_abbreviates(item->key, "Gpus", 3))
-            command->gpus = text_or(item->value, "");
-        else if (!term_abbreviates(item->key, "State", 1))
-            return error_set(
-                err, ERR_UNSUPPORTED,
-                "Update of this parameter is not supported: %.40s; a node takes State, Reason, Comment "
-                "and Gpu, "
-                "and the rest from the configuration file",
-                item->key);
-        else if (!read_node_state(item->value, &command->verb, err))
-            return false;
-    }
-    if ((command->verb == NODE_DRAIN || command->verb == NODE_DOWN) && !*text_or(command->reason, ""))
-        return error_set(err, ERR_INVALID,
-                         "You must specify a reason when DOWNING or DRAINING a node; add Reason=\"...\"");
-    return command->verb != NODE_KEEP_STATE || command->reason || command->comment ||
-           error_set(err, ERR_INVALID, "No changes specified; add State=, Reason= or Comment=");
-}
-
-static int update_nodes(const struct scontrol *control, const assignment_vector *assignments)
-{
-    struct error err;
-    struct node_command command = { 0 };
-    if (!read_node_command(assignments, &command, &err) ||
-        !scontrol_call(control, MSG_NODE_COMMAND, &command, MSG_DONE, &err))
-        return scontrol_fail(control, &err);
-    return 0;
-}
-
-static int update_partition(const struct scontrol *control, const assignment_vector *assignments)
+static int change_partition(const struct scontrol *control, enum partition_verb verb,
+                            const assignment_vector *assignments)
 {
     struct arena *arena = control->cmd->arena;
-    struct partition_command command = { 0 };
+    struct partition_command command = { .verb = verb };
     vector_each (item, assignments) {
         if (term_abbreviates(item->key, "PartitionName", 3))
             command.name = item->value;
@@ -102,12 +44,14 @@ static int update_partition(const struct scontrol *control, const assignment_vec
             arena_push(arena, &command.settings,
                        arena_printf(arena, "%s=%s", item->key, text_or(item->value, "")));
     }
-    if (!command.settings.count)
+    if (verb == PARTITION_UPDATE && !command.settings.count)
         return command_fail(control->cmd, 1, "No changes specified; add a setting such as State=UP");
-    struct error err;
-    return scontrol_call(control, MSG_PARTITION_COMMAND, &command, MSG_DONE, &err)
-               ? 0
-               : scontrol_fail(control, &err);
+    return scontrol_send(control, MSG_PARTITION_COMMAND, &command);
+}
+
+static int update_partition(const struct scontrol *control, const assignment_vector *assignments)
+{
+    return change_partition(control, PARTITION_UPDATE, assignments);
 }
 
 /* ReservationName= usually chooses a reservation. Together with a job's name, it is a setting of that job. */
@@ -120,12 +64,6 @@ static int update_reservation(const struct scontrol *control, const assignment_v
     return reservations_update(control, assignments);
 }
 
-static int refuse_step(const struct scontrol *control, const assignment_vector *assignments)
-{
-    (void)assignments;
-    return command_fail(control->cmd, 1, "updating StepId is not supported: update the job with JobId=");
-}
-
 int scontrol_update(const struct scontrol *control, const string_vector *words)
 {
     /* The order of the rows matters, because a job also has a Partition= and a partition also has Nodes=. */
@@ -134,10 +72,10 @@ int scontrol_update(const struct scontrol *control, const string_vector *words)
         size_t shortest;
         int (*update)(const struct scontrol *control, const assignment_vector *assignments);
     } entities[] = {
-        { "JobId", 3, scontrol_update_jobs },   { "ReservationName", 3, update_reservation },
-        { "JobName", 4, scontrol_update_jobs }, { "Name", 4, scontrol_update_jobs },
-        { "NodeName", 4, update_nodes },        { "PartitionName", 3, update_partition },
-        { "StepId", 4, refuse_step },
+        { "JobId", 3, scontrol_update_jobs },     { "ReservationName", 3, update_reservation },
+        { "JobName", 4, scontrol_update_jobs },   { "Name", 4, scontrol_update_jobs },
+        { "NodeName", 4, scontrol_update_nodes }, { "PartitionName", 3, update_partition },
+        { "StepId", 4, scontrol_update_steps },
     };
     struct error err;
     assignment_vector assignments = { 0 };
@@ -150,5 +88,50 @@ int scontrol_update(const struct scontrol *control, const string_vector *words)
         }
     }
     return command_fail(control->cmd, 1,
-                        "No valid entity in update command; give JobId=, NodeName= or PartitionName=");
+                        "No valid entity in update command; give JobId=, StepId=, NodeName=, PartitionName= "
+                        "or ReservationName=");
+}
+
+static bool has_key(struct arena *arena, const string_vector *words, const char *key)
+{
+    vector_each (word, words) {
+        if (term_abbreviates(term_read(arena, *word).key, key, 3))
+            return true;
+    }
+    return false;
+}
+
+static int refuse_entity(const struct scontrol *control)
+{
+    return command_fail(control->cmd, 1,
+                        "that is not supported for anything but a partition or a reservation: give "
+                        "PartitionName= or ReservationName=, or edit the configuration file");
+}
+
+int scontrol_create(const struct scontrol *control, const string_vector *words)
+{
+    struct arena *arena = control->cmd->arena;
+    if (has_key(arena, words, "ReservationName"))
+        return reservations_create(control, words);
+    if (!has_key(arena, words, "PartitionName"))
+        return refuse_entity(control);
+    /* The settings may follow a bare word, as in "create partition PartitionName=short". */
+    bool has_bare_word = words->count > 1 && !strchr(words->items[0], '=') && strchr(words->items[1], '=');
+    string_vector rest = { words->items + has_bare_word, words->count - has_bare_word, 0 };
+    struct error err;
+    assignment_vector assignments = { 0 };
+    return read_assignments(arena, &rest, &assignments, &err)
+               ? change_partition(control, PARTITION_CREATE, &assignments)
+               : scontrol_fail(control, &err);
+}
+
+int scontrol_delete(const struct scontrol *control, const string_vector *words)
+{
+    string_vector parts = text_split(control->cmd->arena, text_join(control->cmd->arena, words, " "), " =");
+    if (parts.count == 2 && term_abbreviates(parts.items[0], "ReservationName", 3))
+        return reservations_delete(control, parts.items[1]);
+    if (parts.count == 2 && term_abbreviates(parts.items[0], "PartitionName", 3))
+        return scontrol_send(control, MSG_PARTITION_COMMAND,
+                             &(struct partition_command){ parts.items[1], .verb = PARTITION_DELETE });
+    return refuse_entity(control);
 }

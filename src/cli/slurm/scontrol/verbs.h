@@ -36,6 +36,19 @@ int scontrol_send_job_command(const struct scontrol *control, const struct job_c
 int scontrol_change_jobs(const struct scontrol *control, enum job_verb verb, const string_vector *words);
 int scontrol_write(const struct scontrol *control, const string_vector *words);
 
+int scontrol_notify(const struct scontrol *control, const string_vector *words);
+int scontrol_top(const struct scontrol *control, const string_vector *words);
+int scontrol_list_pids(const struct scontrol *control, const string_vector *words);
+int scontrol_update_steps(const struct scontrol *control, const assignment_vector *assignments);
+
+/* Makes a request whose only reply is that it was done. */
+int scontrol_send(const struct scontrol *control, enum message_kind kind, const void *request);
+int scontrol_update_nodes(const struct scontrol *control, const assignment_vector *assignments);
+int scontrol_reboot(const struct scontrol *control, const string_vector *words);
+int scontrol_cancel_reboot(const struct scontrol *control, const string_vector *words);
+
+int scontrol_create(const struct scontrol *control, const string_vector *words);
+int scontrol_delete(const struct scontrol *control, const string_vector *words);
 int scontrol_update(const struct scontrol *control, const string_vector *words);
 int scontrol_update_jobs(const struct scontrol *control, const assignment_vector *assignments);
 
@@ -44,5 +57,5 @@ bool scontrol_is_host_entity(const char *entity);
 int scontrol_show_hosts(const struct scontrol *control, const string_vector *words);
 
 int reservations_create(const struct scontrol *control, const string_vector *words);
-int reservations_delete(const struct scontrol *control, const string_vector *words);
+int reservations_delete(const struct scontrol *control, const char *name);
 int reservations_update(const struct scontrol *control, const assignment_vector *assignments);
