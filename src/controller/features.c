@@ -16,6 +16,7 @@
 #include "controller/nodes/members.h"
 #include "controller/nodes/remote_peer.h"
 #include "controller/nodes/tls_listener.h"
+#include "controller/nodes/welcome.h"
 #include "controller/pools/pools.h"
 #include "controller/requests/api_tokens.h"
 #include "controller/requests/events.h"
@@ -106,6 +107,8 @@ static void on_durable(struct controller *controller, const struct changes *chan
             mail_send(controller, &effect->mail);
         else if (effect->kind == EFFECT_NOTIFY)
             job_waiters_tell(controller, effect->notification.run.job, effect);
+        else if (effect->kind == EFFECT_REBOOT)
+            welcome_again(controller, effect->rebooted_node);
     }
 }
 
