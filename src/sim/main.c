@@ -137,6 +137,16 @@ static void show_progress(size_t done, size_t total)
             total);
 }
 
+/* The path may name a link, a pipe or a device, so the file is written in place and not replaced. */
+static bool write_result(const char *path, const struct buffer *content, struct error *err)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return error_errno(err, "cannot write %s", path);
+    bool is_written = fwrite(content->data, 1, content->size, file) == content->size;
+    return (fclose(file) == 0 && is_written) || error_errno(err, "cannot write %s", path);
+}
+
 static bool simulate(const struct settings *settings, struct error *err)
 {
     CLEANUP(workload_free) struct workload workload = { 0 };
@@ -156,8 +166,8 @@ static bool simulate(const struct settings *settings, struct error *err)
         plot_draw(&workload, &result, &plot);
     if (settings->starts)
         report_list_starts(&workload, &starts);
-    return (!settings->plot || file_replace(settings->plot, buffer_bytes(&plot), 0644, err)) &&
-           (!settings->starts || file_replace(settings->starts, buffer_bytes(&starts), 0644, err));
+    return (!settings->plot || write_result(settings->plot, &plot, err)) &&
+           (!settings->starts || write_result(settings->starts, &starts, err));
 }
 
 static int fail(int status, const struct error *err)

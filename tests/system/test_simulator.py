@@ -2,6 +2,7 @@
 import csv
 import gzip
 import json
+import os
 
 SITE = """NodeName=c1 CPUs=8 RealMemory=8000
 NodeName=g1 CPUs=8 RealMemory=8000 Gres=gpu:a100:2
@@ -48,3 +49,15 @@ def test_a_slurm_sites_past_is_replayed_with_its_gpus_and_memory(make_cluster):
     assert (result["jobs"], result["mean_wait_s"], result["recorded"]["mean_wait_s"]) == (4, 30, 120)
     assert "As it happened" in c.run("rota", "sim", "past.txt", "--config", "slurm.conf")
     assert "--config" in c.refusal("rota", "sim", "past.txt")
+
+
+def test_results_are_written_through_a_link_and_into_a_pipe(make_cluster):
+    c = make_cluster()
+    (c.work / "t.swf").write_text(trace((0, 100, 4, 7)))
+    (c.work / "link").symlink_to("plot.svg")
+    os.mkfifo(c.work / "pipe")
+    with open(os.open(c.work / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        c.run("rota", "sim", "t.swf", "--plot", "link", "--starts", "pipe")
+        assert pipe.read().startswith("job,user,")
+    assert (c.work / "link").is_symlink() and (c.work / "pipe").is_fifo()
+    assert "<svg" in (c.work / "plot.svg").read_text()
