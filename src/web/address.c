@@ -72,8 +72,9 @@ static bool load_tls(const struct web_settings *settings, SSL_CTX **tls, struct 
     unsigned long cause = ERR_get_error();
     return error_set(err, ERR_CONFIG, "cannot use %s with the key in %s (%s); give a matching pair in PEM",
                      settings->certificate, settings->key,
-                     ERR_SYSTEM_ERROR(cause) ? strerror(ERR_GET_REASON(cause))
-                                             : text_or(ERR_reason_error_string(cause), "no cause is given"));
+                     ERR_GET_LIB(cause) == ERR_LIB_SYS
+                         ? strerror(ERR_GET_REASON(cause))
+                         : text_or(ERR_reason_error_string(cause), "no cause is given"));
 }
 
 bool web_address_open(struct web_settings *settings, struct arena *arena, struct web_address *address,
