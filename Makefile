@@ -48,7 +48,8 @@ dist:
 dist-check: dist
 	@scripts/install-packages test dist-check
 	@packaging/archive/check $(BUILD)
-	ROTA_TEST_BUILD=$$(echo $(BUILD)-dist/rota-*/lib/rota) $(PYTHON) -m pytest -q tests/system/test_mpi.py -k world
+	ROTA_TEST_BUILD=$$(echo $(BUILD)-dist/rota-*/lib/rota) $(PYTHON) -m pytest -q \
+	    tests/system/test_mpi.py tests/system/test_watching.py -k "world or top_goes"
 
 test:
 	@scripts/install-packages build test
