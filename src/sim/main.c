@@ -6,7 +6,7 @@
 #include "sim/history.h"
 #include "sim/plot.h"
 #include "sim/report.h"
-#include "sim/sacct_table.h"
+#include "sim/sacct.h"
 #include "sim/trace_file.h"
 
 #include <getopt.h>

@@ -2,8 +2,7 @@
 
 #include "base/duration.h"
 #include "base/map.h"
-#include "base/size.h"
-#include "sim/sacct_table.h"
+#include "client/sacct_cells.h"
 
 #include <string.h>
 
@@ -72,96 +71,17 @@ static bool check_columns(const struct reader *reader, const char *name, struct 
                      text_plural(count), buffer_text(&missing));
 }
 
-/* Returns NULL for an empty cell, as for a column that the table lacks. */
-static const char *cell(const struct reader *reader, enum sacct_column column)
-{
-    const char *text = reader->table.cells[column];
-    return text && *text ? text : NULL;
-}
-
-static bool malformed(const struct reader *reader, enum sacct_column column, const char *wanted,
-                      struct error *err)
-{
-    return error_set(err, ERR_SYNTAX, "%s is \"%.60s\", which is not %s", sacct_column_title(column),
-                     reader->table.cells[column], wanted);
-}
-
-static bool read_time(const struct reader *reader, enum sacct_column column, struct maybe *time_ms,
-                      struct error *err)
-{
-    return sacct_parse_time(text_or(cell(reader, column), "None"), time_ms) ||
-           malformed(reader, column,
-                     "a time such as 2025-01-31T23:59:00; unset SLURM_TIME_FORMAT, and export again", err);
-}
-
-/* Reads the column, or else its twin `raw`, which counts in units of `raw_unit_s`. */
-static bool read_duration(const struct reader *reader, enum sacct_column column, enum sacct_column raw,
-                          int64_t raw_unit_s, struct maybe *seconds, struct error *err)
-{
-    uint32_t count;
-    column = cell(reader, column) ? column : raw;
-    const char *text = cell(reader, column);
-    *seconds = (struct maybe){ text && !text_list_has("Partition_Limit,INVALID", text), 0 };
-    if (seconds->set && column == raw && number_parse_u32(text, &count)) {
-        seconds->value = raw_unit_s * count;
-        return true;
-    }
-    return !seconds->set || duration_parse(text, &seconds->value, err) ||
-           malformed(reader, column, "a length of time", err);
-}
-
-/* What a list such as "cpu=8,mem=16G,node=1,gres/gpu=2" says. */
-struct tres {
-    uint32_t cpus, nodes, gpus, typed_gpus, gpu_types;
-    uint64_t memory_bytes;
-    const char *gpu_type;
-};
-
-static bool read_tres_item(const char *name, const char *value, struct tres *tres)
-{
-    const char *type = text_after(name, "gres/gpu:");
-    uint64_t amount;
-    if (text_equal(name, "mem"))
-        return size_parse(value, MIB, &tres->memory_bytes, &(struct error){ 0 });
-    uint32_t *count = type                           ? &tres->typed_gpus
-                      : text_equal(name, "cpu")      ? &tres->cpus
-                      : text_equal(name, "node")     ? &tres->nodes
-                      : text_equal(name, "gres/gpu") ? &tres->gpus
-                                                     : NULL;
-    if (!count)
-        return true;
-    /* sacct shortens a large count as it does a size, so that 2048 becomes 2K. */
-    if (!size_parse(value, 1, &amount, &(struct error){ 0 }) || amount > UINT32_MAX - *count)
-        return false;
-    *count += (uint32_t)amount;
-    if (type)
-        tres->gpu_type = tres->gpu_types++ ? NULL : type;
-    return true;
-}
-
-static bool read_tres(const struct reader *reader, enum sacct_column column, struct arena *arena,
-                      struct tres *tres, struct error *err)
-{
-    string_vector items = text_split(arena, cell(reader, column), ",");
-    *tres = (struct tres){ 0 };
-    vector_each (item, &items) {
-        string_vector sides = text_split(arena, *item, "=");
-        if (sides.count != 2 || !read_tres_item(sides.items[0], sides.items[1], tres))
-            return malformed(reader, column, "a list such as cpu=8,mem=16G,node=1", err);
-    }
-    return true;
-}
-
 /* The job asks for what it was given, which includes the site's defaults and any whole nodes. But it insists
  * on a model of GPU only if its request did. */
 static bool read_resources(struct reader *reader, struct resources *resources, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct tres given, asked;
+    struct sacct_tres given, asked;
     const char *const *cells = reader->table.cells;
-    if (!read_tres(reader, cells[SACCT_ALLOC_TRES] ? SACCT_ALLOC_TRES : SACCT_REQ_TRES, &scratch, &given,
-                   err) ||
-        !read_tres(reader, cells[SACCT_REQ_TRES] ? SACCT_REQ_TRES : SACCT_ALLOC_TRES, &scratch, &asked, err))
+    if (!sacct_read_tres(&reader->table, cells[SACCT_ALLOC_TRES] ? SACCT_ALLOC_TRES : SACCT_REQ_TRES,
+                         &scratch, &given, err) ||
+        !sacct_read_tres(&reader->table, cells[SACCT_REQ_TRES] ? SACCT_REQ_TRES : SACCT_ALLOC_TRES, &scratch,
+                         &asked, err))
         return false;
     *resources = (struct resources){ .min_nodes = given.nodes,
                                      .max_nodes = given.nodes,
@@ -197,7 +117,8 @@ static bool is_new(struct reader *reader, const char *kind, const char *name, in
 static const struct user *find_user(struct reader *reader)
 {
     struct arena *arena = &reader->workload->arena;
-    const char *name = text_or(cell(reader, SACCT_USER), text_or(cell(reader, SACCT_UID), "unknown"));
+    const char *name = text_or(sacct_cell(&reader->table, SACCT_USER),
+                               text_or(sacct_cell(&reader->table, SACCT_UID), "unknown"));
     struct user *user = map_get_text(&reader->users, name);
     if (!user) {
         user = arena_new(arena, struct user);
@@ -225,9 +146,9 @@ static void add_job(struct reader *reader, const char *id, struct job_spec spec,
     struct arena *arena = &reader->workload->arena;
     const struct user *user = find_user(reader);
     spec.uid = job.uid = user->uid;
-    spec.partition = arena_strdup(arena, cell(reader, SACCT_PARTITION));
-    spec.account = arena_strdup(arena, text_or(cell(reader, SACCT_ACCOUNT), ROOT_ACCOUNT));
-    spec.qos = arena_strdup(arena, cell(reader, SACCT_QOS));
+    spec.partition = arena_strdup(arena, sacct_cell(&reader->table, SACCT_PARTITION));
+    spec.account = arena_strdup(arena, text_or(sacct_cell(&reader->table, SACCT_ACCOUNT), ROOT_ACCOUNT));
+    spec.qos = arena_strdup(arena, sacct_cell(&reader->table, SACCT_QOS));
     if (!spec.time_limit_s.set)
         spec.time_limit_s = partition_limit_s(reader->config, spec.partition);
     enrol(reader, spec.account, spec.uid);
@@ -239,19 +160,22 @@ static void add_job(struct reader *reader, const char *id, struct job_spec spec,
 
 static bool read_job(struct reader *reader, struct error *err)
 {
-    const char *id = text_or(cell(reader, SACCT_JOB_ID), text_or(cell(reader, SACCT_JOB_ID_RAW), ""));
+    const char *id = text_or(sacct_cell(&reader->table, SACCT_JOB_ID),
+                             text_or(sacct_cell(&reader->table, SACCT_JOB_ID_RAW), ""));
     if (strchr(id, '.'))
         return true; /* The row is a step. */
     struct job_spec spec = { .name = "job", .work_dir = "/" };
     struct maybe submit_ms, eligible_ms, start_ms, end_ms, elapsed_s;
-    if (!read_time(reader, SACCT_SUBMIT, &submit_ms, err) ||
-        !read_time(reader, SACCT_ELIGIBLE, &eligible_ms, err) ||
-        !read_time(reader, SACCT_START, &start_ms, err) || !read_time(reader, SACCT_END, &end_ms, err) ||
-        !read_duration(reader, SACCT_ELAPSED, SACCT_ELAPSED_RAW, 1, &elapsed_s, err) ||
-        !read_duration(reader, SACCT_TIME_LIMIT, SACCT_TIME_LIMIT_RAW, 60, &spec.time_limit_s, err) ||
+    if (!sacct_read_time(&reader->table, SACCT_SUBMIT, &submit_ms, err) ||
+        !sacct_read_time(&reader->table, SACCT_ELIGIBLE, &eligible_ms, err) ||
+        !sacct_read_time(&reader->table, SACCT_START, &start_ms, err) ||
+        !sacct_read_time(&reader->table, SACCT_END, &end_ms, err) ||
+        !sacct_read_duration(&reader->table, SACCT_ELAPSED, SACCT_ELAPSED_RAW, 1, &elapsed_s, err) ||
+        !sacct_read_duration(&reader->table, SACCT_TIME_LIMIT, SACCT_TIME_LIMIT_RAW, 60, &spec.time_limit_s,
+                             err) ||
         !read_resources(reader, &spec.resources, err))
         return false;
-    const char *state = text_or(cell(reader, SACCT_STATE), "");
+    const char *state = text_or(sacct_cell(&reader->table, SACCT_STATE), "");
     bool has_ended = reader->table.cells[SACCT_END]
                          ? end_ms.set
                          : elapsed_s.set && !text_list_has("RUNNING,SUSPENDED", state);
@@ -277,7 +201,7 @@ bool sacct_read(struct workload *workload, const char *name, const char *text, c
                 struct error *err)
 {
     CLEANUP(reader_free) struct reader reader = { workload, config };
-    sacct_table_open(&reader.table, text);
+    sacct_table_open(&reader.table, text, "|");
     if (!check_columns(&reader, name, err))
         return false;
     while (sacct_table_has_row(&reader.table)) {

@@ -1,4 +1,4 @@
-#include "sim/sacct_table.h"
+#include "client/sacct_table.h"
 
 #include "base/timestamp.h"
 
@@ -24,10 +24,31 @@ static const char *const titles[SACCT_OTHER] = {
     [SACCT_STATE] = "State",
     [SACCT_REQ_TRES] = "ReqTRES",
     [SACCT_ALLOC_TRES] = "AllocTRES",
+    [SACCT_GID] = "GID",
+    [SACCT_EXIT_CODE] = "ExitCode",
+    [SACCT_NODE_LIST] = "NodeList",
+    [SACCT_TASKS] = "NTasks",
+    [SACCT_PRIORITY] = "Priority",
+    [SACCT_RESERVATION] = "Reservation",
+    [SACCT_USER_CPU] = "UserCPU",
+    [SACCT_SYSTEM_CPU] = "SystemCPU",
+    [SACCT_MAX_RSS] = "MaxRSS",
+    [SACCT_AVERAGE_RSS] = "AveRSS",
+    [SACCT_MAX_VM] = "MaxVMSize",
+    [SACCT_NAME] = "JobName",
+    [SACCT_WCKEY] = "WCKey",
+    [SACCT_COMMENT] = "Comment",
+    [SACCT_CONSTRAINTS] = "Constraints",
+    [SACCT_WORK_DIR] = "WorkDir",
+    [SACCT_SUBMIT_LINE] = "SubmitLine",
 };
 
-static const char free_texts[] =
-    "JobName,Comment,AdminComment,SystemComment,Constraints,SubmitLine,WorkDir,Extra,StdOut,StdErr";
+static const char free_texts[] = "AdminComment,SystemComment,Extra,StdOut,StdErr";
+
+static bool is_free_text(enum sacct_column column)
+{
+    return column >= SACCT_NAME && column != SACCT_OTHER;
+}
 
 const char *sacct_column_title(enum sacct_column column)
 {
@@ -60,11 +81,12 @@ static bool is_at_blank_line(const struct sacct_table *table)
     return *table->rest && strspn(table->rest, " \t") == line_length(table->rest);
 }
 
-static size_t separators_in_line(const char *text)
+static size_t separators_in_line(const struct sacct_table *table)
 {
-    size_t count = 0;
-    for (; *text && *text != '\n'; text++)
-        count += *text == '|';
+    size_t count = 0, size = strlen(table->separator);
+    const char *at = table->rest, *end = at + line_length(at);
+    for (; (at = memmem(at, (size_t)(end - at), table->separator, size)); at += size)
+        count++;
     return count;
 }
 
@@ -84,8 +106,13 @@ static void take_line(struct sacct_table *table, struct buffer *out)
 static void split_row(struct sacct_table *table)
 {
     table->pieces.count = 0;
-    for (char *rest = table->row.data; rest;)
-        vector_push(&table->pieces, strsep(&rest, "|"));
+    for (char *rest = table->row.data; rest;) {
+        vector_push(&table->pieces, rest);
+        if ((rest = strstr(rest, table->separator))) {
+            *rest = '\0';
+            rest += strlen(table->separator);
+        }
+    }
 }
 
 static enum sacct_column column_named(const char *title)
@@ -97,9 +124,9 @@ static enum sacct_column column_named(const char *title)
     return text_list_has(free_texts, title) ? SACCT_FREE_TEXT : SACCT_OTHER;
 }
 
-void sacct_table_open(struct sacct_table *table, const char *text)
+void sacct_table_open(struct sacct_table *table, const char *text, const char *separator)
 {
-    *table = (struct sacct_table){ text };
+    *table = (struct sacct_table){ text, separator };
     while (is_at_blank_line(table))
         skip_line(table);
     take_line(table, &table->header);
@@ -145,7 +172,7 @@ static bool looks_right(enum sacct_column column, const char *cell)
 static void take_cells(struct sacct_table *table, size_t first, size_t end, size_t shift)
 {
     for (size_t i = first; i < end; i++) {
-        if (table->columns.items[i] != SACCT_OTHER)
+        if (table->columns.items[i] < SACCT_OTHER)
             table->cells[table->columns.items[i]] = table->pieces.items[i + shift];
     }
 }
@@ -165,15 +192,18 @@ static size_t best_shift(const struct sacct_table *table, size_t first, size_t e
 }
 
 /* Each separator in a free text shifts the later columns to the right, so all the columns between two free
- * texts have the same shift. Returns false if the row has too many separators and no free text. */
+ * texts have the same shift. The free texts of such a row are left empty. Returns false if the row has too
+ * many separators and no free text. */
 static bool align(struct sacct_table *table)
 {
     size_t count = table->columns.count, surplus = table->pieces.count - count, shift = 0, first = 0;
-    for (size_t end = 0; end < count; end++) {
-        if (table->columns.items[end] != SACCT_FREE_TEXT)
+    for (size_t end = 0; surplus && end < count; end++) {
+        if (!is_free_text(table->columns.items[end]))
             continue;
         shift = first ? best_shift(table, first, end, shift, surplus) : 0;
         take_cells(table, first, end, shift);
+        if (table->columns.items[end] < SACCT_OTHER)
+            table->cells[table->columns.items[end]] = "";
         first = end + 1;
     }
     take_cells(table, first, count, surplus);
@@ -187,11 +217,11 @@ static bool goes_on(const struct sacct_table *table, size_t separators)
     size_t last = table->columns.count - 1;
     if (!*table->rest)
         return false;
-    size_t next = separators_in_line(table->rest);
+    size_t next = separators_in_line(table);
     if (separators >= last)
-        return columns[last] == SACCT_FREE_TEXT && next == 0;
+        return is_free_text(columns[last]) && next == 0;
     for (size_t i = 0; i <= separators; i++) {
-        if (columns[i] == SACCT_FREE_TEXT && (next < last || i == 0))
+        if (is_free_text(columns[i]) && (next < last || i == 0))
             return true;
     }
     return false;
@@ -202,7 +232,8 @@ bool sacct_table_read_row(struct sacct_table *table, struct error *err)
     size_t separators = 0;
     buffer_resize(&table->row, 0);
     do {
-        separators += separators_in_line(table->rest);
+        separators += separators_in_line(table);
+        buffer_separate(&table->row, "\n");
         take_line(table, &table->row);
     } while (goes_on(table, separators));
     split_row(table);

@@ -1,16 +1,11 @@
 /* sacct_table.h: splits the output of `sacct --parsable2` into rows, and finds the columns that a replay
- * needs. sacct quotes nothing, so a job's name or comment may hold the separator or a newline. */
+ * or an import needs. sacct quotes nothing, so a job's name or comment may hold the separator or a newline.
+ */
 #pragma once
 
 #include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
-
-/* This command prints every column that a replay uses. */
-#define SACCT_COMMAND                                                                                      \
-    "sacct --allusers --allocations --duplicates --parsable2 --starttime=now-30days "                      \
-    "--format=JobID,User,Account,QOS,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,State,ReqTRES," \
-    "AllocTRES"
 
 enum sacct_column {
     SACCT_JOB_ID,
@@ -31,13 +26,32 @@ enum sacct_column {
     SACCT_STATE,
     SACCT_REQ_TRES,
     SACCT_ALLOC_TRES,
+    SACCT_GID,
+    SACCT_EXIT_CODE,
+    SACCT_NODE_LIST,
+    SACCT_TASKS,
+    SACCT_PRIORITY,
+    SACCT_RESERVATION,
+    SACCT_USER_CPU,
+    SACCT_SYSTEM_CPU,
+    SACCT_MAX_RSS,
+    SACCT_AVERAGE_RSS,
+    SACCT_MAX_VM,
+    /* The columns from here to SACCT_OTHER are free texts, which may hold anything. */
+    SACCT_NAME,
+    SACCT_WCKEY,
+    SACCT_COMMENT,
+    SACCT_CONSTRAINTS,
+    SACCT_WORK_DIR,
+    SACCT_SUBMIT_LINE,
     SACCT_OTHER, /* This stands for any other column that cannot hold the separator. */
     SACCT_FREE_TEXT,
 };
 
 struct sacct_table {
     const char *rest; /* The text that has not been read yet. */
-    size_t line;      /* The number of the last line that was read. */
+    const char *separator;
+    size_t line; /* The number of the last line that was read. */
     VECTOR(enum sacct_column) columns;
     /* These are the cells of the last row, or the titles before the first. A column that the table lacks has
      * NULL. */
@@ -46,8 +60,8 @@ struct sacct_table {
     VECTOR(const char *) pieces;
 };
 
-/* Reads the header. The table borrows `text`. */
-void sacct_table_open(struct sacct_table *table, const char *text);
+/* Reads the header. The table borrows both texts. */
+void sacct_table_open(struct sacct_table *table, const char *text, const char *separator);
 /* Returns whether a row is left, after passing over empty lines and repeated headers. */
 bool sacct_table_has_row(struct sacct_table *table);
 bool sacct_table_read_row(struct sacct_table *table, struct error *err);
