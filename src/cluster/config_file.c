@@ -48,7 +48,12 @@ static void find_operators(struct config *config)
 
 struct config *config_file_load(const char *path, struct error *err)
 {
-    static const struct config_source source = { read_file, match_files, find_group, NULL };
+    return config_file_review(path, NULL, err);
+}
+
+struct config *config_file_review(const char *path, struct config_review *review, struct error *err)
+{
+    const struct config_source source = { read_file, match_files, find_group, NULL, review };
     struct config *config = config_load(path, &source, err);
     if (config)
         find_operators(config);

@@ -15,7 +15,7 @@
 static bool read_config(void *context, const char *path, struct buffer *out, struct error *err)
 {
     (void)context, (void)err;
-    if (text_equal(path, "gres.conf"))
+    if (text_list_has("gres.conf,cgroup.conf", path))
         return true;
     buffer_printf(out, "NodeName=n[0-%d] CPUs=%d\nSlurmdTimeout=%d\nKillWait=5\n", NODE_COUNT - 1, NODE_CPUS,
                   LEASE_S);

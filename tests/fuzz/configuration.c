@@ -6,7 +6,7 @@
  * because they have syntaxes of their own. */
 static bool read_file(void *content, const char *path, struct buffer *out, UNUSED struct error *err)
 {
-    if (text_list_has("/etc/gres.conf,/etc/topology.conf", path))
+    if (text_list_has("/etc/gres.conf,/etc/cgroup.conf,/etc/topology.conf", path))
         return true;
     buffer_append(out, ((struct bytes *)content)->data, ((struct bytes *)content)->size);
     return true;

@@ -6,6 +6,7 @@
 #include "cli/common/show.h"
 #include "cli/pbs/request.h"
 #include "cli/qsub/submit.h"
+#include "cli/rota/check_config.h"
 #include "cli/rota/rota.h"
 #include "cli/sge/request.h"
 #include "cli/slurm/submit/batch_script.h"
@@ -16,13 +17,14 @@
 #include <string.h>
 
 struct request {
-    const char *dialect;
+    const char *dialect, *config;
     bool strict, offline, help;
 };
 
 /* clang-format off */
 static const struct option_def options[] = {
     { "as", .arg = "slurm|sge|pbs", OPTION_SETS(request, dialect), .help = "read the scripts so, whatever their directives are" },
+    { "config", .arg = "FILE", OPTION_SETS(request, config), .help = "say what this slurm.conf would do, in place of checking scripts" },
     { "strict", OPTION_SETS(request, strict), .help = "exit with 1 for a warning too" },
     { "offline", OPTION_SETS(request, offline), .help = "do not ask the cluster whether it would take the jobs" },
     { "help", 'h', OPTION_SETS(request, help) },
@@ -158,6 +160,11 @@ int rota_check(struct invocation *cmd)
             cmd, "[OPTION]... SCRIPT...",
             "Report what submitting would refuse or warn of in scripts for Slurm, Grid Engine or PBS.",
             &parser);
+    if (request.config && parser.operands.count)
+        return command_fail(cmd, VERB_MISUSED,
+                            "--config takes no scripts; check them in a call of their own");
+    if (request.config)
+        return check_config(cmd, request.config, request.strict) ? 0 : VERB_FAILED;
     if (request.dialect && !text_list_has("slurm,sge,pbs", request.dialect))
         return command_fail(cmd, VERB_MISUSED, "cannot read scripts as \"%.40s\"; give slurm, sge or pbs",
                             request.dialect);

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "model/config/loader.h"
+#include "model/config/review.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -83,8 +84,8 @@ static bool refuse_unknown(const struct key_table *table, const char *typed, str
                      table->owner, nearest);
 }
 
-bool key_apply(const struct key_table *table, struct assignment to, const struct setting *setting,
-               struct error *err)
+static bool apply(const struct key_table *table, struct assignment to, const struct setting *setting,
+                  struct error *err)
 {
     const struct key *key = find_key(table, setting->key);
     if (!key)
@@ -99,7 +100,35 @@ bool key_apply(const struct key_table *table, struct assignment to, const struct
     if (key->refused)
         return error_set(err, ERR_UNSUPPORTED, "%s=%.60s is refused, because %s; remove it to run without it",
                          to.name, to.value, key->refused);
-    return key_ignore(&to, key->ignored, err);
+    return key->cure ? key_ignore(&to, arena_printf(to.arena, "%s; %s", key->ignored, key->cure), err)
+                     : key_ignore_harmless(&to, key->ignored, err);
+}
+
+static struct config_review *review_of(const struct assignment *to)
+{
+    return to->loader && to->loader->source ? to->loader->source->review : NULL;
+}
+
+bool key_apply(const struct key_table *table, struct assignment to, const struct setting *setting,
+               struct error *err)
+{
+    struct config_review *review = review_of(&to);
+    if (apply(table, to, setting, err))
+        return true;
+    if (review)
+        arena_push(review->arena, &review->refusals,
+                   arena_printf(review->arena, "%s: %s", to.loader->place, err->text));
+    return review;
+}
+
+bool key_ignore_harmless(const struct assignment *to, const char *reason, struct error *err)
+{
+    struct config_review *review = review_of(to);
+    if (!review)
+        return key_ignore(to, reason, err);
+    if (!strings_contain(&review->harmless, to->name))
+        arena_push(review->arena, &review->harmless, arena_strdup(review->arena, to->name));
+    return true;
 }
 
 bool key_ignore(const struct assignment *to, const char *reason, struct error *err)

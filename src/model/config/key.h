@@ -26,6 +26,9 @@ struct key {
     const char *ignored, *refused;
     /* These values ask for what rota does anyway, so they are accepted without a warning. */
     const char *native_values;
+    /* What to do instead, for an ignored key whose loss users would notice. Without this, the key is
+     * harmless. */
+    const char *cure;
 };
 
 struct key_table {
@@ -43,6 +46,8 @@ bool key_is_known(const struct key_table *table, const char *name);
 /* An `apply` function calls this for a value that has no effect. A value from a file gets a warning, and a
  * value from a command is refused. */
 bool key_ignore(const struct assignment *to, const char *reason, struct error *err);
+/* As key_ignore, where users would notice no difference. A check lists only the key's name. */
+bool key_ignore_harmless(const struct assignment *to, const char *reason, struct error *err);
 /* Returns whether the value is one of the comma-separated `words`, in any letter case. */
 bool key_value_in(const struct assignment *to, const char *words);
 bool key_value_unlimited(const struct assignment *to);

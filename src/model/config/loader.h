@@ -107,6 +107,7 @@ bool nodes_resolve(struct loader *loader, const char *list, string_vector *names
 struct node_config *nodes_get(const struct loader *loader, const char *name); /* The node must be declared. */
 
 bool gres_conf_finish(struct loader *loader, struct error *err); /* Call this once every node is declared. */
+bool cgroup_conf_finish(struct loader *loader, struct error *err);
 
 bool partitions_read_line(struct loader *loader, const setting_vector *line, struct error *err);
 bool partitions_finish(struct loader *loader, struct error *err);

@@ -72,8 +72,11 @@ static const struct key node_rows[] = {
     { "State", NODE(set_state, node) },
     { "Reason", NODE(key_set_text, node.reason) },
     { "Port,BcastAddr", .ignored = "agents dial the controller" },
-    { "CpuBind,RestrictedCoresPerGPU,Parameters", .ignored = "the agent chooses each job's cores" },
-    { "Topology", .ignored = "rota reads the network from topology.conf" },
+    { "CpuBind,Parameters", .ignored = "the agent chooses each job's cores", .native_values = "none",
+      .cure = "give srun --cpu-bind" },
+    { "RestrictedCoresPerGPU", .refused = "rota would give those cores to jobs without GPUs",
+      .native_values = "0" },
+    { "Topology", .ignored = "rota reads the network from topology.conf", .cure = "list the node there" },
 };
 const struct key_table node_keys = { "a node", node_rows, COUNT_OF(node_rows) };
 
@@ -181,7 +184,8 @@ bool nodes_read_line(struct loader *loader, const setting_vector *line, struct e
     if (!names.count)
         return error_set(err, ERR_CONFIG, "NodeName is empty; write names, as in NodeName=n[1-4]");
     if (addresses.count)
-        loader_warn(loader, "NodeAddr has no effect: agents dial the controller");
+        key_ignore_harmless(&(struct assignment){ .loader = loader, .name = "NodeAddr" },
+                            "agents dial the controller", err);
     for (size_t i = 0; i < names.count; i++) {
         written.node.name = names.items[i];
         written.node.host_name = hosts.count ? hosts.items[MIN(i, hosts.count - 1)] : names.items[i];

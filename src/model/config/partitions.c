@@ -37,7 +37,8 @@ static bool set_state(const struct assignment *to, struct error *err)
 static bool set_oversubscribe(const struct assignment *to, struct error *err)
 {
     if (text_after_nocase(to->value, "YES") || text_after_nocase(to->value, "FORCE")) {
-        if (!key_ignore(to, "jobs share nodes, but never a CPU", err))
+        if (!key_ignore(to, "jobs share nodes, but never a CPU; LendIdleCPUs=YES lets them use idle ones",
+                        err))
             return false;
     } else if (!key_value_in(to, "NO,EXCLUSIVE")) {
         return error_set(err, ERR_CONFIG, "cannot read \"%.40s\"; write NO or EXCLUSIVE", to->value);
@@ -161,18 +162,24 @@ static const struct key rows[] = {
     { "AllowQos", PARTITION(set_allowed, allow_qos) },
     { "DenyQos", PARTITION(key_set_text, deny_qos) },
 
-    { "Alternate", .ignored = "a closed partition refuses jobs" },
-    { "CpuBind,LLN,MaxCPUsPerSocket,SelectTypeParameters,ExclusiveTopo,Topology",
-      .ignored = "rota places jobs the same way in every partition", .native_values = "NO,NONE,UNLIMITED" },
-    { "PriorityJobFactor", .ignored = "PriorityTier ranks partitions", .native_values = "1" },
-    { "OverTimeLimit", .ignored = "set it for the whole cluster" },
-    { "PowerDownOnIdle,ResumeTimeout,SuspendTime,SuspendTimeout",
-      .ignored = "set it for the whole cluster, or write a PoolName line" },
+    { "Alternate", .ignored = "a closed partition refuses jobs",
+      .cure = "submit to both partitions, as in -p a,b" },
+    { "CpuBind,LLN,SelectTypeParameters,Topology",
+      .ignored = "rota places jobs the same way in every partition", .native_values = "NO,NONE",
+      .cure = "steer jobs with the nodes' Weight" },
+    { "PriorityJobFactor", .ignored = "priorities have no factor for the partition", .native_values = "1",
+      .cure = "rank partitions with PriorityTier" },
+    { "OverTimeLimit", .ignored = "all partitions have the same one",
+      .cure = "set it for the whole cluster" },
+    { "PowerDownOnIdle,ResumeTimeout,SuspendTime,SuspendTimeout", .ignored = "partitions do not save power",
+      .cure = "set it for the whole cluster, or write a PoolName line" },
 
     { "AllocNodes", .refused = "rota would take jobs from every host", .native_values = "ALL" },
     { "DisableRootJobs", .refused = "rota would run root's jobs", .native_values = "NO" },
     { "ExclusiveUser", .refused = "rota would let users share a node, unless OverSubscribe=EXCLUSIVE",
       .native_values = "NO" },
+    { "MaxCPUsPerSocket", .refused = "rota limits only MaxCPUsPerNode", .native_values = "UNLIMITED" },
+    { "ExclusiveTopo", .refused = "rota would let jobs share a block of the network", .native_values = "NO" },
     { "ReqResv", .refused = "rota would run jobs that have no reservation", .native_values = "NO" },
 };
 const struct key_table partition_keys = { "a partition", rows, COUNT_OF(rows) };

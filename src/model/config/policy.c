@@ -71,9 +71,14 @@ bool policy_set_enforcement(const struct assignment *to, struct error *err)
     *(bool *)to->field = false;
     vector_each (word, &words) {
         const struct assignment one = { .value = *word };
-        if (key_value_in(&one, "nojobs,nosteps,wckeys"))
-            loader_warn(to->loader, "%s=%s has no effect: every job is recorded, under any wckey", to->name,
-                        *word);
+        if (key_value_in(&one, "wckeys"))
+            return error_set(err, ERR_UNSUPPORTED,
+                             "wckeys is refused, because rota would take any wckey; remove the word, and "
+                             "check wckeys in SubmitHook");
+        if (key_value_in(&one, "nojobs,nosteps"))
+            loader_warn(to->loader,
+                        "%s=%s has no effect: every job is recorded; PurgeJobAfter limits for how long",
+                        to->name, *word);
         else if (key_value_in(&one, "associations,limits,qos,safe,all,1,2"))
             *(bool *)to->field = true;
         else if (!key_value_in(&one, "none,0"))
@@ -98,7 +103,7 @@ bool policy_set_preempt_type(const struct assignment *to, struct error *err)
 bool policy_set_preempt_mode(const struct assignment *to, struct error *err)
 {
     if (key_value_in(to, "GANG"))
-        return key_ignore(to, "jobs never take turns on a CPU", err);
+        return key_ignore(to, "jobs never take turns on a CPU; write SUSPEND, REQUEUE or CANCEL", err);
     if (to->loader)
         to->loader->preempt_place = to->loader->place;
     return preempt_mode_parse(to->value, to->field, err);

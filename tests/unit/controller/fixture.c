@@ -56,7 +56,7 @@ static void forget_peer(struct peer *peer)
 static bool read_config(void *context, const char *path, struct buffer *out, struct error *err)
 {
     (void)context, (void)err;
-    if (text_equal(path, "gres.conf"))
+    if (text_list_has("gres.conf,cgroup.conf", path))
         return true;
     buffer_add(out, "NodeName=n1 CPUs=1\n");
     return true;

@@ -12,7 +12,7 @@ static bool read_config(void *text, const char *path, struct buffer *out, struct
     size_t main_size = strcspn(text, TOPOLOGY_CONF);
     if (text_equal(path, "topology.conf"))
         buffer_add(out, text_or(text_after((char *)text + main_size, TOPOLOGY_CONF), ""));
-    else if (!text_equal(path, "gres.conf"))
+    else if (!text_list_has("gres.conf,cgroup.conf", path))
         buffer_append(out, text, main_size);
     return true;
 }

@@ -15,7 +15,7 @@
 static bool read_site(void *context, const char *path, struct buffer *out, struct error *err)
 {
     (void)context, (void)err;
-    if (text_equal(path, "gres.conf"))
+    if (text_list_has("gres.conf,cgroup.conf", path))
         return true;
     buffer_add(out,
                "NodeName=n[1-2] CPUs=8\nPartitionName=cpu Nodes=ALL Default=YES MaxTime=600 DefaultTime=5\n"
