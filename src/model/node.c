@@ -20,6 +20,10 @@ RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine,
             FIELD(machine, address), FIELD(machine, found_memory_bytes),
             FIELD_IN_PLACE(machine, gpu_report, gpu_report));
 
+RECORD_TYPE(machine_load, FIELD(machine_load, load_hundredths), FIELD(machine_load, memory_bytes),
+            FIELD(machine_load, free_bytes), FIELD(machine_load, available_bytes),
+            FIELD(machine_load, swap_bytes), FIELD(machine_load, free_swap_bytes));
+
 RECORD_TYPE(reboot, FIELD(reboot, drains), FIELD(reboot, next_state), FIELD(reboot, issued_ms));
 
 RECORD_TYPE(node_settings, FIELD(node_settings, features), FIELD(node_settings, active_features),
@@ -36,7 +40,7 @@ RECORD_TYPE(node, FIELD(node, name), FIELD_POINTER_TO(node, machine, machine), F
             FIELD(node, lacks_memory), FIELD(node, restored), FIELD(node, trusted),
             FIELD(node, adopted_elsewhere), FIELD_VECTOR_OF(node, gpus, gpu),
             FIELD_POINTER_TO(node, reboot, reboot), FIELD_POINTER_TO(node, overrides, node_settings),
-            FIELD_POINTER_TO(node, overridden, node_settings));
+            FIELD_POINTER_TO(node, overridden, node_settings), FIELD_POINTER_TO(node, load, machine_load));
 
 RECORD_TYPE(node_command, FIELD(node_command, nodes), FIELD(node_command, verb), FIELD(node_command, reason),
             FIELD(node_command, comment), FIELD(node_command, gpus),

@@ -45,6 +45,14 @@ struct machine {
     struct gpu_report gpu_report;
 };
 
+/* What a machine is doing, whether for jobs or not. Its agent measures this for each heartbeat. */
+struct machine_load {
+    uint32_t load_hundredths; /* The kernel's load average over five minutes. */
+    /* The file cache counts as available memory, but not as free memory. */
+    uint64_t memory_bytes, free_bytes, available_bytes;
+    uint64_t swap_bytes, free_swap_bytes;
+};
+
 /* Whether a pool has its node switched on. A node outside any pool is always POWER_ON. */
 enum node_power {
     POWER_ON = 0,
@@ -123,6 +131,7 @@ struct node {
     const struct node_settings *overrides;
     /* What the configuration said when the overrides were made. */
     const struct node_settings *overridden;
+    const struct machine_load *load; /* Only a listing has this, and only while the agent reports it. */
 };
 
 typedef VECTOR(struct node) node_vector;
@@ -173,8 +182,8 @@ struct node_command {
     const struct reboot *reboot;          /* Only NODE_REBOOT has this. */
 };
 
-extern const struct record_type hardware_type, machine_check_type, machine_type, reboot_type,
-    node_settings_type, node_type, node_command_type;
+extern const struct record_type hardware_type, machine_check_type, machine_type, machine_load_type,
+    reboot_type, node_settings_type, node_type, node_command_type;
 
 /* A node's name may have only letters, digits, '-', '_' and '.', so that it is safe in a host list and in a
  * file name. */

@@ -24,7 +24,8 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD(agent_welcome, private_folders), FIELD(agent_welcome, private_base),
             FIELD(agent_welcome, adopts_logins));
 
-RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s));
+RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s),
+            FIELD_POINTER_TO(heartbeat, load, machine_load));
 RECORD_TYPE(lease, FIELD(lease, until_ms));
 RECORD_TYPE(health_report, FIELD(health_report, fault));
 

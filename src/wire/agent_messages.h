@@ -83,6 +83,7 @@ struct agent_welcome {
 struct heartbeat {
     int64_t sent_ms;  /* This time is on the agent's steady clock. */
     uint32_t lease_s; /* The length of the lease that the agent will count on when the echo comes. */
+    const struct machine_load *load; /* May be NULL. */
 };
 
 /* An agent sends its lease to its shepherds. A lease is never shortened. */

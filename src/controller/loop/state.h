@@ -29,6 +29,7 @@ struct controller {
 
     /* The state of the files in loop/. */
     struct attachments *attachments;
+    struct audit_trail *audit_trail;
     struct commit *open_commit;
     struct commits *commits;
     struct keys *keys;
@@ -57,6 +58,7 @@ struct controller {
     struct job_waiters *job_waiters;
     struct mailer *mailer;
     struct maintenance *maintenance;
+    struct node_history *node_history;
     struct node_queries *node_queries;
     struct reconfigure *reconfigure;
     struct shutdown *shutdown;

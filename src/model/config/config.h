@@ -129,6 +129,8 @@ struct config {
     VECTOR(struct private_folders_config) private_folders; /* The last line that fits a node applies. */
     bool adopts_logins;                                    /* PrologFlags=Contain sets this. */
     uint32_t prolog_epilog_timeout_s, health_interval_s, health_timeout_s;
+    bool health_keeps_drain;                          /* HealthCheckResumes=NO sets this. */
+    bool private_jobs, private_usage, private_events; /* PrivateData sets these. */
     /* Users and @groups, separated by commas. The caller of config_load looks up their ids. */
     const char *operators;
     u32_vector operator_uids, operator_gids;
