@@ -117,12 +117,12 @@ def test_host_lists_need_no_cluster(make_cluster):
 
 @pytest.mark.parametrize("words, said", [
     ("frobnicate", "invalid keyword: frobnicate"),
-    ("top 1", "top is not supported"),
+    ("takeover", "takeover is not supported"),
     ("hold", "too few arguments"),
     ("update Colour=red", "No valid entity"),
     ("update JobId= Comment=x", "too few arguments"),
     ("update JobId=1", "No changes specified"),
-    ("update NodeName=n1 Weight=2", "not supported: Weight"),
+    ("update NodeName=n1 NodeAddr=x", "not supported: NodeAddr"),
     ("requeue Incomplete 1", "Incomplete is not supported"),
 ])
 def test_what_cannot_be_done_is_refused_by_name(make_cluster, words, said):

@@ -131,7 +131,7 @@ static uint32_t even_part(uint32_t total, size_t count, size_t index)
 static uint32_t cpus_with_gpus(const struct core *core, const struct reservation *wanted,
                                const struct host *host, uint32_t gpus)
 {
-    uint64_t fair = (uint64_t)host->hardware->cpus * gpus / MAX(count_gpus(wanted, host), 1);
+    uint64_t all = count_gpus(wanted, host), fair = all ? (uint64_t)host->hardware->cpus * gpus / all : 0;
     return (uint32_t)MAX(MIN(fair, room_on(core, wanted, host).cpus), 1);
 }
 
