@@ -16,6 +16,7 @@
 #include "controller/requests/explain/logs.h"
 #include "controller/requests/explain/node_query.h"
 #include "controller/requests/explain/usage.h"
+#include "controller/requests/import.h"
 #include "controller/requests/job_end.h"
 #include "controller/requests/listing.h"
 #include "controller/requests/maintenance.h"

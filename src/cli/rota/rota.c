@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/rota/access/verbs.h"
 #include "cli/rota/diagnosis/verbs.h"
+#include "cli/rota/import/verb.h"
 #include "cli/rota/nest/nest.h"
 #include "os/program.h"
 
@@ -50,7 +51,7 @@ static const struct verb {
     { "web", run_helper, "serve the dashboard, REST and metrics" },
     { "api-token", rota_api_token, "make, list or revoke the tokens that open those" },
     { "events", rota_events, "print changes to jobs and nodes as they happen, from a cursor" },
-    { "check", rota_check, "report the mistakes in job scripts, without submitting them" },
+    { "check", rota_check, "report the mistakes in job scripts, or what a slurm.conf would do" },
     { "shrink", rota_shrink, "give back nodes or CPUs of a running job" },
     { "grow", rota_grow, "ask for more for a running job" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },
@@ -61,6 +62,7 @@ static const struct verb {
     { "members", rota_members, "list the nodes that have joined" },
     { "remove", rota_remove, "take nodes out of the cluster, and revoke their certificates" },
     { "pool", rota_pool, "show or change the pools, which start nodes when jobs wait" },
+    { "import", rota_import, "copy accounts, reservations and job history from Slurm" },
     { "backup", rota_backup, "copy the cluster's state into a file, while it runs" },
     { "restore", rota_restore, "start again from a backup, or move to PostgreSQL" },
     { "confirm", rota_confirm, "let in the nodes and tokens that a restore has shut out" },

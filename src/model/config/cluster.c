@@ -218,8 +218,15 @@ static bool set_parameters(const struct assignment *to, struct error *err)
             continue;
         if (text_equal_nocase(*item, "kill_invalid_depend"))
             config->cancel_stranded = true;
+        else if (text_after_nocase(*item, "max_array_tasks="))
+            return error_set(
+                err, ERR_UNSUPPORTED,
+                "max_array_tasks is refused, because rota would take larger arrays; set MaxArraySize");
         else if (!script_size)
-            loader_warn(to->loader, "%s=%.60s has no effect: it tunes Slurm's scheduler", to->name, *item);
+            key_ignore_harmless(
+                &(struct assignment){ .loader = to->loader,
+                                      .name = arena_printf(to->arena, "%s=%.60s", to->name, *item) },
+                "it tunes Slurm's scheduler", err);
         else if (!set_script_size(config, script_size, err))
             return false;
     }
@@ -331,7 +338,7 @@ static const struct key rows[] = {
     { "SlurmctldDebug,SlurmdDebug,SlurmctldSyslogDebug,SlurmdSyslogDebug,SlurmSchedLogLevel,DebugFlags,"
       "LogTimeFormat",
       .ignored = "rota's logs have one level and one format" },
-    { "AuthType,AuthInfo,AuthAltTypes,AuthAltParameters,CredType,CryptoType,HashPlugin,TLSType,TLSParameters,"
+    { "AuthType,AuthInfo,AuthAltParameters,CredType,CryptoType,HashPlugin,TLSType,TLSParameters,"
       "CertgenType,CertgenParameters,CertmgrType,CertmgrParameters,JobCredentialPrivateKey,"
       "JobCredentialPublicCertificate",
       .ignored = "rota learns who is calling from the kernel" },
@@ -339,66 +346,96 @@ static const struct key rows[] = {
       "AccountingStoragePort,AccountingStorageUser,AccountingStoragePass,AccountingStorageLoc,"
       "AccountingStorageParameters,AccountingStorageTRES,AccountingStoreFlags,AccountingStoreJobComment,"
       "DefaultStorageType,DefaultStorageHost,DefaultStoragePort,DefaultStorageUser,DefaultStoragePass,"
-      "DefaultStorageLoc,JobCompType,JobCompHost,JobCompPort,JobCompUser,JobCompPass,JobCompLoc,"
+      "DefaultStorageLoc,JobCompHost,JobCompPort,JobCompUser,JobCompPass,JobCompLoc,"
       "JobCompParams,MaxDBDMsgs,TrackWCKey",
       .ignored = "every job is recorded in rota's own store" },
     { "ProctrackType,TaskPlugin,TaskPluginParam,JobAcctGatherType,JobAcctGatherFrequency,JobAcctGatherParams,"
       "AcctGatherNodeFreq,AcctGatherEnergyType,AcctGatherInterconnectType,AcctGatherInfinibandType,"
       "AcctGatherFilesystemType,AcctGatherProfileType,ExtSensorsType,ExtSensorsFreq,CoreSpecPlugin,"
-      "AllowSpecResourcesUsage,MemLimitEnforce,VSizeFactor,TmpFS",
+      "AllowSpecResourcesUsage,MemLimitEnforce,TmpFS",
       .ignored = "rota tracks, confines and measures jobs by itself" },
-    { "PluginDir,PlugStackConfig,SlurmctldPlugstack,SlurmdPlugstack,CliFilterPlugins,CliFilterParameters,"
-      "JobSubmitPlugins,BurstBufferType,CheckpointType,JobContainerType,NamespaceType,NodeFeaturesPlugins,"
+    { "PluginDir,SlurmctldPlugstack,SlurmdPlugstack,CliFilterParameters,"
+      "JobSubmitPlugins,CheckpointType,JobContainerType,NamespaceType,"
       "PrEpPlugins,PrEpParameters,SwitchType,SwitchParameters,LaunchType,DataParserParameters,HttpParserType,"
       "UrlParserType,MetricsType,MetricsParameters,MetricsAuthUsers,Layouts",
       .ignored = "rota loads none of Slurm's plugins",
       .native_values = "switch/none,checkpoint/none,job_container/none" },
-    { "SlurmctldParameters,SlurmdParameters,LaunchParameters,ScronParameters,FederationParameters,"
+    { "SlurmctldParameters,SlurmdParameters,LaunchParameters,FederationParameters,"
       "LicenseParameters,BcastExclude,BcastParameters,SbcastParameters,X11Parameters,"
       "MsgAggregationParams,FastSchedule,CacheGroups,GroupUpdateForce,GroupUpdateTime,MaxJobId,MaxNodeCount,"
-      "MaxStepCount,MaxTasksPerNode,SchedulerRootFilter,SchedulerAuth,ChosLoc",
+      "SchedulerRootFilter,SchedulerAuth,ChosLoc",
       .ignored = "it tunes Slurm's own programs" },
     { "SlurmctldTimeout,MessageTimeout,TCPTimeout,EioTimeout,KeepAliveTime,BatchStartTimeout,"
-      "GetEnvTimeout,CompleteWait,InactiveLimit,UnkillableStepTimeout",
+      "EpilogMsgTime,GetEnvTimeout,CompleteWait,InactiveLimit,UnkillableStepTimeout",
       .ignored = "rota keeps its own watch on nodes and jobs" },
-    { "HealthCheckNodeState", .ignored = "every node is checked, whatever its state",
-      .native_values = "ANY" },
-    { "MpiDefault,MpiParams,KillOnBadExit,WaitTime,InteractiveStepOptions,SallocDefaultCommand",
-      .ignored = "rota leaves that to the options of srun and salloc", .native_values = "none,0" },
+    { "HealthCheckNodeState", .ignored = "every node is checked, whatever its state", .native_values = "ANY",
+      .cure = "have the program pass over a busy node" },
+    { "AuthAltTypes", .ignored = "rota takes no JSON web tokens",
+      .cure = "make tokens with `rota api-token`" },
+    { "JobCompType", .ignored = "ended jobs go only to rota's own store", .native_values = "jobcomp/none",
+      .cure = "read them with sacct, or follow `rota events`" },
+    { "PlugStackConfig", .ignored = "rota loads no SPANK plugins",
+      .cure = "do their work in Prolog, Epilog or SubmitHook" },
+    { "BurstBufferType", .ignored = "jobs that ask for a burst buffer are refused",
+      .cure = "stage files in the job's script" },
+    { "NodeFeaturesPlugins", .ignored = "a job never changes a node's features",
+      .cure = "list them in Features" },
+    { "ScronParameters", .ignored = "rota has no scrontab", .cure = "call sbatch from cron" },
+    { "MaxStepCount", .ignored = "steps are not counted", .native_values = "40000",
+      .cure = "bound a user's records with MaxStoredBytesPerUser" },
+    { "MaxTasksPerNode", .ignored = "tasks are limited by CPUs", .native_values = "512",
+      .cure = "set a partition's MaxCPUsPerNode" },
+    { "MpiDefault,MpiParams", .ignored = "PMI-1, PMI-2 and PMIx are all served", .native_values = "none" },
+    { "KillOnBadExit,WaitTime,InteractiveStepOptions,SallocDefaultCommand",
+      .ignored = "rota has no such default", .native_values = "none,0",
+      .cure = "give the option to srun or salloc" },
     { "PropagatePrioProcess", .ignored = "a job has the scheduling priority of its node's agent",
-      .native_values = "0" },
+      .native_values = "0", .cure = "use nice in the script" },
     { "PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
-      "ResvEpilog,PrologFlags,PrologTimeout,EpilogTimeout,EpilogMsgTime,"
+      "ResvEpilog,PrologFlags,"
       "UnkillableStepProgram,"
       "SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
-      .ignored = "rota's site scripts are Prolog, Epilog and HealthCheckProgram" },
+      .ignored = "rota has no such site script", .cure = "use Prolog, Epilog or HealthCheckProgram" },
     { "ResumeProgram,SuspendProgram,SuspendTime,ResumeTimeout,SuspendTimeout,SuspendExcNodes,SuspendExcParts",
       .apply = power_saving_set },
+    { "PrologTimeout,EpilogTimeout", .ignored = "both scripts have one limit",
+      .cure = "set PrologEpilogTimeout" },
     { "ResumeRate,SuspendRate", .ignored = "a pool makes up to 8 calls at once" },
-    { "ResumeFailProgram", .ignored = "SuspendProgram is run for a node that does not come" },
-    { "SuspendExcStates", .ignored = "nodes that are down or drained are always left on" },
+    { "ResumeFailProgram", .ignored = "SuspendProgram is run for a node that does not come",
+      .cure = "do its work there" },
+    { "SuspendExcStates", .ignored = "nodes that are down or drained are always left on",
+      .cure = "name other nodes in SuspendExcNodes" },
     { "PowerPlugin,PowerParameters,CpuFreqDef,CpuFreqGovernors,GpuFreqDef",
-      .ignored = "rota does not manage power caps or clock rates" },
+      .ignored = "rota does not manage power caps or clock rates", .cure = "set them in Prolog" },
     { "PriorityCalcPeriod,PriorityFavorSmall,PriorityMaxAge,PriorityParameters,PrioritySiteFactorPlugin,"
       "PrioritySiteFactorParameters,FairShareDampeningFactor",
-      .ignored = "rota's priorities are set by FairShareDelay and JobSizeDelay" },
+      .ignored = "rota does not use Slurm's formula for priorities",
+      .cure = "tune FairShareDelay and JobSizeDelay" },
     { "PriorityWeightPartition,PriorityWeightTRES", .ignored = "rota's priorities have no such factor",
+      .cure = "use PriorityTier or a QOS", .native_values = "0" },
+    { "PriorityUsageResetPeriod", .ignored = "use is never reset by itself",
+      .cure = "run `sacctmgr modify ... set RawUsage=0` from cron", .native_values = "NONE" },
+    { "ResvOverRun", .ignored = "jobs end with their reservation", .cure = "make reservations longer",
       .native_values = "0" },
-    { "PriorityUsageResetPeriod",
-      .ignored = "usage fades, and `sacctmgr modify ... set RawUsage=0` resets it", .native_values = "NONE" },
-    { "ResvOverRun", .ignored = "jobs end with their reservation", .native_values = "0" },
-    { "PreemptParameters", .ignored = "rota preempts the jobs that lose least" },
+    { "PreemptParameters", .ignored = "rota preempts the jobs that lose least",
+      .cure = "protect young jobs with PreemptExemptTime" },
     { "SchedulerTimeSlice", .ignored = "jobs never take turns on a CPU" },
     { "SelectTypeParameters", .ignored = "rota always counts CPUs, memory and GPUs",
+      .cure = "check that RealMemory and DefMemPerCPU are right",
       .native_values = "CR_Core_Memory,CR_CPU_Memory" },
-    { "EnforcePartLimits", .ignored = "a job that no partition allows is always refused",
-      .native_values = "ANY,YES" },
+    { "EnforcePartLimits",
+      .ignored = "a job that no partition allows is always refused, and any other is taken",
+      .cure = "have jobs name only partitions that they fit", .native_values = "ANY,YES" },
 
     { "PrivateData", .refused = "rota would show every user's jobs to all", .native_values = "none,cloud" },
     { "DisableRootJobs", .refused = "rota would run root's jobs", .native_values = "NO,0" },
     { "MCSPlugin,MCSParameters", .refused = "rota would let jobs with different labels share a node",
       .native_values = "mcs/none" },
     { "UsePAM", .refused = "rota would start jobs without asking PAM", .native_values = "NO,0" },
+    { "CliFilterPlugins",
+      .refused = "rota would take jobs without the filter, whose rules belong in SubmitHook",
+      .native_values = "none,cli_filter/none" },
+    { "VSizeFactor", .refused = "rota would not limit virtual memory", .native_values = "0" },
     { "FrontendName", .refused = "rota would run scripts on the nodes, not on a front end" },
 
     /* These keys never reach this table. They are listed so that a misspelling of one of them is

@@ -170,7 +170,8 @@ struct config *config_load(const char *path, const struct config_source *source,
     bool loaded = (!path || read_file(&loader, path, handle_main_line, err)) && nodes_finish(&loader, err) &&
                   partitions_finish(&loader, err) && node_pools_finish(&loader, err) &&
                   power_saving_finish(&loader, err) && policy_finish(&loader, err) &&
-                  topology_finish(&loader, err) && gres_conf_finish(&loader, err);
+                  topology_finish(&loader, err) && gres_conf_finish(&loader, err) &&
+                  cgroup_conf_finish(&loader, err);
     map_free(&loader.declared_nodes, NULL);
     if (loaded)
         return config;
