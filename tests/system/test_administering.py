@@ -51,9 +51,9 @@ def test_what_a_reconfiguration_undoes(make_cluster, flags, partitions):
 
 
 def test_commands_on_the_input_go_on_after_a_failure_and_stop_at_quit(make_cluster):
-    lines = "bogus\nshow 'open\nshow hostnames n[1-2]\nquit\nversion\n"
+    lines = "\ufeffshow hostnames n[1-2]\r\nbogus\nshow 'open\nshow hostnames n3\nquit\nversion\n"
     result = make_cluster().attempt("scontrol", stdin=lines)
-    assert (result.returncode, result.stdout) == (1, "n1\nn2\n")
+    assert (result.returncode, result.stdout) == (1, "n1\nn2\nn3\n")
     assert "invalid keyword: bogus" in result.stderr and "quote is left open" in result.stderr
 
 

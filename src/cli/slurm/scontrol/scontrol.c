@@ -249,8 +249,10 @@ static int run_input(struct scontrol *control)
         if (getline(&line, &capacity, stdin) < 0)
             return status;
         line[strcspn(line, "\n")] = '\0';
-        string_vector words = directive_words(control->cmd->arena, line);
-        const char *first = line + strspn(line, DIRECTIVE_BLANKS);
+        /* Some editors start a file with a byte order mark. */
+        const char *text = text_or(text_after(line, "\xEF\xBB\xBF"), line);
+        string_vector words = directive_words(control->cmd->arena, text);
+        const char *first = text + strspn(text, DIRECTIVE_BLANKS);
         if (!words.count && *first && *first != '#')
             status = command_fail(control->cmd, 1, "a quote is left open in: %.80s", line);
         else if (words.count == 1 &&
