@@ -1,6 +1,7 @@
 """Tests that a nest wastes none of its allocation, and that work goes on from one allocation to the next."""
 import os
 import re
+import shlex
 import signal
 
 import pytest
@@ -23,7 +24,7 @@ def test_workers_that_ask_for_the_outer_time_get_what_is_left(lab):
     assert lab.run("sacct", "-nPX", "-o", "State,Timelimit", env=CLOSED).startswith("COMPLETED|11:")
 
 
-@pytest.mark.parametrize("submit", ["sbatch -N2 -n3 --mem-per-cpu=100 -t50",
+@pytest.mark.parametrize("submit", ["sbatch -N2 -n3 --mem-per-cpu=100 -t50 -J 'my QOS=study'",
                                     "qsub -V -cwd -pe mpi 3 -l h_rt=3000",
                                     "qsub -V -l select=1:ncpus=3,walltime=00:50:00"])
 def test_resubmit_goes_on_with_the_same_request_and_configuration_but_not_the_command(lab, submit):
@@ -34,13 +35,13 @@ def test_resubmit_goes_on_with_the_same_request_and_configuration_but_not_the_co
     (lab.work / "outer").write_text(f"""#!/bin/sh
         cd {lab.work}
         {NEST} --config=own.conf --resubmit=1 --grace=0 -- sh -c 'echo $PPID >>pids; sbatch job'""")
-    lab.run(*submit.split(), "outer")
+    lab.run(*shlex.split(submit), "outer")
     lab.wait_text("started")
     pids = lab.wait_text("pids")
     os.kill(int(pids), signal.SIGUSR1)
     assert lab.wait_text("seen").split()[2] == "77"
     lab.wait_done(1, 2)
-    first, second = lab.run("sacct", "-nPX", "-o", "AllocCPUS,ReqMem,Timelimit").splitlines()
+    first, second = lab.run("sacct", "-nPX", "-o", "AllocCPUS,ReqMem,Timelimit,JobName").splitlines()
     assert first == second and first.startswith("3|")
     assert lab.wait_text("pids") == pids and "--resubmit=0" in (lab.work / "state/resume.sh").read_text()
 
@@ -92,3 +93,14 @@ def test_a_login_shell_finds_the_nests_commands(lab):
 def test_mistaken_numbers_are_named(lab):
     assert "number of allocations" in lab.refusal("rota", "nest", "--resubmit=x", "true", status=2)
     assert "or never" in lab.refusal("rota", "nest", "--idle-time=x", "true", status=2)
+
+
+def test_a_requeued_outer_job_resumes_its_jobs_and_does_not_submit_them_again(lab):
+    (lab.work / "job").write_text(f"""#!/bin/sh
+        [ "$SLURM_RESTART_COUNT" ] || {{ echo >started; {lab.gate}; }}""")
+    outer = lab.submit("--wrap", f"exec {NEST} --grace=0 -- sbatch job")
+    lab.wait_text("started")
+    lab.wait_text("state/command")
+    lab.run("scontrol", "requeue", outer)
+    lab.wait_state(outer, "COMPLETED")
+    assert lab.run("sacct", "-nPX", "-o", "JobID,State", env=CLOSED) == "1|COMPLETED"

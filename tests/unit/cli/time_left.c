@@ -51,3 +51,15 @@ TEST(a_shortened_limit_is_restored_only_just_before_it_ends_with_the_nest)
     job.time_limit_s = HOUR_S + 5;
     assert_false(time_left_is_running_out(&early, &job));
 }
+
+TEST(a_job_whose_nodes_were_given_back_needs_another_allocation)
+{
+    struct job_spec spec = { .kind = JOB_BATCH };
+    struct job job = {
+        .state = JOB_PENDING, .spec = &spec, .time_limit_s = HOUR_S, .reason = REASON_PARTITION_CONFIG
+    };
+    struct time_left left = nest_at(HOUR_S, false);
+    assert_false(time_left_needs_more(&left, &job));
+    left.has_shrunk = true;
+    assert_true(time_left_needs_more(&left, &job));
+}

@@ -17,6 +17,12 @@ struct nest_request {
     const char *name, *cpus, *memory, *gres, *features, *notice, *end; /* These options are for --join. */
 };
 
+/* `rota nest` and its supervisor share this memory. */
+struct nest_shared {
+    bool has_command; /* The command runs. */
+    bool has_shrunk;  /* A node has been given back. */
+};
+
 struct nest {
     struct arena *arena;
     struct nest_request request;
@@ -24,7 +30,7 @@ struct nest {
     uint32_t grace_s, idle_s, resubmits;
     int64_t start_ms;
     string_vector next_request; /* With --resubmit, the command that asks for the next allocation. */
-    volatile bool *has_command; /* Whether the command runs. The supervisor shares this memory. */
+    volatile struct nest_shared *shared;
 };
 
 #define NEST_KEEPS_NODES UINT32_MAX /* The value of `idle_s` for --idle-time=never. */
@@ -34,6 +40,10 @@ struct time_left nest_time_left(const struct nest *nest);
 bool nest_has_work_left(const struct nest *nest);
 /* Asks for that allocation, and returns the scheduler's answer. */
 const char *nest_resubmit(const struct nest *nest, struct error *err);
+/* Records that the command has succeeded in this attempt of the outer job. */
+bool nest_record_command(const struct nest *nest, const string_vector *command, struct error *err);
+/* Whether the folder's last command was the same, and succeeded in an earlier attempt of this outer job. */
+bool nest_command_preceded_restart(const struct nest *nest, const string_vector *command);
 /* Adds the variables that put rota's commands back on the PATH of a login shell. */
 bool nest_serve_login_shells(const struct nest *nest, string_vector *environment, struct error *err);
 

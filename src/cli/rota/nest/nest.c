@@ -101,9 +101,12 @@ static int64_t closing_ms(const struct nest *nest)
 
 struct time_left nest_time_left(const struct nest *nest)
 {
-    return (struct time_left){ clock_wall_ms(), closing_ms(nest),
+    return (struct time_left){ clock_wall_ms(),
+                               closing_ms(nest),
                                nest->outer.end_s.set ? nest->outer.limit_s : DURATION_UNLIMITED,
-                               (closing_ms(nest) - nest->start_ms) / 1000, *nest->has_command };
+                               (closing_ms(nest) - nest->start_ms) / 1000,
+                               nest->shared->has_command,
+                               nest->shared->has_shrunk };
 }
 
 static bool read_numbers(struct nest *nest, struct error *err)
@@ -162,10 +165,11 @@ static bool prepare(const struct invocation *cmd, struct nest *nest, struct erro
     request->config_path = text_or(request->config_path, nest_folder_users_config(arena, request->dir));
     if (text_equal(request->config_path, ""))
         request->config_path = NULL;
-    nest->has_command = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (nest->has_command == MAP_FAILED)
+    nest->shared =
+        mmap(NULL, sizeof *nest->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (nest->shared == MAP_FAILED)
         return error_errno(err, "cannot map memory");
-    *nest->has_command = cmd->words.count;
+    nest->shared->has_command = cmd->words.count;
     return !request->config_path || daemons_make_absolute(arena, &request->config_path, err);
 }
 
@@ -217,6 +221,23 @@ static bool should_continue(struct nest_state *state)
     state->is_out_of_time = clock_wall_ms() >= closing_ms(state->nest) - EARLY_MS || signal == SIGUSR1 ||
                             signal == SIGUSR2 || signal == SIGXCPU;
     return !state->cut_short;
+}
+
+/* Returns when the command has ended, or the nest must close. */
+static void run_command(const struct invocation *cmd, struct nest_state *state)
+{
+    struct error err;
+    if (nest_command_preceded_restart(state->nest, &cmd->words))
+        command_note(
+            cmd,
+            "job %s was requeued after its command had succeeded, so only the jobs that are left will run",
+            state->nest->outer.job);
+    else
+        start_command(cmd, state);
+    while (!children_reap(&state->command, &state->status) && should_continue(state))
+        continue;
+    if (!state->command && !state->status && !nest_record_command(state->nest, &cmd->words, &err))
+        command_warn(cmd, err.text);
 }
 
 struct backlog {
@@ -316,10 +337,8 @@ static int run_nest(const struct invocation *cmd, struct nest *nest)
         return command_fail(cmd, 1, "%s", err.text);
     children_hold_signals();
     if (cmd->words.count)
-        start_command(cmd, &state);
-    while (!children_reap(&state.command, &state.status) && should_continue(&state))
-        continue;
-    *nest->has_command = state.command;
+        run_command(cmd, &state);
+    nest->shared->has_command = state.command;
     if (!state.cut_short)
         await_jobs(&state);
     return close_nest(cmd, &state);

@@ -145,7 +145,6 @@ static bool plan(const struct outer *outer, const struct node_options *options, 
 static const struct {
     const char *shown, *option;
 } request_parts[] = {
-    { "JobName=", "--job-name=" },
     { "Partition=", "--partition=" },
     { "Account=", "--account=" },
     { "QOS=", "--qos=" },
@@ -199,7 +198,13 @@ static string_vector next_request(const struct outer *outer, const char *output_
         if (!text_after(*line, arena_printf(arena, "JobId=%s ", outer->job)))
             continue;
         arena_push(arena, &words, sbatch);
-        string_vector shown = text_split(arena, *line, " ");
+        /* The name may have spaces, so it cannot be read as one word. */
+        const char *name = strstr(*line, " JobName="), *rest = name ? strstr(name, " UserId=") : NULL;
+        if (rest) {
+            name += strlen(" JobName=");
+            arena_push(arena, &words, arena_printf(arena, "--job-name=%.*s", (int)(rest - name), name));
+        }
+        string_vector shown = text_split(arena, text_or(rest, *line), " ");
         vector_each (word, &shown)
             repeat_part(outer, *word, &words);
         arena_push(arena, &words, arena_printf(arena, "--dependency=afterany:%s", outer->job));

@@ -60,8 +60,9 @@ bool time_left_needs_more(const struct time_left *left, const struct job *job)
         return job->requeueable;
     bool fits_another = job->time_limit_s <= left->whole_s || job->time_limit_s >= DURATION_UNLIMITED;
     bool waits_for_others = job->reason == REASON_DEPENDENCY || job->reason == REASON_BEGIN_TIME;
-    /* At the closing time, the nodes may have left already. */
-    bool lost_its_nodes = job->reason == REASON_PARTITION_CONFIG && left->now_ms >= left->closing_ms;
+    /* The job's nodes may have been given back, or have left because it is closing time. */
+    bool lost_its_nodes =
+        job->reason == REASON_PARTITION_CONFIG && (left->has_shrunk || left->now_ms >= left->closing_ms);
     return (is_waiting(job) || lost_its_nodes) && fits_another && !waits_for_others;
 }
 

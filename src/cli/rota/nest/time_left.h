@@ -10,6 +10,7 @@ struct time_left {
     int64_t whole_s;    /* The outer job's time limit. */
     int64_t usable_s;   /* How long a job could run if it had started with the nest. */
     bool has_command;   /* The nest's command still runs, and may be waiting for the job. */
+    bool has_shrunk;    /* The nest has given back some of its nodes. */
 };
 
 /* Returns the --time-min with which a waiting job could start, if it should be given one. */

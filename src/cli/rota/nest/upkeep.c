@@ -83,6 +83,7 @@ static void give_back(struct upkeep *upkeep, struct client *client, struct arena
         command_nodes(client, arena, idle, NODE_UNDRAIN);
         return;
     }
+    nest->shared->has_shrunk = true;
     client_call(client, MSG_REMOVE_NODES, &(struct node_removal){ rest, true }, MSG_DONE, arena,
                 &(struct error){ 0 });
     clock_pause_ms(1000); /* The nodes clean up before the scheduler kills them. */
