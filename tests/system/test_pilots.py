@@ -89,3 +89,24 @@ def test_a_pilot_ends_without_its_controller_and_its_last_job_counts(centre):
     head.up()
     head.wait_state(job, "COMPLETED")
     assert (head.work / "started").read_text() == "\n"
+
+
+@pytest.mark.parametrize("default, settings, memory, request_", [
+    ("1G", [], 4096, "-l h_vmem=1024M"),
+    ("0", [], 9216, "-l h_vmem=2304M"),
+    ("0", ["CPUs=2"], 4608, "-l h_vmem=2304M"),
+    ("1G", ["RealMemory=6000"], 6000, "-l h_vmem=1500M"),
+    ("1G", ["Options=-l arch=x,mf=2G"], 8192, "-l arch=x,mf=2G")])
+def test_a_grid_engine_pilot_offers_the_memory_that_it_asks_for(make_cluster, default, settings, memory,
+                                                                request_):
+    head = make_cluster().listen()
+    (head.root / "setup").write_text(f"""
+        qconf() {{ echo 'h_vmem h_vmem MEMORY <= YES YES {default} 0'
+                   echo 'mem_free mf MEMORY <= YES NO 0 0'; }}
+        qhost() {{ echo HOSTNAME NCPU MEMTOT; echo global - -; echo big 8 64.0G; echo small 4 10.0G; }}
+        qsub() {{ echo "$@" >{head.root}/asked; }}
+        qstat() {{ :; }}
+        export -f qconf qhost qsub qstat""")
+    head.run("rota", "pool", "add", "p", "Provider=sge", "MaxNodes=1", f"Setup={head.root}/setup", *settings)
+    assert head.run("sinfo", "-h", "-n", "p-1", "-o", "%m") == str(memory)
+    assert (head.root / "asked").read_text().endswith(f"-l h_rt=14400 {request_} -w v\n")
