@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/common/commands_path.h"
 #include "cli/common/desktop_copy.h"
 #include "cli/rota/nest/child_processes.h"
 #include "model/limits.h"
@@ -119,8 +120,7 @@ int remote_command_run(const struct invocation *cmd)
         arena_push(cmd->arena, &words, *word);
     /* Jobs may call sbatch, and a shell that ssh starts has often read no profile, so rota's commands are
      * put on PATH. */
-    setenv("PATH", arena_printf(cmd->arena, "%s:%s", commands, text_or(getenv("PATH"), "/usr/bin:/bin")),
-           true);
+    commands_path_put_first(cmd->arena);
     string_vector environment = children_environment(cmd->arena, "ROTA_HOST=,PWD=,SSH_AUTH_SOCK=");
     pid_t command = is_read ? children_start(words, environment, NULL, &err) : 0;
     int status = command ? await_command(command) : command_fail(cmd, 1, "%s", err.text);

@@ -4,13 +4,13 @@
 
 #include "base/duration.h"
 #include "base/signal_name.h"
+#include "cli/common/commands_path.h"
 #include "cli/common/context.h"
 #include "cli/common/shell_word.h"
 #include "cli/common/verb.h"
 #include "cli/rota/nest/internal.h"
 #include "model/notice.h"
 #include "os/clock.h"
-#include "os/program.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -195,8 +195,7 @@ static string_vector inner_environment(const struct nest *nest)
 static void start_command(const struct invocation *cmd, struct nest_state *state)
 {
     struct error err;
-    const char *path = text_or(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin");
-    setenv("PATH", arena_printf(cmd->arena, "%s:%s", program_commands_folder(cmd->arena), path), true);
+    commands_path_put_first(cmd->arena);
     string_vector environment = inner_environment(state->nest);
     if (nest_serve_login_shells(state->nest, &environment, &err))
         state->command = children_start(cmd->words, environment, NULL, &err);
