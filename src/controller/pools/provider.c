@@ -5,6 +5,7 @@
 #include "controller/loop/worker.h"
 #include "controller/nodes/members.h"
 #include "controller/nodes/tls_listener.h"
+#include "core/machine_list.h"
 #include "model/pool_variables.h"
 #include "os/captured.h"
 #include "os/files.h"
@@ -23,7 +24,6 @@ enum {
     TAG_BYTES = 5,
     MAX_OUTPUT_BYTES = 4 << 20,
     COMPLAINT_SHOWN_BYTES = 300,
-    OUTER_TEXT_BYTES = 200,
     STATUS_CANNOT_LIST = EX_UNAVAILABLE,
     STATUS_TIMED_OUT = 124,
 };
@@ -166,44 +166,6 @@ static const char *describe_failure(struct provider_call *call, int status)
     return arena_printf(arena, "%s failed: %s", verb, buffer_text(&safe));
 }
 
-static const char *printable_copy(struct arena *arena, const char *text)
-{
-    AUTO_BUFFER struct buffer safe = { 0 };
-    text_append_printable(&safe, arena_printf(arena, "%.*s", OUTER_TEXT_BYTES, text));
-    return safe.size ? arena_strdup(arena, buffer_text(&safe)) : NULL;
-}
-
-/* Words that do not name one of this pool's machines are ignored, so a provider may list more than it must. A
- * name may be followed by job=ID, and then the rest of the line is that job's state. */
-static void read_line(struct provider_call *call, const char *prefix, const char *line)
-{
-    struct arena *arena = &call->arena;
-    string_vector words = text_split(arena, line, " \t");
-    for (size_t i = 0; i < words.count; i++) {
-        struct listed_machine listed = { 0 };
-        if (!number_parse_u64(text_or(text_after(words.items[i], prefix), ""), &listed.number))
-            continue;
-        const char *id = i + 1 < words.count ? text_after(words.items[i + 1], "job=") : NULL;
-        if (id) {
-            string_vector rest = { .items = words.items + i + 2, .count = words.count - i - 2 };
-            listed.outer_id = printable_copy(arena, id);
-            listed.outer_state = printable_copy(arena, text_join(arena, &rest, " "));
-        }
-        arena_push(arena, &call->answer.listed, listed);
-        if (id)
-            return;
-    }
-}
-
-static void read_list(struct provider_call *call)
-{
-    struct arena *arena = &call->arena;
-    const char *prefix = arena_printf(arena, "%s-", call->tag);
-    string_vector lines = text_split(arena, captured_read(arena, call->out, MAX_OUTPUT_BYTES), "\r\n");
-    vector_each (line, &lines)
-        read_line(call, prefix, *line);
-}
-
 bool provider_poll(struct provider_call *call)
 {
     int status = 0;
@@ -224,7 +186,8 @@ bool provider_poll(struct provider_call *call)
     else if (status)
         call->answer.failure = describe_failure(call, status);
     else if (call->answer.kind != POOL_ACTION_STOP)
-        read_list(call);
+        machine_list_read(&call->arena, call->tag, captured_read(&call->arena, call->out, MAX_OUTPUT_BYTES),
+                          &call->answer);
     return true;
 }
 
