@@ -1,5 +1,6 @@
 /* This one program is every command. The name that it is called under chooses the command. */
 #include "base/text.h"
+#include "cli/common/commands_path.h"
 #include "cli/desktop/desktop.h"
 #include "cli/qsub/commands.h"
 #include "cli/rota/rota.h"
@@ -68,8 +69,11 @@ int main(int argc, char **argv)
     const char **words = (const char **)argv, **end = words + argc;
     const struct command *command = argc ? find_command(basename(*words++)) : NULL;
     command = command ? command : find_command("rota");
-    if (command->run == rota_main && words < end && find_command(*words))
+    if (command->run == rota_main && words < end && find_command(*words)) {
         command = find_command(*words++);
+        /* Whoever types `rota sbatch` may have Slurm's own srun on PATH, which the job must not call. */
+        commands_path_put_first(&arena);
+    }
 
     struct invocation cmd = { command->name, { .items = words, .count = (size_t)(end - words) }, &arena };
     int status = desktop_route(&cmd, command->run);
