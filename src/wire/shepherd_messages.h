@@ -24,6 +24,7 @@ struct run_progress {
     int64_t ended_ms;
     /* Until the run has ended, this is the TMPDIR that the agent must remove if the shepherd is killed. */
     const char *scratch;
+    const char *private_folder; /* The agent must remove this too, if the shepherd is killed. */
 };
 
 /* The agent sends this to a shepherd, together with the connection of a caller who has proved that it has the
