@@ -42,6 +42,8 @@ add_layer(tls rota_wire PkgConfig::libevent_openssl PkgConfig::libssl PkgConfig:
 add_layer(uplink rota_tls rota_cluster)
 
 include(node/build.cmake)
+include(pam/build.cmake)
+include(lua_hook/build.cmake)
 
 include(store/build.cmake)
 add_layer(controller rota_core rota_store rota_uplink Threads::Threads)

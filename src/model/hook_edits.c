@@ -100,9 +100,9 @@ bool hook_edits_apply(struct arena *arena, const char *lines, struct submission 
         const char *message = text_after_nocase(*line, "Message=");
         if (!message && !apply(arena, *equals ? key : "", equals + (*equals != 0), submission, err))
             return error_wrap(err, "\"%.80s\"", *line);
-        arena_push(
-            arena, &submission->spec.warnings,
-            arena_printf(arena, HOOK_EDITS_NOTE "%s %s", message ? "says:" : "set", text_or(message, *line)));
+        arena_push(arena, &submission->spec.warnings,
+                   arena_printf(arena, "%s%s", message ? HOOK_EDITS_MESSAGE : HOOK_EDITS_NOTE "set ",
+                                text_or(message, *line)));
     }
     return true;
 }

@@ -7,6 +7,8 @@
 
 /* Every warning that comes from the hook begins with this text. */
 #define HOOK_EDITS_NOTE "the site's submit hook "
+/* Those of the warnings that are the hook's own words begin with this. */
+#define HOOK_EDITS_MESSAGE HOOK_EDITS_NOTE "says: "
 
 /* Sets ROTA_JOB_NAME and the hook's other variables. A variable stays unset if the job did not ask for its
  * value. */

@@ -10,6 +10,7 @@
 #include "controller/nodes/tls_listener.h"
 #include "core/node_events.h"
 #include "core/shared_hosts.h"
+#include "model/config/site_plugins.h"
 #include "wire/agent_messages.h"
 
 #include <unistd.h>
@@ -63,6 +64,12 @@ void welcome_send(struct peer *peer)
         terms.prolog = (struct site_script){ config->prolog, config->prolog_epilog_timeout_s };
         terms.epilog = (struct site_script){ config->epilog, config->prolog_epilog_timeout_s };
         terms.health_check = (struct site_script){ config->health_program, config->health_timeout_s };
+        terms.task_prolog = config->task_prolog;
+        terms.task_epilog = config->task_epilog;
+        const struct private_folders_config *private = site_plugins_private_folders(config, peer->node);
+        terms.private_base = private ? private->base : NULL;
+        terms.private_folders = private ? private->folders : (string_vector){ 0 };
+        terms.adopts_logins = config->adopts_logins;
         terms.health_interval_s = config->health_interval_s;
         add_reboot(peer, &terms);
     }

@@ -3,7 +3,9 @@
 #include "controller/loop/history_fetch.h"
 #include "controller/loop/reply.h"
 #include "controller/loop/worker.h"
+#include "core/site_scripts.h"
 #include "model/hook_edits.h"
+#include "model/limits.h"
 #include "os/captured.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -11,6 +13,7 @@
 #include "os/program.h"
 #include "os/spawn.h"
 #include "os/users.h"
+#include "wire/lua_messages.h"
 
 #include <signal.h>
 #include <string.h>
@@ -39,7 +42,12 @@ struct hook_call {
     uint64_t peer;
     const struct history_fetch_plan *plan;
     struct submit_request *request;
-    const char *program, *dir;
+    const char *lua_script,
+        *program; /* Either may be NULL. The script goes first, and is NULL once it has accepted. */
+    struct lua_call lua;
+    /* The loop reads the key here, because the script replaces `request` on another thread. */
+    struct bytes retry_key;
+    const char *dir;
     int64_t timeout_ms, queued_ms;
     bool accepted, refused; /* Both are false if the hook itself failed. */
     struct error err;
@@ -58,15 +66,6 @@ static const char *const *environment_of(struct hook_call *call)
     return variables_finish(&variables);
 }
 
-static bool start_program(struct hook_call *call, int in, int out, int errors, pid_t *pid)
-{
-    const char *words[] = { call->program, NULL };
-    *pid = spawn(&(struct spawn){ words, environment_of(call), SPAWN_FDS(in, out, errors),
-                                  .group = SPAWN_NEW_SESSION },
-                 &call->err);
-    return *pid > 0 || error_errno(&call->err, "it cannot be started");
-}
-
 static bool await_exit(struct hook_call *call, pid_t pid, int out, int errors, int *status)
 {
     if (!captured_await(pid, call->timeout_ms, (const int[]){ out, errors }, MAX_OUTPUT_BYTES, status)) {
@@ -78,30 +77,85 @@ static bool await_exit(struct hook_call *call, pid_t pid, int out, int errors, i
            error_set(&call->err, ERR_HOOK, "it was killed by signal %d", WTERMSIG(*status));
 }
 
+/* `outputs` become the program's descriptors 1, 2 and 3. */
+static bool run_program(struct hook_call *call, const char *const *words, struct bytes input,
+                        const int outputs[3], int *status)
+{
+    AUTO_CLOSE int in = memfd_create("input", MFD_CLOEXEC);
+    if (in < 0 || outputs[0] < 0 || outputs[1] < 0 || !fd_write_all(in, input.data, input.size) ||
+        lseek(in, 0, SEEK_SET) != 0)
+        return error_errno(&call->err, "its streams cannot be made");
+    pid_t pid =
+        spawn(&(struct spawn){ words, environment_of(call), SPAWN_FDS(in, outputs[0], outputs[1], outputs[2]),
+                               .group = SPAWN_NEW_SESSION },
+              &call->err);
+    return pid > 0 ? await_exit(call, pid, outputs[0], outputs[1], status)
+                   : error_errno(&call->err, "it cannot be started");
+}
+
+static bool refuse(struct hook_call *call, const char *reason)
+{
+    call->refused = true;
+    return error_set(&call->err, ERR_HOOK, "the site's submit hook refused the job: %.600s", reason);
+}
+
+static bool ask_program(struct hook_call *call)
+{
+    AUTO_CLOSE int out = captured_open(), errors = captured_open();
+    int status = SIGKILL;
+    if (!run_program(call, (const char *[]){ call->program, NULL }, call->request->script,
+                     (int[]){ out, errors, SPAWN_DEV_NULL }, &status))
+        return false;
+    const char *answer = captured_read(&call->arena, out, MAX_OUTPUT_BYTES),
+               *complaint = captured_read(&call->arena, errors, MAX_OUTPUT_BYTES);
+    if (WEXITSTATUS(status))
+        return refuse(call, *complaint ? complaint : *answer ? answer : "it gave no reason; ask an operator");
+    return hook_edits_apply(&call->arena, answer, &call->request->submission, &call->err);
+}
+
+static bool take_lua_answer(struct hook_call *call, int fd)
+{
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    lseek(fd, 0, SEEK_SET);
+    if (!fd_read_all(fd, "its answer", LIMIT_MESSAGE_BYTES, &encoded, &call->err))
+        return false;
+    const struct lua_answer *answer =
+        codec_decode(&lua_answer_codec, buffer_bytes(&encoded), &call->arena, NULL);
+    if (answer && answer->refusal)
+        return refuse(call, answer->refusal);
+    if (!answer || !answer->request)
+        return error_set(&call->err, ERR_HOOK, "%s",
+                         text_or(answer ? answer->failure : NULL, "it ended without an answer"));
+    call->request = answer->request;
+    return true;
+}
+
+static bool ask_lua_script(struct hook_call *call)
+{
+    const char *words[] = { program_helper_path(&call->arena, LUA_HOOK_PROGRAM), call->lua_script, NULL };
+    if (!spawn_is_executable(words[0]))
+        return error_set(&call->err, ERR_HOOK, "this rota was built without Lua");
+    AUTO_BUFFER struct buffer input = { 0 };
+    AUTO_CLOSE int out = captured_open(), answer = captured_open();
+    int status = SIGKILL;
+    codec_encode(&lua_call_codec, &call->lua, &input);
+    bool has_run = run_program(call, words, buffer_bytes(&input), (int[]){ out, out, answer }, &status);
+    string_vector lines = text_split(&call->arena, captured_read(&call->arena, out, MAX_OUTPUT_BYTES), "\n");
+    vector_each (line, &lines)
+        log_info("job_submit.lua: %s", *line);
+    if (!has_run || !take_lua_answer(call, answer))
+        return false;
+    call->lua_script = NULL;
+    return true;
+}
+
 static void run_hook(struct work_item *work)
 {
     struct hook_call *call = CONTAINER_OF(work, struct hook_call, work);
-    const struct bytes script = call->request->script;
-    AUTO_CLOSE int in = memfd_create("script", MFD_CLOEXEC), out = captured_open(), errors = captured_open();
-    pid_t pid;
-    int status = SIGKILL;
-    if (clock_steady_ms() - call->queued_ms > MAX_TIMEOUTS_QUEUED * call->timeout_ms) {
+    if (clock_steady_ms() - call->queued_ms > MAX_TIMEOUTS_QUEUED * call->timeout_ms)
         error_fill(&call->err, ERR_HOOK, "it is too slow for the submissions that wait");
-    } else if (in < 0 || out < 0 || errors < 0 || !fd_write_all(in, script.data, script.size) ||
-               lseek(in, 0, SEEK_SET) != 0) {
-        error_fill_errno(&call->err, "its streams cannot be made");
-    } else if (start_program(call, in, out, errors, &pid) && await_exit(call, pid, out, errors, &status)) {
-        const char *answer = captured_read(&call->arena, out, MAX_OUTPUT_BYTES),
-                   *complaint = captured_read(&call->arena, errors, MAX_OUTPUT_BYTES);
-        call->refused = WEXITSTATUS(status) != 0;
-        call->accepted =
-            !call->refused && hook_edits_apply(&call->arena, answer, &call->request->submission, &call->err);
-        if (call->refused)
-            error_fill(&call->err, ERR_HOOK, "the site's submit hook refused the job: %.600s",
-                       *complaint ? complaint
-                       : *answer  ? answer
-                                  : "it gave no reason; ask an operator");
-    }
+    else
+        call->accepted = (!call->lua_script || ask_lua_script(call)) && (!call->program || ask_program(call));
 }
 
 static void call_free(struct hook_call *call)
@@ -118,7 +172,7 @@ static void finish(struct work_item *work)
     if (!call->accepted && !call->refused) {
         error_prefix(&call->err,
                      "the job was not taken, since the site's submit hook %s failed; tell an operator",
-                     call->program);
+                     text_or(call->lua_script, call->program));
         call->err.code = ERR_HOOK;
         log_warning("%s", call->err.text);
     }
@@ -145,7 +199,7 @@ static void drop_first_sending(const struct peer *peer, struct bytes key)
     struct controller *controller = peer->controller;
     map_each (entry, &controller->submit_hook->by_peer) {
         const struct hook_call *call = entry->value;
-        struct bytes other = call->request->retry_key;
+        struct bytes other = call->retry_key;
         struct peer *first = peers_find(controller, call->peer);
         if (first && call->work.uid == peer->caller.uid && key.size && other.size == key.size &&
             memcmp(other.data, key.data, key.size) == 0) {
@@ -155,14 +209,27 @@ static void drop_first_sending(const struct peer *peer, struct bytes key)
     }
 }
 
+static void prepare_lua_call(struct hook_call *call, const struct caller *caller)
+{
+    const struct core *core = call->controller->core;
+    struct submitter_view view =
+        core_view_submitter(core, caller, &call->request->submission.spec, &call->arena);
+    struct lua_call borrowed = { NULL, view.partitions, view.default_account, view.default_qos,
+                                 core_config(core)->cluster_name };
+    call->lua = *(struct lua_call *)record_copy(&call->arena, lua_call_codec.type, &borrowed);
+    call->lua.request = call->request;
+    call->lua_script = arena_strdup(&call->arena, core_config(core)->lua_hook);
+}
+
 void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
                       const struct submit_request *request)
 {
     struct controller *controller = peer->controller;
-    const struct policy_config *policy = &core_config(controller->core)->policy;
+    const struct config *config = core_config(controller->core);
+    const struct policy_config *policy = &config->policy;
     /* Only root may submit for another user. Anyone else's request to do so is about to be refused, so it
      * skips the hook. */
-    if (!policy->submit_hook || (request->for_other_user && peer->caller.uid != 0)) {
+    if (!(policy->submit_hook || config->lua_hook) || (request->for_other_user && peer->caller.uid != 0)) {
         history_fetch_then(peer, plan, request);
         return;
     }
@@ -179,10 +246,13 @@ void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
                                 .queued_ms = clock_steady_ms() };
     call->program = arena_strdup(&call->arena, policy->submit_hook);
     call->request = record_copy(&call->arena, &submit_request_type, request);
+    call->retry_key = call->request->retry_key;
     if (!request->for_other_user) {
         call->request->submission.spec.uid = peer->caller.uid;
         call->request->submission.spec.gid = peer->caller.gid;
     }
+    if (config->lua_hook)
+        prepare_lua_call(call, &peer->caller);
     map_put_id(&hook->by_peer, peer->id, call);
     worker_submit(hook->worker, &call->work);
 }

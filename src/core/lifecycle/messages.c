@@ -20,6 +20,7 @@ static struct desired_state desired_state_for(const struct core *core, const str
     };
     if (desired.stop == STOP_NONE && (allocation->outcome || alloc->leaving))
         desired.stop = STOP_FINISHED;
+    desired.awaits_prolog = allocation->awaits_prolog;
     desired.memory_cap = job->attempt->node_uses[index].memory_cap;
     if (allocation->before_resize) {
         desired.cpus = alloc->cpus;

@@ -21,6 +21,7 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
     const struct job_spec *spec = job->record.spec;
     struct allocation allocation = { .partition = proposal->demand->partition_name,
                                      .start_ms = core->now_ms,
+                                     .awaits_prolog = core->config->controller_prolog,
                                      .borrows_cpus = proposal->demand->partition->settings.lends_cpus };
     vector_each (placed, &proposal->placement) {
         /* The planner only proposes a placement. Handing out resources that are not free would be a bug in

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "node/agent/shepherd_start.h"
 #include "node/common/processes.h"
+#include "node/exec/private_folders.h"
 #include "node/exec/scratch.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -127,14 +128,17 @@ static void report_shepherds_end(struct shepherd *shepherd, const struct run_pro
     report_end(shepherd, end);
 }
 
-static void clean_up_after_killed(struct shepherd *shepherd, const char *scratch, struct arena *arena)
+static void clean_up_after_killed(struct shepherd *shepherd, const struct run_progress *begun,
+                                  struct arena *arena)
 {
     const char *mark = spool_run_mark(arena, shepherd->record_name.text, shepherd->run);
     if (processes_kill_strays(mark, shepherd->seen_alive ? shepherd->pid : 0))
         return; /* The next tick looks again. */
     const struct run_assignment *assignment = spool_read_assignment(shepherd->record_fd, arena);
-    if (scratch && assignment)
-        scratch_remove_abandoned(scratch, assignment->uid, assignment->gid);
+    if (begun->private_folder)
+        private_folders_start_removal(begun->private_folder);
+    if (begun->scratch && assignment)
+        scratch_remove_abandoned(begun->scratch, assignment->uid, assignment->gid);
     const char *failure = arena_printf(arena, "the job's shepherd, process %d on %s, was killed",
                                        shepherd->pid, shepherd->shepherds->spool->node);
     log_warning("job %" PRIu64 ": %s", shepherd->run.job, failure);
@@ -168,7 +172,7 @@ static void examine_absent(struct shepherd *shepherd)
     } else if (progress->exit) {
         report_shepherds_end(shepherd, progress);
     } else {
-        clean_up_after_killed(shepherd, progress->scratch, &arena);
+        clean_up_after_killed(shepherd, progress, &arena);
     }
 }
 

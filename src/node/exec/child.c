@@ -96,7 +96,8 @@ bool child_become_owner(const struct job_place *place, const struct job_context 
     if (!context)
         return error_set(err, ERR_PROTOCOL, "the job's stored environment is damaged; submit it again");
     umask(context->umask);
-    return owner_become(place->launch->job.spec, context, err);
+    return private_folders_enter(&place->private_folders, err) &&
+           owner_become(place->launch->job.spec, context, err);
 }
 
 static uint32_t withheld_by_site(const struct job_place *place, const struct job_context *job_context)

@@ -10,6 +10,7 @@
 #include "node/confine/confine.h"
 #include "node/exec/environment.h"
 #include "node/exec/owner.h"
+#include "node/exec/private_folders.h"
 #include "node/exec/scratch.h"
 #include "node/exec/shutdown.h"
 #include "wire/polled_link.h"
@@ -24,6 +25,7 @@ struct job_place {
     const struct spool *spool;
     const char *record_name, *script_path, *commands_folder;
     struct scratch scratch;
+    struct private_folders private_folders;
     struct confinement *confinement; /* The job's confinement, or NULL until it has been made. */
 };
 
@@ -44,7 +46,7 @@ void child_keep_only(const int *descriptors, int count);
 /* Decodes the job's context. Returns NULL if the context is damaged, and child_become_owner then reports the
  * error. */
 const struct job_context *child_read_context(const struct job_place *place, struct arena *arena);
-/* Becomes the job's owner, and sets the umask from the context. */
+/* Enters the job's private folders, becomes the job's owner, and sets the umask from the context. */
 bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err);
 /* Applies the resource limits in `context`, which is the job's own or a step's. A limit that the job asked
  * for by name is never withheld from its steps. */

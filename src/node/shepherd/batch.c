@@ -3,6 +3,7 @@
 #include "node/common/processes.h"
 #include "node/exec/streams.h"
 #include "node/shepherd/script.h"
+#include "node/step/task_hooks.h"
 #include "os/spawn.h"
 #include "wire/log_errors.h"
 
@@ -25,6 +26,7 @@ struct script_plan {
     struct stream_paths paths;
     /* If the job asks for a login, this is NULL until the child has run the login. */
     const char **environment;
+    struct variables variables; /* The environment is made from these. */
     struct short_text pid_entry;
 };
 
@@ -64,6 +66,7 @@ static void make_environment(const struct job_place *place, struct script_plan *
     plan->pid_entry = (struct short_text){ PID_VARIABLE "=" };
     if (variables_get(&variables, PID_VARIABLE))
         variables_put(&variables, plan->pid_entry.text);
+    plan->variables = variables;
     plan->environment = variables_finish(&variables);
 }
 
@@ -80,6 +83,10 @@ static void exec_script(const struct job_place *place, struct script_plan *plan,
     reach_stage(spec, shared, LOGIN_NONE);
     plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
     child_apply_limits(place, plan->context, plan->context);
+    if (!task_hooks_run_prolog(place->cluster->task_prolog, &plan->variables, &shared->failure))
+        return;
+    if (place->cluster->task_prolog)
+        plan->environment = variables_finish(&plan->variables);
     if (spec->qsub && spec->qsub->shell)
         script_exec_with(plan->arena, spec->qsub->shell, place->script_path, &spec->arguments,
                          plan->environment, &shared->failure);
@@ -115,6 +122,22 @@ pid_t batch_start(const struct job_place *place, struct batch_shared_state *shar
         _exit(1);
     }
     return child;
+}
+
+pid_t batch_start_task_epilog(const struct job_place *place, pid_t script)
+{
+    pid_t child = lead_group(confine_fork(place->confinement, 0));
+    if (child != 0)
+        return child;
+    struct arena arena = { 0 };
+    struct script_plan plan = { &arena, child_read_context(place, &arena) };
+    if (child_become_owner(place, plan.context, &(struct error){ 0 }) &&
+        (chdir(place->launch->job.spec->work_dir) == 0 || chdir("/") == 0)) {
+        make_environment(place, &plan);
+        plan.pid_entry = short_text_printf(PID_VARIABLE "=%d", script);
+        task_hooks_run_epilog(place->cluster->task_epilog, &plan.variables);
+    }
+    _exit(0);
 }
 
 void batch_note(const struct job_place *place, const char *line)

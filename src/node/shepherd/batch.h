@@ -34,3 +34,6 @@ void batch_note_message(const struct job_place *place, const char *message); /* 
 void batch_note(const struct job_place *place, const char *line);
 /* Returns whether the job's errors, from `offset` on, show that it failed with a known error of this kind. */
 bool batch_errors_are(const struct job_place *place, uint64_t offset, enum known_error_kind kind);
+/* Runs the site's TaskEpilog for a script that has ended, as the job's owner. The script has no monitor to do
+ * that, because its own process must get its signals. Returns the child, or -1. */
+pid_t batch_start_task_epilog(const struct job_place *place, pid_t script);

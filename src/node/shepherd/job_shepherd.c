@@ -1,8 +1,10 @@
 #include "node/shepherd/job_shepherd.h"
 
+#include "node/confine/outsiders.h"
 #include "node/exec/deadlines.h"
 #include "node/shepherd/batch.h"
 #include "node/shepherd/gpu_notes.h"
+#include "node/shepherd/logins.h"
 #include "node/shepherd/prolog_epilog.h"
 #include "node/shepherd/script.h"
 #include "node/shepherd/steps.h"
@@ -19,7 +21,8 @@
 
 enum {
     START_RETRY_MS = 200,
-    BRIEF_SCRIPT_MS = 10, /* A script that ends sooner than this is not examined for traps. */
+    TASK_EPILOG_TIMEOUT_S = 300, /* This applies if the site has no PrologEpilogTimeout. */
+    BRIEF_SCRIPT_MS = 10,        /* A script that ends sooner than this is not examined for traps. */
 };
 
 enum phase {
@@ -48,6 +51,10 @@ struct run {
     struct steps steps;
     struct warning warning;
     struct prolog_epilog prolog_epilog;
+    pid_t task_epilog_owed_to; /* The script, until its TaskEpilog is started. */
+    pid_t task_epilog;         /* 0 unless the TaskEpilog is running. */
+    int64_t task_epilog_until_ms;
+    struct logins logins;
     struct maybe retry_ms;
     struct run_exit exit;
     int64_t end_ms, shutdown_check_ms;
@@ -120,9 +127,11 @@ static void fail(struct job_shepherd *job_shepherd, const struct error *cause)
 static bool confine(struct job_shepherd *job_shepherd, struct error *err)
 {
     struct job_place *place = &job_shepherd->place;
-    if (!place->confinement)
-        place->confinement =
-            confine_open_job(place->spool, job_shepherd->run.exit.run, job_shepherd->plan, err);
+    if (place->confinement)
+        return true;
+    place->confinement = confine_open_job(place->spool, job_shepherd->run.exit.run, job_shepherd->plan, err);
+    if (place->confinement && place->cluster->adopts_logins)
+        outsiders_expect(place->confinement);
     return place->confinement;
 }
 
@@ -154,6 +163,10 @@ static void accept_launch(struct job_shepherd *job_shepherd, const struct launch
         return;
     }
     job_shepherd->place.scratch = scratch_name(job);
+    /* A failure here is the node's fault, so it counts as a failure of the Prolog. */
+    struct job_place *place = &job_shepherd->place;
+    if (!private_folders_open(&place->private_folders, place->cluster, place->spool, job->id, &err))
+        job_shepherd->run.prolog_epilog = (struct prolog_epilog){ .kind = SITE_PROLOG, .failure = err };
     /* The confinement is made now, for a step that arrives at once. After a failure, start_job tries
      * again. */
     confine(job_shepherd, &(struct error){ 0 });
@@ -284,11 +297,13 @@ static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
     struct run *run = &job_shepherd->run;
     const struct job_spec *spec = run->launch->job.spec;
     if (!run->is_begun) {
-        struct run_progress begun = { .scratch = job_shepherd->place.scratch.folder };
+        struct run_progress begun = { .scratch = job_shepherd->place.scratch.folder,
+                                      .private_folder = job_shepherd->place.private_folders.store };
         if (!confine(job_shepherd, err) || !spool_write_progress(SHEPHERD_RECORD_FD, &begun, err))
             return false;
         run->is_begun = run->owes_epilog = true;
-        prolog_epilog_start(&run->prolog_epilog, SITE_PROLOG, &job_shepherd->place, NULL);
+        if (!run->prolog_epilog.failure.code)
+            prolog_epilog_start(&run->prolog_epilog, SITE_PROLOG, &job_shepherd->place, NULL);
     }
     if (run->prolog_epilog.pid)
         return true;
@@ -298,6 +313,9 @@ static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
         end_job(run, STOP_NODE_LOST);
         return true;
     }
+    /* The script may log in to its own node at once. */
+    if (!run->logins.path)
+        logins_open(&run->logins, &job_shepherd->place);
     if (!run->launch->alloc && spec->kind == JOB_BATCH && !start_script(job_shepherd, err))
         return false;
     run->phase = PHASE_RUNNING;
@@ -325,7 +343,8 @@ static void advance_waiting(struct job_shepherd *job_shepherd)
         end_job(run, run->deadlines.desired.stop);
         return;
     }
-    if (deadlines_holds_back(&run->deadlines, clock_steady_ms()) || start_job(job_shepherd, &err))
+    if (run->deadlines.desired.awaits_prolog || deadlines_holds_back(&run->deadlines, clock_steady_ms()) ||
+        start_job(job_shepherd, &err))
         return;
     if (!is_temporary(&err)) {
         fail(job_shepherd, &err);
@@ -426,6 +445,7 @@ static void advance_shutdown_check(struct job_shepherd *job_shepherd)
 static void note_script_end(struct job_shepherd *job_shepherd, struct script_end *end)
 {
     struct run *run = &job_shepherd->run;
+    run->task_epilog_owed_to = job_shepherd->place.cluster->task_epilog ? run->script : 0;
     run->script = 0;
     run->has_script_ended = true;
     run->exit.outcome = end->outcome;
@@ -475,6 +495,8 @@ static bool reap_children(struct job_shepherd *job_shepherd)
             child_watch_read(job_shepherd->child_fd, &run->shutdown, job_shepherd->place.confinement, 0);
             end.outcome = child_outcome(status);
             has_ended = true;
+        } else if (child > 0 && child == run->task_epilog) {
+            run->task_epilog = 0;
         } else if (child > 0 && !steps_note_exit(&run->steps, child)) {
             prolog_epilog_note_exit(&run->prolog_epilog, child, status);
         }
@@ -506,6 +528,7 @@ static void finish(struct job_shepherd *job_shepherd)
         run->exit.prolog_failed = run->prolog_epilog.kind == SITE_PROLOG;
     }
     scratch_remove(&job_shepherd->place.scratch, run->launch->job.spec);
+    private_folders_close(&job_shepherd->place.private_folders);
     struct run_progress end = { &run->exit, clock_wall_ms() - run->shutdown_check_ms };
     struct error err;
     if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
@@ -522,6 +545,19 @@ static void finish(struct job_shepherd *job_shepherd)
     steps_free(&run->steps);
 }
 
+static bool start_task_epilog(struct job_shepherd *job_shepherd)
+{
+    struct run *run = &job_shepherd->run;
+    uint32_t timeout_s = job_shepherd->place.cluster->epilog.timeout_s;
+    pid_t child = batch_start_task_epilog(&job_shepherd->place, run->task_epilog_owed_to);
+    run->task_epilog_owed_to = 0;
+    run->task_epilog = MAX(child, 0);
+    run->task_epilog_until_ms =
+        clock_steady_ms() + INT64_C(1000) * (timeout_s ? timeout_s : TASK_EPILOG_TIMEOUT_S);
+    run->retry_ms = maybe_of(run->task_epilog_until_ms);
+    return child > 0;
+}
+
 /* Every orphan becomes a child of this process, so the job is gone exactly when there are no children. */
 static void advance_killing(struct job_shepherd *job_shepherd, bool has_children)
 {
@@ -529,11 +565,17 @@ static void advance_killing(struct job_shepherd *job_shepherd, bool has_children
     run->retry_ms.set = false;
     if (run->prolog_epilog.pid)
         return;
-    if (has_children || steps_remain(&run->steps)) {
+    if (run->task_epilog && clock_steady_ms() < run->task_epilog_until_ms) {
+        run->retry_ms = maybe_of(run->task_epilog_until_ms);
+        return;
+    }
+    if (logins_end(&run->logins, &job_shepherd->place) || has_children || steps_remain(&run->steps)) {
         confine_signal(job_shepherd->place.confinement, SIGKILL, 0);
         run->retry_ms = maybe_of(child_next_kill_ms(run->end_ms));
         return;
     }
+    if (run->task_epilog_owed_to && start_task_epilog(job_shepherd))
+        return;
     if (run->owes_epilog && !run->prolog_epilog.failure.code)
         prolog_epilog_start(&run->prolog_epilog, SITE_EPILOG, &job_shepherd->place, &run->exit.outcome);
     run->owes_epilog = false;
@@ -584,6 +626,7 @@ void job_shepherd_watch(const struct job_shepherd *job_shepherd, pollfd_vector *
 {
     vector_push(watched, (struct pollfd){ job_shepherd->child_fd, POLLIN, 0 });
     vector_push(watched, child_watch_confinement(job_shepherd->place.confinement));
+    vector_push(watched, logins_pollfd(&job_shepherd->run.logins));
     steps_watch(&job_shepherd->run.steps, watched);
 }
 
@@ -594,7 +637,9 @@ void job_shepherd_pump(struct job_shepherd *job_shepherd, const struct pollfd *p
                          job_shepherd->run.script);
     if (job_shepherd->place.confinement)
         confine_advance(job_shepherd->place.confinement, polled[1].revents);
-    steps_pump(&job_shepherd->run.steps, polled + 2);
+    if (polled[2].revents && job_shepherd->run.logins.path)
+        logins_adopt_one(&job_shepherd->run.logins, &job_shepherd->place);
+    steps_pump(&job_shepherd->run.steps, polled + 3);
 }
 
 void job_shepherd_free(struct job_shepherd *job_shepherd)

@@ -369,7 +369,8 @@ void step_become_shepherd(const struct step_start *start)
     step_set_limit(&step, start->ticket->step.time_limit_s);
     owner_prepare_groups(start->place->owner->uid); /* One lookup serves all of the step's tasks. */
     messages_admit(&step, FIRST_CLIENT_FD, start->ticket->attach_only);
-    if (step.child_fd < 0)
+    /* The PMIx server must see the same /tmp and /dev/shm as the tasks. */
+    if (step.child_fd < 0 || !private_folders_enter(&start->place->private_folders, &err))
         step_fail(&step, &err);
 
     pollfd_vector watched = { 0 };

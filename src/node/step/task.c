@@ -202,13 +202,17 @@ static bool prepare(const struct task *task, struct variables *environment, stru
     child_apply_limits(place, job_context, context);
 
     bool labels = launch->label_files && !has_terminal(task);
+    /* What the site's scripts print would damage the streams of rota's own steps, such as those of ssh. */
+    bool is_internal = task->description.step->id >= FIRST_INTERNAL_STEP;
     struct task_monitoring monitoring = { launch->task_epilog,
                                           { labels && launch->stdout_path, labels && launch->stderr_path },
                                           has_terminal(task) };
+    monitoring.site_epilog = is_internal ? NULL : place->cluster->task_epilog;
     if (labels)
         monitoring.label = task_label(rank_of(task), step_task_count(task->description.step));
     return task_hooks_monitor(&monitoring, environment, err) &&
-           (!launch->task_prolog || task_hooks_run_prolog(launch->task_prolog, environment, err));
+           task_hooks_run_prolog(is_internal ? NULL : place->cluster->task_prolog, environment, err) &&
+           task_hooks_run_prolog(launch->task_prolog, environment, err);
 }
 
 _Noreturn void task_become(const struct task *task)

@@ -63,6 +63,8 @@ static void apply_prolog_line(const char *line, struct variables *environment)
 
 bool task_hooks_run_prolog(const char *path, struct variables *environment, struct error *err)
 {
+    if (!path)
+        return true;
     AUTO_CLOSE int out = memfd_create("task-prolog", MFD_CLOEXEC);
     if (out < 0)
         return error_errno(err, "cannot prepare for the task prolog");
@@ -76,6 +78,12 @@ bool task_hooks_run_prolog(const char *path, struct variables *environment, stru
     vector_each (line, &lines)
         apply_prolog_line(*line, environment);
     return true;
+}
+
+void task_hooks_run_epilog(const char *path, const struct variables *environment)
+{
+    if (path)
+        run_hook(path, "epilog_task", environment, STDOUT_FILENO);
 }
 
 struct short_text task_label(uint32_t rank, uint64_t task_count)
@@ -179,7 +187,8 @@ static _Noreturn void end_like(int status)
 bool task_hooks_monitor(const struct task_monitoring *monitoring, struct variables *environment,
                         struct error *err)
 {
-    if (!monitoring->epilog && !monitoring->labels[0] && !monitoring->labels[1] && !monitoring->has_terminal)
+    if (!monitoring->epilog && !monitoring->site_epilog && !monitoring->labels[0] && !monitoring->labels[1] &&
+        !monitoring->has_terminal)
         return true;
     int pipes[2][2] = { { -1, -1 }, { -1, -1 } };
     for (int i = 0; i < 2; i++) {
@@ -205,8 +214,8 @@ bool task_hooks_monitor(const struct task_monitoring *monitoring, struct variabl
         return true;
     }
     int status = label_until_exit(task, labellers);
-    if (monitoring->epilog)
-        run_hook(monitoring->epilog, "epilog_task", environment, STDOUT_FILENO);
+    task_hooks_run_epilog(monitoring->epilog, environment);
+    task_hooks_run_epilog(monitoring->site_epilog, environment);
     if (monitoring->has_terminal)
         prevent_hangup_after_sigterm();
     end_like(status);

@@ -7,14 +7,17 @@
 #include "model/variables.h"
 
 /* Runs the task prolog, and acts on the lines that it prints: "export NAME=VALUE", "unset NAME" and "print
- * TEXT". */
+ * TEXT". A NULL path succeeds. */
 bool task_hooks_run_prolog(const char *path, struct variables *environment, struct error *err);
+
+void task_hooks_run_epilog(const char *path, const struct variables *environment); /* Accepts a NULL path. */
 
 struct task_monitoring {
     const char *epilog; /* May be NULL. */
     bool labels[2];     /* Whether to label stdout, and whether to label stderr. */
     bool has_terminal;  /* The calling process leads the session of the terminal on its stdin. */
     struct short_text label;
+    const char *site_epilog; /* This one runs after `epilog`, and may be NULL too. */
 };
 
 /* If the task needs an epilog, labels or a terminal, this function forks and returns in the child. The parent

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/common/show.h"
 #include "cli/slurm/slurm.h"
+#include "model/hook_edits.h"
 
 enum {
     EXIT_REFUSED = 1,
@@ -38,7 +39,8 @@ void warnings_print(const struct invocation *cmd, const struct job_request *requ
                     const string_vector *warnings)
 {
     vector_each (warning, warnings) {
-        if (request->verbose)
+        /* Slurm shows what the site says to a submitter even where there is no terminal. */
+        if (request->verbose || (!request->quiet && text_after(*warning, HOOK_EDITS_MESSAGE)))
             command_warn(cmd, *warning);
         else if (!request->quiet)
             command_advise(cmd, *warning);

@@ -1,0 +1,13 @@
+option(ROTA_LUA "Build the program that runs job_submit.lua, if Lua is found" ON)
+if(ROTA_LUA)
+  pkg_search_module(lua IMPORTED_TARGET lua5.4 lua5.3 lua>=5.3)
+endif()
+if(ROTA_LUA AND lua_FOUND)
+  file(GLOB lua_hook_sources CONFIGURE_DEPENDS lua_hook/*.c)
+  add_program(rota-lua-hook libexec "${lua_hook_sources}" rota_wire PkgConfig::lua)
+else()
+  if(ROTA_LUA)
+    message(WARNING "Building without Lua 5.3 or later, so job_submit.lua cannot be run")
+  endif()
+  file(REMOVE ${CMAKE_BINARY_DIR}/libexec/rota-lua-hook) # An earlier build may have left it.
+endif()

@@ -1,0 +1,12 @@
+#include "wire/lua_messages.h"
+
+#include "lua_hook.pb-c.h"
+
+RECORD_TYPE(lua_call, FIELD_POINTER_TO(lua_call, request, submit_request),
+            FIELD_VECTOR_OF(lua_call, partitions, partition), FIELD(lua_call, default_account),
+            FIELD(lua_call, default_qos), FIELD(lua_call, cluster_name));
+RECORD_TYPE(lua_answer, FIELD_POINTER_TO(lua_answer, request, submit_request), FIELD(lua_answer, refusal),
+            FIELD(lua_answer, failure));
+
+const struct codec lua_call_codec = { &lua_call_type, &pb__lua_call__descriptor };
+const struct codec lua_answer_codec = { &lua_answer_type, &pb__lua_answer__descriptor };
