@@ -21,6 +21,7 @@
 #include "controller/requests/api_tokens.h"
 #include "controller/requests/events.h"
 #include "controller/requests/explain/node_query.h"
+#include "controller/requests/job_scripts.h"
 #include "controller/requests/job_waiters.h"
 #include "controller/requests/mail.h"
 #include "controller/requests/maintenance.h"
@@ -59,6 +60,7 @@ static const struct feature features[] = {
       .forget_peer = attachments_forget_peer },
     { events_open, events_close, events_load, .forget_peer = events_forget_peer },
     { job_waiters_open, job_waiters_close, .forget_peer = job_waiters_forget_peer },
+    { job_scripts_open, job_scripts_close, .on_new_core = job_scripts_on_new_core },
     { maintenance_open, maintenance_close },
     { node_queries_open, node_queries_close },
     { reconfigure_open, reconfigure_close },
@@ -92,6 +94,7 @@ static void on_collected(struct controller *controller, struct changes *changes)
     store_quota_charge_ended(controller, changes);
     stats_count_events(controller->stats, &changes->events);
     events_record(controller, changes);
+    job_scripts_on_collected(controller, changes);
     vector_each (effect, &changes->effects) {
         complete_effect(controller, effect, &changes->arena);
         /* The replies about a job's end leave with the commit that ends the job. */
@@ -102,6 +105,7 @@ static void on_collected(struct controller *controller, struct changes *changes)
 
 static void on_durable(struct controller *controller, const struct changes *changes)
 {
+    job_scripts_on_durable(controller, changes);
     vector_each (effect, &changes->effects) {
         if (effect->kind == EFFECT_MAIL)
             mail_send(controller, &effect->mail);

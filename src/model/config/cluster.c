@@ -2,6 +2,7 @@
 #include "model/config/loader.h"
 
 #include "base/duration.h"
+#include "model/config/site_plugins.h"
 #include "model/limits.h"
 #include "model/parallel_environment.h"
 #include "model/process_limits.h"
@@ -290,6 +291,13 @@ static const struct key rows[] = {
     { "Operators", CLUSTER(key_set_text, operators) },
     { "Prolog", CLUSTER(set_site_script, prolog) },
     { "Epilog", CLUSTER(set_site_script, epilog) },
+    { "TaskProlog", CLUSTER(set_site_script, task_prolog) },
+    { "TaskEpilog", CLUSTER(set_site_script, task_epilog) },
+    { "PrologSlurmctld", CLUSTER(set_site_script, controller_prolog) },
+    { "EpilogSlurmctld", CLUSTER(set_site_script, controller_epilog) },
+    { "PrologFlags", .apply = site_plugins_set_prolog_flags },
+    { "JobSubmitPlugins", .apply = site_plugins_set_submit },
+    { "JobContainerType,NamespaceType", .apply = site_plugins_set_container },
     { "PrologEpilogTimeout", CLUSTER(key_set_count, prolog_epilog_timeout_s) },
     { "ReconfigFlags", CLUSTER(set_reconfigure_flags, keeps_partition_changes) },
     { "RebootProgram", CLUSTER(set_site_script, reboot_command) },
@@ -355,11 +363,10 @@ static const struct key rows[] = {
       "AllowSpecResourcesUsage,MemLimitEnforce,TmpFS",
       .ignored = "rota tracks, confines and measures jobs by itself" },
     { "PluginDir,SlurmctldPlugstack,SlurmdPlugstack,CliFilterParameters,"
-      "JobSubmitPlugins,CheckpointType,JobContainerType,NamespaceType,"
+      "CheckpointType,"
       "PrEpPlugins,PrEpParameters,SwitchType,SwitchParameters,LaunchType,DataParserParameters,HttpParserType,"
       "UrlParserType,MetricsType,MetricsParameters,MetricsAuthUsers,Layouts",
-      .ignored = "rota loads none of Slurm's plugins",
-      .native_values = "switch/none,checkpoint/none,job_container/none" },
+      .ignored = "rota loads none of Slurm's plugins", .native_values = "switch/none,checkpoint/none" },
     { "SlurmctldParameters,SlurmdParameters,LaunchParameters,FederationParameters,"
       "LicenseParameters,BcastExclude,BcastParameters,SbcastParameters,X11Parameters,"
       "MsgAggregationParams,FastSchedule,CacheGroups,GroupUpdateForce,GroupUpdateTime,MaxJobId,MaxNodeCount,"
@@ -391,9 +398,7 @@ static const struct key rows[] = {
       .cure = "give the option to srun or salloc" },
     { "PropagatePrioProcess", .ignored = "a job has the scheduling priority of its node's agent",
       .native_values = "0", .cure = "use nice in the script" },
-    { "PrologSlurmctld,EpilogSlurmctld,SrunProlog,SrunEpilog,TaskProlog,TaskEpilog,ResvProlog,"
-      "ResvEpilog,PrologFlags,"
-      "UnkillableStepProgram,"
+    { "SrunProlog,SrunEpilog,ResvProlog,ResvEpilog,UnkillableStepProgram,"
       "SlurmctldPrimaryOnProg,SlurmctldPrimaryOffProg",
       .ignored = "rota has no such site script", .cure = "use Prolog, Epilog or HealthCheckProgram" },
     { "ResumeProgram,SuspendProgram,SuspendTime,ResumeTimeout,SuspendTimeout,SuspendExcNodes,SuspendExcParts",

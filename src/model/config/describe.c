@@ -132,6 +132,14 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
         add(&listing, equivalents[i].key, equivalents[i].value);
     add(&listing, "ClusterName", config->cluster_name);
     add(&listing, "SLURM_CONF", config->path);
+    add(&listing, "TaskProlog", config->task_prolog);
+    add(&listing, "TaskEpilog", config->task_epilog);
+    add(&listing, "PrologSlurmctld", config->controller_prolog);
+    add(&listing, "EpilogSlurmctld", config->controller_epilog);
+    add(&listing, "PrologFlags", config->adopts_logins ? "Alloc,Contain" : "Alloc");
+    add(&listing, "JobSubmitPlugins", config->lua_hook ? "lua" : NULL);
+    add(&listing, "JobContainerType",
+        config->private_folders.count ? "job_container/tmpfs" : "job_container/none");
     add(&listing, "StateDatabase", config->database_url ? "PostgreSQL" : "SQLite");
     add(&listing, "PurgeJobAfter",
         config->history_life_s ? duration_padded_text(config->history_life_s).text : "NONE");
