@@ -110,3 +110,11 @@ def test_a_grid_engine_pilot_offers_the_memory_that_it_asks_for(make_cluster, de
     head.run("rota", "pool", "add", "p", "Provider=sge", "MaxNodes=1", f"Setup={head.root}/setup", *settings)
     assert head.run("sinfo", "-h", "-n", "p-1", "-o", "%m") == str(memory)
     assert (head.root / "asked").read_text().endswith(f"-l h_rt=14400 {request_} -w v\n")
+
+
+def test_a_job_from_rota_sbatch_does_not_call_the_centres_srun(lab):
+    (lab.work / "srun").write_text("#!/bin/sh\necho the centre\n")
+    (lab.work / "srun").chmod(0o755)
+    job = lab.run(f"{BIN}/rota", "sbatch", "--parsable", "--wrap", "srun echo rota",
+                  env={"PATH": f"{lab.work}:/usr/bin:/bin"})
+    assert lab.output_of(job) == "rota\n"
