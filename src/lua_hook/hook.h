@@ -42,4 +42,9 @@ int64_t slurm_table_minutes(int64_t seconds);
 void job_desc_push(lua_State *lua);
 /* Copies the script's changes of job_desc.environment to the request. */
 void job_desc_store_environment(lua_State *lua);
+/* Pushes `job_rec`, which shows an existing job and cannot be changed. */
+void job_rec_push(lua_State *lua, const struct job *job);
+/* Calls slurm_job_modify for each job of an update, until one refuses. Leaves the last result on the stack,
+ * and the script's amendments in the call's `changes`. */
+void update_run(lua_State *lua);
 void part_list_push(lua_State *lua);

@@ -517,10 +517,9 @@ static const struct field fields[] = {
 };
 
 /* Returns NULL if rota has no such field. */
-static const struct field *begin_access(lua_State *lua, struct access *at)
+static const struct field *begin_access(lua_State *lua, struct submission *submission, struct access *at)
 {
     const struct hook *hook = hook_of(lua);
-    struct submission *submission = &hook->call->request->submission;
     *at = (struct access){
         lua, hook->arena, hook->call, submission, &submission->spec.resources, luaL_checkstring(lua, 2)
     };
@@ -534,21 +533,31 @@ static const struct field *begin_access(lua_State *lua, struct access *at)
     return NULL;
 }
 
-static int read_field(lua_State *lua)
+static int push_field(lua_State *lua, const char *table, struct submission *submission)
 {
     struct access at;
-    const struct field *field = begin_access(lua, &at);
+    const struct field *field = begin_access(lua, submission, &at);
     if (field)
         field->push(&at);
     else
-        slurm_table_note_lack(lua, "job_desc", at.name);
+        slurm_table_note_lack(lua, table, at.name);
     return field != NULL;
+}
+
+static int read_field(lua_State *lua)
+{
+    return push_field(lua, "job_desc", &hook_of(lua)->call->request->submission);
+}
+
+static int read_job_field(lua_State *lua)
+{
+    return push_field(lua, "job_rec", lua_touserdata(lua, lua_upvalueindex(1)));
 }
 
 static int change_field(lua_State *lua)
 {
     struct access at;
-    const struct field *field = begin_access(lua, &at);
+    const struct field *field = begin_access(lua, &hook_of(lua)->call->request->submission, &at);
     if (field && field->set) {
         field->set(&at);
         return 0;
@@ -566,5 +575,21 @@ void job_desc_push(lua_State *lua)
     lua_newtable(lua);
     lua_newtable(lua);
     luaL_setfuncs(lua, methods, 0);
+    lua_setmetatable(lua, -2);
+}
+
+void job_rec_push(lua_State *lua, const struct job *job)
+{
+    struct submission *submission = arena_new(hook_of(lua)->arena, struct submission);
+    *submission = (struct submission){ *job->spec, .hold = job->hold };
+    submission->spec.partition = job_partition(job);
+    submission->spec.time_limit_s = maybe_of(job->time_limit_s);
+    lua_newtable(lua);
+    lua_pushinteger(lua, (lua_Integer)job->id);
+    lua_setfield(lua, -2, "job_id");
+    lua_newtable(lua);
+    lua_pushlightuserdata(lua, submission);
+    lua_pushcclosure(lua, read_job_field, 1);
+    lua_setfield(lua, -2, "__index");
     lua_setmetatable(lua, -2);
 }

@@ -1,5 +1,5 @@
-/* rota-lua-hook: runs a site's job_submit.lua on one submission. It is a program of its own, so that a script
- * that hangs or crashes cannot harm the controller. */
+/* rota-lua-hook: runs a site's job_submit.lua on one submission or update. It is a program of its own, so
+ * that a script that hangs or crashes cannot harm the controller. */
 #include "base/text.h"
 #include "lua_hook/hook.h"
 #include "model/hook_edits.h"
@@ -9,9 +9,10 @@
 #include <fcntl.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-/* Takes the script's path, and returns what slurm_job_submit returns. */
+/* Takes the script's path, and returns what slurm_job_submit or slurm_job_modify returns. */
 static int run_script(lua_State *lua)
 {
     luaL_openlibs(lua);
@@ -19,6 +20,10 @@ static int run_script(lua_State *lua)
     if (luaL_loadfile(lua, lua_tostring(lua, 1)) != LUA_OK)
         return lua_error(lua);
     lua_call(lua, 0, 0);
+    if (hook_of(lua)->call->changes) {
+        update_run(lua);
+        return 1;
+    }
     if (lua_getglobal(lua, "slurm_job_submit") != LUA_TFUNCTION)
         return luaL_error(lua, "it defines no function slurm_job_submit");
     job_desc_push(lua);
@@ -42,8 +47,13 @@ static const char *explain_failure(const struct hook *hook, const char *cause)
 static const char *explain_refusal(lua_State *lua, lua_Integer code)
 {
     const struct hook *hook = hook_of(lua);
-    if (hook->messages.count)
-        return text_join(hook->arena, &hook->messages, " ");
+    /* An error has room for only so much, and a script gives its reason last. */
+    string_vector last = hook->messages;
+    size_t size = strlen(text_join(hook->arena, &last, " "));
+    for (; last.count > 1 && size > LUA_REFUSAL_BYTES; last.count--)
+        size -= strlen(*last.items++) + 1;
+    if (last.count)
+        return text_join(hook->arena, &last, " ");
     return arena_strdup(hook->arena,
                         text_or(slurm_table_error_name(lua, code), "it gave no reason; ask an operator"));
 }
@@ -59,6 +69,8 @@ static struct lua_answer decide(lua_State *lua, const char *script)
     /* As in Slurm, a script that returns no number accepts the job. */
     if (lua_tonumber(lua, -1) != 0)
         return (struct lua_answer){ .refusal = explain_refusal(lua, lua_tointeger(lua, -1)) };
+    if (hook->call->changes)
+        return (struct lua_answer){ .changes = hook->call->changes };
     struct submit_request *request = hook->call->request;
     request->submission.spec.warnings.capacity = 0;
     vector_each (message, &hook->messages)

@@ -15,7 +15,8 @@ def test_the_task_scripts_surround_the_script_and_each_task_in_slurms_order(site
     own = lab.root / "own"
     own.write_text(f"#!/bin/sh\n{NOTE}\n")
     own.chmod(0o755)
-    job = lab.submit("--wrap", f"echo $FROM; srun --task-prolog={own} --task-epilog={own} printenv FROM; exit 3")
+    step = f"srun --task-prolog={own} --task-epilog={own} printenv FROM"
+    job = lab.submit("--wrap", f"echo $FROM; {step}; exit 3")
     assert lab.output_of(job) == "hello\nsite\nhello\nsite0\n"
     assert notes(lab) == ["prolog_task TaskProlog ", "prolog_task TaskProlog 0", "prolog_task own 0",
                           "epilog_task own 0", "epilog_task TaskEpilog 0", "epilog_task TaskEpilog "]

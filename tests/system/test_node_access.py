@@ -33,7 +33,8 @@ def outside():
 @pytest.fixture
 def lab(outside, make_cluster):
     cluster = make_cluster(CONFIG)
-    (cluster.root / "job_container.conf").write_text(f"AutoBasePath=true\nNodeName=n1 BasePath={outside}/%n\n")
+    (cluster.root / "job_container.conf").write_text(
+        f"AutoBasePath=true\nNodeName=n1 BasePath={outside}/%n\n")
     cluster.work = outside
     return cluster.up()
 
@@ -52,7 +53,8 @@ def test_a_jobs_processes_share_folders_that_no_other_job_sees(lab):
         for job in jobs:
             assert lab.run("srun", "--jobid", job, "sh", "-c", show) == f"{job}\n{job}"
             assert lab.run("rota", "exec", job, "sh", "-c", show) == f"{job}\n{job}"
-    assert lab.output_of(lab.submit("--wrap", "srun -Q ls /dev/shm; test -e /tmp/mine || echo none")) == "none\n"
+    third = lab.submit("--wrap", "srun -Q ls /dev/shm; test -e /tmp/mine || echo none")
+    assert lab.output_of(third) == "none\n"
     assert [store.stat().st_mode & 0o777 for store in (lab.work / "n1").iterdir()] == [0o700] * 2
     lab.run("scancel", *jobs)
     lab.wait_done(*jobs)
@@ -91,8 +93,9 @@ def ssh(lab):
     for key in "host", "user":
         lab.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key)
     host, port = free_address().split(":")
-    (folder / "config").write_text(f"ListenAddress {host}:{port}\nHostKey {folder}/host\nUsePAM yes\nPidFile none\n"
-                                   f"AuthorizedKeysFile {folder}/user.pub\nStrictModes no\n")
+    (folder / "config").write_text(
+        f"ListenAddress {host}:{port}\nHostKey {folder}/host\nUsePAM yes\nPidFile none\nStrictModes no\n"
+        f"AuthenticationMethods publickey\nAuthorizedKeysFile {folder}/user.pub\n")
     script = (f"mount --bind {folder}/pam.d /etc/pam.d && mount --bind {folder}/passwd /etc/passwd && "
               f"mount -t tmpfs tmpfs /run && mkdir -m 755 /run/sshd && exec {SSHD} -D -e -f {folder}/config")
     with subprocess.Popen(["unshare", "-m", "--propagation", "private", "sh", "-c", script]) as server:

@@ -24,6 +24,7 @@
 enum {
     THREADS = 8,
     THREADS_PER_USER = 4,
+    MAX_UPDATED_JOBS = 1000,
     MAX_OUTPUT_BYTES = 16 * 1024,
     /* A submission that has queued for this many times the hook's timeout is refused, so that a hung hook
      * builds no backlog. */
@@ -42,8 +43,9 @@ struct hook_call {
     uint64_t peer;
     const struct history_fetch_plan *plan;
     struct submit_request *request;
-    const char *lua_script,
-        *program; /* Either may be NULL. The script goes first, and is NULL once it has accepted. */
+    struct job_command *update; /* If this is set, `request` is empty. */
+    /* Either may be NULL. The script goes first, and is NULL once it has accepted. */
+    const char *lua_script, *program;
     struct lua_call lua;
     /* The loop reads the key here, because the script replaces `request` on another thread. */
     struct bytes retry_key;
@@ -96,7 +98,8 @@ static bool run_program(struct hook_call *call, const char *const *words, struct
 static bool refuse(struct hook_call *call, const char *reason)
 {
     call->refused = true;
-    return error_set(&call->err, ERR_HOOK, "the site's submit hook refused the job: %.600s", reason);
+    return error_set(&call->err, ERR_HOOK, "the site's submit hook refused the %s: %.600s",
+                     call->update ? "change" : "job", reason);
 }
 
 static bool ask_program(struct hook_call *call)
@@ -123,10 +126,13 @@ static bool take_lua_answer(struct hook_call *call, int fd)
         codec_decode(&lua_answer_codec, buffer_bytes(&encoded), &call->arena, NULL);
     if (answer && answer->refusal)
         return refuse(call, answer->refusal);
-    if (!answer || !answer->request)
+    if (!answer || (call->update ? !answer->changes : !answer->request))
         return error_set(&call->err, ERR_HOOK, "%s",
                          text_or(answer ? answer->failure : NULL, "it ended without an answer"));
-    call->request = answer->request;
+    if (call->update)
+        call->update->changes = answer->changes;
+    else
+        call->request = answer->request;
     return true;
 }
 
@@ -171,13 +177,13 @@ static void finish(struct work_item *work)
     struct peer *peer = peers_find(call->controller, call->peer);
     if (!call->accepted && !call->refused) {
         error_prefix(&call->err,
-                     "the job was not taken, since the site's submit hook %s failed; tell an operator",
-                     text_or(call->lua_script, call->program));
+                     "the job was not %s, since the site's submit hook %s failed; tell an operator",
+                     call->update ? "changed" : "taken", text_or(call->lua_script, call->program));
         call->err.code = ERR_HOOK;
         log_warning("%s", call->err.text);
     }
     if (peer && call->accepted)
-        history_fetch_then(peer, call->plan, call->request);
+        history_fetch_then(peer, call->plan, call->update ? (const void *)call->update : call->request);
     else if (peer)
         peer_refuse(peer, &call->err);
     call_free(call);
@@ -209,52 +215,106 @@ static void drop_first_sending(const struct peer *peer, struct bytes key)
     }
 }
 
-static void prepare_lua_call(struct hook_call *call, const struct caller *caller)
+/* `about` holds the update, if there is one. */
+static void prepare_lua_call(struct hook_call *call, const struct caller *caller, const struct job_spec *spec,
+                             struct lua_call about)
 {
     const struct core *core = call->controller->core;
-    struct submitter_view view =
-        core_view_submitter(core, caller, &call->request->submission.spec, &call->arena);
-    struct lua_call borrowed = { NULL, view.partitions, view.default_account, view.default_qos,
-                                 core_config(core)->cluster_name };
-    call->lua = *(struct lua_call *)record_copy(&call->arena, lua_call_codec.type, &borrowed);
+    struct submitter_view view = core_view_submitter(core, caller, spec, &call->arena);
+    about.partitions = view.partitions;
+    about.default_account = view.default_account;
+    about.default_qos = view.default_qos;
+    about.cluster_name = core_config(core)->cluster_name;
+    call->lua = *(struct lua_call *)record_copy(&call->arena, lua_call_codec.type, &about);
     call->lua.request = call->request;
     call->lua_script = arena_strdup(&call->arena, core_config(core)->lua_hook);
 }
 
-void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
-                      const struct submit_request *request)
+static struct hook_call *call_new(const struct peer *peer, const struct history_fetch_plan *plan,
+                                  const struct submit_request *request)
 {
     struct controller *controller = peer->controller;
-    const struct config *config = core_config(controller->core);
-    const struct policy_config *policy = &config->policy;
-    /* Only root may submit for another user. Anyone else's request to do so is about to be refused, so it
-     * skips the hook. */
-    if (!(policy->submit_hook || config->lua_hook) || (request->for_other_user && peer->caller.uid != 0)) {
-        history_fetch_then(peer, plan, request);
-        return;
-    }
-    struct submit_hook *hook = ensure_state(controller);
-    if (request->repeated)
-        drop_first_sending(peer, request->retry_key);
     struct hook_call *call = xmalloc(sizeof *call);
     *call = (struct hook_call){ { .run = run_hook, .finish = finish, .uid = peer->caller.uid },
                                 .controller = controller,
                                 .peer = peer->id,
                                 .plan = plan,
                                 .dir = controller->dir,
-                                .timeout_ms = INT64_C(1000) * policy->submit_hook_timeout_s,
+                                .timeout_ms = INT64_C(1000) *
+                                              core_config(controller->core)->policy.submit_hook_timeout_s,
                                 .queued_ms = clock_steady_ms() };
-    call->program = arena_strdup(&call->arena, policy->submit_hook);
     call->request = record_copy(&call->arena, &submit_request_type, request);
     call->retry_key = call->request->retry_key;
+    map_put_id(&ensure_state(controller)->by_peer, peer->id, call);
+    return call;
+}
+
+void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
+                      const struct submit_request *request)
+{
+    const struct config *config = core_config(peer->controller->core);
+    /* Only root may submit for another user. Anyone else's request to do so is about to be refused, so it
+     * skips the hook. */
+    if (!(config->policy.submit_hook || config->lua_hook) ||
+        (request->for_other_user && peer->caller.uid != 0)) {
+        history_fetch_then(peer, plan, request);
+        return;
+    }
+    struct submit_hook *hook = ensure_state(peer->controller);
+    if (request->repeated)
+        drop_first_sending(peer, request->retry_key);
+    struct hook_call *call = call_new(peer, plan, request);
+    struct job_spec *spec = &call->request->submission.spec;
+    call->program = arena_strdup(&call->arena, config->policy.submit_hook);
     if (!request->for_other_user) {
-        call->request->submission.spec.uid = peer->caller.uid;
-        call->request->submission.spec.gid = peer->caller.gid;
+        spec->uid = peer->caller.uid;
+        spec->gid = peer->caller.gid;
     }
     if (config->lua_hook)
-        prepare_lua_call(call, &peer->caller);
-    map_put_id(&hook->by_peer, peer->id, call);
+        prepare_lua_call(call, &peer->caller, spec, (struct lua_call){ 0 });
     worker_submit(hook->worker, &call->work);
+}
+
+/* The first live task of an array stands for all of the tasks that one reference names. */
+static job_vector find_named_jobs(struct core *core, const struct job_filter *filter, struct arena *arena)
+{
+    job_vector jobs = { 0 };
+    vector_each (ref, &filter->jobs) {
+        struct job_filter one = { .jobs = { ref, 1 } };
+        job_vector found = { 0 };
+        for (uint64_t after = 0; core_list_jobs(core, &one, &after, 1, arena, &found) && !found.count;)
+            continue;
+        if (found.count)
+            arena_push(arena, &jobs, found.items[0]);
+    }
+    return jobs;
+}
+
+void submit_hook_command_then(struct peer *peer, const struct history_fetch_plan *plan,
+                              const struct job_command *command)
+{
+    struct core *core = peer->controller->core;
+    if (!core_config(core)->lua_hook || command->verb != VERB_UPDATE || !command->changes) {
+        history_fetch_then(peer, plan, command);
+        return;
+    }
+    if (!command->filter.jobs.count || command->filter.jobs.count > MAX_UPDATED_JOBS) {
+        struct error err;
+        error_fill(&err, ERR_HOOK,
+                   "the site's job_submit.lua checks each change, so name up to %d jobs by their ids",
+                   MAX_UPDATED_JOBS);
+        peer_refuse(peer, &err);
+        return;
+    }
+    struct hook_call *call = call_new(peer, plan, &(struct submit_request){ 0 });
+    struct job_changes changes = *command->changes;
+    call->update = record_copy(&call->arena, &job_command_type, command);
+    prepare_lua_call(call, &peer->caller, &(struct job_spec){ .uid = peer->caller.uid },
+                     (struct lua_call){ .changes = &changes,
+                                        .jobs = find_named_jobs(core, &command->filter, &call->arena),
+                                        .caller_uid = peer->caller.uid,
+                                        .now_ms = clock_wall_ms() });
+    worker_submit(peer->controller->submit_hook->worker, &call->work);
 }
 
 void submit_hook_forget_peer(struct peer *peer)

@@ -10,6 +10,9 @@
  * edited request. */
 void submit_hook_then(struct peer *peer, const struct history_fetch_plan *plan,
                       const struct submit_request *request);
+/* Does the same for a command. Only job_submit.lua sees commands, and only those that update jobs. */
+void submit_hook_command_then(struct peer *peer, const struct history_fetch_plan *plan,
+                              const struct job_command *command);
 /* Drops the peer's request, unless the hook is already running on it. */
 void submit_hook_forget_peer(struct peer *peer);
 void submit_hook_close(struct controller *controller);
