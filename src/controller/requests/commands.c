@@ -4,6 +4,7 @@
 #include "controller/loop/history_fetch.h"
 #include "controller/loop/reply.h"
 #include "controller/nodes/access.h"
+#include "controller/requests/submit_hook.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 
@@ -44,7 +45,7 @@ void commands_handle_jobs(struct peer *peer, const struct message *message)
     static const struct history_fetch_plan plain = { &job_command_type, name_ids, change_jobs, NULL };
     static const struct history_fetch_plan with_families = { &job_command_type, name_ids, change_jobs,
                                                              name_families };
-    history_fetch_then(peer, is_requeue(message->body) ? &with_families : &plain, message->body);
+    submit_hook_command_then(peer, is_requeue(message->body) ? &with_families : &plain, message->body);
 }
 
 /* Lets a node drain or resume itself. An operator's decision always stands, or a node that the operator
