@@ -30,18 +30,18 @@ struct options {
     bool ignores_jobless;
 };
 
-static bool parse_options(pam_handle_t *pam, int count, const char **words, struct options *options)
+static bool parse_options(pam_handle_t *pamh, int argc, const char **argv, struct options *options)
 {
     *options = (struct options){ "/var/lib/rota" };
-    for (int i = 0; i < count; i++) {
-        if (strncmp(words[i], "dir=/", strlen("dir=/")) == 0) {
-            options->dir = words[i] + strlen("dir=");
-        } else if (strcmp(words[i], "action_no_jobs=ignore") == 0) {
+    for (int i = 0; i < argc; i++) {
+        if (strncmp(argv[i], "dir=/", strlen("dir=/")) == 0) {
+            options->dir = argv[i] + strlen("dir=");
+        } else if (strcmp(argv[i], "action_no_jobs=ignore") == 0) {
             options->ignores_jobless = true;
-        } else if (strcmp(words[i], "action_no_jobs=deny") != 0 &&
-                   strcmp(words[i], "action_unknown=newest") != 0) {
-            pam_syslog(pam, LOG_ERR,
-                       "cannot use the option %s; the options are dir= and action_no_jobs=", words[i]);
+        } else if (strcmp(argv[i], "action_no_jobs=deny") != 0 &&
+                   strcmp(argv[i], "action_unknown=newest") != 0) {
+            pam_syslog(pamh, LOG_ERR,
+                       "cannot use the option %s; the options are dir= and action_no_jobs=", argv[i]);
             return false;
         }
     }
@@ -104,11 +104,11 @@ static bool enter_namespace(const char *path)
     return has_entered;
 }
 
-static int follow_answer(pam_handle_t *pam, char *answer)
+static int follow_answer(pam_handle_t *pamh, char *answer)
 {
     for (const char *line; (line = strsep(&answer, "\n")) && *line;) {
-        if (*line == '/' ? !enter_namespace(line) : pam_putenv(pam, line) != PAM_SUCCESS) {
-            pam_syslog(pam, LOG_ERR, "cannot apply %s: %m", line);
+        if (*line == '/' ? !enter_namespace(line) : pam_putenv(pamh, line) != PAM_SUCCESS) {
+            pam_syslog(pamh, LOG_ERR, "cannot apply %s: %m", line);
             return PAM_SYSTEM_ERR;
         }
     }
@@ -131,44 +131,44 @@ static bool join_newest_job(const char *dir, uid_t uid, char answer[LOGIN_ANSWER
     return has_joined;
 }
 
-static int adopt(pam_handle_t *pam, int count, const char **words)
+static int adopt(pam_handle_t *pamh, int argc, const char **argv)
 {
     const char *name;
     const struct passwd *user =
-        pam_get_user(pam, &name, NULL) == PAM_SUCCESS ? pam_modutil_getpwnam(pam, name) : NULL;
+        pam_get_user(pamh, &name, NULL) == PAM_SUCCESS ? pam_modutil_getpwnam(pamh, name) : NULL;
     if (!user)
         return PAM_USER_UNKNOWN;
     if (user->pw_uid == 0)
         return PAM_IGNORE;
     struct options options;
-    if (!parse_options(pam, count, words, &options))
+    if (!parse_options(pamh, argc, argv, &options))
         return PAM_SERVICE_ERR;
     char answer[LOGIN_ANSWER_MAX_BYTES];
     if (join_newest_job(options.dir, user->pw_uid, answer))
-        return follow_answer(pam, answer);
+        return follow_answer(pamh, answer);
     return options.ignores_jobless ? PAM_IGNORE : PAM_PERM_DENIED;
 }
 
-EXPORTED int pam_sm_acct_mgmt(pam_handle_t *pam, int flags, int count, const char **words)
+EXPORTED int pam_sm_acct_mgmt(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
-    int result = adopt(pam, count, words);
+    int result = adopt(pamh, argc, argv);
     if (result == PAM_PERM_DENIED && !((unsigned)flags & PAM_SILENT))
-        pam_error(pam, "Access denied by pam_rota_adopt: you have no running job on this node");
+        pam_error(pamh, "Access denied by pam_rota_adopt: you have no running job on this node");
     return result;
 }
 
 /* For a keyboard-interactive login, sshd checks the account in a process that then exits. And pam_systemd
  * moves a login to a cgroup of its own. So the login is adopted again when its session opens. */
-EXPORTED int pam_sm_open_session(pam_handle_t *pam, int flags, int count, const char **words)
+EXPORTED int pam_sm_open_session(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
     (void)flags;
-    int result = adopt(pam, count, words);
+    int result = adopt(pamh, argc, argv);
     /* Another module may have admitted a user who has no job, such as an administrator. */
-    return result == PAM_PERM_DENIED && !pam_getenv(pam, "SLURM_JOB_ID") ? PAM_IGNORE : result;
+    return result == PAM_PERM_DENIED && !pam_getenv(pamh, "SLURM_JOB_ID") ? PAM_IGNORE : result;
 }
 
-EXPORTED int pam_sm_close_session(pam_handle_t *pam, int flags, int count, const char **words)
+EXPORTED int pam_sm_close_session(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
-    (void)pam, (void)flags, (void)count, (void)words;
+    (void)pamh, (void)flags, (void)argc, (void)argv;
     return PAM_IGNORE;
 }

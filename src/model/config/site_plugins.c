@@ -129,8 +129,9 @@ bool site_plugins_set_prolog_flags(const struct assignment *to, struct error *er
         if (text_equal_nocase(*flag, "Contain") || text_equal_nocase(*flag, "X11"))
             config->adopts_logins = true;
         if (!text_equal_nocase(*flag, "Contain") && !text_equal_nocase(*flag, "Alloc"))
-            loader_warn(to->loader, "%s=%.40s has no effect: rota has only Alloc and Contain", to->name,
-                        *flag);
+            loader_warn(to->loader,
+                        "%s=%.40s has no effect of its own; rota has only Alloc and Contain, so write those",
+                        to->name, *flag);
     }
     return true;
 }
