@@ -23,10 +23,11 @@ def test_a_script_reads_what_it_would_read_under_slurm(lab):
         assert dict(zip(expected, values.split("|"))) == expected
 
     shown({"job.partition": "nil", "job.time_limit": "4294967294", "job.cpus_per_task": "65534",
-           "job.min_nodes": "4294967294", "job.num_tasks": "4294967294", "job.min_cpus": "1", "job.gres": "nil",
-           "job.min_mem_per_node": "nil", "job.pn_min_memory == slurm.NO_VAL64": "true", "job.shared": "65534",
-           "job.name": "wrap", "job.argc": "0", "job.user_id == uid": "true", "parts.short.max_time": "10",
-           "parts.regular.max_time": "4294967295", "parts.regular.flag_default": "1"})
+           "job.min_nodes": "4294967294", "job.num_tasks": "4294967294", "job.min_cpus": "1",
+           "job.min_mem_per_node": "nil", "job.pn_min_memory == slurm.NO_VAL64": "true", "job.gres": "nil",
+           "job.shared": "65534", "job.name": "wrap", "job.argc": "0", "job.user_id == uid": "true",
+           "parts.short.max_time": "10", "parts.regular.max_time": "4294967295",
+           "parts.regular.flag_default": "1"})
     shown({"job.gres": "gres:gpu:a100:1", "job.min_cpus": "4", "job.min_mem_per_node": "1024",
            "job.time_limit": "2", "job.shared": "0", "job.nice": "2147483653", "job.mail_type": "6",
            "job.requeue": "0", "job.priority": "0", "job.array_inx": "1-3%2", "job.max_nodes": "1"},
@@ -45,7 +46,8 @@ def test_a_script_amends_and_refuses_jobs(lab):
         slurm.log_info("job of uid %u", uid)
         slurm.log_user("sent to %s", job.partition)
         return slurm.SUCCESS""")
-    result = lab.attempt("sbatch", "--parsable", "--wrap", "echo $SITE $SLURM_GPUS_ON_NODE", env={"OWN": "own"})
+    result = lab.attempt("sbatch", "--parsable", "--wrap", "echo $SITE $SLURM_GPUS_ON_NODE",
+                         env={"OWN": "own"})
     assert "sent to gpuq" in result.stderr
     job = int(result.stdout)
     assert lab.output_of(job) == "own+site 1\n"
@@ -64,3 +66,24 @@ def test_a_lacking_field_is_named_and_a_broken_script_admits_nothing(lab):
         set_script(lab, body)
         assert words in lab.refusal("sbatch", "--wrap", "true")
     assert len(lab.run("squeue", "-h").splitlines()) == 1
+
+
+def test_slurm_job_modify_refuses_and_amends_updates(lab):
+    set_script(lab, """return 0 end
+        function slurm_job_modify(change, job, parts, uid)
+        if change.partition ~= nil and change.partition ~= job.partition then
+            slurm.log_user("job %d stays in %s", job.job_id, job.partition)
+            return slurm.ESLURM_INVALID_PARTITION_NAME
+        end
+        if change.time_limit ~= slurm.NO_VAL and change.time_limit > 60 then
+            change.time_limit, change.comment, change.name = 60, "was " .. job.time_limit, nil
+        end""")
+    job = lab.submit("-H", "-t5", "--wrap", "true")
+    refusal = lab.refusal("scontrol", "update", f"JobId={job}", "Partition=short")
+    assert f"job {job} stays in regular" in refusal
+    lab.run("scontrol", "update", f"JobId={job}", "TimeLimit=+10", "Name=kept")
+    assert lab.queued(job, "%P %l %j") == "regular 15:00 kept"
+    lab.run("scontrol", "update", f"JobId={job}", "TimeLimit=+100", "Name=dropped")
+    assert lab.queued(job, "%l %j %k") == "1:00:00 kept was 15"
+    array = lab.submit("-H", "-a1-3", "--wrap", "true")
+    assert "stays in" in lab.refusal("scontrol", "update", f"JobId={array}_2", "Partition=short")
