@@ -53,7 +53,8 @@ json_t *event_json(const struct cluster_event *event)
 json_t *event_gap_json(const struct event_page *page)
 {
     json_t *object = json_object();
-    json_set_count(object, "cursor", page->cursor - page->list.events.count);
+    json_set_count(object, "cursor",
+                   page->list.events.count ? page->list.events.items[0].number - 1 : page->cursor);
     json_set_text(object, "type", "missed");
     return object;
 }

@@ -14,7 +14,7 @@ static void add_gpu(json_t *item, struct arena *arena, const struct node *node, 
     json_set_text(item, "reason", gpu_reason(arena, gpu));
     json_t *jobs = json_add_list(item, "jobs"), *links = json_add_list(item, "links");
     vector_each (job, &gpu->jobs)
-        json_array_append_new(jobs, json_integer((json_int_t)*job));
+        json_array_append_new(jobs, *job ? json_integer((json_int_t)*job) : json_null());
     vector_each (link, &gpu->links)
         json_array_append_new(links, json_integer(*link));
 }

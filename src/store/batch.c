@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define NEXT_POSITION(table) "(SELECT coalesce(max(position), 0) + 1 FROM " table ")"
 #define OR_REPLACE(key) " ON CONFLICT (" key ") DO UPDATE SET record = excluded.record"
 
 enum {
@@ -22,7 +21,7 @@ static struct bytes keep_text(struct batch *batch, const char *text)
     return keep(batch, (struct bytes){ text, strlen(text) });
 }
 
-static struct bytes encode(struct batch *batch, const struct codec *codec, const void *record)
+struct bytes batch_encode(struct batch *batch, const struct codec *codec, const void *record)
 {
     buffer_resize(&batch->scratch, 0);
     codec_encode(codec, record, &batch->scratch);
@@ -42,7 +41,7 @@ void batch_add(struct batch *batch, const struct statement *statement)
 void batch_put_live_job(struct batch *batch, const struct job *job)
 {
     batch_add(batch, STATEMENT("INSERT INTO live_jobs VALUES (?1, ?2)" OR_REPLACE("id"), NUMBER(job->id),
-                               BYTES(encode(batch, &job_codec, job))));
+                               BYTES(batch_encode(batch, &job_codec, job))));
 }
 
 void batch_drop_live_job(struct batch *batch, uint64_t id)
@@ -66,7 +65,7 @@ void batch_add_attempt(struct batch *batch, const struct job *ended)
                                    "history") ", ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
                                NUMBER(ended->id), MAYBE(array_id), MAYBE(ended->task),
                                NUMBER(ended->spec->uid), NUMBER(ended->state), NUMBER(end_ms),
-                               NUMBER(ended->submit_ms), BYTES(encode(batch, &job_codec, ended))));
+                               NUMBER(ended->submit_ms), BYTES(batch_encode(batch, &job_codec, ended))));
     if (ended->attempt > 1 || end_ms - ended->submit_ms > PAYLOAD_MARK_SLACK_MS)
         batch_mark_payloads(batch, ended->spec, end_ms);
 }
@@ -75,14 +74,14 @@ void batch_add_step(struct batch *batch, const struct job_step *ended)
 {
     batch_add(batch, STATEMENT("INSERT INTO steps VALUES (" NEXT_POSITION("steps") ", ?1, ?2, ?3)",
                                NUMBER(ended->job), NUMBER(ended->end_ms.value),
-                               BYTES(encode(batch, &job_step_codec, ended))));
+                               BYTES(batch_encode(batch, &job_step_codec, ended))));
 }
 
 void batch_add_series(struct batch *batch, const struct run_series *series)
 {
     batch_add(batch, STATEMENT("INSERT INTO series VALUES (" NEXT_POSITION("series") ", ?1, ?2, ?3, ?4)",
                                NUMBER(series->run.job), NUMBER(series->run.attempt), NUMBER(clock_wall_ms()),
-                               BYTES(encode(batch, &usage_series_codec, series->series))));
+                               BYTES(batch_encode(batch, &usage_series_codec, series->series))));
 }
 
 void batch_add_events(struct batch *batch, const struct event_list *list, uint64_t *last_number)
@@ -93,22 +92,24 @@ void batch_add_events(struct batch *batch, const struct event_list *list, uint64
         *last_number += row.events.count;
         batch_add(batch, STATEMENT("INSERT INTO events VALUES (?1, ?2, ?3)", NUMBER(*last_number),
                                    NUMBER(row.events.items[0].at_ms),
-                                   BYTES(encode(batch, &event_list_codec, &row))));
+                                   BYTES(batch_encode(batch, &event_list_codec, &row))));
     }
 }
 
 void batch_put_array(struct batch *batch, const struct array *array)
 {
     struct maybe end_ms = { array->ended, clock_wall_ms() };
-    batch_add(batch, STATEMENT("INSERT INTO arrays VALUES (?1, ?2, ?3)" OR_REPLACE(
-                                   "id") ", end_ms = excluded.end_ms",
-                               NUMBER(array->id), MAYBE(end_ms), BYTES(encode(batch, &array_codec, array))));
+    batch_add(
+        batch,
+        STATEMENT("INSERT INTO arrays VALUES (?1, ?2, ?3)" OR_REPLACE("id") ", end_ms = excluded.end_ms",
+                  NUMBER(array->id), MAYBE(end_ms), BYTES(batch_encode(batch, &array_codec, array))));
 }
 
 void batch_put_node(struct batch *batch, const struct node *node)
 {
-    batch_add(batch, STATEMENT("INSERT INTO nodes VALUES (?1, ?2)" OR_REPLACE("name"),
-                               BYTES(keep_text(batch, node->name)), BYTES(encode(batch, &node_codec, node))));
+    batch_add(batch,
+              STATEMENT("INSERT INTO nodes VALUES (?1, ?2)" OR_REPLACE("name"),
+                        BYTES(keep_text(batch, node->name)), BYTES(batch_encode(batch, &node_codec, node))));
 }
 
 void batch_drop_node(struct batch *batch, const char *name)
@@ -121,7 +122,7 @@ void batch_replace_overrides(struct batch *batch, const struct partition_command
     batch_add(batch, PLAIN_STATEMENT("DELETE FROM partition_overrides"));
     for (size_t i = 0; i < count; i++)
         batch_add(batch, STATEMENT("INSERT INTO partition_overrides VALUES (?1, ?2)", NUMBER(i),
-                                   BYTES(encode(batch, &partition_command_codec, &commands[i]))));
+                                   BYTES(batch_encode(batch, &partition_command_codec, &commands[i]))));
 }
 
 void batch_put_entry(struct batch *batch, const struct entry *entry)
@@ -131,7 +132,7 @@ void batch_put_entry(struct batch *batch, const struct entry *entry)
     if (entry->record)
         batch_add(batch,
                   STATEMENT("INSERT INTO entries VALUES (?1, ?2, ?3)" OR_REPLACE("kind, key"), BYTES(name),
-                            BYTES(key), BYTES(encode(batch, &kind->codec, entry->record))));
+                            BYTES(key), BYTES(batch_encode(batch, &kind->codec, entry->record))));
     else
         batch_add(batch,
                   STATEMENT("DELETE FROM entries WHERE kind = ?1 AND key = ?2", BYTES(name), BYTES(key)));

@@ -59,5 +59,9 @@ bool rows_read_number(struct store *store, const struct statement *query, struct
 
 /* batch.c */
 
+#define NEXT_POSITION(table) "(SELECT coalesce(max(position), 0) + 1 FROM " table ")"
+
+/* Returns the record encoded and sealed, in the batch's arena. */
+struct bytes batch_encode(struct batch *batch, const struct codec *codec, const void *record);
 void batch_add(struct batch *batch, const struct statement *statement);
 void batch_mark_payloads(struct batch *batch, const struct job_spec *spec, int64_t used_ms);

@@ -40,6 +40,12 @@ static const char *const steps[] = {
     "CREATE INDEX retry_keys_by_key ON retry_keys (key);"
     "CREATE TABLE set_aside (found_ms INTEGER NOT NULL, source BLOB NOT NULL, record BLOB NOT NULL);"
     "CREATE TABLE probe (filler BLOB NOT NULL);",
+
+    /* A `serial` numbers the rows of one ring. The rows about nodes' states have the uid -1. */
+    "CREATE TABLE audit (position INTEGER PRIMARY KEY, ring BLOB NOT NULL, serial INTEGER NOT NULL,"
+    " uid INTEGER NOT NULL, at_ms INTEGER NOT NULL, record BLOB NOT NULL);"
+    "CREATE INDEX audit_by_ring ON audit (ring, serial);"
+    "CREATE INDEX audit_by_user ON audit (uid, position);",
 };
 
 int64_t layout_latest(void)

@@ -149,7 +149,9 @@ static void send_heartbeat(void *context)
     int64_t now_ms = clock_steady_ms(), left_s = (uplink->lease.until_ms - now_ms + 999) / 1000;
     /* The time that is left may be longer than a whole lease, if the admin has just shortened the leases. */
     uint32_t held_s = (uint32_t)MAX(left_s, (int64_t)uplink->lease.length_s);
-    link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s });
+    struct machine_load load;
+    bool has_load = uplink->handlers->measure && uplink->handlers->measure(&load);
+    link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s, has_load ? &load : NULL });
     timer_in_ms(uplink->heartbeat_timer, heartbeat_interval_ms(uplink->lease.length_s));
 }
 

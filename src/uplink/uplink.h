@@ -8,6 +8,7 @@
 #include "tls/tls_link.h"
 #include "wire/tcp_socket.h"
 
+struct machine_load;
 struct uplink;
 
 /* No handler may free the uplink. */
@@ -21,6 +22,8 @@ struct uplink_handlers {
     /* A link that was welcomed has ended, or every address was tried in vain. The uplink will dial again. */
     void (*on_failure)(void *context, const struct error *why);
     void (*on_lease)(void *context); /* The lease has been extended. This handler may be NULL. */
+    /* Measures the machine for a heartbeat, and returns false if it cannot. This handler may be NULL. */
+    bool (*measure)(struct machine_load *load);
 };
 
 struct uplink_lease {

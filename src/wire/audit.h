@@ -1,7 +1,7 @@
 /* audit.h: the records of the audit trail, and the request that lists them. */
 #pragma once
 
-#include "base/record.h"
+#include "wire/codec.h"
 
 /* A topic says what a record is about. The numbers are stored, so they must never change. */
 enum audit_topic {
@@ -58,6 +58,7 @@ struct audit_page {
     bool more;
 };
 
+extern const struct codec audit_record_codec;
 extern const struct record_type audit_record_type, audit_query_type, audit_page_type;
 
 const char *audit_topic_name(enum audit_topic topic); /* Returns a name such as "partition". */

@@ -8,8 +8,10 @@
 #include "model/partition.h"
 #include "wire/step_requests.h"
 
+#include "audit.pb-c.h"
 #include "maintenance.pb-c.h"
 #include "steps.pb-c.h"
+#include "wire/audit.h"
 
 #include <string.h>
 
@@ -21,6 +23,7 @@ const struct codec job_context_codec = { &job_context_type, &pb__job_context__de
 const struct codec job_step_codec = { &job_step_type, &pb__job_step__descriptor };
 const struct codec usage_series_codec = { &usage_series_type, &pb__usage_series__descriptor };
 const struct codec event_list_codec = { &event_list_type, &pb__event_list__descriptor };
+const struct codec audit_record_codec = { &audit_record_type, &pb__audit_record__descriptor };
 const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
 
 /* A pairing locates one field both in the record and in the protobuf message. */

@@ -1,6 +1,7 @@
 /* PBS's pbsnodes, which lists nodes, takes them offline, and puts them back. */
 #include "cli/common/show.h"
 #include "cli/pbs/attribute_report.h"
+#include "model/machine_load.h"
 
 #include <string.h>
 
@@ -97,6 +98,11 @@ static void describe(struct report *report, const struct node *node, const strin
     attributes_add_number(&attributes, "np", node->hardware.cpus);
     attributes_add(&attributes, "properties", node->features);
     attributes_add_list(&attributes, "jobs", jobs, text_join(arena, &placed, ", "));
+    if (node->load)
+        attributes_add(&attributes, "status",
+                       arena_printf(arena, "loadave=%.2f,availmem=%" PRIu64 "kb,physmem=%" PRIu64 "kb",
+                                    machine_load_average(node->load), node->load->available_bytes / 1024,
+                                    node->load->memory_bytes / 1024));
     attributes_add(&attributes, "resources_available.arch", "linux");
     attributes_add(&attributes, "resources_available.host", node->name);
     add_resources(&attributes, "resources_available", node->hardware.cpus, node->hardware.memory_bytes,

@@ -26,7 +26,7 @@ static void print_gpu(struct arena *arena, const struct node *node, const struct
 {
     string_vector jobs = { 0 };
     vector_each (job, &gpu->jobs)
-        arena_push(arena, &jobs, arena_printf(arena, "%" PRIu64, *job));
+        arena_push(arena, &jobs, *job ? arena_printf(arena, "%" PRIu64, *job) : "private");
     const char *reason = gpu_reason(arena, gpu),
                *type = gpu->type || !gpu->model ? gpu->type : gpu_short_type(arena, gpu->model);
     show_line(stdout, ROW, node->name, short_text_printf("%td", gpu - node->gpus.items).text,

@@ -5,6 +5,7 @@
 #include "cli/common/show.h"
 #include "cli/sge/complexes.h"
 #include "cli/sge/queue_instances.h"
+#include "model/machine_load.h"
 #include "model/parallel_environment.h"
 
 #include <string.h>
@@ -180,6 +181,9 @@ static bool show_host(const struct option_call *call, struct error *err)
                                 memory.text));
         loads = arena_printf(arena, "arch=%s,num_proc=%u,mem_total=%s", sge_host_architecture(arena, host),
                              host->hardware.cpus, memory.text);
+        if (host->load)
+            loads = arena_printf(arena, "%s,load_avg=%f,mem_free=%s", loads, machine_load_average(host->load),
+                                 sge_size_text(host->load->available_bytes, 3).text);
     }
     const gres_vector *counted = host ? &host->hardware.gres : &query_of(call)->cluster->licenses;
     vector_each (gres, counted) {

@@ -3,6 +3,7 @@
 #include "cli/sge/job_rows.h"
 #include "cli/sge/queue_instances.h"
 #include "cli/sge/xml.h"
+#include "model/machine_load.h"
 
 #include <string.h>
 
@@ -56,26 +57,25 @@ static const struct {
 };
 /* clang-format on */
 
-/* The load and the memory in use are the CPUs and memory that jobs hold. Swap shows as 0, because no job
- * is given any. */
 static const char *value_of(struct arena *arena, const struct node *host, size_t column)
 {
     if (!host)
         return "-";
     const struct hardware *hardware = &host->hardware;
     uint32_t cores = MAX(hardware->sockets * hardware->cores_per_socket, 1);
-    const struct short_text values[COUNT_OF(columns)] = {
+    const struct machine_load *load = host->load;
+    const struct short_text unknown = { "-" }, values[COUNT_OF(columns)] = {
         short_text_printf("%s", sge_host_architecture(arena, host)),
         short_text_printf("%u", hardware->cpus),
         short_text_printf("%u", hardware->sockets),
         short_text_printf("%u", cores),
         short_text_printf("%u", cores * MAX(hardware->threads_per_core, 1)),
-        host->responding ? short_text_printf("%.*f", host->used_cpus < 100 ? 2 : 1, (double)host->used_cpus)
-                         : (struct short_text){ "-" },
+        load ? short_text_printf("%.*f", machine_load_average(load) < 100 ? 2 : 1, machine_load_average(load))
+             : unknown,
         sge_size_text(hardware->memory_bytes, 1),
-        sge_size_text(host->used_memory_bytes, 1),
-        { "0.0" },
-        { "0.0" },
+        load ? sge_size_text(machine_load_used_bytes(load), 1) : unknown,
+        load ? sge_size_text(load->swap_bytes, 1) : unknown,
+        load ? sge_size_text(load->swap_bytes - MIN(load->free_swap_bytes, load->swap_bytes), 1) : unknown,
     };
     return arena_strdup(arena, values[column].text);
 }

@@ -3,6 +3,7 @@
 
 #include "base/pattern.h"
 #include "cli/common/show.h"
+#include "model/machine_load.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -204,6 +205,7 @@ struct queue_summary qstat_summarize(const struct qstat_view *view, size_t *inde
     for (; *index < view->instances.count && view->instances.items[*index].queue == queue; ++*index) {
         const struct instance *instance = &view->instances.items[*index];
         summary.used += instance->host->used_cpus;
+        summary.load += instance->host->load ? machine_load_average(instance->host->load) : 0;
         summary.total += instance->host->hardware.cpus;
         summary.available += *instance->states ? 0 : qsub_free_cpus(instance->host);
         summary.unusable += *instance->states ? instance->host->hardware.cpus : 0;

@@ -21,6 +21,7 @@ struct qstat_view {
 struct queue_summary {
     const char *name;
     uint64_t used, available, total, unusable;
+    double load; /* The sum of the hosts' load averages. */
 };
 
 /* Adds up the instances from *index on that belong to one queue, and moves *index past them. */

@@ -2,6 +2,7 @@
  * exactly where Grid Engine has it. */
 #include "cli/common/show.h"
 #include "cli/sge/qstat.h"
+#include "model/machine_load.h"
 #include "model/qsub_slots.h"
 
 #include <string.h>
@@ -114,7 +115,7 @@ static void print_instance(const struct qstat_view *view, const struct instance 
     show_rule('-', 81);
     printf("%-30s BIP   %-14s %-8s %-13s %s\n", instance->name,
            short_text_printf("0/%u/%u", host->used_cpus, host->hardware.cpus).text,
-           host->responding ? short_text_printf("%u.00", host->used_cpus).text : "-NA-",
+           host->load ? short_text_printf("%.2f", machine_load_average(host->load)).text : "-NA-",
            sge_host_architecture(view->arena, host), instance->states);
     if (view->explain && host->reason)
         show_line(stdout, "\t%s", host->reason);
@@ -154,7 +155,7 @@ static void print_queues(const struct qstat_view *view)
     for (size_t index = 0; index < view->instances.count;) {
         struct queue_summary queue = qstat_summarize(view, &index);
         printf("%-30s %7.2f %6" PRIu64 "      0 %6" PRIu64 " %6" PRIu64 "      0 %6" PRIu64 " \n", queue.name,
-               (double)queue.used / (double)MAX(queue.total, 1), queue.used, queue.available, queue.total,
+               queue.load / (double)MAX(queue.total, 1), queue.used, queue.available, queue.total,
                queue.unusable);
     }
 }

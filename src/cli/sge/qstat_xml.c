@@ -2,6 +2,7 @@
 #include "cli/common/show.h"
 #include "cli/sge/qstat.h"
 #include "cli/sge/xml.h"
+#include "model/machine_load.h"
 #include "model/qsub_slots.h"
 
 #include <string.h>
@@ -91,8 +92,8 @@ static void print_instance(const struct qstat_view *view, struct xml *xml, const
     xml_element(xml, "slots_used", "%u", host->used_cpus);
     xml_element(xml, "slots_resv", "0");
     xml_element(xml, "slots_total", "%u", host->hardware.cpus);
-    if (host->responding)
-        xml_element(xml, "load_avg", "%u.00000", host->used_cpus);
+    if (host->load)
+        xml_element(xml, "load_avg", "%.5f", machine_load_average(host->load));
     xml_element(xml, "arch", "%s", sge_host_architecture(view->arena, host));
     if (*instance->states)
         xml_element(xml, "state", "%s", instance->states);
@@ -109,7 +110,7 @@ static void print_queues(const struct qstat_view *view, struct xml *xml)
         struct queue_summary queue = qstat_summarize(view, &index);
         xml_open(xml, "cluster_queue_summary");
         xml_element(xml, "name", "%s", queue.name);
-        xml_element(xml, "load", "%.5f", (double)queue.used / (double)MAX(queue.total, 1));
+        xml_element(xml, "load", "%.5f", queue.load / (double)MAX(queue.total, 1));
         xml_element(xml, "used", "%" PRIu64, queue.used);
         xml_element(xml, "resv", "0");
         xml_element(xml, "available", "%" PRIu64, queue.available);

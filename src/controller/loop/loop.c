@@ -1,5 +1,6 @@
 #include "controller/loop/loop.h"
 
+#include "controller/loop/audit_trail.h"
 #include "controller/loop/commits.h"
 #include "controller/loop/planning.h"
 #include "controller/loop/receipts.h"
@@ -16,6 +17,7 @@ void loop_open(struct controller *controller, const struct commit_hooks *hooks,
     store_health_open(controller);
     stall_open(controller);
     receipts_open(controller);
+    audit_trail_open(controller);
     commits_open(controller, hooks);
     request_queue_open(controller);
     planning_open(controller);
@@ -47,6 +49,7 @@ void loop_close(struct controller *controller)
     planning_close(controller);
     request_queue_close(controller);
     commits_close(controller);
+    audit_trail_close(controller);
     receipts_close(controller);
     stall_close(controller);
     store_health_close(controller);

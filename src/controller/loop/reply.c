@@ -1,5 +1,6 @@
 #include "controller/loop/reply.h"
 
+#include "controller/loop/audit_trail.h"
 #include "controller/loop/open_commit.h"
 #include "controller/loop/receipts.h"
 #include "controller/loop/stall.h"
@@ -7,6 +8,7 @@
 
 void peer_reply(struct peer *peer, enum message_kind kind, const void *body)
 {
+    audit_trail_note_reply(peer, kind, body);
     receipts_note_reply(peer, kind, body);
     if (stall_lets_pass(peer, kind, body)) {
         link_send(peer->link, kind, body);

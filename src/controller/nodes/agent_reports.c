@@ -22,6 +22,9 @@ enum {
 void agent_reports_handle_heartbeat(struct peer *peer, const struct message *message)
 {
     const struct heartbeat *heartbeat = message->body;
+    peer->agent->has_load = heartbeat->load;
+    if (heartbeat->load)
+        peer->agent->load = *heartbeat->load;
     node_claims_refuse_claimants(peer);
     if (peer->agent->stale_runs.count || !store_still_leads(peer->controller->store))
         return;

@@ -11,6 +11,8 @@ struct agent_state {
     /* Runs that the agent should not have, but cannot be told to stop while the store is failing. The agent's
      * lease is not renewed until they have ended. The vector is in the peer's arena. */
     run_id_vector stale_runs;
+    struct machine_load load; /* This is from the latest heartbeat, and is never stored. */
+    bool has_load;
 };
 
 /* Closes any earlier agent of that name. */

@@ -1,6 +1,7 @@
 #include "controller/requests/accounting.h"
 
 #include "controller/loop/reply.h"
+#include "controller/requests/privacy.h"
 #include "core/accounting.h"
 #include "os/clock.h"
 #include "wire/policy_requests.h"
@@ -12,6 +13,7 @@ void accounting_handle_list_accounts(struct peer *peer, const struct message *me
     struct core *core = peer->controller->core;
     struct account_listing listing = { core_config(core)->cluster_name };
     listing.revision = core_list_accounts(core, clock_wall_ms(), &arena, &listing.associations, &listing.qos);
+    privacy_filter_associations(peer, &listing.associations);
     peer_reply(peer, MSG_ACCOUNTS, &listing);
 }
 

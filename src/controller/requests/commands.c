@@ -64,6 +64,10 @@ static bool command_own_node(struct core *core, const struct node_command *comma
         return !resumes ||
                error_set(err, ERR_PERMISSION, "an operator took node %s out of service; ask one to resume it",
                          node->name);
+    if (resumes && node->drain && core_config(core)->health_keeps_drain)
+        return error_set(err, ERR_PERMISSION,
+                         "HealthCheckResumes is NO, so node %s cannot resume itself; ask an operator",
+                         node->name);
     const struct node_command resume = { command->nodes, NODE_RESUME };
     if (!core_change_nodes(core, clock_wall_ms(), &(struct caller){ .is_operator = true }, &resume, err))
         return false;

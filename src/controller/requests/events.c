@@ -2,6 +2,7 @@
 
 #include "controller/loop/open_commit.h"
 #include "controller/loop/reply.h"
+#include "controller/requests/privacy.h"
 #include "os/clock.h"
 #include "wire/maintenance_requests.h"
 
@@ -13,6 +14,7 @@ struct events {
 struct events_read {
     struct store_read store_read;
     uint64_t after;
+    bool missed;
     struct event_list list;
 };
 
@@ -24,12 +26,21 @@ static bool read_events(struct store_read *store_read, struct store *store, stru
 
 static bool send_events(struct store_read *store_read, struct peer *peer)
 {
-    const struct events_read *events = (struct events_read *)store_read;
-    const struct cluster_event *items = events->list.events.items;
+    struct events_read *events = (struct events_read *)store_read;
+    struct cluster_event *items = events->list.events.items;
     size_t count = events->list.events.count;
     struct event_page page = { events->list,
                                count ? items[count - 1].number : peer->controller->events->last_number };
-    page.missed = page.cursor != events->after + count;
+    page.missed = events->missed |= page.cursor != events->after + count;
+    page.list.events.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].node || !privacy_hides(peer, ASPECT_PRESENCE, items[i].uid, NULL))
+            items[page.list.events.count++] = items[i];
+    }
+    /* A caller takes an empty page for the end, so a page of hidden events is skipped. */
+    events->after = page.cursor;
+    if (!page.list.events.count && page.cursor < peer->controller->events->last_number)
+        return true;
     peer_reply(peer, MSG_EVENT_PAGE, &page);
     return false;
 }

@@ -3,6 +3,7 @@
 #include "controller/loop/history_fetch.h"
 #include "controller/loop/reply.h"
 #include "controller/requests/job_waiters.h"
+#include "controller/requests/privacy.h"
 #include "core/restore.h"
 
 static bool on_ended(struct peer *peer, const void *request, const struct effect *news)
@@ -12,15 +13,29 @@ static bool on_ended(struct peer *peer, const void *request, const struct effect
     return true;
 }
 
+/* An array's first task may have ended while others are live, so any one record of the job is judged. */
+static bool is_hidden(const struct peer *peer, uint64_t id, const struct job *ended)
+{
+    if (!privacy_applies(peer, ASPECT_PRESENCE))
+        return false;
+    AUTO_ARENA struct arena arena = { 0 };
+    job_vector live = { 0 };
+    const struct job_filter filter = { .jobs = { .items = &(struct job_ref){ id }, .count = 1 } };
+    core_list_jobs(peer->controller->core, &filter, &(uint64_t){ 0 }, 1, &arena, &live);
+    const struct job *job = live.count ? live.items : ended;
+    return job && privacy_hides_job(peer, ASPECT_PRESENCE, job);
+}
+
 static void wait_for(struct peer *peer, const void *request, const struct ended_jobs *ended_jobs)
 {
     uint64_t id = ((const struct wait_request *)request)->id;
     const struct array *array = map_get_id(&ended_jobs->arrays, id);
     const struct job *job = map_get_id(&ended_jobs->jobs, id);
     struct error err;
-    if (core_is_live(peer->controller->core, id)) {
+    bool hidden = is_hidden(peer, id, job);
+    if (!hidden && core_is_live(peer->controller->core, id)) {
         job_waiters_add(peer, id, EFFECT_ENDED, on_ended, NULL);
-    } else if (array || job) {
+    } else if (!hidden && (array || job)) {
         peer_reply(peer, MSG_ENDED,
                    &(struct wait_reply){ array ? array->worst_status : job_wait_status(job) });
     } else {

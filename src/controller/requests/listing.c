@@ -2,6 +2,8 @@
 
 #include "controller/loop/open_commit.h"
 #include "controller/loop/reply.h"
+#include "controller/nodes/agents.h"
+#include "controller/requests/privacy.h"
 #include "core/accounting.h"
 #include "core/cluster_views.h"
 #include "model/censor.h"
@@ -58,6 +60,7 @@ static bool read_history(struct store_read *store_read, struct store *store, str
 static bool send_history(struct store_read *store_read, struct peer *peer)
 {
     struct history_page *page = (struct history_page *)store_read;
+    privacy_filter_jobs(peer, page->query->reach == REACH_RECENT ? ASPECT_PRESENCE : ASPECT_USE, &page->jobs);
     send_jobs(peer, page->jobs, page->more ? &page->query->cursor : NULL, &store_read->arena);
     return false;
 }
@@ -108,6 +111,7 @@ void listing_handle_jobs(struct peer *peer, const struct message *message)
     job_vector jobs = { 0 };
     bool more = core_list_jobs(peer->controller->core, &query->filter, &query->cursor.major, JOBS_PER_PAGE,
                                &arena, &jobs);
+    privacy_filter_jobs(peer, query->reach == REACH_HISTORY ? ASPECT_USE : ASPECT_PRESENCE, &jobs);
     size_t fitting = count_fitting(&jobs);
     if (fitting < jobs.count) {
         jobs.count = fitting;
@@ -139,10 +143,14 @@ static bool read_steps(struct store_read *store_read, struct store *store, struc
 static bool send_steps(struct store_read *store_read, struct peer *peer)
 {
     struct step_page *page = &((struct steps_read *)store_read)->page;
+    size_t kept = 0;
     vector_each (step, &page->steps) {
         if (!caller_may_act_for(&peer->caller, step->uid))
             censor_step(step);
+        if (!privacy_hides(peer, ASPECT_USE, step->uid, NULL))
+            page->steps.items[kept++] = *step;
     }
+    page->steps.count = kept;
     peer_reply(peer, MSG_STEP_PAGE, page);
     return false;
 }
@@ -220,8 +228,12 @@ void listing_handle_cluster(struct peer *peer, const struct message *message)
         core_list_nodes_for(core, &peer->caller, query->after_node, NODES_PER_PAGE, &arena, &page.nodes);
     /* While the store is failing, the core is not told of agents, so the table of peers says which nodes
      * respond. */
-    vector_each (node, &page.nodes)
-        node->responding = peers_find_agent(peer->controller, node->name);
+    vector_each (node, &page.nodes) {
+        const struct peer *agent = peers_find_agent(peer->controller, node->name);
+        node->responding = agent;
+        node->load = agent && agent->agent->has_load ? &agent->agent->load : NULL;
+        privacy_mask_gpu_jobs(peer, node);
+    }
     if (!query->after_node) {
         page.cluster_name = core_config(core)->cluster_name;
         page.partitions = core_list_partitions_for(core, &peer->caller, &arena);

@@ -3,6 +3,7 @@
 #include "controller/loop/reply.h"
 #include "controller/loop/request_queue.h"
 #include "controller/loop/stats.h"
+#include "controller/requests/privacy.h"
 #include "os/clock.h"
 #include "wire/maintenance_requests.h"
 
@@ -58,8 +59,11 @@ void stats_report_handle(struct peer *peer, const struct message *message)
         .commit_writes = spread_of(&stats->commit_writes),
     };
     AUTO_ARENA struct arena arena = { 0 };
-    map_each (entry, &stats->users)
-        arena_push(&arena, &reply.users, *(struct request_totals *)entry->value);
+    map_each (entry, &stats->users) {
+        const struct request_totals *totals = entry->value;
+        if (!privacy_hides(peer, ASPECT_USE, totals->uid, NULL))
+            arena_push(&arena, &reply.users, *totals);
+    }
     vector_sort(&reply.users, busier_first);
     reply.users.count = MIN(reply.users.count, USERS_LISTED);
     peer_reply(peer, MSG_STATS, &reply);

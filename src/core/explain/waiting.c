@@ -176,6 +176,8 @@ static void explain_closing_nodes(struct findings *findings, const struct job *j
 
 static const char *name_jobs(struct arena *arena, const job_vector *some, size_t total)
 {
+    if (!some->count)
+        return arena_printf(arena, "%zu job%s of other users", total, text_plural(total));
     string_vector names = { 0 };
     vector_each (job, some)
         arena_push(arena, &names, arena_strdup(arena, format_job(job).text));
@@ -191,7 +193,7 @@ static void explain_licenses(struct findings *findings, const struct waiting_fac
                      "It needs %" PRIu64 " of the licence %s, and %" PRIu64 " of %" PRIu64 " %s free.",
                      license->wanted, license->name, license->free, license->total,
                      license->free == 1 ? "is" : "are");
-        if (license->holders.count)
+        if (license->holder_count)
             findings_say(findings, "It is in use by %s.",
                          name_jobs(findings->arena, &license->holders, license->holder_count));
     }
@@ -280,9 +282,10 @@ static void name_blockers(struct findings *findings, const struct capacity_facts
                         blocker->ends_in_ms.set ? "for at most another " : "with no time limit",
                         blocker->ends_in_ms.set ? format_span(blocker->ends_in_ms.value).text : "");
     }
-    if (named.count)
-        findings_say(findings, "In the way %s %s.", capacity->blockers.count == 1 ? "is" : "are",
-                     name_jobs(arena, &named, capacity->blockers.count));
+    size_t total = capacity->blockers.count + capacity->private_blocker_count;
+    if (total)
+        findings_say(findings, "In the way %s %s.", total == 1 ? "is" : "are",
+                     name_jobs(arena, &named, total));
 }
 
 static void explain_outage(struct findings *findings, const struct capacity_facts *capacity)
@@ -376,10 +379,11 @@ void waiting_explain_queue(struct findings *findings, const struct waiting_facts
         explain_jobs_ahead(findings, capacity);
     }
     pool_state_explain(findings, &facts->pools);
-    if (facts->preempting.count)
+    size_t preempting = facts->preempting.count + facts->private_preempting_count;
+    if (preempting)
         findings_add(findings, "resources", WEIGHT_NOTE, "It will start when %s %s made way for it.",
-                     name_jobs(findings->arena, &facts->preempting, facts->preempting.count),
-                     facts->preempting.count == 1 ? "has" : "have");
+                     name_jobs(findings->arena, &facts->preempting, preempting),
+                     preempting == 1 ? "has" : "have");
     if (findings->list.count == before)
         return;
     if (facts->expected_start_ms.set && facts->expected_start_ms.value > facts->now_ms)

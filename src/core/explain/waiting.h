@@ -65,6 +65,7 @@ struct capacity_facts {
     struct ruled_out ruled_out[OBSTACLE_COUNT];
     closed_gpu_vector closed_gpus;   /* These are on the nodes that have too few GPUs free. */
     VECTOR(struct blocker) blockers; /* The blockers that end soonest come first. */
+    size_t private_blocker_count;    /* These further blockers are hidden from the user who asks. */
     size_t ahead_count;              /* How many waiting jobs go before this job. */
     job_vector ahead;                /* The first few of those jobs. */
 };
@@ -87,7 +88,8 @@ struct waiting_facts {
     struct maybe expected_start_ms;
     /* The job's own reservation, or else the first that the job would run into. May be NULL. */
     const struct reservation *reservation;
-    job_vector preempting; /* The jobs that are being preempted for this job. */
+    job_vector preempting;           /* The jobs that are being preempted for this job. */
+    size_t private_preempting_count; /* These further jobs are hidden from the user who asks. */
     pool_facts_vector pools;
     /* Why the rules of access would refuse the job if it were submitted now, with the cure. May be NULL. */
     const char *refusal;

@@ -46,6 +46,14 @@ void core_node_checked(struct core *core, int64_t now_ms, const char *name, cons
     if (!host)
         return;
     struct node record = *host->stored;
+    bool resumes = !core->config->health_keeps_drain;
+    if (!resumes && record.drain && !(fault && is_drained_for_now(&record)))
+        return;
+    if (!resumes && fault) {
+        record.unhealthy = record.lacks_memory = false;
+        set_fault(core, host, record, fault);
+        return;
+    }
     bool is_news = record.unhealthy ? !text_equal(fault, record.reason) : fault && !record.drain;
     record.unhealthy = fault;
     if (is_news)

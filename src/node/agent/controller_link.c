@@ -5,6 +5,7 @@
 #include "node/agent/health.h"
 #include "node/agent/inquiries.h"
 #include "node/agent/lease_file.h"
+#include "node/agent/load.h"
 #include "node/agent/local_messages.h"
 #include "node/agent/node_gpus.h"
 #include "node/agent/pilot.h"
@@ -301,8 +302,8 @@ void controller_link_restore_lease(struct agent *agent)
     on_lease(agent);
 }
 
-const struct uplink_handlers controller_link_uplink_handlers = { on_dialled, on_message, on_failure,
-                                                                 on_lease };
+const struct uplink_handlers controller_link_uplink_handlers = { on_dialled, on_message, on_failure, on_lease,
+                                                                 load_measure };
 const struct runs_handlers controller_link_runs_handlers = { on_run_exit, on_run_dropped, on_memory_report,
                                                              on_idle_gpus };
 const struct node_gpus_handlers controller_link_gpu_handlers = { on_gpus_changed, on_gpus_cleared };

@@ -4,6 +4,7 @@
 #include "client/diagnosis_json.h"
 #include "client/gpus_json.h"
 #include "client/pools_json.h"
+#include "model/machine_load.h"
 #include "os/clock.h"
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
@@ -38,6 +39,9 @@ static void add_node(json_t *list, const struct node *node, struct arena *arena)
         json_set_count(amounts, "total", capacity.total);
         json_set_count(amounts, "allocated", capacity.allocated);
     }
+    const struct machine_load *load = node->load;
+    json_object_set_new(object, "load", load ? json_real(machine_load_average(load)) : json_null());
+    json_set_maybe(object, "free_memory_bytes", (struct maybe){ load, load ? (int64_t)load->free_bytes : 0 });
     AUTO_BUFFER struct buffer gres = { 0 };
     gres_format(&node->hardware.gres, &gres);
     json_set_text(object, "gres", gres.size ? gres.data : NULL);

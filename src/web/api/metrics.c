@@ -1,5 +1,6 @@
 /* GET /metrics answers in Prometheus's text format. docs/api.md lists the names of the metrics, which
  * never change. */
+#include "model/machine_load.h"
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
 #include "web/api/job_index.h"
@@ -74,6 +75,28 @@ static void add_node_amounts(struct buffer *out, const node_vector *nodes, enum 
     }
 }
 
+static double free_bytes(const struct machine_load *load)
+{
+    return (double)load->free_bytes;
+}
+
+static double available_bytes(const struct machine_load *load)
+{
+    return (double)load->available_bytes;
+}
+
+static void add_measure(struct buffer *out, const node_vector *nodes, const char *name, const char *help,
+                        double (*get)(const struct machine_load *))
+{
+    declare(out, name, "gauge", help);
+    vector_each (node, nodes) {
+        AUTO_BUFFER struct buffer labels = { 0 };
+        add_label(&labels, "node", node->name);
+        if (node->load)
+            buffer_printf(out, "rota_%s{%s} %.15g\n", name, labels.data, get(node->load));
+    }
+}
+
 static void add_nodes(struct buffer *out, const node_vector *nodes)
 {
     declare(out, "node_state", "gauge", "1 for the state that the node is in.");
@@ -87,6 +110,10 @@ static void add_nodes(struct buffer *out, const node_vector *nodes)
         add_node_amounts(out, nodes, resource, false);
         add_node_amounts(out, nodes, resource, true);
     }
+    add_measure(out, nodes, "node_load", "The load average over five minutes.", machine_load_average);
+    add_measure(out, nodes, "node_free_memory_bytes", "Memory that nothing uses.", free_bytes);
+    add_measure(out, nodes, "node_available_memory_bytes", "Free memory and the file cache.",
+                available_bytes);
 }
 
 static void count_family(struct api_call *api, const struct family *family, enum job_state state,

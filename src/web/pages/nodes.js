@@ -34,6 +34,8 @@ const COLUMNS = [
   {title: "State", cell: (node) => [badge(words(node.state), TONES[node.state] ?? "neutral"), node.reason && h("p.reason.dim", node.reason)]},
   ...RESOURCES.map(([name, tone, title, format]) => ({title, kind: name === "cpus" ? "" : "optional", cell: ({[name]: {allocated, total}}) =>
     total > 0 && gauge([[tone, allocated]], total, `${format(allocated)} of ${format(total)}`)})),
+  {title: "Load", kind: "number.wide-only", cell: (node) => node.load?.toFixed(2) ?? "–"},
+  {title: "Free memory", kind: "number.wide-only", cell: (node) => (node.free_memory_bytes === null ? "–" : size(node.free_memory_bytes))},
   {title: "Partitions", kind: "wide-only", cell: (node) => node.partitions.join(", ")},
   {title: "Features", kind: "wide-only.dim", cell: (node) => [node.gres, ...node.features].filter(Boolean).join(", ")},
 ];

@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "cli/slurm/listing/tres.h"
+#include "model/machine_load.h"
 
 #include <unistd.h>
 
@@ -190,6 +191,12 @@ struct value node_features(const struct row *row)
 FACT(node_gres, gres_list(row, &node_of(row)->hardware.gres));
 FACT(node_used_cpus, value_number(node_of(row)->used_cpus));
 FACT(node_used_memory, mib(node_of(row)->used_memory_bytes));
+FACT(node_load_hundredths, node_of(row)->load ? value_number(node_of(row)->load->load_hundredths) : NO_VALUE);
+FACT(node_load, node_of(row)->load
+                    ? value_ranked(node_of(row)->load->load_hundredths,
+                                   value_printf(row, "%.2f", machine_load_average(node_of(row)->load)))
+                    : NO_VALUE);
+FACT(node_free_memory, node_of(row)->load ? mib(node_of(row)->load->free_bytes) : NO_VALUE);
 FACT(node_used_gres, gres_list(row, &node_of(row)->used_gres));
 
 /* Groups of nodes */

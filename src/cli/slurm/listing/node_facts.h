@@ -33,6 +33,7 @@ fact node_name, node_version, node_architecture, node_system, node_boot_time, no
 fact node_state, node_state_code, node_reason, node_reason_user, node_reason_time, node_comment;
 fact node_cpus, node_sockets, node_cores, node_threads, node_memory, node_tmp_disk, node_weight;
 fact node_features, node_active_features, node_gres, node_partitions, node_tres;
+fact node_load, node_load_hundredths, node_free_memory;
 fact node_used_cpus, node_used_memory, node_used_gres, node_used_tres;
 
 fact group_nodes, group_node_count, group_cpu_count, group_tres;

@@ -54,6 +54,8 @@ static const struct json_field node_json_fields[] = {
     { "alloc_cpus", AS_INTEGER, { node_used_cpus } },
     { "alloc_idle_cpus", AS_INTEGER, { idle_cpus } },
     { "alloc_memory", AS_INTEGER, { node_used_memory } },
+    { "cpu_load", AS_INTEGER, { node_load_hundredths } },
+    { "free_mem", AS_OPTIONAL, { node_free_memory } },
     { "tres", AS_TEXT, { node_tres } },
     { "tres_used", AS_TEXT, { node_used_tres } },
 };
@@ -110,13 +112,27 @@ static json_t *whole_partition(const struct row *row)
                          &(struct row){ row->view, .partition = row->partition, .group = row->group->whole });
 }
 
-/* For JSON, sinfo merges only nodes that are alike in all of these fields. */
+static struct value end_of_span(const struct row *row, fact *get, bool greatest)
+{
+    struct value min, max;
+    node_group_span(row, get, &min, &max);
+    return greatest ? max : min;
+}
+
+static FACT(min_load, end_of_span(row, node_load_hundredths, false));
+static FACT(max_load, end_of_span(row, node_load_hundredths, true));
+static FACT(min_free_memory, end_of_span(row, node_free_memory, false));
+static FACT(max_free_memory, end_of_span(row, node_free_memory, true));
+
+/* For JSON, sinfo merges only nodes that are alike in all of these fields, except for the measured ones. */
 static const struct json_field group_json_fields[] = {
     { "node.state", AS_LIST, { conditions } },
     { "nodes", AS_BUILT, .build = nodes_of_group },
     { "cpus", AS_BUILT, .build = group_cpus },
     { "cpus.minimum", AS_INTEGER, { node_cpus } },
     { "cpus.maximum", AS_INTEGER, { node_cpus } },
+    { "cpus.load.minimum", AS_INTEGER, { min_load } },
+    { "cpus.load.maximum", AS_INTEGER, { max_load } },
     { "sockets.minimum", AS_INTEGER, { node_sockets } },
     { "sockets.maximum", AS_INTEGER, { node_sockets } },
     { "cores.minimum", AS_INTEGER, { node_cores } },
@@ -128,6 +144,8 @@ static const struct json_field group_json_fields[] = {
     { "memory.minimum", AS_INTEGER, { node_memory } },
     { "memory.maximum", AS_INTEGER, { node_memory } },
     { "memory.allocated", AS_INTEGER, { node_used_memory } },
+    { "memory.free.minimum", AS_OPTIONAL, { min_free_memory } },
+    { "memory.free.maximum", AS_OPTIONAL, { max_free_memory } },
     { "weight.minimum", AS_INTEGER, { node_weight } },
     { "weight.maximum", AS_INTEGER, { node_weight } },
     { "features.total", AS_TEXT, { node_features } },

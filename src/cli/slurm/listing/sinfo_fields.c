@@ -14,6 +14,23 @@ static struct value at_least(const struct row *row, fact *get)
                                     : value_ranked(min.number, value_printf(row, "%" PRId64 "+", min.number));
 }
 
+/* Shows a measure of the group, as "0.50", or as "0.50-3.25" if the nodes differ. Nodes that report no load
+ * are left out. */
+static struct value measured_range(const struct row *row, fact *get, int decimals, double unit)
+{
+    int64_t min = INT64_MAX, max = -1;
+    vector_each (node, &row->group->nodes) {
+        struct value value = get(&(struct row){ row->view, .node = *node });
+        min = value.kind ? MIN(min, value.number) : min;
+        max = value.kind ? MAX(max, value.number) : max;
+    }
+    if (max < 0)
+        return NO_VALUE;
+    double low = (double)min / unit, high = (double)max / unit;
+    return value_ranked(min, min == max ? value_printf(row, "%.*f", decimals, low)
+                                        : value_printf(row, "%.*f-%.*f", decimals, low, decimals, high));
+}
+
 static struct value topology(const struct row *row)
 {
     fact *const levels[] = { node_sockets, node_cores, node_threads };
@@ -90,6 +107,8 @@ static FACT(threads, at_least(row, node_threads));
 static FACT(memory, at_least(row, node_memory));
 static FACT(tmp_disk, at_least(row, node_tmp_disk));
 static FACT(weight, at_least(row, node_weight));
+static FACT(load, row->group ? measured_range(row, node_load_hundredths, 2, 100) : node_load(row));
+static FACT(free_memory, row->group ? measured_range(row, node_free_memory, 0, 1) : node_free_memory(row));
 static FACT(cpus_by_state, by_state(row, node_group_count_cpus(row->group)));
 static FACT(nodes_by_state, by_state(row, node_group_count_nodes(row->group)));
 static FACT(starred_name,
@@ -109,14 +128,15 @@ static const struct field fields[] = {
     { "Comment", "COMMENT", .get = node_comment, .absent = "(null)" },
     { "Cores", "CORES", .get = cores, .letter = 'Y', .merging = MERGE_UNLESS_EXACT },
     { "CPUs", "CPUS", .get = cpus, .letter = 'c', .merging = MERGE_UNLESS_EXACT },
-    { "CPUsLoad", "CPU_LOAD", .absent = "N/A", .letter = 'O' },
+    { "CPUsLoad", "CPU_LOAD", .get = load, .absent = "N/A", .letter = 'O', .merging = MERGE_UNLESS_EXACT },
     { "CPUsState", "CPUS(A/I/O/T)", .get = cpus_by_state, .letter = 'C', .merging = MERGE_ALWAYS },
     { "DefaultTime", "DEFAULTTIME", .get = default_time, .absent = "n/a", .letter = 'L' },
     { "Disk", "TMP_DISK", .get = tmp_disk, .letter = 'd', .merging = MERGE_UNLESS_EXACT },
     { "Extra", "EXTRA", .absent = "(null)" },
     { "Features", "AVAIL_FEATURES", .get = node_features, .absent = "(null)", .letter = 'f' },
     { "features_act", "ACTIVE_FEATURES", .get = node_active_features, .absent = "(null)", .letter = 'b' },
-    { "FreeMem", "FREE_MEM", .absent = "N/A", .letter = 'e' },
+    { "FreeMem", "FREE_MEM", .get = free_memory, .absent = "N/A", .letter = 'e',
+      .merging = MERGE_UNLESS_EXACT },
     { "Gres", "GRES", .get = node_gres, .absent = "(null)", .letter = 'G' },
     { "GresUsed", "GRES_USED", .get = node_used_gres, .absent = "(null)" },
     { "Groups", "GROUPS", .get = partition_groups, .absent = "all", .letter = 'g' },

@@ -1,5 +1,7 @@
 #include "controller/requests/explain/dependency_lookup.h"
 
+#include "controller/requests/privacy.h"
+
 /* Only this many of an array's live tasks are searched for a task that is held. */
 enum {
     TASKS_SEARCHED = 32
@@ -41,10 +43,9 @@ static const struct job *find_ended(struct dependency_lookup *lookup, struct dep
     return NULL;
 }
 
-const struct job *dependency_lookup_find(void *context, const struct job *waiter,
-                                         const struct condition *condition)
+static const struct job *find_target(struct dependency_lookup *lookup, const struct job *waiter,
+                                     const struct condition *condition)
 {
-    struct dependency_lookup *lookup = context;
     if (condition->kind == CONDITION_SINGLETON)
         return find_singleton(lookup, waiter);
     struct job_ref ref = { .id = condition->job };
@@ -59,4 +60,12 @@ const struct job *dependency_lookup_find(void *context, const struct job *waiter
     uint32_t success = JOB_STATE_BIT(JOB_COMPLETED), failure = ~(success | JOB_STATE_BIT(JOB_REQUEUED));
     return find_ended(lookup, (struct dependency_query){
                                   ref, condition->kind == CONDITION_AFTER_NOT_OK ? success : failure });
+}
+
+const struct job *dependency_lookup_find(void *context, const struct job *waiter,
+                                         const struct condition *condition)
+{
+    struct dependency_lookup *lookup = context;
+    const struct job *job = find_target(lookup, waiter, condition);
+    return job && lookup->viewer && privacy_hides_job(lookup->viewer, ASPECT_PRESENCE, job) ? NULL : job;
 }

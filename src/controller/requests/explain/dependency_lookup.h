@@ -2,7 +2,7 @@
  * far. */
 #pragma once
 
-#include "core/core.h"
+#include "controller/loop/peer.h"
 
 /* An ended job that has to be read from the store. */
 struct dependency_query {
@@ -17,6 +17,7 @@ struct dependency_lookup {
     struct arena *arena;
     const job_vector *ended;
     dependency_query_vector missing; /* The jobs that were looked for in `ended`, and not found. */
+    const struct peer *viewer; /* If this is set, the jobs that are hidden from this peer are not found. */
 };
 
 /* The function for a job_finder whose context is a struct dependency_lookup. */

@@ -6,6 +6,7 @@
 #include "controller/requests/explain/logs.h"
 #include "controller/requests/explain/node_query.h"
 #include "controller/requests/explain/usage.h"
+#include "controller/requests/privacy.h"
 #include "core/explain/error_source.h"
 #include "core/lifecycle/gpu_models.h"
 #include "core/lifecycle/job_trust.h"
@@ -114,7 +115,7 @@ static void reply(struct node_query *query, struct peer *peer)
     struct arena *arena = &query->arena;
     struct core *core = peer->controller->core;
     struct usage_report report = job_usage_collect(query);
-    struct dependency_lookup lookup = { core, arena, &query->details->related };
+    struct dependency_lookup lookup = { core, arena, &query->details->related, .viewer = peer };
     struct waiting_facts waiting;
     struct job_facts facts = facts_on_record(query, peer);
     facts.now_ms = report.now_ms;
@@ -132,6 +133,7 @@ static void reply(struct node_query *query, struct peer *peer)
     if (facts.job->state == JOB_PENDING &&
         core_gather_waiting_facts(core, facts.job->id, facts.now_ms, arena, &waiting)) {
         waiting.job = facts.job;
+        privacy_filter_waiting_facts(peer, &waiting);
         facts.waiting = &waiting;
     }
     add_errors(query, &facts, &report.gaps);

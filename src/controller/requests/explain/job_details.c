@@ -3,7 +3,9 @@
 #include "controller/loop/commits.h"
 #include "controller/loop/item_cache.h"
 #include "controller/loop/open_commit.h"
+#include "controller/loop/reply.h"
 #include "controller/requests/explain/dependency_lookup.h"
+#include "controller/requests/privacy.h"
 #include "core/explain/chains.h"
 
 /* Commits wait behind these reads, so each has a bound. */
@@ -170,6 +172,11 @@ static bool lacks_dependencies(struct details_read *details_read, struct core *c
 static bool use_details(struct store_read *store_read, struct peer *peer)
 {
     struct details_read *details_read = (struct details_read *)store_read;
+    struct error err;
+    if (!privacy_check_job(peer, ASPECT_USE, &details_read->details.job, &err)) {
+        peer_refuse(peer, &err);
+        return false;
+    }
     if (lacks_dependencies(details_read, peer->controller->core))
         return true;
     details_read->plan->proceed(peer, details_read->request, &details_read->details);

@@ -7,6 +7,7 @@
 #include "client/node_state.h"
 #include "client/state_counts.h"
 #include "core/explain/format.h"
+#include "model/machine_load.h"
 #include "os/users.h"
 
 enum {
@@ -142,8 +143,9 @@ void lists_add_job(struct page *page, struct top_screen *top, const struct job *
 
 void lists_add_nodes(struct page *head, struct page *body, const node_vector *nodes)
 {
-    static const int columns[] = { 11, 12, 17, 19, 13, 6 };
-    static const char *const headings[] = { "NODE", "STATE", "CPUS", "MEMORY", "GPUS", "REASON" };
+    static const int columns[] = { 11, 12, 17, 19, 13, 7, 9, 6 };
+    static const char *const headings[] = { "NODE", "STATE", "CPUS", "MEMORY",
+                                            "GPUS", "LOAD",  "FREE", "REASON" };
     page_break(head);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         page_cell(head, STYLE_STRONG, columns[i], headings[i]);
@@ -158,6 +160,9 @@ void lists_add_nodes(struct page *head, struct page *body, const node_vector *no
         add_amount(body, amounts.cpus, false, columns[2] - BAR_COLUMNS);
         add_amount(body, amounts.memory, true, columns[3] - BAR_COLUMNS);
         add_amount(body, amounts.gpus, false, columns[4] - BAR_COLUMNS);
+        page_cell(body, STYLE_PLAIN, columns[5],
+                  node->load ? short_text_printf("%.2f", machine_load_average(node->load)).text : "-");
+        page_cell(body, STYLE_PLAIN, columns[6], node->load ? format_size(node->load->free_bytes).text : "-");
         page_put(body, STYLE_PLAIN, text_or(node->reason, ""));
     }
 }
