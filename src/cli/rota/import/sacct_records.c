@@ -236,23 +236,61 @@ bool sacct_record_read_job(const struct sacct_table *table, struct arena *arena,
     return true;
 }
 
+/* The script's row shows what the first node held, so only the rest is divided among the other nodes. */
+static void give_first_node(struct allocation *allocation, const struct sacct_tres *first)
+{
+    struct node_alloc *allocs = allocation->node_allocs.items;
+    size_t others = allocation->node_allocs.count - 1;
+    uint64_t cpus = 0, memory_bytes = 0;
+    vector_each (alloc, &allocation->node_allocs) {
+        cpus += alloc->cpus;
+        memory_bytes += alloc->memory_bytes;
+    }
+    if (!others || !first->cpus || first->cpus + others > cpus || first->memory_bytes > memory_bytes)
+        return;
+    allocs->cpus = first->cpus;
+    allocs->memory_bytes = first->memory_bytes;
+    for (size_t i = 0; i < others; i++) {
+        allocs[i + 1].cpus = (uint32_t)part_of(cpus - first->cpus, i, others);
+        allocs[i + 1].memory_bytes = part_of((memory_bytes - first->memory_bytes) / MIB, i, others) * MIB;
+    }
+}
+
+static bool read_script(const struct sacct_table *table, struct arena *arena, struct sacct_record *record,
+                        struct error *err)
+{
+    struct sacct_tres first;
+    if (!sacct_read_tres(table, SACCT_ALLOC_TRES, arena, &first, err))
+        return false;
+    give_first_node(record->allocation, &first);
+    record->spec->kind = JOB_BATCH;
+    record->outcome->usage = read_usage(table, arena);
+    /* A job that was stopped shows no status of its own, and only its script's row has the signal. */
+    enum job_state state = record->job.state;
+    if (state == JOB_COMPLETED || state == JOB_FAILED || outcome_status(record->outcome))
+        return true;
+    record->allocation->stop_cause = state == JOB_TIMEOUT     ? STOP_TIME_LIMIT
+                                     : state == JOB_NODE_FAIL ? STOP_NODE_LOST
+                                     : state == JOB_REQUEUED  ? STOP_REQUEUE
+                                                              : STOP_CANCEL;
+    read_exit(table, record->outcome);
+    return true;
+}
+
 bool sacct_record_read_step(const struct sacct_table *table, struct arena *arena, struct sacct_record *record,
                             struct error *err)
 {
     const char *id = strchr(sacct_cell(table, SACCT_JOB_ID_RAW), '.') + 1;
     if (!record->allocation)
         return true;
+    if (text_equal(id, "batch"))
+        return read_script(table, arena, record, err);
     struct job_step step = { record->job.id,
                              record->job.attempt,
                              .name = text_of(table, SACCT_NAME, arena),
                              .submit_line = text_of(table, SACCT_SUBMIT_LINE, arena),
                              .uid = record->spec->uid,
                              .outcome.usage = read_usage(table, arena) };
-    if (text_equal(id, "batch")) {
-        record->spec->kind = JOB_BATCH;
-        record->outcome->usage = step.outcome.usage;
-        return true;
-    }
     if (!record->steps_usage)
         record->allocation->steps_usage = record->steps_usage = arena_new(arena, struct usage);
     usage_add_step(record->steps_usage, &step.outcome.usage);
