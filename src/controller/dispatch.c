@@ -7,6 +7,7 @@
 #include "controller/nodes/access.h"
 #include "controller/nodes/authentication.h"
 #include "controller/nodes/remote_peer.h"
+#include "controller/requests/audit.h"
 #include "controller/routes.h"
 #include "os/log.h"
 #include "wire/connections.h"
@@ -50,14 +51,16 @@ static void take_request(struct peer *peer, const struct message *message)
     link_pause(peer->link, true);
     struct error err;
     peer->request = message->kind;
-    if (peer->connection && !connection_begin_request(peer->connection, message->kind, &err))
+    if (peer->connection && !connection_begin_request(peer->connection, message->kind, &err)) {
         refuse_for_now(peer, &err);
-    else if (!check_request(peer, message, &err))
+    } else if (!check_request(peer, message, &err)) {
         peer_refuse(peer, &err);
-    else if (message->kind == MSG_KEYED_REQUEST)
+    } else if (message->kind == MSG_KEYED_REQUEST) {
         keyed_requests_handle(peer, message);
-    else
+    } else {
+        audit_begin_request(peer, message);
         access_check_then(peer, message, routes_enqueue);
+    }
 }
 
 /* An agent repeats in its next hello, or soon after it, whatever is dropped here while the store is failing.

@@ -2,6 +2,7 @@
 #include "controller/features.h"
 
 #include "controller/loop/attachment.h"
+#include "controller/loop/audit_trail.h"
 #include "controller/loop/commits.h"
 #include "controller/loop/keys.h"
 #include "controller/loop/loop.h"
@@ -25,6 +26,7 @@
 #include "controller/requests/job_waiters.h"
 #include "controller/requests/mail.h"
 #include "controller/requests/maintenance.h"
+#include "controller/requests/node_history.h"
 #include "controller/requests/reconfigure.h"
 #include "controller/requests/shutdown.h"
 #include "controller/requests/store_quota.h"
@@ -47,6 +49,7 @@ struct feature {
 /* The rows are visited from the top, except that they are closed from the bottom. */
 static const struct feature features[] = {
     { .load = receipts_load, .forget_peer = receipts_forget_peer },
+    { .on_new_core = audit_trail_forget_held, .forget_peer = audit_trail_forget_peer },
     { .forget_peer = agents_forget_peer },
     { remote_peers_open, remote_peers_close, .forget_peer = remote_peers_forget_peer },
     { .close = members_close, .load = members_load },
@@ -62,6 +65,7 @@ static const struct feature features[] = {
     { job_waiters_open, job_waiters_close, .forget_peer = job_waiters_forget_peer },
     { job_scripts_open, job_scripts_close, .on_new_core = job_scripts_on_new_core },
     { maintenance_open, maintenance_close },
+    { node_history_open, node_history_close, .on_new_core = node_history_restart },
     { node_queries_open, node_queries_close },
     { reconfigure_open, reconfigure_close },
     { shutdown_open, shutdown_close, .on_new_core = shutdown_halt_core },
@@ -95,6 +99,8 @@ static void on_collected(struct controller *controller, struct changes *changes)
     stats_count_events(controller->stats, &changes->events);
     events_record(controller, changes);
     job_scripts_on_collected(controller, changes);
+    node_history_record(controller, changes);
+    audit_trail_release_held(controller);
     vector_each (effect, &changes->effects) {
         complete_effect(controller, effect, &changes->arena);
         /* The replies about a job's end leave with the commit that ends the job. */

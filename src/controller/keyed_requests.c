@@ -1,8 +1,10 @@
 #include "controller/keyed_requests.h"
 
+#include "controller/loop/audit_trail.h"
 #include "controller/loop/receipts.h"
 #include "controller/loop/reply.h"
 #include "controller/nodes/access.h"
+#include "controller/requests/audit.h"
 #include "controller/routes.h"
 
 static bool unwrap(const struct keyed_request *keyed, struct arena *arena, struct message *command,
@@ -34,6 +36,7 @@ static void on_allowed(struct peer *peer, const struct message *command)
     const struct receipt *receipt = receipts_find(peer);
     if (receipt) {
         receipts_forget_peer(peer);
+        audit_trail_forget_peer(peer);
         repeat_reply(peer, receipt);
     } else {
         routes_enqueue(peer, command);
@@ -53,5 +56,6 @@ void keyed_requests_handle(struct peer *peer, const struct message *message)
     }
     receipts_begin_request(peer, keyed->key);
     peer->request = command.kind;
+    audit_begin_request(peer, &command);
     access_check_then(peer, &command, on_allowed);
 }

@@ -9,6 +9,7 @@
 #include "controller/pools/pools.h"
 #include "controller/requests/accounting.h"
 #include "controller/requests/api_tokens.h"
+#include "controller/requests/audit.h"
 #include "controller/requests/commands.h"
 #include "controller/requests/confirm.h"
 #include "controller/requests/events.h"

@@ -52,6 +52,7 @@ static const struct verb {
     { "api-token", rota_api_token, "make, list or revoke the tokens that open those" },
     { "events", rota_events, "print changes to jobs and nodes as they happen, from a cursor" },
     { "check", rota_check, "report the mistakes in job scripts, or what a slurm.conf would do" },
+    { "audit", rota_audit, "list who changed what, or was refused, when and from where" },
     { "shrink", rota_shrink, "give back nodes or CPUs of a running job" },
     { "grow", rota_grow, "ask for more for a running job" },
     { "env", rota_env, "print the line that puts sbatch and the other commands on PATH" },

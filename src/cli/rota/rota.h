@@ -24,6 +24,7 @@ int rota_restore(struct invocation *cmd);
 int rota_api_token(struct invocation *cmd);
 int rota_events(struct invocation *cmd);
 int rota_rerun(struct invocation *cmd);
+int rota_audit(struct invocation *cmd);
 int rota_check(struct invocation *cmd);
 int rota_shrink(struct invocation *cmd);
 int rota_grow(struct invocation *cmd);

@@ -44,6 +44,35 @@ static bool set_cut_off_jobs(const struct assignment *to, struct error *err)
            error_set(err, ERR_CONFIG, "cannot use \"%.40s\"; write freeze or run", to->value);
 }
 
+static bool set_inverted_flag(const struct assignment *to, struct error *err)
+{
+    bool *flag = to->field;
+    if (!key_set_flag(to, err))
+        return false;
+    *flag = !*flag;
+    return true;
+}
+
+static bool set_private_data(const struct assignment *to, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct config *config = CONTAINER_OF(to->field, struct config, private_jobs);
+    config->private_jobs = config->private_usage = config->private_events = false;
+    string_vector words = text_split(&scratch, to->value, ",");
+    vector_each (word, &words) {
+        if (text_equal_nocase(*word, "jobs") || text_equal_nocase(*word, "job"))
+            config->private_jobs = true;
+        else if (text_equal_nocase(*word, "usage") || text_equal_nocase(*word, "users"))
+            config->private_usage = true;
+        else if (text_equal_nocase(*word, "events"))
+            config->private_events = true;
+        else if (!text_equal_nocase(*word, "none") && !text_equal_nocase(*word, "cloud"))
+            return error_set(err, ERR_CONFIG,
+                             "rota cannot keep \"%.40s\" private; give jobs, usage, users or events", *word);
+    }
+    return true;
+}
+
 static bool set_node_return(const struct assignment *to, struct error *err)
 {
     if (!key_value_in(to, "0,1,2"))
@@ -304,6 +333,8 @@ static const struct key rows[] = {
     { "HealthCheckProgram", CLUSTER(set_site_script, health_program) },
     { "HealthCheckInterval", CLUSTER(key_set_count, health_interval_s) },
     { "HealthCheckTimeout", CLUSTER(key_set_positive, health_timeout_s) },
+    { "HealthCheckResumes", CLUSTER(set_inverted_flag, health_keeps_drain) },
+    { "PrivateData", CLUSTER(set_private_data, private_jobs) },
     { "QsubDialect", CLUSTER(set_qsub_dialect, qsub_dialect) },
     { "PbsServer", CLUSTER(set_cluster_name, pbs_server) },
     { "ParallelEnvironments", CLUSTER(set_parallel_environments, parallel_environments) },
@@ -432,7 +463,6 @@ static const struct key rows[] = {
       .ignored = "a job that no partition allows is always refused, and any other is taken",
       .cure = "have jobs name only partitions that they fit", .native_values = "ANY,YES" },
 
-    { "PrivateData", .refused = "rota would show every user's jobs to all", .native_values = "none,cloud" },
     { "DisableRootJobs", .refused = "rota would run root's jobs", .native_values = "NO,0" },
     { "MCSPlugin,MCSParameters", .refused = "rota would let jobs with different labels share a node",
       .native_values = "mcs/none" },

@@ -31,7 +31,6 @@ static const struct setting equivalents[] = {
     { "SwitchType", "switch/none" },
     { "TaskPlugin", "task/affinity" },
     { "WaitTime", "0 sec" },
-    { "PrivateData", "none" },
     { "SelectTypeParameters", "CR_CORE_MEMORY" },
     { "SLURM_VERSION", "24.11.0" },
     { "ROTA_VERSION", ROTA_VERSION },
@@ -125,6 +124,14 @@ static int compare_keys(const void *a, const void *b)
     return strcasecmp(((const struct setting *)a)->key, ((const struct setting *)b)->key);
 }
 
+static const char *private_data(struct arena *arena, const struct config *config)
+{
+    const char *list =
+        arena_printf(arena, "%s%s%s", config->private_events ? ",events" : "",
+                     config->private_jobs ? ",jobs" : "", config->private_usage ? ",usage" : "");
+    return *list ? list + 1 : "none";
+}
+
 setting_vector config_describe(struct arena *arena, const struct config *config)
 {
     struct listing listing = { .arena = arena };
@@ -183,6 +190,8 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "HealthCheckProgram", config->health_program);
     add_number(&listing, "HealthCheckInterval", config->health_interval_s, " sec");
     add_number(&listing, "HealthCheckTimeout", config->health_timeout_s, " sec");
+    add(&listing, "HealthCheckResumes", config->health_keeps_drain ? "no" : "yes");
+    add(&listing, "PrivateData", private_data(arena, config));
     add_number(&listing, "JobRequeue", config->requeue_by_default, "");
     add_number(&listing, "JobFileAppend", config->append_by_default, "");
     add(&listing, "StallTime", duration_padded_text(config->stall_time_s).text);

@@ -247,7 +247,7 @@ TEST(a_mistake_is_reported_at_its_line_with_the_cure)
         { "SchedulerParameters=max_script_size=1G", "f:1: ", "16777216" },
         { "RequeueExit=256", "f:1: ", "up to 255" },
         { "MailProg=mail", "f:1: ", "full path" },
-        { "PrivateData=jobs", "f:1: PrivateData=jobs is refused", "remove it" },
+        { "PrivateData=jobs,nodes", "f:1: PrivateData", "cannot keep \"nodes\" private" },
         { "PartitionName=p ExclusiveUser=YES", "f:1: ExclusiveUser=YES is refused", "remove it" },
         { "NodeName=n[1-3]\nNodeName=n3", "f:2: ", "n3 is already declared at f:1" },
         { "NodeName=../x", "f:1: ", "cannot name a node" },

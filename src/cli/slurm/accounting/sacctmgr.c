@@ -3,6 +3,7 @@
 
 #include "cli/common/directive_line.h"
 #include "cli/slurm/accounting/commands.h"
+#include "cli/slurm/accounting/sacctmgr_audit.h"
 #include "cli/slurm/accounting/sacctmgr_file.h"
 #include "cli/slurm/slurm.h"
 
@@ -315,6 +316,8 @@ static int run_words(struct invocation *cmd, struct sacctmgr asked, const string
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct error err;
+    if (sacctmgr_audit_is_asked(words))
+        return sacctmgr_audit_show(&asked.shared, words, &err) ? 0 : command_fail(cmd, 1, "%s", err.text);
     if (!prepare(&asked, &arena, words, &err))
         return command_fail(cmd, 1, "%s", err.text);
     AUTO_VIEW struct view view = view_make(&arena, 0);
@@ -364,7 +367,8 @@ int sacctmgr_main(struct invocation *cmd)
         return command_help(
             cmd, "[OPTION]... add|modify|delete|show ENTITY [NAME] [KEY=VALUE]... [set KEY=VALUE...]",
             "Show or change accounts, their users, and QOS. ENTITY is account, user, association, qos,\n"
-            "coordinator, cluster, tres or config. `dump [File=PATH]` writes them all to a file, and\n"
+            "coordinator, cluster, tres, config, event or transactions.\n`dump [File=PATH]` writes them all "
+            "to a file, and\n"
             "`load PATH [clean]` reads one. With no command, commands are read from the input.",
             &parser);
     if (asked.shared.version)

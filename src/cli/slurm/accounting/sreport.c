@@ -3,6 +3,7 @@
 
 #include "cli/common/when.h"
 #include "cli/slurm/accounting/commands.h"
+#include "client/audit.h"
 #include "os/clock.h"
 
 #define SETS(member) OPTION_SETS(sreport, member)
@@ -170,6 +171,19 @@ static bool fetch_billing_rule(struct client *client, struct view *view, struct 
     return true;
 }
 
+static bool fetch_down_times(struct client *client, struct view *view, struct report_data *data,
+                             struct error *err)
+{
+    node_outage_vector outages = { 0 };
+    if (!client_list_node_outages(client, view->arena, &outages, err))
+        return false;
+    vector_each (outage, &outages)
+        arena_push(view->arena, &data->down_times,
+                   (struct down_time){ outage->start->target, outage->start->at_ms,
+                                       maybe_or(outage->end_ms, INT64_MAX) });
+    return true;
+}
+
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sreport *asked = target;
@@ -181,7 +195,9 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return data.accounts && listing_check_cluster(&asked->shared, view, err) &&
            (data.cluster = listing_fetch_cluster(client, view, err)) &&
            listing_fetch_jobs(client, &query, view, &data.jobs, err) &&
-           fetch_billing_rule(client, view, &data, err) && sreport_print(asked, &data, view, err);
+           fetch_billing_rule(client, view, &data, err) &&
+           (asked->kind != REPORT_UTILIZATION || fetch_down_times(client, view, &data, err)) &&
+           sreport_print(asked, &data, view, err);
 }
 
 int sreport_main(struct invocation *cmd)
