@@ -43,22 +43,30 @@ size_t record_item_size(const struct record_field *field)
 }
 
 /* A clone is made in two walks over the record. The first has no block and only measures. The second fills
- * the block. */
+ * the block. A copy in an arena need not be in one block, so it takes one walk. */
 struct cloning {
+    struct arena *arena;
     char *block;
     size_t used;
 };
 
-/* Copies `size` bytes into the block, leaves space for a NUL after them, and returns the copy. The measuring
- * walk returns the original. */
+static bool is_measuring(const struct cloning *cloning)
+{
+    return !cloning->arena && !cloning->block;
+}
+
+/* Copies `size` bytes, with a NUL after them, and returns the copy. The measuring walk returns the original.
+ */
 static void *place(struct cloning *cloning, const void *data, size_t size)
 {
+    if (cloning->arena)
+        return arena_copy(cloning->arena, data, size);
     size_t start = cloning->used;
     cloning->used += (size + sizeof(uint64_t)) & ~(sizeof(uint64_t) - 1);
     return cloning->block ? memcpy(cloning->block + start, data, size) : (void *)data;
 }
 
-/* Copies the data that *pointer refers to into the block, updates *pointer, and returns the data's new
+/* Copies the data that *pointer refers to, updates *pointer, and returns the data's new
  * address. */
 static void *relocate(struct cloning *cloning, void *pointer, size_t size)
 {
@@ -66,7 +74,7 @@ static void *relocate(struct cloning *cloning, void *pointer, size_t size)
     memcpy(&target, pointer, sizeof target);
     if (target)
         target = place(cloning, target, size);
-    if (cloning->block)
+    if (!is_measuring(cloning))
         memcpy(pointer, &target, sizeof target);
     return target;
 }
@@ -83,7 +91,7 @@ static void relocate_vector(struct cloning *cloning, const struct record_field *
                             struct any_vector *vector)
 {
     size_t item_size = record_item_size(field);
-    if (cloning->block)
+    if (!is_measuring(cloning))
         *vector = (struct any_vector){ vector->count ? vector->items : NULL, vector->count, 0 };
     char *items = relocate(cloning, &vector->items, vector->count * item_size);
     for (size_t i = 0; items && i < vector->count; i++) {
@@ -94,10 +102,25 @@ static void relocate_vector(struct cloning *cloning, const struct record_field *
     }
 }
 
+/* Most fields are numbers or are empty, and this test passes them faster than a switch does. Bytes and
+ * vectors begin with their pointer. */
+static bool may_point(const struct record_field *field, const void *value)
+{
+    if (field->kind <= FIELD_MAYBE)
+        return false;
+    if (field->kind == FIELD_RECORD)
+        return true;
+    const void *target;
+    memcpy(&target, value, sizeof target);
+    return target;
+}
+
 static void relocate_fields(struct cloning *cloning, const struct record_type *type, char *record)
 {
     for (const struct record_field *field = type->fields; field < type->fields + type->field_count; field++) {
         void *value = record + field->offset;
+        if (!may_point(field, value))
+            continue;
         switch (field->kind) {
         case FIELD_BOOL:
         case FIELD_U32:
@@ -116,9 +139,7 @@ static void relocate_fields(struct cloning *cloning, const struct record_type *t
             relocate_fields(cloning, field->type, value);
             break;
         case FIELD_POINTER:
-            value = relocate(cloning, value, field->type->size);
-            if (value)
-                relocate_fields(cloning, field->type, value);
+            relocate_fields(cloning, field->type, relocate(cloning, value, field->type->size));
             break;
         case FIELD_TEXTS:
         case FIELD_U32S:
@@ -130,30 +151,28 @@ static void relocate_fields(struct cloning *cloning, const struct record_type *t
     }
 }
 
-static size_t clone_into(char *block, const struct record_type *type, const void *record)
+static void *walk(struct cloning *cloning, const struct record_type *type, const void *record)
 {
-    struct cloning cloning = { .block = block };
-    relocate_fields(&cloning, type, place(&cloning, record, type->size));
-    return cloning.used;
+    void *copy = place(cloning, record, type->size);
+    relocate_fields(cloning, type, copy);
+    return copy;
 }
 
 size_t record_size(const struct record_type *type, const void *record)
 {
-    return clone_into(NULL, type, record);
+    struct cloning cloning = { 0 };
+    walk(&cloning, type, record);
+    return cloning.used;
 }
 
 void *record_clone(const struct record_type *type, const void *record)
 {
-    char *block = xcalloc(1, record_size(type, record));
-    clone_into(block, type, record);
-    return block;
+    return walk(&(struct cloning){ .block = xcalloc(1, record_size(type, record)) }, type, record);
 }
 
 void *record_copy(struct arena *arena, const struct record_type *type, const void *record)
 {
-    char *block = arena_alloc(arena, record_size(type, record));
-    clone_into(block, type, record);
-    return block;
+    return walk(&(struct cloning){ .arena = arena }, type, record);
 }
 
 /* A number takes one byte for each seven bits, since fingerprints are kept as keys and most numbers are
