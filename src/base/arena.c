@@ -11,7 +11,8 @@ enum {
     LARGEST_BLOCK_BYTES = 0,
 #else
     ALIGNMENT = 8,
-    FIRST_BLOCK_BYTES = 4096,
+    /* With its header, a block of this size still comes from glibc's cache for each thread. */
+    FIRST_BLOCK_BYTES = 1008,
     LARGEST_BLOCK_BYTES = 64 * 1024,
 #endif
 };
@@ -24,7 +25,7 @@ struct arena_block {
 
 static void add_block(struct arena *arena, size_t min_size)
 {
-    size_t size = arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_BYTES;
+    size_t size = arena->blocks ? 4 * arena->blocks->size : FIRST_BLOCK_BYTES;
     if (size > LARGEST_BLOCK_BYTES)
         size = LARGEST_BLOCK_BYTES;
     if (size < min_size)
