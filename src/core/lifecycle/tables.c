@@ -21,6 +21,12 @@ void tables_save_entry(struct core *core, const struct record_type *type, const 
 size_t tables_seek_job(const struct core *core, uint64_t id)
 {
     size_t low = 0, high = core->slots.count;
+    /* Ids rise by at least one from slot to slot, so a recent job is near the end. */
+    if (high) {
+        low = amount_less(high - 1, amount_less(core->slots.items[high - 1].id, id));
+        if (core->slots.items[low].id >= id)
+            return low;
+    }
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (core->slots.items[middle].id < id)
