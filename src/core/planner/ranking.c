@@ -1,5 +1,6 @@
 #include "core/planner/ranking.h"
 
+#include "base/heap.h"
 #include "core/planner/capacity.h"
 #include "core/planner/host_groups.h"
 
@@ -24,7 +25,9 @@ struct candidate {
         bool is_too_small, has_unwanted_gpus;
         uint32_t stranded_gpus;
     } tier;
-    int64_t cost; /* How much less the node's free part is worth once the job has started. */
+    int64_t cost;             /* How much less the node's free part is worth once the job has started. */
+    uint64_t gpu_thousandths; /* What is free on each of the group's hosts. */
+    struct heap_link link;
 };
 
 struct ranking {
@@ -36,23 +39,10 @@ struct ranking {
     const host_set *hosts;
     VECTOR(struct need) needs; /* What the job needs on each kind of node. */
     VECTOR(struct candidate) candidates;
-    size_t current;
+    struct candidate *current; /* NULL once every host has been given. */
+    bool is_past_best;
+    struct heap later; /* The candidates after the current one, once the best has been used up. */
 };
-
-struct ranking *ranking_new(struct inventory *inventory, struct job_mix *mix)
-{
-    struct ranking *ranking = xmalloc(sizeof *ranking);
-    *ranking = (struct ranking){ inventory, mix };
-    return ranking;
-}
-
-void ranking_free(struct ranking *ranking)
-{
-    host_groups_free(&ranking->groups);
-    vector_free(&ranking->needs);
-    vector_free(&ranking->candidates);
-    free(ranking);
-}
 
 static uint32_t next_place(const struct candidate *candidate)
 {
@@ -76,19 +66,38 @@ static int compare_tiers(const struct tier *a, const struct tier *b)
 }
 
 /* Of two groups that cost the same, the one with smaller nodes wins, and then the fuller one. */
-static int compare_candidates(const void *left, const void *right)
+static int compare_candidates(const struct candidate *a, const struct candidate *b)
 {
-    const struct candidate *a = left, *b = right;
     int comparison = compare_tiers(&a->tier, &b->tier);
     comparison = comparison ? comparison : COMPARE(a->cost, b->cost);
     if (comparison)
         return comparison;
-    const struct room *a_room = &a->group->key.room, *b_room = &b->group->key.room;
     comparison = COMPARE(a->kind->idle.memory_bytes, b->kind->idle.memory_bytes);
-    comparison = comparison ? comparison
-                            : COMPARE(remainder_gpu_thousandths(a_room), remainder_gpu_thousandths(b_room));
-    comparison = comparison ? comparison : COMPARE(a_room->cpus, b_room->cpus);
+    comparison = comparison ? comparison : COMPARE(a->gpu_thousandths, b->gpu_thousandths);
+    comparison = comparison ? comparison : COMPARE(a->group->key.room.cpus, b->group->key.room.cpus);
     return comparison ? comparison : COMPARE(next_place(a), next_place(b));
+}
+
+static bool comes_before(const struct heap_link *a, const struct heap_link *b)
+{
+    return compare_candidates(CONTAINER_OF(a, struct candidate, link),
+                              CONTAINER_OF(b, struct candidate, link)) < 0;
+}
+
+struct ranking *ranking_new(struct inventory *inventory, struct job_mix *mix)
+{
+    struct ranking *ranking = xmalloc(sizeof *ranking);
+    *ranking = (struct ranking){ inventory, mix, .later = { comes_before } };
+    return ranking;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    host_groups_free(&ranking->groups);
+    vector_free(&ranking->needs);
+    vector_free(&ranking->candidates);
+    heap_free(&ranking->later);
+    free(ranking);
 }
 
 static void add_candidate(struct ranking *ranking, const struct demand *demand, struct host_group *group)
@@ -106,6 +115,7 @@ static void add_candidate(struct ranking *ranking, const struct demand *demand, 
         amount_less(remainder_stranded_gpus(kind, &after), remainder_stranded_gpus(kind, &group->key.room));
     candidate.tier = (struct tier){ group->key.weight, !fits, kind->idle.whole_gpus && !need->gpu_thousandths,
                                     fits ? (uint32_t)stranded : 0 };
+    candidate.gpu_thousandths = remainder_gpu_thousandths(&group->key.room);
     vector_push(&ranking->candidates, candidate);
 }
 
@@ -152,14 +162,30 @@ static size_t judge_all(struct ranking *ranking)
     return judged;
 }
 
-/* Most jobs take a host of the best group, so the other groups are sorted only when they are reached. */
-static void move_best_first(struct ranking *ranking)
+static struct candidate *find_best(const struct ranking *ranking)
 {
-    struct candidate *first = ranking->candidates.items, *best = first, displaced = *first;
+    struct candidate *best = NULL;
     vector_each (candidate, &ranking->candidates)
-        best = compare_candidates(candidate, best) < 0 ? candidate : best;
-    *first = *best;
-    *best = displaced;
+        best = !best || compare_candidates(candidate, best) < 0 ? candidate : best;
+    return best;
+}
+
+/* Most jobs take a host of the best group, so the other groups are put in order only when they are reached.
+ */
+static struct candidate *take_next_best(struct ranking *ranking)
+{
+    if (!ranking->is_past_best) {
+        ranking->is_past_best = true;
+        vector_each (candidate, &ranking->candidates) {
+            if (candidate != ranking->current)
+                heap_place(&ranking->later, &candidate->link);
+        }
+    }
+    struct heap_link *link = heap_first(&ranking->later);
+    if (!link)
+        return NULL;
+    heap_remove(&ranking->later, link);
+    return CONTAINER_OF(link, struct candidate, link);
 }
 
 void ranking_begin(struct ranking *ranking, const struct demand *demand, const host_set *hosts,
@@ -167,26 +193,24 @@ void ranking_begin(struct ranking *ranking, const struct demand *demand, const h
 {
     host_groups_update(&ranking->groups, ranking->inventory);
     ranking->hosts = hosts;
-    ranking->current = ranking->candidates.count = ranking->needs.count = 0;
+    ranking->is_past_best = false;
+    ranking->later.links.count = ranking->candidates.count = ranking->needs.count = 0;
     while (ranking->needs.count < ranking->groups.kinds.count)
         vector_push(&ranking->needs, (struct need){ 0 });
     vector_each (group, &ranking->groups.groups)
         add_candidate(ranking, demand, *group);
     *work += ranking->groups.groups.count / GROUPS_PER_WORK;
-    if (ranking->candidates.count < 2)
-        return;
-    *work += judge_all(ranking);
-    move_best_first(ranking);
+    if (ranking->candidates.count > 1)
+        *work += judge_all(ranking);
+    ranking->current = find_best(ranking);
 }
 
 struct host *ranking_next(struct ranking *ranking)
 {
-    while (ranking->current < ranking->candidates.count) {
-        struct candidate *candidate = &ranking->candidates.items[ranking->current];
+    for (; ranking->current; ranking->current = take_next_best(ranking)) {
+        struct candidate *candidate = ranking->current;
         if (has_host(ranking, candidate))
             return ranking->inventory->places.items[candidate->group->places.items[--candidate->left]];
-        if (++ranking->current == 1)
-            qsort(candidate + 1, ranking->candidates.count - 1, sizeof *candidate, compare_candidates);
     }
     return NULL;
 }
