@@ -149,10 +149,15 @@ void charges_attach(struct core *core, struct live_job *job)
         .user_usage = planner_user_usage(queue),
         .in_partition = planner_user_usage_in(
             core->planner, queue, inventory_find_partition(&core->inventory, allocation->partition)),
+        .held = { &running->size.node_names, .for_account = true },
+        .held_in_partition = { &running->size.node_names },
         .size = job_size_of(job, planner_user_usage(queue)),
     };
-    if (running->in_partition)
+    user_usage_hold_nodes(running->user_usage, &running->held);
+    if (running->in_partition) {
         running->in_partition->users++;
+        user_usage_hold_nodes(running->in_partition, &running->held_in_partition);
+    }
     running->predicted_s =
         prediction_of(&running->user_usage->record, running->size.cpus, running->size.limit_s);
     planner_add_running_job(core->planner, running);
@@ -170,8 +175,11 @@ void charges_detach(struct core *core, struct live_job *job)
 {
     struct running_job *running = job->attempt->running;
     add_run(running, -1);
-    if (running->in_partition)
+    user_usage_release_nodes(running->user_usage, &running->held);
+    if (running->in_partition) {
         running->in_partition->users--;
+        user_usage_release_nodes(running->in_partition, &running->held_in_partition);
+    }
     planner_remove_running_job(core->planner, running);
     planner_release_queue(core->planner, running->queue);
     job_size_free(&running->size);

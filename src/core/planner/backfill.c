@@ -256,13 +256,14 @@ typedef VECTOR(const struct node_use *) node_use_vector;
 static node_use_vector node_uses_of(struct planner *planner, const struct queue *queue, struct arena *arena)
 {
     node_use_vector uses = { 0 };
-    list_each (link, &planner->running_jobs) {
-        const struct running_job *running = CONTAINER_OF(link, struct running_job, link);
-        for (size_t i = 0; running->queue == queue && i < running->job->allocation->node_allocs.count; i++) {
+    list_each (link, &queue->running_jobs) {
+        const struct running_job *running = CONTAINER_OF(link, struct running_job, queue_link);
+        for (size_t i = 0; i < running->job->allocation->node_allocs.count; i++) {
             if (running->node_uses[i].host)
                 arena_push(arena, &uses, &running->node_uses[i]);
         }
     }
+    /* Charging for every running job keeps these extra searches rare in a large cluster. */
     planner->work += planner->node_use_count;
     return uses;
 }

@@ -129,6 +129,7 @@ struct queue {
     struct user_queues *user_queues;
     size_t references;
     struct heap entries;
+    struct list running_jobs; /* The jobs that waited here and now run. */
     /* `key_ms` orders the heap: it is when the head counts as having arrived, including the delay for its
      * size. */
     int64_t key_ms, size_delay_ms;

@@ -63,6 +63,7 @@ void planner_free(struct planner *planner)
 void planner_add_running_job(struct planner *planner, struct running_job *running)
 {
     list_append(&planner->running_jobs, &running->link);
+    list_append(&running->queue->running_jobs, &running->queue_link);
     backlog_add_running_job(running);
     planner->predicted_jobs += running->predicted_s.set;
     planner->node_use_count += running->job->allocation->node_allocs.count;
@@ -101,6 +102,7 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
 {
     planner_set_end(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
+    list_remove(&running->queue->running_jobs, &running->queue_link);
     backlog_remove_running_job(running);
     planner->predicted_jobs -= running->predicted_s.set;
     planner->node_use_count -= running->job->allocation->node_allocs.count;

@@ -60,6 +60,7 @@
 
 #include "base/heap.h"
 #include "core/planner/placement.h"
+#include "core/policy/ledger.h"
 
 struct user_usage;
 struct ledger;
@@ -81,13 +82,14 @@ struct queue_entry {
 
 /* A running job, as the planner sees it. */
 struct running_job {
-    struct list_link link;
+    struct list_link link, queue_link;
     const struct job *job;
     struct node_use *node_uses; /* There is one for each of the job's node allocations. */
     struct queue *queue;        /* The queue in which the job waited. */
     /* The job is counted under its own QOS, and under its partition's QOS if that is another. `in_partition`
      * may be NULL. */
     struct user_usage *user_usage, *in_partition;
+    struct held_nodes held, held_in_partition;
     struct job_size size;
     struct maybe predicted_s;
     /* The latest time by which the job will have released everything. */

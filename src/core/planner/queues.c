@@ -263,12 +263,10 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
 
 void planner_count_tasks(struct queue *queue, int64_t change)
 {
-    struct usage_sum sum = { .taken[MEASURE_SUBMITTED_JOBS] = (uint64_t)change };
     queue->user_queues->tasks += (uint64_t)change;
     if (change > 0)
         job_mix_count_submission(queue->user_queues->planner->mix, queue->class->tally);
-    user_usage_charge_account(queue->user_queues->user_usage, &sum, 1);
-    user_usage_charge_qos(queue->user_queues->user_usage, &sum, 1);
+    user_usage_count_submitted(queue->user_queues->user_usage, change);
 }
 
 uint64_t planner_tasks_in(const struct planner *planner, const char *partition,

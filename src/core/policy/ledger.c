@@ -202,6 +202,16 @@ static void add_to_qos(struct user_usage *user_usage, const struct usage_sum *ch
     usage_sum_add(user_usage->qos_account_sum, change, sign);
 }
 
+static void add_nodes(struct user_usage *user_usage, const struct held_nodes *held, int sign)
+{
+    for (struct live_association *assoc = user_usage->member; held->for_account && assoc;
+         assoc = assoc->parent)
+        usage_sum_add_nodes(&assoc->sum, held->names, sign);
+    usage_sum_add_nodes(&user_usage->live_qos->sum, held->names, sign);
+    usage_sum_add_nodes(user_usage->qos_user_sum, held->names, sign);
+    usage_sum_add_nodes(user_usage->qos_account_sum, held->names, sign);
+}
+
 static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage)
 {
     const struct usage_record *record = &user_usage->record;
@@ -225,6 +235,8 @@ static void link_user_usage(struct ledger *ledger, struct user_usage *user_usage
     user_usage->qos_account_sum->counts_nodes = limits_nodes(&live_qos->record->quotas, SCOPE_ACCOUNT);
     add_to_associations(user_usage, &user_usage->for_account, 1);
     add_to_qos(user_usage, &user_usage->for_qos, 1);
+    list_each (link, &user_usage->held_nodes)
+        add_nodes(user_usage, CONTAINER_OF(link, struct held_nodes, link), 1);
 }
 
 /* If a user's default account was removed, the first of the user's other accounts by name becomes the
@@ -303,8 +315,6 @@ static struct user_usage *add_user_usage(struct ledger *ledger, const struct usa
     *user_usage = (struct user_usage){
         .record = { record->uid, xstrdup(record->account), xstrdup(record->qos),
                     .partition = xstrdup(record->partition) },
-        .for_account.counts_nodes = true,
-        .for_qos.counts_nodes = true,
     };
     set_past_use(user_usage, record);
     vector_each (run, &record->runs)
@@ -369,6 +379,28 @@ void user_usage_charge_qos(struct user_usage *user_usage, const struct usage_sum
 {
     usage_sum_add(&user_usage->for_qos, change, sign);
     add_to_qos(user_usage, change, sign);
+}
+
+void user_usage_count_submitted(struct user_usage *user_usage, int64_t change)
+{
+    struct usage_sum *sums[] = { &user_usage->for_account, &user_usage->for_qos, &user_usage->live_qos->sum,
+                                 user_usage->qos_user_sum, user_usage->qos_account_sum };
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        sums[i]->taken[MEASURE_SUBMITTED_JOBS] += (uint64_t)change;
+    for (struct live_association *assoc = user_usage->member; assoc; assoc = assoc->parent)
+        assoc->sum.taken[MEASURE_SUBMITTED_JOBS] += (uint64_t)change;
+}
+
+void user_usage_hold_nodes(struct user_usage *user_usage, struct held_nodes *held)
+{
+    list_append(&user_usage->held_nodes, &held->link);
+    add_nodes(user_usage, held, 1);
+}
+
+void user_usage_release_nodes(struct user_usage *user_usage, struct held_nodes *held)
+{
+    list_remove(&user_usage->held_nodes, &held->link);
+    add_nodes(user_usage, held, -1);
 }
 
 void ledger_touch(struct ledger *ledger, struct user_usage *user_usage)

@@ -34,11 +34,19 @@ struct live_qos {
     struct map by_user, by_account; /* The values of both maps are struct usage_sum. */
 };
 
+/* The nodes of one running job. The ledger reads the names only for the sums that have a quota on nodes. */
+struct held_nodes {
+    const string_vector *names;
+    bool for_account; /* The nodes count in the account tree, as well as in the QOS. */
+    struct list_link link;
+};
+
 /* The usage of all the jobs of one user that name the same account and QOS, and have the same association. */
 struct user_usage {
     /* The record owns what it points to. Its usage and spending are kept in the two sums instead. */
     struct usage_record record;
     struct usage_sum for_account, for_qos;
+    struct list held_nodes;
     uint64_t ended_jobs; /* How many of these jobs have ended. */
     size_t users;        /* How many user_queues and running jobs point to this struct. */
     bool unsaved;
@@ -97,6 +105,11 @@ void ledger_link(struct ledger *ledger);
  * and the second in the QOS. `sign` is 1 or -1. */
 void user_usage_charge_account(struct user_usage *user_usage, const struct usage_sum *change, int sign);
 void user_usage_charge_qos(struct user_usage *user_usage, const struct usage_sum *change, int sign);
+/* Changes the number of submitted jobs in all of those sums. */
+void user_usage_count_submitted(struct user_usage *user_usage, int64_t change);
+/* The ledger borrows `held` and its names until they are released. */
+void user_usage_hold_nodes(struct user_usage *user_usage, struct held_nodes *held);
+void user_usage_release_nodes(struct user_usage *user_usage, struct held_nodes *held);
 /* Marks the usage as needing to be stored. */
 void ledger_touch(struct ledger *ledger, struct user_usage *user_usage);
 /* Returns the record to store, which borrows from `user_usage`. */

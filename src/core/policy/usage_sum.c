@@ -2,8 +2,6 @@
 
 #include "base/duration.h"
 
-#include <string.h>
-
 #define MINUTE_MS 60000
 #define YEAR_S (INT64_C(365) * 24 * 3600)
 /* A rate is thousandths of a resource times millionths of a usage factor. */
@@ -30,27 +28,40 @@ static struct typed_gpus *typed_in(struct usage_sum *sum, const struct gres *kin
     return &sum->typed.items[sum->typed.count - 1];
 }
 
-static void count_node(struct usage_sum *sum, const char *name, size_t name_size, uint64_t change)
+static void count_node(struct usage_sum *sum, const char *name, int sign)
 {
-    uint64_t *jobs = map_get(&sum->nodes, name, name_size);
+    uint64_t *jobs = map_get_text(&sum->nodes, name);
     if (!jobs)
-        map_put(&sum->nodes, name, name_size, jobs = xcalloc(1, sizeof *jobs));
-    *jobs += change;
+        map_put_text(&sum->nodes, name, jobs = xcalloc(1, sizeof *jobs));
+    *jobs += (uint64_t)sign;
     if (*jobs)
         return;
-    map_put(&sum->nodes, name, name_size, NULL);
+    map_put_text(&sum->nodes, name, NULL);
     free(jobs);
+}
+
+void usage_sum_add_nodes(struct usage_sum *sum, const string_vector *names, int sign)
+{
+    for (size_t i = 0; sum->counts_nodes && i < names->count; i++)
+        count_node(sum, names->items[i], sign);
+}
+
+/* Multiplying by the sign would cost three multiplications at this width. */
+static void add_wide(__int128_t *sum, __int128_t part, int sign)
+{
+    if (part)
+        *sum += sign < 0 ? -part : part;
 }
 
 static void accrue(struct accrual *sum, const struct accrual *part, int sign)
 {
-    sum->base += sign * part->base;
-    sum->rate += sign * part->rate;
+    add_wide(&sum->base, part->base, sign);
+    add_wide(&sum->rate, part->rate, sign);
 }
 
 static void add_reading(struct meter_reading *sum, const struct meter_reading *part, int sign)
 {
-    sum->spent += sign * part->spent;
+    add_wide(&sum->spent, part->spent, sign);
     accrue(&sum->promised, &part->promised, sign);
     accrue(&sum->ahead, &part->ahead, sign);
 }
@@ -66,10 +77,6 @@ void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign
         struct typed_gpus *total = typed_in(sum, &typed->kind);
         total->kind.count += (uint64_t)sign * typed->kind.count;
         add_reading(&total->reading, &typed->reading, sign);
-    }
-    if (sum->counts_nodes) {
-        map_each (entry, &part->nodes)
-            count_node(sum, entry->key, entry->key_size, (uint64_t)sign * *(uint64_t *)entry->value);
     }
     accrue(&sum->running_usage, &part->running_usage, sign);
     sum->ended_usage_ms += sign * part->ended_usage_ms;
@@ -112,8 +119,6 @@ struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms,
         typed->kind.count = kind->count;
         typed->reading = reading_of_run(size, kind->count, start_ms, end_ms);
     }
-    vector_each (name, &size->node_names)
-        count_node(&sum, *name, strlen(*name) + 1, 1);
     return sum;
 }
 

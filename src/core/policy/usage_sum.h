@@ -42,8 +42,9 @@ struct usage_sum {
 
 /* Frees what the sum owns, and leaves it empty. */
 void usage_sum_clear(struct usage_sum *sum);
-/* `sign` is 1 or -1. */
+/* The first adds everything but the nodes, and the second adds the nodes of one job. `sign` is 1 or -1. */
 void usage_sum_add(struct usage_sum *sum, const struct usage_sum *part, int sign);
+void usage_sum_add_nodes(struct usage_sum *sum, const string_vector *names, int sign);
 /* These two make a sum for one job, which the caller must clear. */
 struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms, int64_t end_ms);
 struct usage_sum usage_sum_of_past(const struct job_size *size, uint64_t ran_ms);
