@@ -21,6 +21,14 @@ static void add_gpu_type(struct arena *arena, struct tres *tres, const char *typ
         gpu_kinds_ensure(arena, &tres->gpu_types, &(struct gres){ "gpu", type })->count += count;
 }
 
+void tres_add_gres_list(struct arena *arena, struct tres *tres, const gres_vector *list)
+{
+    vector_each (gres, list) {
+        tres_add_gres(arena, tres, gres->name, gres->count);
+        add_gpu_type(arena, tres, gres_is_gpu(gres) ? gres->type : NULL, gres->count);
+    }
+}
+
 struct tres tres_requested(struct arena *arena, const struct job *job)
 {
     const struct resources *resources = &job->spec->resources;
@@ -48,10 +56,7 @@ struct tres tres_allocated(struct arena *arena, const struct job *job)
                          .licenses = job->spec->resources.licenses };
     vector_each (alloc, &job->allocation->node_allocs) {
         tres.gpu_memory_bytes += alloc->gpu_memory_bytes;
-        vector_each (gres, &alloc->gres) {
-            tres_add_gres(arena, &tres, gres->name, gres->count);
-            add_gpu_type(arena, &tres, gres_is_gpu(gres) ? gres->type : NULL, gres->count);
-        }
+        tres_add_gres_list(arena, &tres, &alloc->gres);
     }
     return tres;
 }

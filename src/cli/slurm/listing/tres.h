@@ -13,6 +13,7 @@ struct tres {
 };
 
 void tres_add_gres(struct arena *arena, struct tres *tres, const char *name, uint64_t count);
+void tres_add_gres_list(struct arena *arena, struct tres *tres, const gres_vector *list);
 struct tres tres_requested(struct arena *arena, const struct job *job);
 /* The result is empty until the job starts. */
 struct tres tres_allocated(struct arena *arena, const struct job *job);
