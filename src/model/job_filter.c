@@ -1,6 +1,7 @@
 #include "model/job_filter.h"
 
 #include "base/text.h"
+#include "model/account.h"
 
 #include <string.h>
 
@@ -98,8 +99,10 @@ bool job_filter_admits(const struct job_filter *filter, const struct job *job)
     const struct job_spec *spec = job->spec;
     return (!filter->states || (filter->states & JOB_STATE_BIT(job->state))) &&
            admits_id(&filter->uids, spec->uid) && admits_id(&filter->gids, spec->gid) &&
-           admits_text(&filter->names, spec->name) && admits_text(&filter->accounts, spec->account) &&
-           admits_text(&filter->qos, spec->qos) && admits_text(&filter->wckeys, spec->wckey) &&
-           admits_partition(&filter->partitions, job) && admits_license(&filter->licenses, job) &&
-           admits_node(&filter->nodes, job) && admits_text(&filter->reservations, spec->reservation);
+           admits_text(&filter->names, spec->name) &&
+           admits_text(&filter->accounts, text_or(spec->account, ROOT_ACCOUNT)) &&
+           admits_text(&filter->qos, text_or(spec->qos, DEFAULT_QOS)) &&
+           admits_text(&filter->wckeys, spec->wckey) && admits_partition(&filter->partitions, job) &&
+           admits_license(&filter->licenses, job) && admits_node(&filter->nodes, job) &&
+           admits_text(&filter->reservations, spec->reservation);
 }

@@ -106,13 +106,14 @@ bool admission_check_partition(const struct core *core, const struct caller *cal
                                const struct job_spec *spec, const struct partition *partition,
                                struct error *err)
 {
+    const char *account = text_or(spec->account, ROOT_ACCOUNT);
     return caller_check_partition(caller, spec, partition, err) &&
            (!partition->allow_accounts || membership_holds(&core->policy->ledger, spec) ||
             error_set(
                 err, ERR_ACCESS,
                 "partition %s is for the users of account %s, and the job's owner is not one; use another "
                 "partition, or ask an operator to run `sacctmgr add user NAME account=%s`",
-                partition->name, spec->account, spec->account));
+                partition->name, account, account));
 }
 
 /* Leaves in the spec only the partitions that are open to the job. Fails if none is. */

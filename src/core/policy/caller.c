@@ -1,6 +1,7 @@
 #include "core/policy/caller.h"
 
 #include "base/text.h"
+#include "model/account.h"
 
 bool caller_check_operator(const struct caller *caller, const char *action, struct error *err)
 {
@@ -29,10 +30,10 @@ struct maybe caller_find_group(const struct caller *caller, const u32_vector *gi
 static bool check_label(const struct partition *partition, const char *kind, const char *label,
                         const char *allowed, const char *denied, struct error *err)
 {
-    if (allowed && !(label && text_list_has(allowed, label)))
+    if (allowed && !text_list_has(allowed, label))
         return error_set(err, ERR_ACCESS, "partition %s takes only jobs with --%s one of %s", partition->name,
                          kind, allowed);
-    if (label && text_list_has(denied, label))
+    if (text_list_has(denied, label))
         return error_set(err, ERR_ACCESS, "partition %s takes no jobs with --%s=%.60s; use another partition",
                          partition->name, kind, label);
     return true;
@@ -51,7 +52,8 @@ bool caller_check_partition(const struct caller *caller, const struct job_spec *
         !caller_find_group(caller, &partition->allow_gids).set)
         return error_set(err, ERR_PERMISSION, "partition %s is for the groups %s; use another",
                          partition->name, partition->allow_groups);
-    return check_label(partition, "account", spec->account, partition->allow_accounts,
+    return check_label(partition, "account", text_or(spec->account, ROOT_ACCOUNT), partition->allow_accounts,
                        partition->deny_accounts, err) &&
-           check_label(partition, "qos", spec->qos, partition->allow_qos, partition->deny_qos, err);
+           check_label(partition, "qos", text_or(spec->qos, DEFAULT_QOS), partition->allow_qos,
+                       partition->deny_qos, err);
 }

@@ -10,7 +10,8 @@ static const struct live_association *find_member(const struct ledger *ledger, c
 
 bool membership_holds(const struct ledger *ledger, const struct job_spec *spec)
 {
-    return spec->uid == 0 || find_member(ledger, spec->account, spec->uid, spec->member_partition);
+    return spec->uid == 0 ||
+           find_member(ledger, text_or(spec->account, ROOT_ACCOUNT), spec->uid, spec->member_partition);
 }
 
 /* Sets the job's `member_partition`. A job that may run in several partitions could not be charged to one
