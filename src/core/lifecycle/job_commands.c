@@ -37,7 +37,10 @@ static enum hold hold_wanted(const struct command_context *context, const struct
         return HOLD_ADMIN;
     if (verb == VERB_REQUEUE)
         return HOLD_NONE;
-    return verb == VERB_HOLD && context->caller->uid != job->spec->uid ? HOLD_ADMIN : HOLD_USER;
+    /* A coordinator's hold is the weaker kind, because only an operator could lift the other. */
+    return verb == VERB_HOLD && context->caller->is_operator && context->caller->uid != job->spec->uid
+               ? HOLD_ADMIN
+               : HOLD_USER;
 }
 
 static bool check_requeueable(const struct job *job, struct error *err)

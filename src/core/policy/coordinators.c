@@ -65,6 +65,20 @@ static struct association news_in(struct arena *arena, struct association record
     return record;
 }
 
+/* Returns whether the member's jobs would by default leave an account that the coordinator does not manage.
+ * Root needs no association to have the root account as its default. */
+static bool takes_default(const struct ledger *before, const struct ledger *after,
+                          const struct association *member, uint32_t coordinator)
+{
+    uint64_t uid = (uint64_t)member->uid.value;
+    const struct live_association *earlier = map_get_id(&before->default_accounts, uid),
+                                  *later = map_get_id(&after->default_accounts, uid);
+    if (!earlier && uid == 0)
+        earlier = before->root;
+    return earlier && !domain_of(earlier, coordinator) &&
+           (member->is_default || !text_equal(earlier->record->account, later->record->account));
+}
+
 static bool check_put(const struct ledger *before, const struct ledger *after,
                       const struct association *record, uint32_t uid, struct error *err)
 {
@@ -78,8 +92,7 @@ static bool check_put(const struct ledger *before, const struct ledger *after,
                          record->uid.set ? "the users of account" : "account", record->account);
     if (earlier && !text_equal(domain_of(earlier->parent, uid)->record->account, domain->record->account))
         return refuse(record, "move an account out from under their own", err);
-    const struct live_association *usual = map_get_id(&before->default_accounts, (uint64_t)record->uid.value);
-    if (record->is_default && usual && !domain_of(usual, uid))
+    if (record->uid.set && takes_default(before, after, record, uid))
         return refuse(record, "take a user from a default account elsewhere", err);
     AUTO_ARENA struct arena scratch = { 0 };
     struct association news = earlier ? news_in(&scratch, *record, earlier->record) : *record;
