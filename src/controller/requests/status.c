@@ -4,9 +4,20 @@
 #include "controller/loop/store_health.h"
 #include "controller/nodes/remote_peer.h"
 #include "controller/requests/confirm.h"
+#include "core/job_ids.h"
 
 #include <limits.h>
 #include <unistd.h>
+
+static setting_vector describe_settings(const struct controller *controller, struct arena *arena)
+{
+    setting_vector settings = config_describe(arena, core_config(controller->core));
+    arena_push(arena, &settings,
+               (struct setting){ "NEXT_JOB_ID",
+                                 arena_printf(arena, "%" PRIu64, core_next_job_id(controller->core)) });
+    arena_push(arena, &settings, (struct setting){ "StateSaveLocation", controller->dir });
+    return settings;
+}
 
 void status_handle(struct peer *peer, const struct message *message)
 {
@@ -29,7 +40,7 @@ void status_handle(struct peer *peer, const struct message *message)
         .running_jobs = counts.running,
         .config_path = config->path,
         .config_warnings = config->warnings,
-        .settings = config_describe(&arena, config),
+        .settings = describe_settings(controller, &arena),
         .store_name = store_name(controller->store),
         .awaiting_confirmation = confirm_count_waiting(controller),
         .restore_note = controller->restore_note,

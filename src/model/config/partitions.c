@@ -109,14 +109,31 @@ static bool set_billing_weights(const struct assignment *to, struct error *err)
     return true;
 }
 
+/* The controller must not wait for a directory service, so scontrol sends each group as NAME:GID. */
+static bool set_resolved_groups(const struct assignment *to, const char *list, struct error *err)
+{
+    string_vector groups = text_split(to->arena, list, ","), names = { 0 };
+    u32_vector gids = { 0 };
+    vector_each (group, &groups) {
+        string_vector parts = text_split(to->arena, *group, ":");
+        uint32_t gid;
+        if (parts.count != 2 || !number_parse_u32(parts.items[1], &gid))
+            return error_set(err, ERR_INVALID, "write the group \"%.60s\" as NAME:GID", *group);
+        arena_push(to->arena, &names, parts.items[0]);
+        arena_push(to->arena, &gids, gid);
+    }
+    struct partition *partition = to->record;
+    partition->allow_groups = text_join(to->arena, &names, ",");
+    partition->allow_gids = gids;
+    return true;
+}
+
 static bool set_groups(const struct assignment *to, struct error *err)
 {
     struct partition *partition = to->record;
     const char *list = !*to->value || key_value_in(to, "ALL") ? NULL : to->value;
     if (list && !to->loader)
-        return error_set(err, ERR_UNSUPPORTED,
-                         "groups are looked up only when the configuration is read; "
-                         "put it in the file and run scontrol reconfigure");
+        return set_resolved_groups(to, list, err);
     partition->allow_groups = list;
     partition->allow_gids = (u32_vector){ 0 };
     string_vector groups = text_split(to->arena, list, ",");

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "model/partition.h"
+#include "os/users.h"
 
 #include <string.h>
 
@@ -32,17 +33,37 @@ static bool read_assignments(struct arena *arena, const string_vector *words, as
     return true;
 }
 
+/* Rewrites each group in the list as NAME:GID, because the controller does not look groups up. */
+static bool resolve_groups(struct arena *arena, const char **list, struct error *err)
+{
+    if (text_equal_nocase(*list, "ALL"))
+        return true;
+    string_vector groups = text_split(arena, *list, ",");
+    vector_each (group, &groups) {
+        uint32_t gid;
+        if (!group_find(*group, &gid))
+            return error_set(err, ERR_INVALID, "there is no group \"%.60s\"; give a group's name or a gid",
+                             *group);
+        *group = arena_printf(arena, "%s:%u", *group, gid);
+    }
+    *list = text_join(arena, &groups, ",");
+    return true;
+}
+
 static int change_partition(const struct scontrol *control, enum partition_verb verb,
                             const assignment_vector *assignments)
 {
     struct arena *arena = control->cmd->arena;
     struct partition_command command = { .verb = verb };
     vector_each (item, assignments) {
+        const char *value = text_or(item->value, "");
+        struct error err;
+        if (text_equal_nocase(item->key, "AllowGroups") && !resolve_groups(arena, &value, &err))
+            return scontrol_fail(control, &err);
         if (term_abbreviates(item->key, "PartitionName", 3))
             command.name = item->value;
         else
-            arena_push(arena, &command.settings,
-                       arena_printf(arena, "%s=%s", item->key, text_or(item->value, "")));
+            arena_push(arena, &command.settings, arena_printf(arena, "%s=%s", item->key, value));
     }
     if (verb == PARTITION_UPDATE && !command.settings.count)
         return command_fail(control->cmd, 1, "No changes specified; add a setting such as State=UP");
