@@ -1,4 +1,5 @@
 """Tests sacctmgr's files and coordinators, and the reports from which a site makes its bills."""
+import grp
 import json
 
 from harness import wait_until
@@ -81,3 +82,35 @@ def test_a_coordinator_adds_users_but_cannot_lift_the_accounts_limits(make_clust
     coordinator.run("sacctmgr", "-i", "add", "user", member, "account=ml", "MaxJobs=1")
     assert show(c, f"assoc user={member} format=account,maxjobs") == ["ml|1"]
     assert "only an operator" in coordinator.refusal("sacctmgr", "-i", stdin="mod acc ml set MaxJobs=9\n")
+
+
+def test_a_job_that_names_no_qos_or_account_is_listed_under_the_defaults(make_cluster):
+    c = make_cluster(CONFIG).up()
+    job = c.submit("--hold", "--wrap", "true")
+    assert c.run("squeue", "-h", "--qos=normal", "--account=root", "-o", "%i %q") == f"{job} normal"
+    assert c.run("sacct", "-nXP", "--qos=normal", "--account=root", "-j", job, "-o", "QOS") == "normal"
+    assert f"NEXT_JOB_ID={int(job) + 1}" in c.run("scontrol", "show", "config").replace(" ", "").split()
+
+
+def test_a_created_partition_admits_only_its_groups(make_cluster, users):
+    c = make_cluster(CONFIG).up()
+    group = grp.getgrgid(users[0].pw_gid).gr_name
+    c.run("scontrol", "create", "PartitionName=course", "Nodes=n1", f"AllowGroups={group}")
+    assert f"AllowGroups={group} " in c.run("scontrol", "show", "partition", "course")
+    request = ("sbatch", "--hold", "--partition=course", "--wrap", "true")
+    c.as_user(users[0]).run(*request)
+    assert f"is for the groups {group}" in c.as_user(users[1]).refusal(*request)
+    assert "there is no group" in c.refusal("scontrol", "update", "PartitionName=course", "AllowGroups=?")
+
+
+def test_the_later_of_allusers_and_user_wins(make_cluster):
+    c = make_cluster(CONFIG).up()
+    job = c.submit("--hold", "--wrap", "true")
+    listing = ("sacct", "-nXP", "-j", job, "-o", "JobID")
+    assert c.run(*listing, "--allusers", "--user=nobody") == ""
+    assert c.run(*listing, "--user=nobody", "--allusers") == str(job)
+
+
+def test_sprio_shows_a_factor_that_is_off(make_cluster):
+    c = make_cluster(CONFIG + "PriorityWeightFairshare=0\n").up()
+    assert c.run("sprio", "-h", "--weights", "-o", "%A %F").split() == ["1", "0"]

@@ -4,6 +4,8 @@
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/listing.h"
 
+#include <limits.h>
+
 struct sprio {
     struct listing_options shared;
     const char *users;
@@ -22,7 +24,7 @@ static const struct option_def options[] = {
     { "partition", 'p', "NAMES", SETS(query.filter.partitions), .help = "only jobs in these partitions" },
     { "long", 'l', SETS(shared.long_form), .help = "show more columns" },
     { "norm", 'n', SETS(normalised), .help = "show each part as a fraction of the largest among the jobs" },
-    { "weights", 'w', SETS(weights), .help = "show the weights, which are all 1: parts are minutes" },
+    { "weights", 'w', SETS(weights), .help = "show the weights, which are 1, or 0 for a factor that is off" },
     { "format", 'o', "FORMAT", .env = "SPRIO_FORMAT", SETS(shared.letters),
       .help = "choose columns by letter, as in \"%.15i %.10Y\"" },
     { "helpformat", SETS(shared.help_letters), .help = "list the letters" },
@@ -124,16 +126,24 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
            format_parse_order(arena, &table, text_or(sprio->shared.sort, "i"), &sprio->order, err);
 }
 
-static void add_weights(const struct layout *layout, struct buffer *out)
+static const char *weight_in(const struct column *column, const setting_vector *settings)
 {
-    vector_each (column, &layout->columns) {
-        char letter = column->field->letter;
-        const char *text = letter == 'i' ? "Weights"
-                           : letter == 'S' || letter == 'A' || letter == 'F' || letter == 'J' || letter == 'Q'
-                               ? "1"
-                               : "";
-        buffer_printf(out, "%*s%s", (int)column->width, text, column->suffix);
+    static const char *const keys[UCHAR_MAX + 1] = { ['A'] = "PriorityWeightAge",
+                                                     ['F'] = "PriorityWeightFairShare",
+                                                     ['J'] = "PriorityWeightJobSize",
+                                                     ['Q'] = "PriorityWeightQOS" };
+    unsigned char letter = (unsigned char)column->field->letter;
+    vector_each (setting, settings) {
+        if (text_equal(setting->key, keys[letter]))
+            return setting->value;
     }
+    return letter == 'i' ? "Weights" : letter == 'S' ? "1" : "";
+}
+
+static void add_weights(const struct layout *layout, const setting_vector *settings, struct buffer *out)
+{
+    vector_each (column, &layout->columns)
+        buffer_printf(out, "%*s%s", (int)column->width, weight_in(column, settings), column->suffix);
     buffer_add(out, "\n");
 }
 
@@ -143,6 +153,10 @@ static bool list(const void *target, struct client *client, struct view *view, s
     job_vector jobs = { 0 };
     if (!listing_fetch_jobs(client, &sprio->query, view, &jobs, err) ||
         !listing_check_cluster(&sprio->shared, view, err))
+        return false;
+    const struct status_reply *status =
+        sprio->weights ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, view->arena, err) : NULL;
+    if (sprio->weights && !status)
         return false;
     struct scaled_view scaled = { *view };
     struct start_estimate *max = &scaled.max;
@@ -165,8 +179,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
     table_sort(&rows, &sprio->order);
     if (!sprio->shared.no_header)
         table_add_header(&sprio->layout, &out);
-    if (sprio->weights)
-        add_weights(&sprio->layout, &out);
+    if (status)
+        add_weights(&sprio->layout, &status->settings, &out);
     vector_each (row, &rows)
         table_add_row(&sprio->layout, row, &out);
     table_flush(&out);

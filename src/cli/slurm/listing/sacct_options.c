@@ -32,6 +32,16 @@ static bool add_field_set(const struct option_call *call, struct error *err)
     return true;
 }
 
+/* Of --allusers and --user, the later one wins. */
+static bool choose_all_users(const struct option_call *call, struct error *err)
+{
+    (void)err;
+    struct sacct *sacct = call->target;
+    sacct->all_users = true;
+    sacct->users.count = 0;
+    return true;
+}
+
 static bool add_jobs(const struct option_call *call, struct error *err)
 {
     return step_refs_parse(call->arena, call->value, &((struct sacct *)call->target)->refs, err);
@@ -90,7 +100,7 @@ static const struct option_def options[] = {
     { "accounts", 'A', "NAMES", SETS(filter.accounts), .help = "only jobs of these accounts" },
     { "allclusters", 'L', .help = "every cluster, which is this one" },
     { "allocations", 'X', SETS(no_steps), .help = "leave out the steps" },
-    { "allusers", 'a', SETS(all_users), .help = "everyone's jobs, not only your own" },
+    { "allusers", 'a', .apply = choose_all_users, .help = "everyone's jobs, not only your own" },
     { "array", SETS(unfold), .help = "give each task of an array that never started a line" },
     { "batch-script", 'B', SETS(script), .help = "print the scripts of the jobs that -j names" },
     { "brief", 'b', .apply = add_field_set, .help = "show the id, the state and the exit code" },
@@ -165,7 +175,7 @@ static bool prepare_owners(struct sacct *sacct, struct arena *arena, struct erro
                              *name);
         arena_push(arena, &filter->gids, gid);
     }
-    if (sacct->all_users || strings_contain(&sacct->users, "-1"))
+    if ((sacct->all_users && !sacct->users.count) || strings_contain(&sacct->users, "-1"))
         return true;
     if (!sacct->users.count && !sacct->refs.count && getuid() != 0)
         arena_push(arena, &filter->uids, getuid());
