@@ -61,7 +61,7 @@ def test_a_label_opens_no_partition_and_no_reservation(c, users):
     job = alice.submit(*JOB[1:], "-A", "grant")
     assert "owner is not one" in alice.refusal(*JOB, "-A", "grant", "-p", "owners")
     assert "owner is not one" in alice.refusal("scontrol", "update", f"JobId={job}", "Partition=owners")
-    assert "other users or accounts" in alice.refusal(*JOB, "-A", "grant", "--reservation=class")
+    assert "other users, groups or accounts" in alice.refusal(*JOB, "-A", "grant", "--reservation=class")
     assert c.queued(alice.submit(*JOB[1:], "-A", "grant", "-p", "owners,all"), "%P") == "all"
 
     manage(c, "add account grant")
