@@ -100,18 +100,12 @@ static struct value gres_list(const struct row *row, const gres_vector *list)
     return value_buffer(out);
 }
 
-static void add_gres(struct arena *arena, struct tres *tres, const gres_vector *list)
-{
-    vector_each (gres, list)
-        tres_add_gres(arena, tres, gres->name, gres->count);
-}
-
 static void add_hardware(struct arena *arena, struct tres *tres, const struct hardware *hardware)
 {
     tres->cpus += hardware->cpus;
     tres->billing += hardware->cpus;
     tres->memory_bytes += hardware->memory_bytes / MIB * MIB;
-    add_gres(arena, tres, &hardware->gres);
+    tres_add_gres_list(arena, tres, &hardware->gres);
 }
 
 struct value node_tres(const struct row *row)
@@ -124,7 +118,7 @@ struct value node_tres(const struct row *row)
 struct value node_used_tres(const struct row *row)
 {
     struct tres tres = { .cpus = node_of(row)->used_cpus, .memory_bytes = node_of(row)->used_memory_bytes };
-    add_gres(row->view->arena, &tres, &node_of(row)->used_gres);
+    tres_add_gres_list(row->view->arena, &tres, &node_of(row)->used_gres);
     return tres_value(row->view, &tres, false);
 }
 
