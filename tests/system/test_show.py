@@ -36,7 +36,7 @@ def test_nodes_and_partitions(lab):
     lab.wait_state(job, "RUNNING")
     lab.run("scontrol", "update", "NodeName=g1", "State=DRAIN", "Reason=fan")
     assert_shows(lab, ["node", "g1"], """NodeName=g1 CPUAlloc=1 CPUTot=8 Gres=gpu:a100:2 State=MIXED+DRAIN
-                 Partitions=gpuq AllocTRES=cpu=1,mem=500M,gres/gpu=1 Reason=fan""")
+                 Partitions=gpuq AllocTRES=cpu=1,mem=500M,gres/gpu=1,gres/gpu:a100=1 Reason=fan""")
     assert_shows(lab, ["-d", "job", job], "GRES=gpu:a100:1(IDX:0)")
     assert_shows(lab, ["part", "short"], """Default=NO MaxNodes=1 MaxTime=00:10:00 Nodes=n[1-3] TotalCPUs=12
                  DefMemPerCPU=500 MaxMemPerNode=UNLIMITED TRES=cpu=12,mem=12000M,node=3,billing=12""")
