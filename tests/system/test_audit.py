@@ -103,3 +103,11 @@ def test_a_site_can_keep_a_passing_check_from_resuming_a_node(make_cluster):
     assert c.run("sinfo", "-hR", "-o", "%E").strip() == "hot"
     c.run("scontrol", "update", "NodeName=n1", "State=RESUME")
     c.wait_node("n1", "idle")
+
+
+def test_a_record_names_the_node_that_the_command_came_from(make_cluster):
+    c = make_cluster()
+    c.listen()
+    c.join("far").attempt("scontrol", "update", "NodeName=ALL", "State=DRAIN", "Reason=test")
+    # The harness has drained the controller's host first.
+    assert [record["from"] for record in trail(c, "--topic=node")] == ["local", "far(127.0.0.1)"]
