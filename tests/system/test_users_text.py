@@ -44,7 +44,7 @@ def test_parsable_listings_keep_their_columns(job):
     c.wait_done(number)
     period = "start=now-1hour", "end=now+1hour"
     for command in (["sacct", "-P", "-o", "all"], ["sacct", "-p", "-o", "all"], ["sshare", "-aP"],
-                    ["sreport", "-P", "job", "SizesByAccount", *period],
+                    ["sreport", "-P", "job", "SizesByAccount", "FlatView", *period],
                     ["sreport", "-P", "cluster", "AccountUtilizationByUser", *period]):
         assert len(widths(c.run(*command))) == 1, command
     for delimiter in ",", "::", "?":

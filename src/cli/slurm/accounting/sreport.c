@@ -102,7 +102,8 @@ static bool read_flag(struct sreport *asked, const char *word, struct error *err
                                                             : NULL;
     if (flag)
         *flag = true;
-    return flag || text_equal_nocase(word, "where") ||
+    /* FlatView asks for the only view that rota prints. */
+    return flag || text_equal_nocase(word, "where") || text_equal_nocase(word, "FlatView") ||
            error_set(err, ERR_SYNTAX, "Unknown condition: %.60s; write KEY=VALUE", word);
 }
 
