@@ -63,6 +63,7 @@ static void add_reading(struct meter_reading *sum, const struct meter_reading *p
 {
     add_wide(&sum->spent, part->spent, sign);
     accrue(&sum->promised, &part->promised, sign);
+    accrue(&sum->so_far, &part->so_far, sign);
     accrue(&sum->ahead, &part->ahead, sign);
 }
 
@@ -101,9 +102,10 @@ static struct meter_reading reading_of_run(const struct job_size *size, uint64_t
                                            int64_t start_ms, int64_t end_ms)
 {
     __int128_t rate = rate_of(size, thousandths);
+    struct accrual so_far = growing(rate, start_ms);
     if (size->limit_s >= DURATION_UNLIMITED)
-        return (struct meter_reading){ 0, growing(rate, start_ms), { rate * 1000 * YEAR_S } };
-    return (struct meter_reading){ 0, { rate * MAX(end_ms - start_ms, 0) }, growing(-rate, end_ms) };
+        return (struct meter_reading){ 0, so_far, so_far, { rate * 1000 * YEAR_S } };
+    return (struct meter_reading){ 0, { rate * MAX(end_ms - start_ms, 0) }, so_far, growing(-rate, end_ms) };
 }
 
 struct usage_sum usage_sum_of_run(const struct job_size *size, int64_t start_ms, int64_t end_ms)
@@ -156,6 +158,8 @@ static uint64_t saturate(__int128_t value)
 static uint64_t reading_ms(const struct meter_reading *reading, enum spending_view view, int64_t now_ms)
 {
     __int128_t value = view == STILL_TO_SPEND ? accrual_at(&reading->ahead, now_ms) : reading->spent;
+    if (view == SPENT_SO_FAR)
+        value += accrual_at(&reading->so_far, now_ms);
     if (view == SPENT_OR_PROMISED)
         value += accrual_at(&reading->promised, now_ms);
     return saturate(value / UNIT_RATE);

@@ -17,7 +17,8 @@ struct meter_reading {
     __int128_t spent; /* What ended jobs have used, in the unit of an accrual. */
     /* A running job counts for its whole time limit, or if it has none, for its time so far. */
     struct accrual promised;
-    struct accrual ahead; /* A running job counts for what is left of its time limit. */
+    struct accrual so_far; /* A running job counts for its time so far. */
+    struct accrual ahead;  /* A running job counts for what is left of its time limit. */
 };
 
 struct typed_gpus {
@@ -53,6 +54,7 @@ struct usage_sum usage_sum_of_past(const struct job_size *size, uint64_t ran_ms)
 void usage_sum_set_spent(struct usage_sum *sum, const struct spending *spent);
 enum spending_view {
     SPENT_BY_ENDED_JOBS,
+    SPENT_SO_FAR,
     SPENT_OR_PROMISED,
     STILL_TO_SPEND,
 };
