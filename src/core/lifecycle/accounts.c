@@ -164,15 +164,27 @@ static bool check_consistency(const struct ledger *ledger, struct error *err)
         if (!check_ancestry(ledger, record, err) || !check_qos_names(ledger, record->qos, err) ||
             !check_qos_names(ledger, record->default_qos, err))
             return false;
-        if (record->qos && record->default_qos && !text_list_has(record->qos, record->default_qos))
-            return error_set(err, ERR_QOS,
-                             "the default QOS %s is not among those allowed (%s); add it with QOS+=%s",
-                             record->default_qos, record->qos, record->default_qos);
     }
     map_each (entry, &ledger->qos_by_name) {
         const struct qos *qos = ((const struct live_qos *)entry->value)->record;
         if (!check_qos_names(ledger, qos->preempts, err) || !check_preempts(ledger, qos, err))
             return false;
+    }
+    return true;
+}
+
+static bool check_default_qos(const struct ledger *ledger, const association_vector *records,
+                              struct error *err)
+{
+    vector_each (record, records) {
+        const char *allowed = NULL;
+        for (const struct live_association *assoc = ledger_find_record(ledger, record); assoc;
+             assoc = assoc->parent)
+            allowed = text_or(allowed, assoc->record->qos);
+        if (allowed && record->default_qos && !text_list_has(allowed, record->default_qos))
+            return error_set(err, ERR_QOS,
+                             "the default QOS %s is not among those allowed (%s); add it with QOS+=%s",
+                             record->default_qos, allowed, record->default_qos);
     }
     return true;
 }
@@ -191,9 +203,10 @@ static bool check_on_a_copy(const struct ledger *ledger, const struct caller *ca
         ledger_put_qos(&trial, ((const struct live_qos *)entry->value)->record);
     apply(&trial, command);
     bool is_valid = check_consistency(&trial, err);
-    if (is_valid && !caller->is_operator) {
+    if (is_valid) {
         ledger_link(&trial);
-        is_valid = coordinators_check(ledger, &trial, command, caller->uid, err);
+        is_valid = check_default_qos(&trial, &command->put, err) &&
+                   (caller->is_operator || coordinators_check(ledger, &trial, command, caller->uid, err));
     }
     ledger_free(&trial);
     return is_valid;
@@ -277,7 +290,7 @@ static void list_assoc(const struct live_association *assoc, int64_t now_ms, str
                (struct association_usage){ *assoc->record, assoc->implied,
                                            (uint64_t)(MAX(usage_sum_usage_ms(sum, now_ms), 0) / 1000),
                                            (uint32_t)((1 - assoc->rank) * 1e6 + 0.5),
-                                           usage_sum_spending(arena, sum, SPENT_OR_PROMISED, now_ms),
+                                           usage_sum_spending(arena, sum, SPENT_SO_FAR, now_ms),
                                            usage_sum_spending(arena, sum, STILL_TO_SPEND, now_ms) });
     VECTOR(const struct live_association *) children = { 0 };
     vector_each (child, &assoc->children)

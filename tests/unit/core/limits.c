@@ -261,6 +261,65 @@ TEST(a_coordinator_cancels_only_the_accounts_jobs)
     assert_int_equal(command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_CANCEL }), ERR_NONE);
 }
 
+TEST(a_coordinator_can_lift_their_own_hold_but_not_an_operators)
+{
+    FIXTURE(f, "NodeName=n1 CPUs=1\n");
+    uint32_t owner = OWNER;
+    define_lab(f, .coordinators = { &owner, 1 });
+    define(f, "lab", MEMBER(7));
+    submit(f, .spec.uid = 7);
+    submit(f, .spec.uid = 7);
+    assert_int_equal(command_as_given(f, &owner_caller, "2", (struct job_command){ VERB_HOLD }), ERR_NONE);
+    assert_int_equal(command_as_given(f, &owner_caller, "2", (struct job_command){ VERB_RELEASE }), ERR_NONE);
+    assert_int_equal(command_as_given(f, &root_caller, "2", (struct job_command){ VERB_HOLD }), ERR_NONE);
+    assert_int_equal(command_as_given(f, &owner_caller, "2", (struct job_command){ VERB_RELEASE }),
+                     ERR_PERMISSION);
+}
+
+TEST(a_coordinator_cannot_draw_jobs_from_a_default_account_elsewhere)
+{
+    FIXTURE(f, TWO_NODES);
+    uint32_t owner = OWNER;
+    define_lab(f, .coordinators = { &owner, 1 });
+    assert_false(try_as(f, &owner_caller, PUT("lab", MEMBER(0))));
+    /* With no account marked as the default, the first by name is. */
+    define(f, "other");
+    define(f, "other", MEMBER(7));
+    assert_false(try_as(f, &owner_caller, PUT("lab", MEMBER(7))));
+    define(f, "other", MEMBER(7), .is_default = true);
+    assert_true(try_as(f, &owner_caller, PUT("lab", MEMBER(7))));
+    assert_false(try_as(f, &owner_caller, PUT("lab", MEMBER(7), .is_default = true)));
+}
+
+TEST(a_default_qos_must_be_on_the_inherited_list)
+{
+    FIXTURE(f, TWO_NODES);
+    define_qos(f, "urgent");
+    define_lab(f, .qos = DEFAULT_QOS);
+    assert_false(try_as(f, &root_caller, PUT("lab", MEMBER(OWNER), .default_qos = "urgent")));
+    define(f, "lab", MEMBER(OWNER), .default_qos = DEFAULT_QOS);
+}
+
+TEST(partitions_judge_a_job_that_names_nothing_as_normal_and_root)
+{
+    FIXTURE(f, TWO_NODES
+            "PartitionName=only Nodes=ALL AllowQos=normal\nPartitionName=never Nodes=ALL DenyQos=normal\n"
+            "PartitionName=members Nodes=ALL DenyAccounts=root\n");
+    assert_int_not_equal(submit(f, .spec.partition = "only"), 0);
+    assert_int_equal(submit(f, .spec.partition = "never"), 0);
+    assert_int_equal(submit(f, .spec.partition = "members"), 0);
+}
+
+TEST(listed_use_counts_a_running_job_for_its_time_so_far)
+{
+    FIXTURE(f, TWO_NODES);
+    define_lab(f, .parent = ROOT_ACCOUNT);
+    submit(f, MINUTES(80));
+    submit(f);
+    pass_seconds(f, 60);
+    assert_int_equal(usage_of(f, "lab").spent.cpu_ms, 2 * 60000);
+}
+
 TEST(waiting_jobs_move_to_a_new_association_for_their_partition)
 {
     FIXTURE(f, "NodeName=n1 CPUs=1\nPartitionName=p Nodes=ALL\n");
