@@ -44,9 +44,9 @@ static struct pairing pair(const struct record_type *type, const void *record,
                              (char *)message + descriptor->quantifier_offset };
 }
 
-static void set_present(const struct pairing *at, bool present)
+static void set_present(const struct pairing *at)
 {
-    *(protobuf_c_boolean *)at->quantifier = present;
+    *(protobuf_c_boolean *)at->quantifier = true;
 }
 
 static bool is_present(const struct pairing *at)
@@ -81,38 +81,55 @@ static void *to_repeated(struct arena *arena, const struct pairing *at, const st
     return vector->items;
 }
 
-/* An absent number is decoded as zero, so a zero is not sent. */
+/* An absent number is decoded as zero, so a zero is not sent. Bytes and vectors begin with their pointer. */
+static bool is_sent(enum field_kind kind, const void *value)
+{
+    if (kind == FIELD_BOOL)
+        return *(const bool *)value;
+    if (kind == FIELD_U32 || kind == FIELD_I32)
+        return *(const uint32_t *)value;
+    if (kind == FIELD_U64 || kind == FIELD_I64)
+        return *(const uint64_t *)value;
+    if (kind == FIELD_MAYBE)
+        return ((const struct maybe *)value)->set;
+    if (kind == FIELD_RECORD)
+        return true;
+    const void *target;
+    memcpy(&target, value, sizeof target);
+    return target;
+}
+
 static void to_field(struct arena *arena, const struct pairing *at)
 {
     switch (at->field->kind) {
     case FIELD_BOOL:
         *(protobuf_c_boolean *)at->member = *(bool *)at->value;
-        set_present(at, *(bool *)at->value);
+        set_present(at);
         break;
     case FIELD_U32:
     case FIELD_I32:
         *(uint32_t *)at->member = *(uint32_t *)at->value;
-        set_present(at, *(uint32_t *)at->value);
+        set_present(at);
         break;
     case FIELD_U64:
     case FIELD_I64:
         *(uint64_t *)at->member = *(uint64_t *)at->value;
-        set_present(at, *(uint64_t *)at->value);
+        set_present(at);
         break;
     case FIELD_MAYBE:
         *(int64_t *)at->member = ((struct maybe *)at->value)->value;
-        set_present(at, ((struct maybe *)at->value)->set);
+        set_present(at);
         break;
     case FIELD_TEXT: {
         const char *text = *(const char **)at->value;
-        *(ProtobufCBinaryData *)at->member = binary_of(text, text ? strlen(text) : 0);
-        set_present(at, text);
+        *(ProtobufCBinaryData *)at->member = binary_of(text, strlen(text));
+        set_present(at);
         break;
     }
     case FIELD_BYTES: {
         const struct bytes *bytes = at->value;
         *(ProtobufCBinaryData *)at->member = binary_of(bytes->data, bytes->size);
-        set_present(at, bytes->data);
+        set_present(at);
         break;
     }
     case FIELD_RECORD:
@@ -122,9 +139,8 @@ static void to_field(struct arena *arena, const struct pairing *at)
     case FIELD_POINTER: {
         const void *inner;
         memcpy(&inner, at->value, sizeof inner);
-        if (inner)
-            *(ProtobufCMessage **)at->member =
-                to_message(arena, at->field->type, at->descriptor->descriptor, inner);
+        *(ProtobufCMessage **)at->member =
+            to_message(arena, at->field->type, at->descriptor->descriptor, inner);
         break;
     }
     case FIELD_TEXTS:
@@ -145,6 +161,9 @@ static ProtobufCMessage *to_message(struct arena *arena, const struct record_typ
     ProtobufCMessage *message = arena_alloc(arena, descriptor->sizeof_message);
     message->descriptor = descriptor;
     for (size_t i = 0; i < type->field_count; i++) {
+        /* Most fields are empty, and passing them here leaves their descriptors unread. */
+        if (!is_sent(type->fields[i].kind, (const char *)record + type->fields[i].offset))
+            continue;
         struct pairing at = pair(type, record, message, i);
         to_field(arena, &at);
     }
