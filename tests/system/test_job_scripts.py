@@ -1,5 +1,5 @@
 """Tests the TaskProlog, the TaskEpilog, the PrologSlurmctld and the EpilogSlurmctld."""
-from harness import wait_until
+from harness import process_state, wait_until
 from test_prolog import site  # noqa: F401
 
 NOTE = 'echo "$SLURM_SCRIPT_CONTEXT $(basename $0) $SLURM_STEP_ID" >>notes'
@@ -54,3 +54,28 @@ def test_a_failed_prolog_on_the_controller_holds_or_cancels_the_job_and_drains_n
     lab.run("scontrol", "release", job)
     assert lab.output_of(job) == "ran\n"
     assert lab.run("srun", "echo", "ran") == "ran"
+
+
+HANG = 'test "$SLURM_JOB_NAME" != hang || { echo $$ >>notes; exec sleep 600; }'
+THREADS_PER_USER = 8
+
+
+def have_gone(pids):
+    return all(process_state(int(pid)) is None for pid in pids)
+
+
+def test_cancelling_a_job_ends_its_hung_prolog_on_the_controller(site):  # noqa: F811
+    lab = site(PrologSlurmctld=HANG)
+    job = lab.submit("-J", "hang", "--wrap", "true")
+    lab.wait_text("notes")
+    lab.run("scancel", job)
+    wait_until(lambda: have_gone(notes(lab)), "the prolog to be killed")
+
+
+def test_hung_epilogs_keep_no_job_from_starting_and_no_controller_from_stopping(site):  # noqa: F811
+    lab = site(PrologSlurmctld="true", EpilogSlurmctld=HANG)
+    lab.submit("-J", "hang", f"--array=1-{THREADS_PER_USER}", "--wrap", "true")
+    wait_until(lambda: len(notes(lab)) == THREADS_PER_USER)
+    assert lab.run("srun", "echo", "ran") == "ran"
+    lab.run("rota", "down", "--cancel")
+    assert have_gone(notes(lab))

@@ -17,14 +17,16 @@ enum {
     THREADS = 16,
     THREADS_PER_USER = 8,
     MAX_OUTPUT_BYTES = 2048,
-    CLOSING_CHECK_MS = 200,
+    UNWANTED_CHECK_MS = 200,
+    CLOSING_GRACE_MS = 10000, /* A stopping controller gives the epilogs this long, all together. */
 };
 
 struct script_call {
     struct work_item work;
     struct arena arena;
     struct controller *controller;
-    const atomic_bool *is_unwanted; /* NULL for an epilog, which always runs to its end. */
+    bool is_prolog;
+    atomic_bool is_abandoned; /* The attempt has ended without waiting for this prolog. */
     const struct job *job;
     const char *program, *cluster_name, *dir;
     uint32_t timeout_s;
@@ -32,10 +34,11 @@ struct script_call {
 };
 
 struct job_scripts {
-    struct worker *worker;
+    /* Each kind has threads of its own, so that slow epilogs keep no job from starting. */
+    struct worker *prolog_worker, *epilog_worker;
     struct map prologs;                   /* The calls that have not finished, by job id. */
     VECTOR(struct script_call *) epilogs; /* These wait for the commit that ends their attempts. */
-    atomic_bool is_closing;
+    _Atomic int64_t closing_ms;           /* When the controller began to stop, or 0. */
 };
 
 /* Nothing of the job's own environment reaches the script. */
@@ -61,8 +64,8 @@ static const char **environment_of(struct script_call *call)
     variables_set(&variables, "SLURM_JOB_CONSTRAINTS", job->spec->resources.constraint);
     variables_set_number(&variables, "SLURM_JOB_RESTART_COUNT", job->attempt - 1);
     variables_set(&variables, "SLURM_SCRIPT_CONTEXT",
-                  call->is_unwanted ? "prolog_slurmctld" : "epilog_slurmctld");
-    if (!call->is_unwanted) {
+                  call->is_prolog ? "prolog_slurmctld" : "epilog_slurmctld");
+    if (!call->is_prolog) {
         const struct outcome *outcome =
             job->allocation->outcome ? job->allocation->outcome : &(struct outcome){ 0 };
         variables_set_number(&variables, "SLURM_JOB_EXIT_CODE", job_wait_status(job));
@@ -74,7 +77,10 @@ static const char **environment_of(struct script_call *call)
 
 static bool is_unwanted(const struct script_call *call)
 {
-    return call->is_unwanted && *call->is_unwanted;
+    int64_t closing_ms = call->controller->job_scripts->closing_ms;
+    if (call->is_prolog)
+        return closing_ms || call->is_abandoned;
+    return closing_ms && clock_steady_ms() >= closing_ms + CLOSING_GRACE_MS;
 }
 
 static bool run_program(struct script_call *call, int output, struct error *err)
@@ -88,7 +94,7 @@ static bool run_program(struct script_call *call, int output, struct error *err)
     int64_t deadline_ms = call->timeout_s ? clock_steady_ms() + INT64_C(1000) * call->timeout_s : INT64_MAX;
     int status = 0;
     while (
-        !captured_await(pid, CLOSING_CHECK_MS, (const int[]){ output, output }, MAX_OUTPUT_BYTES, &status)) {
+        !captured_await(pid, UNWANTED_CHECK_MS, (const int[]){ output, output }, MAX_OUTPUT_BYTES, &status)) {
         if (is_unwanted(call) || clock_steady_ms() >= deadline_ms) {
             spawn_kill(pid, NULL);
             return error_set(err, ERR_TIMEOUT, "%s did not finish within %u s", call->program,
@@ -101,17 +107,20 @@ static bool run_program(struct script_call *call, int output, struct error *err)
 static void run(struct work_item *work)
 {
     struct script_call *call = CONTAINER_OF(work, struct script_call, work);
-    if (is_unwanted(call))
-        return;
     AUTO_CLOSE int output = captured_open();
     struct error err;
-    call->has_succeeded = run_program(call, output, &err);
+    call->has_succeeded = !is_unwanted(call) && run_program(call, output, &err);
     const char *said = captured_read(&call->arena, output, MAX_OUTPUT_BYTES);
     if (*said)
         log_info("job %" PRIu64 ": %s says: %s", call->job->id, call->program, said);
-    if (!call->has_succeeded && !is_unwanted(call))
+    if (call->has_succeeded)
+        return;
+    if (!is_unwanted(call))
         log_warning("job %" PRIu64 ": %s error: %s", call->job->id,
-                    call->is_unwanted ? "PrologSlurmctld" : "EpilogSlurmctld", err.text);
+                    call->is_prolog ? "PrologSlurmctld" : "EpilogSlurmctld", err.text);
+    else if (!call->is_prolog)
+        log_warning("job %" PRIu64 ": EpilogSlurmctld error: the controller stopped before it had finished",
+                    call->job->id);
 }
 
 static void discard(struct work_item *work)
@@ -147,10 +156,10 @@ static void start_prolog_if_awaited(struct controller *controller, uint64_t id)
     /* The key may have been removed since the job started. */
     struct script_call *call =
         call_new(controller, job, text_or(core_config(controller->core)->controller_prolog, "true"));
-    call->is_unwanted = &scripts->is_closing;
+    call->is_prolog = true;
     call->work.finish = finish_prolog;
     map_put_id(&scripts->prologs, id, call);
-    worker_submit(scripts->worker, &call->work);
+    worker_submit(scripts->prolog_worker, &call->work);
 }
 
 static void finish_prolog(struct work_item *work)
@@ -159,10 +168,10 @@ static void finish_prolog(struct work_item *work)
     struct controller *controller = call->controller;
     struct run_id id = { call->job->id, call->job->attempt };
     map_put_id(&controller->job_scripts->prologs, id.job, NULL);
-    if (!is_unwanted(call)) {
+    if (!is_unwanted(call))
         core_controller_prolog_ended(controller->core, clock_wall_ms(), &id, call->has_succeeded);
+    if (!controller->job_scripts->closing_ms)
         start_prolog_if_awaited(controller, id.job); /* A later attempt may have started meanwhile. */
-    }
     discard(work);
 }
 
@@ -184,11 +193,14 @@ void job_scripts_on_new_core(struct controller *controller)
 
 void job_scripts_on_collected(struct controller *controller, const struct changes *changes)
 {
+    struct job_scripts *scripts = controller->job_scripts;
     const char *program = core_config(controller->core)->controller_epilog;
-    for (size_t i = 0; program && i < changes->ended.count; i++) {
-        if (changes->ended.items[i].allocation)
-            vector_push(&controller->job_scripts->epilogs,
-                        call_new(controller, &changes->ended.items[i], program));
+    vector_each (job, &changes->ended) {
+        struct script_call *prolog = map_get_id(&scripts->prologs, job->id);
+        if (prolog && prolog->job->attempt == job->attempt)
+            prolog->is_abandoned = true;
+        if (program && job->allocation)
+            vector_push(&scripts->epilogs, call_new(controller, job, program));
     }
 }
 
@@ -196,7 +208,7 @@ void job_scripts_on_durable(struct controller *controller, const struct changes 
 {
     struct job_scripts *scripts = controller->job_scripts;
     vector_each (call, &scripts->epilogs)
-        worker_submit(scripts->worker, &(*call)->work);
+        worker_submit(scripts->epilog_worker, &(*call)->work);
     scripts->epilogs.count = 0;
     vector_each (effect, &changes->effects) {
         if (effect->kind == EFFECT_LAUNCH && effect->launch.alloc == 0 &&
@@ -207,15 +219,18 @@ void job_scripts_on_durable(struct controller *controller, const struct changes 
 
 void job_scripts_open(struct controller *controller)
 {
-    controller->job_scripts = xcalloc(1, sizeof *controller->job_scripts);
-    controller->job_scripts->worker = worker_new_shared(controller->base, THREADS, THREADS_PER_USER);
+    struct job_scripts *scripts = xcalloc(1, sizeof *scripts);
+    scripts->prolog_worker = worker_new_shared(controller->base, THREADS, THREADS_PER_USER);
+    scripts->epilog_worker = worker_new_shared(controller->base, THREADS, THREADS_PER_USER);
+    controller->job_scripts = scripts;
 }
 
 void job_scripts_close(struct controller *controller)
 {
     struct job_scripts *scripts = controller->job_scripts;
-    scripts->is_closing = true;
-    worker_free(scripts->worker);
+    scripts->closing_ms = clock_steady_ms();
+    worker_free(scripts->prolog_worker);
+    worker_free(scripts->epilog_worker);
     drop_waiting_epilogs(scripts);
     map_free(&scripts->prologs, NULL);
     free(scripts);
