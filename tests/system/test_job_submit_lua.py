@@ -87,3 +87,11 @@ def test_slurm_job_modify_refuses_and_amends_updates(lab):
     assert lab.queued(job, "%l %j %k") == "1:00:00 kept was 15"
     array = lab.submit("-H", "-a1-3", "--wrap", "true")
     assert "stays in" in lab.refusal("scontrol", "update", f"JobId={array}_2", "Partition=short")
+
+
+def test_an_update_reaches_no_job_that_slurm_job_modify_has_not_seen(lab):
+    set_script(lab, "return 0 end function slurm_job_modify() return 0")
+    job = lab.submit("-H", "--wrap", "true")
+    later = int(job) + 1
+    assert "only jobs that wait or run" in lab.refusal("scontrol", "update", f"JobId={job},{later}", "Name=x")
+    assert "Invalid job id" in lab.refusal("scontrol", "update", f"JobId={later}", "Name=x")

@@ -298,10 +298,23 @@ void submit_hook_command_then(struct peer *peer, const struct history_fetch_plan
         history_fetch_then(peer, plan, command);
         return;
     }
-    if (!command->filter.jobs.count || command->filter.jobs.count > MAX_UPDATED_JOBS) {
+    /* A job that is missing now could appear before the change is made, and escape the script. */
+    AUTO_ARENA struct arena arena = { 0 };
+    size_t named = command->filter.jobs.count;
+    bool is_checkable = named && named <= MAX_UPDATED_JOBS;
+    job_vector jobs = is_checkable ? find_named_jobs(core, &command->filter, &arena) : (job_vector){ 0 };
+    if (is_checkable && !jobs.count) {
+        /* Without its changes, the command can only say why each job is missing. */
+        struct job_command unchanging = *command;
+        unchanging.changes = NULL;
+        history_fetch_then(peer, plan, &unchanging);
+        return;
+    }
+    if (!is_checkable || jobs.count < named) {
         struct error err;
         error_fill(&err, ERR_HOOK,
-                   "the site's job_submit.lua checks each change, so name up to %d jobs by their ids",
+                   "the site's job_submit.lua checks each change, so name only jobs that wait or run, by "
+                   "their ids, and no more than %d",
                    MAX_UPDATED_JOBS);
         peer_refuse(peer, &err);
         return;
@@ -309,11 +322,10 @@ void submit_hook_command_then(struct peer *peer, const struct history_fetch_plan
     struct hook_call *call = call_new(peer, plan, &(struct submit_request){ 0 });
     struct job_changes changes = *command->changes;
     call->update = record_copy(&call->arena, &job_command_type, command);
-    prepare_lua_call(call, &peer->caller, &(struct job_spec){ .uid = peer->caller.uid },
-                     (struct lua_call){ .changes = &changes,
-                                        .jobs = find_named_jobs(core, &command->filter, &call->arena),
-                                        .caller_uid = peer->caller.uid,
-                                        .now_ms = clock_wall_ms() });
+    prepare_lua_call(
+        call, &peer->caller, &(struct job_spec){ .uid = peer->caller.uid },
+        (struct lua_call){
+            .changes = &changes, .jobs = jobs, .caller_uid = peer->caller.uid, .now_ms = clock_wall_ms() });
     worker_submit(peer->controller->submit_hook->worker, &call->work);
 }
 
