@@ -74,6 +74,16 @@ def test_a_node_that_cannot_make_the_folders_is_drained(lab):
     lab.wait_state(job, "PENDING")
 
 
+@pytest.mark.parametrize("uid, mode", [(USER.pw_uid, 0o755), (0, 0o777)])
+def test_a_base_in_which_a_user_could_replace_folders_is_not_used(lab, uid, mode):
+    base = lab.work / "n1"
+    base.mkdir()
+    base.chmod(mode)
+    os.chown(base, uid, 0)
+    lab.submit("--wrap", "true")
+    assert "users could replace" in wait_until(lambda: lab.run("sinfo", "-hR", "-o", "%E"))
+
+
 def accepts(host, port):
     with socket.socket() as probe:
         return probe.connect_ex((host, int(port))) == 0
@@ -124,6 +134,10 @@ def test_a_login_needs_a_job_and_lives_and_ends_in_it(lab, ssh):
     pid = int(lab.run(*login, "setsid sleep 600 >/dev/null 2>&1 & echo $!"))
     script = int(lab.wait_text(f"slurm-{job}.out"))
     assert lab.run("sh", "-c", places, pid) == lab.run("sh", "-c", places, script)
+
+    lab.run("scontrol", "suspend", job)
+    wait_until(lambda: process_state(script) == "T", "the job to be stopped")
+    assert lab.run(*login, "echo $SLURM_JOB_ID") == str(older)
 
     lab.run("scancel", job)
     lab.wait_done(job)

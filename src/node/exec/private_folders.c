@@ -4,6 +4,7 @@
 #include "os/files.h"
 #include "os/log.h"
 #include "os/program.h"
+#include "os/root_paths.h"
 #include "os/spawn.h"
 
 #include <fcntl.h>
@@ -114,12 +115,22 @@ static int make_namespace(const char *store, const string_vector *folders, const
     return inside;
 }
 
-/* Only root can enter the store, so other users cannot reach the job's files from outside. */
+/* Only root can enter the store, so other users cannot reach the job's files from outside. Root works in the
+ * store by its path, so no user may be able to put something else in its place. */
 static char *make_store(const char *base, uint64_t job, struct error *err)
 {
     if (!folder_make(base, 0755, err))
         return NULL;
-    char *store = xasprintf("%s/rota-job%" PRIu64 "-XXXXXX", base, job);
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_FREE char *real_base = realpath(base, NULL);
+    if (!real_base || !root_controls_path(&arena, real_base)) {
+        error_fill(err, ERR_CONFIG,
+                   "users could replace the folders in %s; give it and the folders above it to root, and "
+                   "set the sticky bit on any that others may write to",
+                   base);
+        return NULL;
+    }
+    char *store = xasprintf("%s/rota-job%" PRIu64 "-XXXXXX", real_base, job);
     if (mkdtemp(store))
         return store;
     error_fill_errno(err, "cannot make a folder in %s", base);

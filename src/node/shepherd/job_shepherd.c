@@ -638,7 +638,8 @@ void job_shepherd_pump(struct job_shepherd *job_shepherd, const struct pollfd *p
     if (job_shepherd->place.confinement)
         confine_advance(job_shepherd->place.confinement, polled[1].revents);
     if (polled[2].revents && job_shepherd->run.logins.path)
-        logins_adopt_one(&job_shepherd->run.logins, &job_shepherd->place);
+        logins_adopt_one(&job_shepherd->run.logins, &job_shepherd->place,
+                         job_shepherd->run.deadlines.frozen_since_ms.set);
     steps_pump(&job_shepherd->run.steps, polled + 3);
 }
 

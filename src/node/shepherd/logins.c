@@ -51,13 +51,13 @@ static void write_answer(const struct job_place *place, struct buffer *answer)
         buffer_printf(answer, "%s\n", *entry);
 }
 
-void logins_adopt_one(struct logins *logins, const struct job_place *place)
+void logins_adopt_one(struct logins *logins, const struct job_place *place, bool is_frozen)
 {
     AUTO_CLOSE int fd = accept4(logins->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     struct credentials peer;
     struct error err;
     /* A caller that has given up may be in another job by now. */
-    if (fd < 0 || !unix_socket_peer(fd, NULL, &peer, &err) || peer.uid != 0 || !peer.pid ||
+    if (fd < 0 || is_frozen || !unix_socket_peer(fd, NULL, &peer, &err) || peer.uid != 0 || !peer.pid ||
         recv(fd, &(char){ 0 }, 1, 0) == 0)
         return;
     logins->has_adopted = true;

@@ -13,6 +13,7 @@ struct logins {
 /* Starts listening, if the site asks for that. A failure is logged, and leaves the owner's logins refused. */
 void logins_open(struct logins *logins, const struct job_place *place);
 struct pollfd logins_pollfd(const struct logins *logins);
-void logins_adopt_one(struct logins *logins, const struct job_place *place);
+/* A frozen job turns the login away, because it would freeze the process of sshd too. */
+void logins_adopt_one(struct logins *logins, const struct job_place *place, bool is_frozen);
 /* Stops listening, and kills the logins. Returns true until their last process has gone. */
 bool logins_end(struct logins *logins, const struct job_place *place);

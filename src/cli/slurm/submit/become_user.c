@@ -4,7 +4,6 @@
 #include "cluster/cluster_dir.h"
 
 #include <grp.h>
-#include <libgen.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -92,25 +91,4 @@ struct submit_reply *become_user_submit(struct client *client, struct submit_req
     struct submit_reply *reply = is_root ? client_submit(client, message, arena, err) : NULL;
     become_user_permanently();
     return reply;
-}
-
-static bool is_roots(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && status.st_uid == 0 && !S_ISLNK(status.st_mode) &&
-           (!(status.st_mode & (S_IWGRP | S_IWOTH)) ||
-            (S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX)));
-}
-
-bool become_user_path_is_roots(struct arena *arena, const char *path)
-{
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    if (!here)
-        return false;
-    for (char *part = *path == '/' ? arena_strdup(arena, path) : arena_printf(arena, "%s/%s", here, path);
-         is_roots(part); part = dirname(part)) {
-        if (!part[strspn(part, "/")])
-            return true;
-    }
-    return false;
 }

@@ -21,7 +21,3 @@ void become_user_permanently(void);
  * cannot. */
 bool become_user_for_reading(struct arena *arena, struct job_request *request, struct error *err);
 bool become_user_return_to_root(struct submit_request *message, struct error *err);
-
-/* Whether only root can change which file the path leads to. If so, root may safely read the file on a user's
- * behalf. */
-bool become_user_path_is_roots(struct arena *arena, const char *path);

@@ -14,6 +14,7 @@
 #include "cli/slurm/submit/signal_lint.h"
 #include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
+#include "os/root_paths.h"
 
 static int fail_to_submit(const struct invocation *cmd, const struct error *err)
 {
@@ -28,7 +29,7 @@ static bool load_script(struct arena *arena, const struct batch_request *typed, 
 {
     struct job_request owner = typed->job;
     *is_user = owner.user && operands->count && !text_equal(operands->items[0], "/dev/stdin") &&
-               !become_user_path_is_roots(arena, operands->items[0]);
+               !root_controls_path(arena, operands->items[0]);
     return (!*is_user || become_user_for_reading(arena, &owner, err)) &&
            batch_script_load(arena, typed->wrap, operands, source, err);
 }
