@@ -1,5 +1,6 @@
 #include "store/import.h"
 
+#include "base/map.h"
 #include "store/database.h"
 
 enum standing {
@@ -9,9 +10,9 @@ enum standing {
 };
 
 /* Slurm gives an id to several records after a requeue, and after its ids wrap around. The times tell them
- * apart. */
+ * apart. For a new job, *last_attempt is raised to the highest attempt that is stored under its id. */
 static bool find_standing(struct store *store, const struct job *job, enum standing *standing,
-                          struct error *err)
+                          uint32_t *last_attempt, struct error *err)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct maybe live;
@@ -31,6 +32,8 @@ static bool find_standing(struct store *store, const struct job *job, enum stand
         else if (stored && stored->id == job->id && stored->submit_ms == job->submit_ms &&
                  stored->end_ms.value == job->end_ms.value)
             *standing = STANDING_PRESENT;
+        else if (stored && stored->id == job->id)
+            *last_attempt = MAX(*last_attempt, stored->attempt);
     }
     return rows_close(&rows, err);
 }
@@ -40,30 +43,44 @@ void batch_keep_next_id(struct batch *batch, uint64_t next_id)
     batch_add(batch, STATEMENT("UPDATE cluster SET next_id = ?1 WHERE next_id < ?1", NUMBER(next_id)));
 }
 
+static void attempts_free(struct map *attempts)
+{
+    map_free(attempts, NULL);
+}
+
+/* Attempts are numbered anew, because the sender may not have read those that an earlier import stored. */
 bool store_import(struct store *store, const struct history_import *import, struct arena *arena,
                   struct import_result *result, struct error *err)
 {
     CLEANUP(batch_free) struct batch batch = { 0 };
+    CLEANUP(attempts_free) struct map added = { 0 }; /* Maps an id to its last attempt in this batch. */
     size_t next_step = 0;
     *result = (struct import_result){ 0 };
     vector_each (each, &import->jobs) {
-        struct job job = *each;
+        const struct job *earlier = map_get_id(&added, each->id);
+        uint32_t last_attempt = earlier ? earlier->attempt : 0;
         enum standing standing;
-        if (!find_standing(store, &job, &standing, err))
+        if (!find_standing(store, each, &standing, &last_attempt, err))
             return false;
-        job.is_imported = true;
+        struct job *job = arena_new(arena, struct job);
+        *job = *each;
+        job->is_imported = true;
+        job->attempt = last_attempt + 1;
         result->added += standing == STANDING_NEW;
         result->present += standing == STANDING_PRESENT;
-        if (standing == STANDING_NEW)
-            batch_add_attempt(&batch, &job);
-        else if (standing == STANDING_TAKEN)
-            arena_push(arena, &result->taken_ids, job.id);
+        if (standing == STANDING_NEW) {
+            batch_add_attempt(&batch, job);
+            map_put_id(&added, job->id, job);
+        } else if (standing == STANDING_TAKEN) {
+            arena_push(arena, &result->taken_ids, job->id);
+        }
         for (; next_step < import->steps.count; next_step++) {
-            const struct job_step *step = &import->steps.items[next_step];
-            if (step->job != job.id || step->attempt != job.attempt)
+            struct job_step step = import->steps.items[next_step];
+            if (step.job != each->id || step.attempt != each->attempt)
                 break;
+            step.attempt = job->attempt;
             if (standing == STANDING_NEW)
-                batch_add_step(&batch, step);
+                batch_add_step(&batch, &step);
         }
     }
     return import->dry_run || store_commit(store, &batch, err);

@@ -106,6 +106,14 @@ def test_an_import_carries_everything_once_and_names_the_rest(site):
     assert int(site.submit("--hold", "--wrap", "true")) == 5000
 
 
+def test_attempts_that_arrive_in_separate_imports_stay_apart(site):
+    for rows in ROWS[:1], ROWS[1:4]:
+        (site.root / "slurm/sacct").write_text(STAND_IN.replace(repr(ROWS), repr(rows)))
+        assert "Jobs: 1 new" in site.run(*IMPORT)
+    assert site.run("sacct", "-nPDXj1", "-o", "State,Restarts").split() == ["REQUEUED|0", "FAILED|1"]
+    assert "1.0" in site.run("sacct", "-nPj1", "-o", "JobID").split()
+
+
 def test_an_import_leaves_the_clusters_own_jobs_alone(site):
     site.wait_done(site.submit("-J", "mine", "--wrap", "true"))
     assert "import into a new cluster: 1\n" in site.run(*IMPORT)
