@@ -7,8 +7,8 @@
 
 FUZZ(slurm_directives,
      "#!/bin/sh\r\n#SBATCH -J 'a b' -t 1:30 --mem=2G # note\r\ncat <<E\n#SBATCH -H\nE\n#PBS -q a\n",
-     "#BSUB -J a[1-9]%2 -n 8 -W 1:30 -R 'rusage[mem=4GB/host] span[ptile=4]' -gpu num=2 -o %J.%I\n#SBTACH "
-     "-n2\n",
+     "#BSUB -J a[1-9]%2 -n 8 -W 1:30 -R 'rusage[mem=4GB/host] span[ptile=4]' -gpu num=2 -o %J.%I\n",
+     "#SBTACH -n2\n",
      "#SBATCH -N2-4 -n8 -c2 --gres=gpu:a100:2 -a 1-9:2%3 -d afterok:1 -m block:cyclic -B 2:4:1\n",
      "#SBATCH --signal=B:USR1@60 --begin=now+1hour --mail-type=END --exclusive=user -C a&b -w n[1-2]\n")
 {

@@ -32,8 +32,8 @@ def test_a_command_has_the_variables_and_the_gpus_of_the_script(emptied):
 def test_a_command_has_its_own_streams_and_status_and_leaves_no_step(emptied):
     job = emptied.submit("-N2", "--wrap", emptied.gate)
     emptied.wait_state(job, "RUNNING")
-    result = emptied.attempt("rota", "exec", job, "--", "sh", "-c", 'cat; echo "$1" >&2; exit 3', "-", "--help",
-                             stdin="in")
+    result = emptied.attempt("rota", "exec", job, "--", "sh", "-c", 'cat; echo "$1" >&2; exit 3', "-",
+                             "--help", stdin="in")
     assert (result.returncode, result.stdout, result.stderr) == (3, "in", "--help\n")
     first, second = emptied.run("scontrol", "show", "hostnames", emptied.queued(job, "%N")).split()
     assert emptied.run("rota", "exec", job, "printenv", "SLURMD_NODENAME") == first
@@ -91,7 +91,8 @@ def test_ssh_and_scp_reach_a_job(emptied):
     emptied.wait_state(job, "RUNNING")
     options = write_ssh_config(emptied)
     bare = {"ROTA_DIR": "", "PATH": "/usr/bin:/bin"}
-    result = emptied.attempt("ssh", *options, f"job-{job}", 'printf %s "$SLURM_JOB_ID $ODD"; exit 3', env=bare)
+    result = emptied.attempt("ssh", *options, f"job-{job}", 'printf %s "$SLURM_JOB_ID $ODD"; exit 3',
+                             env=bare)
     assert (result.returncode, result.stdout, result.stderr) == (3, f"{job} {odd}", "")
     second = emptied.run("scontrol", "show", "hostnames", emptied.queued(job, "%N")).split()[1]
     assert emptied.run("ssh", *options, f"job-{job}.{second}", "echo $SLURMD_NODENAME") == second

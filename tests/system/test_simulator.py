@@ -13,22 +13,25 @@ PartitionName=gpu Nodes=g1 AllowAccounts=vision
 
 def trace(*jobs):
     """Each job is its arrival, run time, processors and user."""
-    return "; MaxNodes: 4\n" + "".join(f"{i + 1} {at} -1 {run} {cpus} -1 -1 -1 -1 -1 1 {user} -1 -1 0 -1 -1 -1\n"
-                                       for i, (at, run, cpus, user) in enumerate(jobs))
+    return "; MaxNodes: 4\n" + "".join(
+        f"{i + 1} {at} -1 {run} {cpus} -1 -1 -1 -1 -1 1 {user} -1 -1 0 -1 -1 -1\n"
+        for i, (at, run, cpus, user) in enumerate(jobs))
 
 
 def test_a_gzipped_trace_is_reported_by_user_by_width_and_by_job(make_cluster):
     c = make_cluster()
     packed = gzip.compress(trace((0, 100, 4, 7), (0, 100, 4, 7), (0, 20, 1, 8), (0, 20, 5, 8)).encode())
     (c.work / "t.swf.gz").write_bytes(packed)
-    result = json.loads(c.run("rota", "sim", "t.swf.gz", "--policy", "fifo", "--json", "--starts", "starts.csv"))
+    result = json.loads(c.run("rota", "sim", "t.swf.gz", "--policy", "fifo", "--json",
+                              "--starts", "starts.csv"))
     assert [(user["user"], user["jobs"], user["mean_bounded_slowdown"]) for user in result["by_user"]] == [
         ("7", 2, 1.5), ("8", 1, 11)]
     assert [(width["min_cpus"], width["max_cpus"], width["mean_wait_s"]) for width in result["by_width"]] == [
         (1, 1, 200), (2, 4, 50)]
     assert result["mean_user_slowdown"] == result["mean_width_slowdown"] == 6.25
     rows = csv.DictReader((c.work / "starts.csv").read_text().splitlines())
-    assert [(row["job"], row["start_s"]) for row in rows] == [("1", "0"), ("2", "100"), ("3", "200"), ("4", "")]
+    starts = [(row["job"], row["start_s"]) for row in rows]
+    assert starts == [("1", "0"), ("2", "100"), ("3", "200"), ("4", "")]
     (c.work / "t.swf.gz").write_bytes(packed[:-12])
     assert "cut short" in c.refusal("rota", "sim", "t.swf.gz")
     (c.work / "t.swf.gz").write_bytes(b"")

@@ -1,7 +1,11 @@
 """Tests that topology.conf and --switches reach the scheduler and the listings."""
 import json
 
-TOPOLOGY = "SwitchName=left Nodes=n[1-2]\nSwitchName=right Nodes=n3 LinkSpeed=5\nSwitchName=top Switches=left,right\n"
+TOPOLOGY = """\
+SwitchName=left Nodes=n[1-2]
+SwitchName=right Nodes=n3 LinkSpeed=5
+SwitchName=top Switches=left,right
+"""
 
 
 def test_a_job_waits_for_its_switches_until_it_is_let_off(make_cluster):
@@ -13,7 +17,8 @@ def test_a_job_waits_for_its_switches_until_it_is_let_off(make_cluster):
     top = "SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-3] Switches=left,right"
     assert cluster.run("scontrol", "show", "topology").splitlines()[1:] == [right, top]
     assert cluster.run("scontrol", "show", "topology", "n3").splitlines() == [right, top]
-    assert json.loads(cluster.run("scontrol", "--json", "show", "topology", "left"))["topology"][0]["nodes"] == "n[1-2]"
+    shown = json.loads(cluster.run("scontrol", "--json", "show", "topology", "left"))
+    assert shown["topology"][0]["nodes"] == "n[1-2]"
 
     job = cluster.submit("-N3", "--switches=1@10:00:00", "--wrap", "true")
     assert "not under the 1 leaf switch" in " ".join(cluster.run("rota", "why", job).split())

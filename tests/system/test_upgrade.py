@@ -1,4 +1,4 @@
-"""Follows docs/maintenance.md: a cluster of the last release is upgraded one machine at a time, under jobs."""
+"""Follows docs/maintenance.md: upgrades a cluster of the last release one machine at a time, under jobs."""
 import os
 import shutil
 import signal

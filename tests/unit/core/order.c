@@ -198,7 +198,7 @@ static int64_t percent_of_first_user(const struct play *play)
         if (job->uid <= 2 && maybe_or(job->start_s, 0) >= 3 * DAY_S)
             used_s[job->uid - 1] += job->run_s * job->cpus;
     }
-    return 100 * used_s[0] / (used_s[0] + used_s[1]);
+    return 100 * used_s[0] / MAX(used_s[0] + used_s[1], 1);
 }
 
 TEST(shares_of_90_and_10_divide_an_overloaded_cluster_so)
