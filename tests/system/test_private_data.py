@@ -47,3 +47,11 @@ def test_private_usage_hides_shares_and_history_but_not_the_queue(users, make_cl
     for listing in ["sshare", "-a"], ["sacct", "-a", "-o", "User"], ["rota", "report"]:
         assert name in c.run(*listing) and name not in alice.run(*listing), listing
     assert alice.refusal("rota", "usage", held) and bob.run("rota", "why", held)
+
+
+def test_private_events_hide_when_nodes_were_down(users, make_cluster):
+    c = make_cluster(NODE + "PrivateData=events\n").up()
+    alice = c.as_user(users[0])
+    c.run("scontrol", "update", "NodeName=n1", "State=DOWN", "Reason=repair")
+    for listing in ["sacctmgr", "show", "event"], ["rota", "events", "--after=0", "--no-follow"]:
+        assert "n1" in c.run(*listing) and "n1" not in alice.run(*listing), listing

@@ -24,6 +24,13 @@ static bool read_events(struct store_read *store_read, struct store *store, stru
     return store_list_events(store, events->after, &store_read->arena, &events->list, err);
 }
 
+static bool may_see(const struct peer *peer, const struct cluster_event *event)
+{
+    if (event->node)
+        return peer->caller.is_operator || !core_config(peer->controller->core)->private_events;
+    return !privacy_hides(peer, ASPECT_PRESENCE, event->uid, NULL);
+}
+
 static bool send_events(struct store_read *store_read, struct peer *peer)
 {
     struct events_read *events = (struct events_read *)store_read;
@@ -34,7 +41,7 @@ static bool send_events(struct store_read *store_read, struct peer *peer)
     page.missed = events->missed |= page.cursor != events->after + count;
     page.list.events.count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (items[i].node || !privacy_hides(peer, ASPECT_PRESENCE, items[i].uid, NULL))
+        if (may_see(peer, &items[i]))
             items[page.list.events.count++] = items[i];
     }
     /* A caller takes an empty page for the end, so a page of hidden events is skipped. */
