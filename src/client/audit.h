@@ -20,3 +20,15 @@ typedef VECTOR(struct node_outage) node_outage_vector;
 /* The outages are in the order of their starts, and those of one node do not overlap. */
 bool client_list_node_outages(struct client *client, struct arena *arena, node_outage_vector *outages,
                               struct error *err);
+
+/* A span in which a maintenance reservation held some nodes, or is going to. */
+struct maintenance_span {
+    const char *nodes; /* A host list. */
+    int64_t since_ms, until_ms;
+};
+
+typedef VECTOR(struct maintenance_span) maintenance_span_vector;
+
+/* The spans may overlap. */
+bool client_list_maintenance(struct client *client, struct arena *arena, maintenance_span_vector *spans,
+                             struct error *err);

@@ -26,6 +26,9 @@ enum audit_topic {
 #define AUDIT_DRAINED "drained"
 #define AUDIT_DOWN "down"
 #define AUDIT_REMOVED "removed"
+/* The target of this action is a maintenance reservation. Each record replaces the reservation's earlier plan
+ * from the record's own time on. */
+#define AUDIT_MAINTENANCE "maintenance"
 
 struct audit_record {
     uint64_t number; /* The store numbers the records in the order in which they were written. */
@@ -39,6 +42,9 @@ struct audit_record {
     struct maybe target_uid;
     const char *details; /* May be NULL. */
     const char *refusal; /* Why the request was refused, or NULL if it was carried out. */
+    /* Only AUDIT_MAINTENANCE has a plan. `planned_nodes` is a host list, or NULL once the plan is over. */
+    const char *planned_nodes;
+    int64_t planned_start_ms, planned_end_ms;
 };
 
 typedef VECTOR(struct audit_record) audit_record_vector;

@@ -36,7 +36,10 @@ static struct audit_record describe_jobs(struct arena *arena, const struct job_c
     rest.filter.jobs.count = 0;
     rest.verb = VERB_CANCEL;
     rest.signal = command->verb == VERB_SIGNAL ? command->signal : 0;
+    rest.changes = NULL;
     audit_text_add_fields(&job_command_type, &rest, &details);
+    if (command->changes)
+        audit_text_add_job_changes(command->changes, &details);
     return (struct audit_record){ .topic = AUDIT_JOB,
                                   .action = WORD_FOR(command->verb, "cancel", "signal", "hold", "hold",
                                                      "release", "requeue", "requeue-hold", "suspend",
@@ -202,9 +205,12 @@ static bool may_read(const struct peer *peer, const struct audit_record *record)
     const struct core *core = peer->controller->core;
     if (record->topic != AUDIT_NODE_STATE || peer->caller.is_operator)
         return true;
+    if (core_config(core)->private_events)
+        return false;
+    if (text_equal(record->action, AUDIT_MAINTENANCE))
+        return true;
     const struct node *node = core_node_record(core, record->target);
-    return !core_config(core)->private_events && node &&
-           maybe_or(node->owner, peer->caller.uid) == peer->caller.uid;
+    return node && maybe_or(node->owner, peer->caller.uid) == peer->caller.uid;
 }
 
 static bool send_page(struct store_read *store_read, struct peer *peer)

@@ -2,13 +2,16 @@
 
 #include "base/text.h"
 #include "controller/loop/audit_trail.h"
+#include "controller/requests/audit_text.h"
+#include "core/accounting.h"
 #include "core/cluster_views.h"
 #include "core/node_events.h"
 #include "os/clock.h"
 
-/* Both maps lead from the name of a node that is out of service to a clone of its latest record. */
 struct node_history {
+    /* Both maps lead from the name of a node that is out of service to a clone of its latest record. */
     struct map draining, stopped;
+    struct map maintenance; /* The keys are the names of the reservations that plan down time. */
 };
 
 static struct audit_record state_of(const struct core *core, const char *name)
@@ -50,8 +53,45 @@ static void review(struct controller *controller, const char *name)
         audit_trail_add(controller, record);
 }
 
+/* A reservation that floats never begins. */
+static bool plans_down_time(const struct reservation *reservation)
+{
+    return reservation && reservation->maintenance && !reservation->lead_s.set;
+}
+
+/* The plan is recorded in advance, so it counts even if the controller is stopped for the maintenance. */
+static void review_reservation(struct controller *controller, const char *name,
+                               const struct reservation *reservation)
+{
+    struct node_history *history = controller->node_history;
+    bool is_planned = plans_down_time(reservation);
+    if (!is_planned && !map_get_text(&history->maintenance, name))
+        return;
+    map_put_text(&history->maintenance, name, is_planned ? history : NULL);
+    AUTO_ARENA struct arena arena = { 0 };
+    struct audit_record record = { .at_ms = clock_wall_ms(),
+                                   .topic = AUDIT_NODE_STATE,
+                                   .action = AUDIT_MAINTENANCE,
+                                   .target = name,
+                                   .details = "over" };
+    if (is_planned) {
+        record.planned_nodes = reservation->nodes;
+        record.planned_start_ms = reservation->start_ms;
+        record.planned_end_ms = reservation_end_ms(reservation);
+        record.details = audit_text_fields(&arena, &reservation_type,
+                                           &(struct reservation){ .start_ms = reservation->start_ms,
+                                                                  .duration_s = reservation->duration_s,
+                                                                  .nodes = reservation->nodes });
+    }
+    audit_trail_add(controller, record);
+}
+
 void node_history_record(struct controller *controller, const struct changes *changes)
 {
+    vector_each (entry, &changes->entries) {
+        if (entry->type == &reservation_type)
+            review_reservation(controller, entry->key, entry->record);
+    }
     vector_each (node, &changes->nodes)
         review(controller, node->name);
     vector_each (name, &changes->nodes_gone)
@@ -72,6 +112,7 @@ static void forget_all(struct node_history *history)
 {
     map_free(&history->draining, free);
     map_free(&history->stopped, free);
+    map_free(&history->maintenance, NULL);
 }
 
 void node_history_restart(struct controller *controller)
@@ -83,6 +124,11 @@ void node_history_restart(struct controller *controller)
     vector_each (node, &nodes) {
         struct audit_record record = state_of(controller->core, node->name);
         remember(controller->node_history, &record);
+    }
+    reservation_vector reservations = core_list_reservations(controller->core, &arena);
+    vector_each (reservation, &reservations) {
+        if (plans_down_time(reservation))
+            map_put_text(&controller->node_history->maintenance, reservation->name, controller->node_history);
     }
 }
 

@@ -1,10 +1,13 @@
 /* This file reads sreport's options and operands, and fetches the data for a report. */
 #include "cli/slurm/accounting/sreport.h"
 
+#include "base/hostlist.h"
 #include "cli/common/when.h"
 #include "cli/slurm/accounting/commands.h"
 #include "client/audit.h"
 #include "os/clock.h"
+
+#include <string.h>
 
 #define SETS(member) OPTION_SETS(sreport, member)
 
@@ -172,16 +175,62 @@ static bool fetch_billing_rule(struct client *client, struct view *view, struct 
     return true;
 }
 
+/* At an edge, a node enters (1) or leaves (-1) an outage or a maintenance reservation. */
+struct edge {
+    const char *node;
+    int64_t at_ms;
+    int outages, plans;
+};
+
+typedef VECTOR(struct edge) edge_vector;
+
+static int compare_edges(const void *a, const void *b)
+{
+    const struct edge *left = a, *right = b;
+    int order = strcmp(left->node, right->node);
+    return order ? order : COMPARE(left->at_ms, right->at_ms);
+}
+
+/* As in Slurm, a node that is down during maintenance counts only as planned. */
+static void add_down_times(struct arena *arena, edge_vector *edges, struct report_data *data)
+{
+    vector_sort(edges, compare_edges);
+    int outages = 0, plans = 0;
+    for (size_t i = 0; i + 1 < edges->count; i++) {
+        const struct edge *edge = &edges->items[i];
+        outages += edge->outages;
+        plans += edge->plans;
+        if (outages > 0 || plans > 0)
+            arena_push(arena, &data->down_times,
+                       (struct down_time){ edge->node, edge->at_ms, edge[1].at_ms, plans > 0 });
+    }
+}
+
 static bool fetch_down_times(struct client *client, struct view *view, struct report_data *data,
                              struct error *err)
 {
+    struct arena *arena = view->arena;
     node_outage_vector outages = { 0 };
-    if (!client_list_node_outages(client, view->arena, &outages, err))
+    maintenance_span_vector spans = { 0 };
+    edge_vector edges = { 0 };
+    if (!client_list_node_outages(client, arena, &outages, err) ||
+        !client_list_maintenance(client, arena, &spans, err))
         return false;
-    vector_each (outage, &outages)
-        arena_push(view->arena, &data->down_times,
-                   (struct down_time){ outage->start->target, outage->start->at_ms,
-                                       maybe_or(outage->end_ms, INT64_MAX) });
+    vector_each (outage, &outages) {
+        const char *node = outage->start->target;
+        arena_push(arena, &edges, (struct edge){ node, outage->start->at_ms, .outages = 1 });
+        arena_push(arena, &edges, (struct edge){ node, maybe_or(outage->end_ms, INT64_MAX), .outages = -1 });
+    }
+    vector_each (span, &spans) {
+        string_vector nodes = { 0 };
+        if (!hostlist_expand(arena, span->nodes, &nodes, err))
+            return false;
+        vector_each (node, &nodes) {
+            arena_push(arena, &edges, (struct edge){ *node, span->since_ms, .plans = 1 });
+            arena_push(arena, &edges, (struct edge){ *node, span->until_ms, .plans = -1 });
+        }
+    }
+    add_down_times(arena, &edges, data);
     return true;
 }
 
