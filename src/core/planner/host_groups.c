@@ -98,11 +98,17 @@ static struct host_group *join(struct host_groups *groups, const struct host_gro
     return group;
 }
 
+struct host_group_key host_groups_key(const struct host_groups *groups, const struct host *host)
+{
+    uint32_t kind = groups->by_place[host->place].kind;
+    return (struct host_group_key){ remainder_room(groups->kinds.items[kind], host), kind,
+                                    inventory_weight_of(host) };
+}
+
 static void regroup(struct host_groups *groups, const struct host *host)
 {
     struct membership *own = &groups->by_place[host->place];
-    const struct host_group_key key = { remainder_room(groups->kinds.items[own->kind], host), own->kind,
-                                        inventory_weight_of(host) };
+    const struct host_group_key key = host_groups_key(groups, host);
     struct host_group *earlier = own->group;
     if (earlier && memcmp(&earlier->key, &key, sizeof key) == 0)
         return;

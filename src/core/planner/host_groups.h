@@ -34,4 +34,6 @@ struct host_groups {
 
 /* Regroups the hosts whose use has changed, or all of them after a new layout. */
 void host_groups_update(struct host_groups *groups, struct inventory *inventory);
+/* Returns the key of the group to which the host's present use would assign it. */
+struct host_group_key host_groups_key(const struct host_groups *groups, const struct host *host);
 void host_groups_free(struct host_groups *groups);

@@ -218,7 +218,7 @@ static struct host *next_host(const struct search *search, const struct host *pr
         return inventory_next_in(search->demand->inventory, search->hosts,
                                  previous ? previous->place + 1 : 0);
     if (!previous)
-        ranking_begin(search->window->ranking, search->demand, search->hosts, search->window->work);
+        ranking_begin(search->window->ranking, search->demand, search->hosts, search->window);
     return ranking_next(search->window->ranking);
 }
 

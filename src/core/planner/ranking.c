@@ -42,6 +42,17 @@ struct ranking {
     struct candidate *current; /* NULL once every host has been given. */
     bool is_past_best;
     struct heap later; /* The candidates after the current one, once the best has been used up. */
+
+    /* The tasks of an array start one after another, and each changes only the host that it took. So one
+     * ranking serves the whole series, and each such host comes back as a candidate of its own. */
+    struct series {
+        const struct demand *demand;
+        uint64_t round, uid;
+        struct span span;
+    } series;
+    struct host *last_given;
+    host_vector returned; /* These hosts have changed, and are still in their earlier groups. */
+    struct arena returned_candidates;
 };
 
 static uint32_t next_place(const struct candidate *candidate)
@@ -97,15 +108,19 @@ void ranking_free(struct ranking *ranking)
     vector_free(&ranking->needs);
     vector_free(&ranking->candidates);
     heap_free(&ranking->later);
+    vector_free(&ranking->returned);
+    arena_free(&ranking->returned_candidates);
     free(ranking);
 }
 
-static void add_candidate(struct ranking *ranking, const struct demand *demand, struct host_group *group)
+/* Returns false if the job may use none of the group's hosts. */
+static bool make_candidate(struct ranking *ranking, const struct demand *demand, struct host_group *group,
+                           struct candidate *candidate)
 {
     const struct node_kind *kind = ranking->groups.kinds.items[group->key.kind];
-    struct candidate candidate = { group, kind, group->places.count, .cost = INT64_MAX };
-    if (!has_host(ranking, &candidate))
-        return;
+    *candidate = (struct candidate){ group, kind, group->places.count, .cost = INT64_MAX };
+    if (!has_host(ranking, candidate))
+        return false;
     struct need *need = &ranking->needs.items[group->key.kind];
     if (!need->cpus)
         *need = remainder_need(kind, demand);
@@ -113,10 +128,11 @@ static void add_candidate(struct ranking *ranking, const struct demand *demand, 
     bool fits = remainder_take(&after, need);
     uint64_t stranded =
         amount_less(remainder_stranded_gpus(kind, &after), remainder_stranded_gpus(kind, &group->key.room));
-    candidate.tier = (struct tier){ group->key.weight, !fits, kind->idle.whole_gpus && !need->gpu_thousandths,
-                                    fits ? (uint32_t)stranded : 0 };
-    candidate.gpu_thousandths = remainder_gpu_thousandths(&group->key.room);
-    vector_push(&ranking->candidates, candidate);
+    candidate->tier =
+        (struct tier){ group->key.weight, !fits, kind->idle.whole_gpus && !need->gpu_thousandths,
+                       fits ? (uint32_t)stranded : 0 };
+    candidate->gpu_thousandths = remainder_gpu_thousandths(&group->key.room);
+    return true;
 }
 
 /* Sets the candidate's cost, if that is cached or the budget allows. An idle group is always judged. */
@@ -170,17 +186,21 @@ static struct candidate *find_best(const struct ranking *ranking)
     return best;
 }
 
-/* Most jobs take a host of the best group, so the other groups are put in order only when they are reached.
- */
+/* Most jobs take a host of the best group, so the other groups are put in order only when they are needed. */
+static void order_later_candidates(struct ranking *ranking)
+{
+    if (ranking->is_past_best)
+        return;
+    ranking->is_past_best = true;
+    vector_each (candidate, &ranking->candidates) {
+        if (candidate != ranking->current)
+            heap_place(&ranking->later, &candidate->link);
+    }
+}
+
 static struct candidate *take_next_best(struct ranking *ranking)
 {
-    if (!ranking->is_past_best) {
-        ranking->is_past_best = true;
-        vector_each (candidate, &ranking->candidates) {
-            if (candidate != ranking->current)
-                heap_place(&ranking->later, &candidate->link);
-        }
-    }
+    order_later_candidates(ranking);
     struct heap_link *link = heap_first(&ranking->later);
     if (!link)
         return NULL;
@@ -188,29 +208,89 @@ static struct candidate *take_next_best(struct ranking *ranking)
     return CONTAINER_OF(link, struct candidate, link);
 }
 
-void ranking_begin(struct ranking *ranking, const struct demand *demand, const host_set *hosts,
-                   uint64_t *work)
+static bool continues_series(const struct ranking *ranking, const struct series *series)
 {
+    const struct inventory *inventory = ranking->inventory;
+    if (!ranking->last_given || !series->round || series->demand->choices.count > 1 ||
+        memcmp(series, &ranking->series, sizeof *series) != 0 ||
+        ranking->groups.generation != inventory->generation ||
+        ranking->priced_version != job_mix_common_jobs(ranking->mix)->version)
+        return false;
+    size_t place = ranking->last_given->place;
+    for (size_t i = 0; i < inventory->set_words; i++) {
+        if (inventory->changed[i] != (i == place / 64 ? UINT64_C(1) << place % 64 : 0))
+            return false;
+    }
+    return true;
+}
+
+/* Ranks the host that the last job took among the candidates that are left. */
+static void return_last_given(struct ranking *ranking, const struct demand *demand)
+{
+    struct arena *arena = &ranking->returned_candidates;
+    struct host *host = ranking->last_given;
+    host_set_put(ranking->inventory->changed, host, false);
+    vector_push(&ranking->returned, host);
+    order_later_candidates(ranking);
+    if (has_host(ranking, ranking->current))
+        heap_place(&ranking->later, &ranking->current->link);
+
+    struct host_group *alone = arena_new(arena, struct host_group);
+    struct candidate *candidate = arena_new(arena, struct candidate);
+    alone->key = host_groups_key(&ranking->groups, host);
+    arena_push(arena, &alone->places, (uint32_t)host->place);
+    if (make_candidate(ranking, demand, alone, candidate)) {
+        judge(ranking, candidate, &(size_t){ 0 });
+        heap_place(&ranking->later, &candidate->link);
+    }
+    ranking->current = take_next_best(ranking);
+}
+
+static void rank_all(struct ranking *ranking, const struct demand *demand, uint64_t *work)
+{
+    /* After a new layout these hosts may be gone, and every host is regrouped anyway. */
+    if (ranking->groups.generation == ranking->inventory->generation) {
+        vector_each (host, &ranking->returned)
+            host_set_put(ranking->inventory->changed, *host, true);
+    }
     host_groups_update(&ranking->groups, ranking->inventory);
-    ranking->hosts = hosts;
+    arena_free(&ranking->returned_candidates);
     ranking->is_past_best = false;
-    ranking->later.links.count = ranking->candidates.count = ranking->needs.count = 0;
+    ranking->later.links.count = ranking->candidates.count = ranking->needs.count = ranking->returned.count =
+        0;
     while (ranking->needs.count < ranking->groups.kinds.count)
         vector_push(&ranking->needs, (struct need){ 0 });
-    vector_each (group, &ranking->groups.groups)
-        add_candidate(ranking, demand, *group);
+    struct candidate candidate;
+    vector_each (group, &ranking->groups.groups) {
+        if (make_candidate(ranking, demand, *group, &candidate))
+            vector_push(&ranking->candidates, candidate);
+    }
     *work += ranking->groups.groups.count / GROUPS_PER_WORK;
     if (ranking->candidates.count > 1)
         *work += judge_all(ranking);
     ranking->current = find_best(ranking);
 }
 
+void ranking_begin(struct ranking *ranking, const struct demand *demand, const host_set *hosts,
+                   const struct window *window)
+{
+    const struct series series = { demand, window->round, window->uid, window->span };
+    ranking->hosts = hosts;
+    /* A lone candidate is never judged, so it has no cost to compare a returned host with. */
+    if (ranking->candidates.count > 1 && continues_series(ranking, &series))
+        return_last_given(ranking, demand);
+    else
+        rank_all(ranking, demand, window->work);
+    ranking->series = series;
+    ranking->last_given = NULL;
+}
+
 struct host *ranking_next(struct ranking *ranking)
 {
-    for (; ranking->current; ranking->current = take_next_best(ranking)) {
-        struct candidate *candidate = ranking->current;
-        if (has_host(ranking, candidate))
-            return ranking->inventory->places.items[candidate->group->places.items[--candidate->left]];
-    }
-    return NULL;
+    while (ranking->current && !has_host(ranking, ranking->current))
+        ranking->current = take_next_best(ranking);
+    struct candidate *best = ranking->current;
+    ranking->last_given =
+        best ? ranking->inventory->places.items[best->group->places.items[--best->left]] : NULL;
+    return ranking->last_given;
 }

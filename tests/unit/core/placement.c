@@ -57,6 +57,19 @@ TEST(small_jobs_fill_a_busy_node)
     expect_placed(f, "c2", CPUS(6));
 }
 
+TEST(the_tasks_of_an_array_go_where_single_jobs_would)
+{
+    FIXTURE(f, "NodeName=c[1-4] CPUs=4 RealMemory=64000");
+    expect_placed(f, "c2", CPUS(1), ON("c2"));
+    expect_placed(f, "c3", CPUS(2), ON("c3"));
+    take_effects(f);
+    submit(f, { CPUS(1) }, .array = "1-7");
+    expect_effects(
+        f, "launch 4 c3; launch 5 c3; launch 6 c2; launch 7 c2; launch 8 c2; launch 9 c1; launch 3 c1");
+    expect_placed(f, "c1", CPUS(2));
+    expect_placed(f, "c4", CPUS(4));
+}
+
 TEST(a_share_goes_where_it_leaves_room_for_the_usual_shares)
 {
     FIXTURE(f, "NodeName=a[1-3] CPUs=16 RealMemory=64000 Gres=gpu:1,shard:10");
