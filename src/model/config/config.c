@@ -173,6 +173,10 @@ struct config *config_load(const char *path, const struct config_source *source,
                   topology_finish(&loader, err) && gres_conf_finish(&loader, err) &&
                   cgroup_conf_finish(&loader, err);
     map_free(&loader.declared_nodes, NULL);
+    if (loader.harmless.count)
+        arena_push(loader.arena, &config->warnings,
+                   arena_printf(loader.arena, "%s: these keys are harmless, and not needed: %s", config->path,
+                                text_join(loader.arena, &loader.harmless, ", ")));
     if (loaded)
         return config;
     if (loader.place)

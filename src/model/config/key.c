@@ -124,10 +124,12 @@ bool key_apply(const struct key_table *table, struct assignment to, const struct
 bool key_ignore_harmless(const struct assignment *to, const char *reason, struct error *err)
 {
     struct config_review *review = review_of(to);
-    if (!review)
+    if (!to->loader || !to->loader->source)
         return key_ignore(to, reason, err);
-    if (!strings_contain(&review->harmless, to->name))
-        arena_push(review->arena, &review->harmless, arena_strdup(review->arena, to->name));
+    struct arena *arena = review ? review->arena : to->loader->arena;
+    string_vector *harmless = review ? &review->harmless : &to->loader->harmless;
+    if (!strings_contain(harmless, to->name))
+        arena_push(arena, harmless, arena_strdup(arena, to->name));
     return true;
 }
 

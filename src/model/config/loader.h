@@ -66,6 +66,7 @@ struct loader {
     const struct config_source *source;
     string_vector open_files; /* Each of these files includes the next. */
     const char *place;        /* The "FILE:LINE" of the current line, at which an error is reported. */
+    string_vector harmless;   /* The keys whose loss changes nothing for users. They share one warning. */
 
     struct node_line node_defaults;
     struct map declared_nodes; /* Maps a name to its struct declared_node. */

@@ -215,15 +215,15 @@ TEST(a_partition_inherits_only_what_it_does_not_set)
     assert_true(q->default_memory.basis == MEMORY_PER_NODE && !q->max_memory_per_node_bytes.set);
 }
 
-TEST(a_key_without_effect_is_recorded_with_its_line_and_without_its_value)
+TEST(a_key_that_matters_is_recorded_with_its_line_and_harmless_keys_share_a_warning)
 {
     AUTO_CONFIG struct config *config = load("SwitchType=switch/none PrivateData=none\n"
-                                             "accountingstoragepass=secret\n"
+                                             "accountingstoragepass=secret SlurmctldHost=a SlurmctldHost=b\n"
                                              "PartitionName=p OverSubscribe=FORCE:4\n");
     assert_int_equal(config->warnings.count, 2);
-    assert_mentions(config->warnings.items[0], "f:2: AccountingStoragePass has no effect: ");
-    assert_null(strstr(config->warnings.items[0], "secret"));
-    assert_mentions(config->warnings.items[1], "f:3: OverSubscribe has no effect: ");
+    assert_mentions(config->warnings.items[0], "f:3: OverSubscribe has no effect: ");
+    assert_string_equal(config->warnings.items[1],
+                        "f: these keys are harmless, and not needed: AccountingStoragePass, SlurmctldHost");
 }
 
 TEST(a_mistake_is_reported_at_its_line_with_the_cure)

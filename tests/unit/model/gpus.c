@@ -62,7 +62,7 @@ TEST(gres_conf_gives_each_node_its_files_and_warns_of_the_rest)
     assert_string_equal(config->nodes.items[1].gpu_files.items[2].path, "/dev/nvidia3");
     assert_string_equal(config->nodes.items[1].gpu_files.items[2].type, "t4");
     assert_int_equal(config->warnings.count, 1);
-    assert_mentions(config->warnings.items[0], "/gres.conf:2: Cores");
+    assert_mentions(config->warnings.items[0], "harmless, and not needed: Cores");
     config_free(config);
 }
 
