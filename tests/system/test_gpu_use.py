@@ -84,6 +84,16 @@ def test_processes_of_another_pid_namespace_are_said_to_be_unknown(make_cluster,
     assert "could not be told from others" in " ".join(cluster.run("rota", "usage", job).split())
 
 
+def test_a_driver_that_gives_no_busy_time_is_named_as_the_cause(make_cluster, tmp_path):
+    nvml = Nvml(tmp_path)
+    nvml.divide(0, "1g.10gb")
+    cluster = start(make_cluster, nvml)
+    job, pid = start_job(cluster, "--gpus=1")
+    nvml.set(0, 0, processes=[(pid, 1000, 0)])
+    wait_for_load(cluster, job, unknown=True, memory_bytes=1000 * MIB)
+    wait_until(lambda: "the driver gave no busy time" in " ".join(cluster.run("rota", "usage", job).split()))
+
+
 def test_amds_gpus_are_measured(make_cluster, tmp_path):
     sysfs = Sysfs(tmp_path)
     device = sysfs.add_amd()

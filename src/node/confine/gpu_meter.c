@@ -33,6 +33,8 @@ void gpu_meter_start(struct confinement *confinement, int64_t now_ms)
                                .share_bytes = confinement->plan->gpu_share_bytes };
         vector_push(&meter->tallies, gpu_tally_start(use, now_ms));
     }
+    if (meter->tallies.count)
+        gpu_owners_examine_machine(&meter->owners);
     if (!confinement->group.is_step || !confinement->plan->gpus.count || !confinement->plan->devices.count)
         return;
     meter->poll_at_ms = maybe_of(now_ms + POLL_MS);

@@ -7,11 +7,16 @@
 #include "node/confine/nvml.h"
 #include "os/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define NVIDIA_DRIVER_FILE "/dev/nvidiactl"
+#define AMD_DRIVER_FILE "/dev/kfd"
+#define HOST_PID_NAMESPACE_INODE 0xEFFFFFFCU /* Linux gives its first pid namespace this fixed number. */
 
 enum {
     REMEMBERED_MS = 30 * 1000
@@ -23,6 +28,32 @@ struct gpu_owner {
     struct maybe rank, job;
     int64_t first_ms, last_ms; /* When the driver first and last named the process. */
 };
+
+void gpu_owners_examine_machine(struct gpu_owners *owners)
+{
+    struct stat space;
+    owners->is_in_pid_namespace =
+        stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != HOST_PID_NAMESPACE_INODE;
+    if (owners->is_in_pid_namespace &&
+        (access(NVIDIA_DRIVER_FILE, F_OK) == 0 || access(AMD_DRIVER_FILE, F_OK) == 0))
+        owners->driver_files = NVIDIA_DRIVER_FILE "," AMD_DRIVER_FILE;
+}
+
+/* A process whose descriptors are closed to this one gives no proof, and so counts as having none open. */
+static bool has_one_open(uint32_t pid, const char *files)
+{
+    DIR *folder = opendir(short_text_printf("/proc/%u/fd", pid).text);
+    if (!folder)
+        return false;
+    bool is_found = false;
+    for (const struct dirent *entry; !is_found && (entry = readdir(folder));) {
+        char target[256] = "";
+        is_found = readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0 &&
+                   text_list_has(files, target);
+    }
+    closedir(folder);
+    return is_found;
+}
 
 /* A shepherd is a subreaper, so every process of its run descends from it. */
 static bool is_own(uint32_t pid)
@@ -82,8 +113,10 @@ static struct maybe find_job(pid_t pid)
     return find_number(&environment, "SLURM_JOB_ID=");
 }
 
-static struct gpu_owner look_up(uint32_t pid, int64_t now_ms)
+static struct gpu_owner look_up(const struct gpu_owners *owners, uint32_t pid, int64_t now_ms)
 {
+    if (owners->driver_files && !has_one_open(pid, owners->driver_files))
+        return (struct gpu_owner){ pid, UINT32_MAX, .is_absent = true, .first_ms = now_ms };
     struct gpu_owner owner = { pid, UINT32_MAX, is_own(pid), .first_ms = now_ms };
     owner.is_absent = (pid_t)pid <= 0 || (!owner.is_own && kill((pid_t)pid, 0) < 0 && errno == ESRCH);
     struct stat folder;
@@ -111,8 +144,21 @@ static struct gpu_owner *find_owner(struct gpu_owners *owners, uint32_t pid, int
         if (owner->pid == pid)
             return owner;
     }
-    vector_push(&owners->known, look_up(pid, now_ms));
+    vector_push(&owners->known, look_up(owners, pid, now_ms));
     return &owners->known.items[owners->known.count - 1];
+}
+
+/* In a pid namespace, one pid that fits no process shows that the driver numbers processes as the host does.
+ * Any other pid then fits only by chance. */
+static bool has_host_pids(struct gpu_owners *owners, const struct gpu_reading *reading)
+{
+    if (!owners->is_in_pid_namespace)
+        return false;
+    vector_each (process, &reading->processes) {
+        if (process->memory_bytes && find_owner(owners, process->pid, reading->listed_ms)->is_absent)
+            return true;
+    }
+    return false;
 }
 
 struct gpu_sighting gpu_owners_sort(struct gpu_owners *owners, const struct gpu_reading *reading)
@@ -120,10 +166,11 @@ struct gpu_sighting gpu_owners_sort(struct gpu_owners *owners, const struct gpu_
     struct gpu_sighting sighting = { reading };
     uint64_t largest_own_bytes = 0;
     forget_old(owners, reading->listed_ms);
+    bool trusts_pids = !has_host_pids(owners, reading);
     vector_each (process, &reading->processes) {
         struct gpu_owner *owner = find_owner(owners, process->pid, reading->listed_ms);
         owner->last_ms = reading->listed_ms;
-        if (owner->is_own) {
+        if (trusts_pids && owner->is_own) {
             sighting.own_processes++;
             sighting.own_bytes += process->memory_bytes;
             sighting.own_percent += process->busy_percent;
@@ -139,7 +186,7 @@ struct gpu_sighting gpu_owners_sort(struct gpu_owners *owners, const struct gpu_
         /* A process that has just ended holds no memory, and is not measured a second time. */
         sighting.has_hidden |=
             owner->is_absent && (process->memory_bytes || reading->busy_ms > owner->first_ms);
-        if (process->memory_bytes > sighting.holder.memory_bytes && owner->uid != UINT32_MAX)
+        if (trusts_pids && process->memory_bytes > sighting.holder.memory_bytes && owner->uid != UINT32_MAX)
             sighting.holder = (struct gpu_holder){ owner->pid, owner->uid, (uint64_t)maybe_or(owner->job, 0),
                                                    process->memory_bytes };
     }

@@ -71,7 +71,9 @@ static void show_gpu(struct page *page, const struct gpu_load *gpu)
     page_break(page);
     page_cell(page, STYLE_FAINT, -CORE_LABEL_COLUMNS, short_text_printf("GPU %u ", gpu->index).text);
     if (gpu->is_unknown) {
-        page_put(page, STYLE_PLAIN, "its work cannot be told from others'");
+        page_put(page, STYLE_PLAIN,
+                 gpu->memory_bytes ? "the driver gives no busy time for it"
+                                   : "its work cannot be told from others'");
         if (gpu->memory_bytes)
             page_add(page, STYLE_PLAIN, "  %s", format_size(gpu->memory_bytes).text);
     } else {

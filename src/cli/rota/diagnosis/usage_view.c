@@ -77,9 +77,10 @@ static void add_gpu_figures(struct page *page, const struct usage_report *report
         add_figuref(page, "GPU", -1, "%s, not measured",
                     format_count(job_gpu_count(&report->job), "GPU").text);
     if (usage->gpu_unknown_ms)
-        add_figuref(page, usage->gpu_watched_ms ? "" : "GPU", -1,
-                    "not measured for %s, when its work could not be told from others'%s",
+        add_figuref(page, usage->gpu_watched_ms ? "" : "GPU", -1, "not measured for %s, when %s%s",
                     format_span((int64_t)usage->gpu_unknown_ms / MAX(usage->gpus, 1)).text,
+                    usage->gpu_memory_peak_bytes ? "the driver gave no busy time for its processes"
+                                                 : "its work could not be told from others'",
                     usage->gpu_watched_ms ? "" : memory);
     double sm = (double)usage->gpu_sm_ms / (double)MAX(usage->gpu_activity_ms, 1);
     if (usage->gpu_activity_ms)
