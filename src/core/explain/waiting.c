@@ -144,13 +144,19 @@ static void explain_others_reservation(struct findings *findings, const struct w
                                                           : "a reservation that is not its own");
     if (!reservation)
         return;
-    int64_t lead_ms = reservation->start_ms - facts->now_ms;
+    int64_t lead_ms =
+        reservation->lead_s.set ? 1000 * reservation->lead_s.value : reservation->start_ms - facts->now_ms;
     if (lead_ms <= 0) {
         findings_say(findings, "Reservation %s has %s now.", reservation->name, reservation->nodes);
         return;
     }
-    findings_say(findings, "Reservation %s takes %s in %s.", reservation->name, reservation->nodes,
-                 format_span(lead_ms).text);
+    if (reservation->lead_s.set)
+        findings_say(findings,
+                     "Reservation %s always stays %s ahead on %s, so a job this long never starts there.",
+                     reservation->name, format_span(lead_ms).text, reservation->nodes);
+    else
+        findings_say(findings, "Reservation %s takes %s in %s.", reservation->name, reservation->nodes,
+                     format_span(lead_ms).text);
     if (!facts->changes.count && lead_ms < 1000 * facts->job->time_limit_s)
         findings_advise(findings, "With a time limit of under %s it could end before then.",
                         format_span(lead_ms).text);

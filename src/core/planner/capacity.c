@@ -76,7 +76,7 @@ static const struct reserved *find_reserved(const struct demand *demand, const s
          * maintenance, which excludes the jobs of ordinary reservations. */
         bool shared = own && (other == own || own->record->maintenance || !other->record->maintenance);
         if (!shared && (other->record->parts.count > 0) == of_parts && host_set_has(other->hosts, host) &&
-            reservation_meets(other->record, span.from_ms, span.until_ms))
+            reserved_meets_job(other, span))
             return other;
     }
     return NULL;

@@ -52,8 +52,7 @@ static struct unused kept_from(const struct demand *demand, const struct host *h
         const struct reserved_part *part = other != own ? part_on(other, host) : NULL;
         bool is_shared =
             own && (own->record->maintenance || own->record->overlaps || other->record->overlaps);
-        if (!part || is_shared ||
-            !reservation_meets(other->record, window->span.from_ms, window->span.until_ms))
+        if (!part || is_shared || !reserved_meets_job(other, window->span))
             continue;
         struct unused unused = unused_of(other->record, part, host, basis, window);
         kept.cpus += unused.cpus;
@@ -92,4 +91,12 @@ struct amounts reserved_parts_cut(const struct demand *demand, const struct host
         return (struct amounts){ 0 };
     return (struct amounts){ MIN(left.cpus, unused.cpus), left.memory_bytes,
                              MIN(left.gpus, most_thousandths / WHOLE_GPU) };
+}
+
+/* A floating reservation is equally far ahead whenever the job starts, so only the job's length matters. */
+bool reserved_meets_job(const struct reserved *reserved, struct span span)
+{
+    const struct reservation *record = reserved->record;
+    return record->lead_s.set ? span.until_ms - span.from_ms >= 1000 * record->lead_s.value
+                              : reservation_meets(record, span.from_ms, span.until_ms);
 }
