@@ -168,16 +168,28 @@ static const char *stop_suffix(enum stop_cause cause)
     return "";
 }
 
-const char *child_stop_line(struct arena *arena, struct run_id run, const char *node, enum stop_cause cause)
+/* A node that leaves at its known end has not failed. That end served as the job's time limit. */
+static bool has_reached_nodes_end(const struct job *job)
 {
+    enum {
+        TIMER_SLACK_MS = 1000
+    };
+    return clock_wall_ms() + TIMER_SLACK_MS >= maybe_or(job->allocation->nodes_end_ms, INT64_MAX);
+}
+
+const char *child_stop_line(struct arena *arena, struct run_id run, const struct job_place *place,
+                            enum stop_cause cause)
+{
+    if (cause == STOP_NODE_LOST && has_reached_nodes_end(&place->launch->job))
+        cause = STOP_TIME_LIMIT;
     char date[32];
     struct tm local;
     strftime(date, sizeof date, "%FT%T", localtime_r(&(time_t){ time(NULL) }, &local));
     struct short_text subject = run.step.set
                                     ? short_text_printf("STEP %" PRIu64 ".%" PRId64, run.job, run.step.value)
                                     : short_text_printf("JOB %" PRIu64, run.job);
-    return arena_printf(arena, "slurmstepd: error: *** %s ON %s CANCELLED AT %s%s ***", subject.text, node,
-                        date, stop_suffix(cause));
+    return arena_printf(arena, "slurmstepd: error: *** %s ON %s CANCELLED AT %s%s ***", subject.text,
+                        place->spool->node, date, stop_suffix(cause));
 }
 
 struct outcome child_outcome(int wait_status)

@@ -57,7 +57,8 @@ struct environment_facts child_environment_facts(const struct job_place *place,
                                                  const struct job_context *context, struct arena *arena);
 /* Returns the line that Slurm writes for a job or step that is being stopped. Tools look for those exact
  * words. */
-const char *child_stop_line(struct arena *arena, struct run_id run, const char *node, enum stop_cause cause);
+const char *child_stop_line(struct arena *arena, struct run_id run, const struct job_place *place,
+                            enum stop_cause cause);
 /* Returns the exit code and the signal in a wait status. */
 struct outcome child_outcome(int wait_status);
 /* Returns when to look again for processes that have outlived a SIGKILL that was first sent at `since_ms`. */

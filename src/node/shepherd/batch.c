@@ -164,7 +164,7 @@ static void note(const struct job_place *place, const char *line)
 void batch_note_stop(const struct job_place *place, enum stop_cause cause)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    note(place, child_stop_line(&arena, place->launch->desired.run, place->spool->node, cause));
+    note(place, child_stop_line(&arena, place->launch->desired.run, place, cause));
 }
 
 void batch_note_message(const struct job_place *place, const char *message)

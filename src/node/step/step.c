@@ -91,9 +91,8 @@ static void note_stop(struct step *step)
 {
     const struct tasks *tasks = &step->tasks;
     if (tasks->node == 0 && !step->launch->terminal && step->exit.run.step.value < FIRST_INTERNAL_STEP)
-        add_to_errors(
-            step, tasks->ranks.items[0],
-            child_stop_line(&step->arena, step->exit.run, tasks->place->spool->node, step->deadlines.stop));
+        add_to_errors(step, tasks->ranks.items[0],
+                      child_stop_line(&step->arena, step->exit.run, tasks->place, step->deadlines.stop));
 }
 
 /* A job that has a script is warned in the script's errors. */
