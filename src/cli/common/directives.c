@@ -42,8 +42,22 @@ static bool is_directive(const char *line, const char *marker)
                     !(isalnum((unsigned char)*rest) || (*rest && strchr("_{(#$", *rest))));
 }
 
+static bool starts_with_option(const char *text)
+{
+    return *text == '-' && isalpha((unsigned char)text[strspn(text, "-")]);
+}
+
+/* If the line is a directive that lacks its "#", returns its options. */
+static const char *options_without_hash(const char *line, const char *marker)
+{
+    const char *word = text_after(marker, "#");
+    const char *rest = word && *word ? text_after(line + strspn(line, DIRECTIVE_BLANKS), word) : NULL;
+    size_t blanks = rest ? strspn(rest, DIRECTIVE_BLANKS) : 0;
+    return blanks && starts_with_option(rest + blanks) ? rest + blanks : NULL;
+}
+
 /* Returns the script's comment lines, whole, except for those inside here-documents. A site's own marker
- * starts a comment too. */
+ * starts a comment too, and so does a directive that lacks its "#". */
 static directive_vector comments_of(struct arena *arena, const struct script *script, const char *marker)
 {
     directive_vector found = { 0 };
@@ -55,6 +69,8 @@ static directive_vector comments_of(struct arena *arena, const struct script *sc
             if (text_equal(line + strspn(line, "\t"), document_end))
                 document_end = NULL;
         } else if (is_command(line) && !is_directive(line, marker)) {
+            if (options_without_hash(line, marker))
+                arena_push(arena, &found, (struct directive){ number, line, late });
             late = true;
             document_end = script_here_document_end(arena, line);
         } else if (*line) {
@@ -99,7 +115,7 @@ static const char *options_in_near_miss(struct arena *arena, const char *line, c
     word += spaced_counts && isalpha((unsigned char)*right) ? strspn(word, DIRECTIVE_BLANKS) : 0;
     size_t length = strcspn(word, DIRECTIVE_BLANKS "-");
     const char *options = word + length + strspn(word + length, DIRECTIVE_BLANKS);
-    if (!length || *options != '-' || !isalpha((unsigned char)options[strspn(options, "-")]))
+    if (!length || !starts_with_option(options))
         return NULL;
     word = arena_copy(arena, word, length);
     bool is_misspelt = strlen(right) > 1 && isalpha((unsigned char)*word) && !text_equal(word + 1, right) &&
@@ -119,14 +135,15 @@ static void warn_of_near_misses(const struct script *script, const char *marker,
         const char *options = options_in(comment, marker) ? NULL
                                                           : options_in_near_miss(parser->arena, comment->text,
                                                                                  marker, !has_directives);
+        const char *kind = options ? "only a comment" : "a command, because it lacks its #";
+        options = options ? options : options_without_hash(comment->text, marker);
         if (options && parser->warnings.count < enough)
-            arena_push(
-                parser->arena, &parser->warnings,
-                arena_printf(parser->arena,
-                             "%s:%u: this line is only a comment; for a directive, write from the first "
-                             "column%s: %s %.80s",
-                             script->name, comment->line, comment->late ? ", above the commands" : "", marker,
-                             options));
+            arena_push(parser->arena, &parser->warnings,
+                       arena_printf(parser->arena,
+                                    "%s:%u: this line is %s; for a directive, write from the first "
+                                    "column%s: %s %.80s",
+                                    script->name, comment->line, kind,
+                                    comment->late ? ", above the commands" : "", marker, options));
     }
 }
 

@@ -38,7 +38,8 @@ TEST(one_slip_of_the_fingers_is_near_and_two_are_not)
 TEST(a_line_that_is_almost_a_directive_is_warned_of_and_not_applied)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const char *lines[] = { "#sbatch -n 2", "#SBTACH -n 2", "\t#SBATCH -n 2", "# SBATCH -n 2" };
+    const char *lines[] = { "#sbatch -n 2",  "#SBTACH -n 2", "\t#SBATCH -n 2",
+                            "# SBATCH -n 2", "SBATCH -n 2",  " SBATCH  -n 2" };
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         struct reading reading = read_lines(&arena, lines[i]);
         assert_mentions(reading.said, "job.sh:2: ");
@@ -50,11 +51,11 @@ TEST(a_line_that_is_almost_a_directive_is_warned_of_and_not_applied)
 TEST(a_directive_that_was_switched_off_draws_no_warning)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    assert_string_equal(read_lines(&arena,
-                                   "#SBATCH -H\n##SBATCH -n2\n#xSBATCH -n2\n#!SBATCH -n2\n# SBATCH -n2\n"
-                                   "#sbatch job.sh\ncat <<E\n #SBATCH -n2\nE")
-                            .said,
-                        "");
+    assert_string_equal(
+        read_lines(&arena, "#SBATCH -H\n##SBATCH -n2\n#xSBATCH -n2\n#!SBATCH -n2\n# SBATCH -n2\n"
+                           "#sbatch job.sh\nsbatch -n2 a\nSBATCH=-n\ncat <<E\n #SBATCH -n2\nSBATCH -n2\nE")
+            .said,
+        "");
 }
 
 TEST(a_long_option_with_one_dash_is_shown_with_two)
