@@ -28,6 +28,12 @@ def everything(cluster):
     return [show(cluster, words) for words in ("assoc", "qos", "account withcoord", "user withcoord")]
 
 
+def test_a_partitions_billing_follows_its_weights(make_cluster):
+    cluster = make_cluster(CONFIG).up()
+    assert "billing=16," in cluster.run("scontrol", "show", "partition", "p")
+    assert "billing=16," in cluster.run("scontrol", "--json", "show", "partition", "p")
+
+
 def test_a_dump_loads_into_another_cluster(make_cluster, tmp_path):
     old, new = make_cluster(CONFIG).up(), make_cluster(CONFIG).up()
     old.run("sacctmgr", "-i", stdin=SETUP)

@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "cli/slurm/listing/tres.h"
+#include "model/job_size.h"
 #include "model/machine_load.h"
 
 #include <unistd.h>
@@ -251,11 +252,31 @@ struct value group_nodes(const struct row *row)
     return out->size ? (struct value){ VALUE_HOSTS, .text = out->data } : NO_VALUE;
 }
 
+static uint64_t group_billing(const struct row *row)
+{
+    uint64_t thousandths = 0;
+    vector_each (node, &row->group->nodes) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        const struct hardware *hardware = &(*node)->hardware;
+        const struct node_alloc whole = { (*node)->name, .cpus = hardware->cpus,
+                                          .memory_bytes = hardware->memory_bytes, .gres = hardware->gres };
+        struct job_size size = { .is_placed = true };
+        job_size_add_node(&scratch, &size, &whole, hardware);
+        thousandths +=
+            (uint64_t)maybe_or(job_size_billing(&size, &(struct resources){ .gres = hardware->gres },
+                                                row->partition->billing_weights, false),
+                               0);
+    }
+    return thousandths / 1000;
+}
+
 struct value group_tres(const struct row *row)
 {
     struct tres tres = { .nodes = row->group->nodes.count };
     vector_each (node, &row->group->nodes)
         add_hardware(row->view->arena, &tres, &(*node)->hardware);
+    if (row->partition->billing_weights)
+        tres.billing = group_billing(row);
     return tres_value(row->view, &tres, false);
 }
 
