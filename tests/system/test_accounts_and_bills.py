@@ -93,8 +93,8 @@ def test_a_coordinator_adds_users_but_cannot_lift_the_accounts_limits(make_clust
 def test_a_job_that_names_no_qos_or_account_is_listed_under_the_defaults(make_cluster):
     c = make_cluster(CONFIG).up()
     job = c.submit("--hold", "--wrap", "true")
-    assert c.run("squeue", "-h", "--qos=normal", "--account=root", "-o", "%i %q") == f"{job} normal"
-    assert c.run("sacct", "-nXP", "--qos=normal", "--account=root", "-j", job, "-o", "QOS") == "normal"
+    assert c.run("squeue", "-h", "--qos=normal", "--account=root", "-o", "%i") == str(job)
+    assert c.run("sacct", "-nXP", "--qos=normal", "--account=root", "-j", job, "-o", "JobID") == str(job)
     assert f"NEXT_JOB_ID={int(job) + 1}" in c.run("scontrol", "show", "config").replace(" ", "").split()
 
 

@@ -4,7 +4,6 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "cli/slurm/listing/tres.h"
-#include "model/account.h"
 #include "model/output_path.h"
 
 /* Identity */
@@ -82,7 +81,7 @@ FACT(fact_gid, value_number(row->job->spec->gid));
 FACT(fact_cluster, value_text(row->view->cluster_name));
 FACT(fact_partition, value_text(job_partition(row->job)));
 FACT(fact_account, value_text(row->job->spec->account));
-FACT(fact_qos, value_text(text_or(row->job->spec->qos, DEFAULT_QOS)));
+FACT(fact_qos, value_text(row->job->spec->qos));
 FACT(fact_reservation, value_text(row->job->spec->reservation));
 FACT(fact_wckey, value_text(row->job->spec->wckey));
 FACT(fact_comment, value_text(row->job->spec->comment));
