@@ -135,7 +135,7 @@ struct config {
     const char *operators;
     u32_vector operator_uids, operator_gids;
 
-    string_vector warnings; /* Each warning names a file, a line and a key that has no effect. */
+    string_vector warnings; /* The warnings name the keys that have no effect. */
 };
 
 struct config_source {
