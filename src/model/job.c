@@ -49,7 +49,8 @@ RECORD_TYPE(allocation, FIELD(allocation, partition), FIELD_VECTOR_OF(allocation
             FIELD(allocation, left_running), FIELD(allocation, has_succeeded),
             FIELD_POINTER_TO(allocation, site_before_resize, resource_time),
             FIELD(allocation, ended_for_idle_gpus), FIELD(allocation, gpu_fault),
-            FIELD(allocation, nodes_end_ms), FIELD(allocation, awaits_prolog));
+            FIELD(allocation, nodes_end_ms), FIELD(allocation, awaits_prolog),
+            FIELD(allocation, worst_step_status));
 
 RECORD_TYPE(wait_times, FIELD(wait_times, held_ms), FIELD(wait_times, dependency_ms),
             FIELD(wait_times, begin_ms), FIELD(wait_times, in_line_ms));

@@ -251,6 +251,7 @@ struct allocation {
     /* When the first of the nodes will get notice, if any of them has a known end. */
     struct maybe nodes_end_ms;
     bool awaits_prolog; /* The PrologSlurmctld has not yet succeeded, so the nodes hold the job back. */
+    uint32_t worst_step_status; /* The highest wait status of the steps that have ended. */
 };
 
 /* How an attempt spent the time from its submission to its start. */
