@@ -30,6 +30,23 @@ static bool set_site_script(const struct assignment *to, struct error *err)
     return *to->value ? set_program(to, err) : key_set_text(to, err);
 }
 
+static bool set_folder(const struct assignment *to, struct error *err)
+{
+    if (*to->value && *to->value != '/')
+        return error_set(err, ERR_CONFIG, "cannot use \"%.80s\"; give the folder's full path", to->value);
+    return key_set_text(to, err);
+}
+
+static bool set_container_runtime(const struct assignment *to, struct error *err)
+{
+    const char *name = *to->value == '/' ? strrchr(to->value, '/') + 1 : to->value;
+    if (*to->value && !text_list_has("enroot,apptainer,singularity,podman", name))
+        return error_set(err, ERR_CONFIG,
+                         "cannot use \"%.80s\"; give enroot, apptainer or podman, or the full path of one",
+                         to->value);
+    return key_set_text(to, err);
+}
+
 static bool set_reconfigure_flags(const struct assignment *to, struct error *err)
 {
     *(bool *)to->field = key_value_in(to, "KeepPartInfo");
@@ -322,6 +339,8 @@ static const struct key rows[] = {
     { "Epilog", CLUSTER(set_site_script, epilog) },
     { "TaskProlog", CLUSTER(set_site_script, task_prolog) },
     { "TaskEpilog", CLUSTER(set_site_script, task_epilog) },
+    { "ContainerRuntime", CLUSTER(set_container_runtime, container_runtime) },
+    { "ContainerFolder", CLUSTER(set_folder, container_folder) },
     { "PrologSlurmctld", CLUSTER(set_site_script, controller_prolog) },
     { "EpilogSlurmctld", CLUSTER(set_site_script, controller_epilog) },
     { "PrologFlags", .apply = site_plugins_set_prolog_flags },

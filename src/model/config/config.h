@@ -124,6 +124,7 @@ struct config {
     uint32_t certificate_life_s;
     const char *prolog, *epilog, *health_program; /* Each may be NULL. */
     const char *reboot_command; /* A program and its arguments. With NULL, no node can be rebooted. */
+    const char *container_runtime, *container_folder;                              /* Each may be NULL. */
     const char *task_prolog, *task_epilog, *controller_prolog, *controller_epilog; /* Each may be NULL. */
     const char *lua_hook;                                  /* The path of job_submit.lua, or NULL. */
     VECTOR(struct private_folders_config) private_folders; /* The last line that fits a node applies. */

@@ -145,6 +145,8 @@ setting_vector config_describe(struct arena *arena, const struct config *config)
     add(&listing, "EpilogSlurmctld", config->controller_epilog);
     add(&listing, "PrologFlags", config->adopts_logins ? "Alloc,Contain" : "Alloc");
     add(&listing, "JobSubmitPlugins", config->lua_hook ? "lua" : NULL);
+    add(&listing, "ContainerRuntime", config->container_runtime);
+    add(&listing, "ContainerFolder", config->container_folder);
     add(&listing, "JobContainerType",
         config->private_folders.count ? "job_container/tmpfs" : "job_container/none");
     add(&listing, "StateDatabase", config->database_url ? "PostgreSQL" : "SQLite");
