@@ -20,9 +20,13 @@ RECORD_TYPE(machine, FIELD_IN_PLACE(machine, hardware, hardware), FIELD(machine,
             FIELD(machine, address), FIELD(machine, found_memory_bytes),
             FIELD_IN_PLACE(machine, gpu_report, gpu_report));
 
+RECORD_TYPE(gpu_sample, FIELD(gpu_sample, uuid), FIELD(gpu_sample, busy_percent),
+            FIELD(gpu_sample, sm_percent), FIELD(gpu_sample, power_mw), FIELD(gpu_sample, memory_bytes));
+
 RECORD_TYPE(machine_load, FIELD(machine_load, load_hundredths), FIELD(machine_load, memory_bytes),
             FIELD(machine_load, free_bytes), FIELD(machine_load, available_bytes),
-            FIELD(machine_load, swap_bytes), FIELD(machine_load, free_swap_bytes));
+            FIELD(machine_load, swap_bytes), FIELD(machine_load, free_swap_bytes),
+            FIELD_VECTOR_OF(machine_load, gpus, gpu_sample));
 
 RECORD_TYPE(reboot, FIELD(reboot, drains), FIELD(reboot, next_state), FIELD(reboot, issued_ms));
 

@@ -45,12 +45,22 @@ struct machine {
     struct gpu_report gpu_report;
 };
 
+/* The latest figures of a whole GPU. An agent reads only the GPUs that jobs hold. */
+struct gpu_sample {
+    const char *uuid;
+    struct maybe busy_percent, sm_percent, power_mw; /* Each is unset if the driver does not give it. */
+    uint64_t memory_bytes;                           /* What the GPU's processes hold together. */
+};
+
+typedef VECTOR(struct gpu_sample) gpu_sample_vector;
+
 /* What a machine is doing, whether for jobs or not. Its agent measures this for each heartbeat. */
 struct machine_load {
     uint32_t load_hundredths; /* The kernel's load average over five minutes. */
     /* The file cache counts as available memory, but not as free memory. */
     uint64_t memory_bytes, free_bytes, available_bytes;
     uint64_t swap_bytes, free_swap_bytes;
+    gpu_sample_vector gpus;
 };
 
 /* Whether a pool has its node switched on. A node outside any pool is always POWER_ON. */
@@ -182,8 +192,8 @@ struct node_command {
     const struct reboot *reboot;          /* Only NODE_REBOOT has this. */
 };
 
-extern const struct record_type hardware_type, machine_check_type, machine_type, machine_load_type,
-    reboot_type, node_settings_type, node_type, node_command_type;
+extern const struct record_type hardware_type, machine_check_type, machine_type, gpu_sample_type,
+    machine_load_type, reboot_type, node_settings_type, node_type, node_command_type;
 
 /* A node's name may have only letters, digits, '-', '_' and '.', so that it is safe in a host list and in a
  * file name. */

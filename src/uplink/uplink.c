@@ -57,7 +57,7 @@ struct uplink {
     struct link *link;
     bool welcomed;
     struct timer *redial, *heartbeat_timer;
-    int64_t pause_ms;
+    int64_t pause_ms, last_heartbeat_ms;
     struct uplink_lease lease;
 
     /* The members below matter only where there are several controllers. */
@@ -153,6 +153,17 @@ static void send_heartbeat(void *context)
     bool has_load = uplink->handlers->measure && uplink->handlers->measure(&load);
     link_send(uplink->link, MSG_HEARTBEAT, &(struct heartbeat){ now_ms, held_s, has_load ? &load : NULL });
     timer_in_ms(uplink->heartbeat_timer, heartbeat_interval_ms(uplink->lease.length_s));
+    uplink->last_heartbeat_ms = now_ms;
+}
+
+void uplink_hasten_heartbeat(struct uplink *uplink)
+{
+    enum {
+        MIN_GAP_MS = 5000
+    };
+    int64_t gap_ms = MIN(MIN_GAP_MS, heartbeat_interval_ms(uplink->lease.length_s));
+    if (timer_is_set(uplink->heartbeat_timer))
+        timer_in_ms(uplink->heartbeat_timer, MAX(uplink->last_heartbeat_ms + gap_ms - clock_steady_ms(), 0));
 }
 
 /* Only a leader listens. So if the probe reaches another controller, the present controller must answer a

@@ -45,6 +45,8 @@ void uplink_free(struct uplink *uplink); /* Accepts NULL. */
 
 /* The message is dropped if the uplink is not connected. */
 void uplink_send(struct uplink *uplink, enum message_kind kind, const void *body);
+/* Brings the next heartbeat forward, to a few seconds after the last one, because the load has changed. */
+void uplink_hasten_heartbeat(struct uplink *uplink);
 /* Hangs up and starts over. */
 void uplink_redial(struct uplink *uplink);
 bool uplink_is_welcomed(const struct uplink *uplink);

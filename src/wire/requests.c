@@ -27,7 +27,7 @@ RECORD_TYPE(job_page, FIELD_VECTOR_OF(job_page, jobs, job), FIELD_POINTER_TO(job
 
 RECORD_TYPE(payload_request, FIELD_IN_PLACE(payload_request, job, job_ref));
 RECORD_TYPE(payload_reply, FIELD(payload_reply, script), FIELD_IN_PLACE(payload_reply, context, job_context));
-RECORD_TYPE(cluster_query, FIELD(cluster_query, after_node));
+RECORD_TYPE(cluster_query, FIELD(cluster_query, after_node), FIELD(cluster_query, with_gpu_samples));
 
 RECORD_TYPE(cluster_page, FIELD_VECTOR_OF(cluster_page, nodes, node), FIELD(cluster_page, more),
             FIELD(cluster_page, cluster_name), FIELD_VECTOR_OF(cluster_page, partitions, partition),
@@ -41,7 +41,8 @@ RECORD_TYPE(status_reply, FIELD(status_reply, cluster_name), FIELD(status_reply,
             FIELD(status_reply, config_warnings), FIELD_VECTOR_OF(status_reply, settings, setting),
             FIELD(status_reply, store_error), FIELD(status_reply, store_name),
             FIELD(status_reply, damaged_records), FIELD(status_reply, standbys),
-            FIELD(status_reply, awaiting_confirmation), FIELD(status_reply, restore_note));
+            FIELD(status_reply, awaiting_confirmation), FIELD(status_reply, restore_note),
+            FIELD(status_reply, caller_is_operator));
 
 RECORD_TYPE(reconfigure_request, FIELD(reconfigure_request, path));
 RECORD_TYPE(shutdown_request, FIELD(shutdown_request, cancel));

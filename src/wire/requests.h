@@ -92,6 +92,7 @@ struct payload_reply {
 
 struct cluster_query {
     const char *after_node;
+    bool with_gpu_samples; /* Without this, the nodes' loads leave out their GPUs. */
 };
 
 struct cluster_page {
@@ -119,6 +120,7 @@ struct status_reply {
     string_vector standbys;         /* The hosts of the standby controllers that are connected. */
     uint64_t awaiting_confirmation; /* How many nodes and tokens await confirmation after a restore. */
     const char *restore_note; /* What the controller did at its start, if it found the store to be a copy. */
+    bool caller_is_operator;
 };
 
 struct reconfigure_request {

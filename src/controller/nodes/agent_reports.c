@@ -1,5 +1,6 @@
 #include "controller/nodes/agent_reports.h"
 
+#include "base/text.h"
 #include "controller/loop/reply.h"
 #include "controller/loop/store_health.h"
 #include "controller/nodes/agents.h"
@@ -12,19 +13,35 @@
 #include "core/idle_gpus.h"
 #include "core/memory_use.h"
 #include "core/node_events.h"
+#include "model/limits.h"
 #include "os/clock.h"
 #include "os/log.h"
 
 enum {
-    MAX_FAULT_BYTES = 500
+    MAX_FAULT_BYTES = 500,
+    MAX_UUID_BYTES = 200,
 };
+
+/* A node cannot make the controller keep more samples than a node may have GPUs. */
+static void keep_load(struct agent_state *agent, const struct machine_load *load)
+{
+    arena_free(&agent->load_arena);
+    agent->has_load = load;
+    if (!load)
+        return;
+    agent->load = *load;
+    agent->load.gpus = (gpu_sample_vector){ 0 };
+    for (size_t i = 0; i < MIN(load->gpus.count, LIMIT_GPUS_PER_NODE); i++) {
+        struct gpu_sample sample = load->gpus.items[i];
+        sample.uuid = arena_printf(&agent->load_arena, "%.*s", MAX_UUID_BYTES, text_or(sample.uuid, ""));
+        arena_push(&agent->load_arena, &agent->load.gpus, sample);
+    }
+}
 
 void agent_reports_handle_heartbeat(struct peer *peer, const struct message *message)
 {
     const struct heartbeat *heartbeat = message->body;
-    peer->agent->has_load = heartbeat->load;
-    if (heartbeat->load)
-        peer->agent->load = *heartbeat->load;
+    keep_load(peer->agent, heartbeat->load);
     node_claims_refuse_claimants(peer);
     if (peer->agent->stale_runs.count || !store_still_leads(peer->controller->store))
         return;

@@ -26,6 +26,7 @@ void agents_forget_peer(struct peer *peer)
                                                    "the node's earlier connection has only just ended" });
     }
     vector_free(&peer->agent->claimants);
+    arena_free(&peer->agent->load_arena);
 }
 
 void agents_hang_up(struct controller *controller)

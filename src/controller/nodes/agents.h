@@ -13,6 +13,7 @@ struct agent_state {
     run_id_vector stale_runs;
     struct machine_load load; /* This is from the latest heartbeat, and is never stored. */
     bool has_load;
+    struct arena load_arena; /* This holds what `load` points to. */
 };
 
 /* Closes any earlier agent of that name. */

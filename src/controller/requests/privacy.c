@@ -82,6 +82,33 @@ void privacy_filter_associations(const struct peer *peer, association_usage_vect
     associations->count = kept;
 }
 
+static bool hides_any_holder(const struct peer *peer, const struct gpu *gpu)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    for (size_t i = 0; privacy_applies(peer, ASPECT_USE) && i < gpu->jobs.count; i++) {
+        const struct job *job = core_find_job(peer->controller->core, gpu->jobs.items[i], &scratch);
+        if (!job || privacy_hides_job(peer, ASPECT_USE, job))
+            return true;
+    }
+    return false;
+}
+
+const struct machine_load *privacy_filter_gpu_samples(const struct peer *peer, const struct node *listed,
+                                                      bool is_wanted, struct arena *arena)
+{
+    struct machine_load *load = arena_copy(arena, listed->load, sizeof *load);
+    load->gpus = (gpu_sample_vector){ 0 };
+    if (!is_wanted)
+        return load;
+    vector_each (sample, &listed->load->gpus) {
+        struct maybe number = gpu_find(&listed->gpus, sample->uuid);
+        const struct gpu *gpu = number.set ? &listed->gpus.items[number.value] : NULL;
+        if (gpu && gpu->jobs.count && !hides_any_holder(peer, gpu))
+            arena_push(arena, &load->gpus, *sample);
+    }
+    return load;
+}
+
 void privacy_mask_gpu_jobs(const struct peer *peer, struct node *listed)
 {
     if (!privacy_applies(peer, ASPECT_PRESENCE))

@@ -26,5 +26,9 @@ bool privacy_check_job(const struct peer *peer, enum job_aspect aspect, const st
 void privacy_filter_jobs(const struct peer *peer, enum job_aspect aspect, job_vector *jobs);
 void privacy_filter_waiting_facts(const struct peer *peer, struct waiting_facts *facts);
 void privacy_filter_associations(const struct peer *peer, association_usage_vector *associations);
+/* Returns a copy of the listed node's load, with the samples of only those GPUs that are held, and by jobs
+ * whose use the caller may see. Without `is_wanted` it has none. Call this before privacy_mask_gpu_jobs. */
+const struct machine_load *privacy_filter_gpu_samples(const struct peer *peer, const struct node *listed,
+                                                      bool is_wanted, struct arena *arena);
 /* A GPU must still show that it is taken, so the id of a hidden job becomes 0. */
 void privacy_mask_gpu_jobs(const struct peer *peer, struct node *listed);

@@ -47,6 +47,7 @@ void status_handle(struct peer *peer, const struct message *message)
         .damaged_records = store_damaged_count(controller->store),
         .standbys = remote_peers_list_standbys(controller, &arena),
         .store_error = store_health_error(controller) ? store_health_error(controller)->text : NULL,
+        .caller_is_operator = peer->caller.is_operator,
     };
     peer_reply(peer, MSG_STATUS, &status);
 }

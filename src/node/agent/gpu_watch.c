@@ -1,6 +1,7 @@
 #include "node/agent/gpu_watch.h"
 
 #include "base/text.h"
+#include "node/agent/load.h"
 #include "node/agent/node_gpus.h"
 #include "node/confine/gpu_survey.h"
 #include "os/clock.h"
@@ -58,11 +59,32 @@ static void *serve(void *socket)
     return NULL;
 }
 
+static void note_samples(const struct gpu_watch *watch, const gpu_reading_vector *readings)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    gpu_sample_vector samples = { 0 };
+    vector_each (reading, readings) {
+        struct gpu_sample sample = { watch->asked.uuids.items[reading->number],
+                                     .sm_percent = reading->sm_percent, .power_mw = reading->power_mw };
+        uint32_t processes_percent = 0;
+        vector_each (process, &reading->processes) {
+            processes_percent += process->busy_percent;
+            sample.memory_bytes += process->memory_bytes;
+        }
+        if (reading->busy_ms)
+            sample.busy_percent = maybe_of(MIN(MAX(reading->busy_percent, processes_percent), 100));
+        arena_push(&arena, &samples, sample);
+    }
+    load_note_gpus(&samples);
+}
+
 static void on_answer(void *context, const struct message *message)
 {
     struct gpu_watch *watch = context;
+    const struct confine_update *update = message->body;
     watch->is_reading = false;
-    watch->handler(watch->context, &((const struct confine_update *)message->body)->gpus);
+    note_samples(watch, &update->gpus);
+    watch->handler(watch->context, &update->gpus);
 }
 
 static void on_close(void *context, const struct error *cause)
