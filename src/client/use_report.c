@@ -100,6 +100,19 @@ static bool is_repeat(struct map *seen_live, const struct job *job)
     return false;
 }
 
+static void add_to_intervals(struct use_report *report, const struct job *job)
+{
+    int64_t count = (int64_t)report->intervals.count, period_ms = report->until_ms - report->since_ms;
+    int64_t first = count ? MAX(job->allocation->start_ms - report->since_ms, 0) * count / period_ms : 0;
+    for (int64_t i = first; i < count; i++) {
+        int64_t since_ms = report->since_ms + i * period_ms / count;
+        if (i > first && since_ms >= job->end_ms.value)
+            return;
+        use_row_add(&report->intervals.items[i], job, since_ms,
+                    report->since_ms + (i + 1) * period_ms / count);
+    }
+}
+
 static void add_page(struct use_report *report, struct map *rows, struct map *seen_live,
                      const struct job_page *page, struct arena *arena)
 {
@@ -119,10 +132,13 @@ static void add_page(struct use_report *report, struct map *rows, struct map *se
             map_put_text(rows, key, row = arena_new(arena, struct use_row));
             row->key =
                 report->by == USE_BY_USER ? user_name(arena, job->spec->uid) : arena_strdup(arena, key);
+            row->job_name = report->by == USE_BY_JOB ? arena_strdup(arena, job->spec->name) : NULL;
+            row->uid = job->spec->uid;
             arena_push(arena, &report->rows, row);
         }
         use_row_add(row, job, report->since_ms, report->until_ms);
         use_row_add(&report->total, job, report->since_ms, report->until_ms);
+        add_to_intervals(report, job);
     }
 }
 

@@ -30,6 +30,9 @@ struct use_row {
     double size; /* The row's part of the report's CPU hours or of its GPU hours, whichever is greater. */
     double gpu_kwh;
     uint64_t gpu_activity_ms, gpu_sm_ms, gpu_tensor_ms; /* These are as in `struct gpu_use`. */
+    /* Only a report by job has these two. */
+    const char *job_name;
+    uint32_t uid;
 };
 
 struct use_report {
@@ -37,6 +40,8 @@ struct use_report {
     int64_t since_ms, until_ms;
     VECTOR(struct use_row *) rows; /* The largest row comes first. */
     struct use_row total;
+    /* The caller may supply zeroed rows here. Each gets the total of one equal part of the period. */
+    VECTOR(struct use_row) intervals;
 };
 
 const char *use_key_name(enum use_key key); /* Returns a name such as "user". */
