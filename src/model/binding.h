@@ -23,6 +23,13 @@ enum bind_kind {
     BIND_LIST, /* Binds as a map_cpu or mask_cpu list says. */
 };
 
+/* How tasks are dealt to a node's sockets, or to a socket's cores. The numbers are sent to nodes. */
+enum cpu_distribution {
+    CPUS_IN_BLOCKS = 0,
+    CPUS_CYCLIC = 1,      /* Tasks go round in turn, and each keeps its CPUs together. */
+    CPUS_FULL_CYCLIC = 2, /* The CPUs of one task go round in turn too. */
+};
+
 /* The numbers that each task is bound to, in turn. The list repeats if there are more tasks. */
 typedef VECTOR(u32_vector) binding_list;
 

@@ -2,6 +2,7 @@
  * the controller never sees it. */
 #pragma once
 
+#include "model/binding.h"
 #include "model/job_spec.h"
 #include "model/mpi_mode.h"
 
@@ -63,6 +64,8 @@ struct step_launch {
      * job's own context in place of `context`. */
     bool as_script;
     bool runs_helper; /* The program is one of rota's own, from the node's libexec. */
+    enum cpu_distribution socket_distribution;
+    enum cpu_distribution core_distribution;
 };
 
 extern const struct record_type task_program_type, window_size_type, terminal_request_type, step_launch_type;

@@ -23,7 +23,7 @@ RECORD_TYPE(usage, FIELD(usage, source), FIELD(usage, user_us), FIELD(usage, sys
             FIELD(usage, gpu_sm_ms), FIELD(usage, gpu_tensor_ms), FIELD(usage, gpu_energy_ms),
             FIELD(usage, gpu_energy_mj), FIELD_IN_PLACE(usage, gpu_shortage, gpu_shortage),
             FIELD(usage, gpu_idle_warning_ms), FIELD(usage, idle_ms), FIELD(usage, waits),
-            FIELD(usage, lost_python_output));
+            FIELD(usage, lost_python_output), FIELD_POINTER_TO(usage, task_spread, task_spread));
 
 RECORD_TYPE(usage_point, FIELD(usage_point, at_ms), FIELD(usage_point, cpu_ms),
             FIELD(usage_point, cpu_wait_ms), FIELD(usage_point, read_bytes), FIELD(usage_point, write_bytes),

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/record.h"
+#include "model/task_spread.h"
 
 /* The source says how far the figures can be trusted. The best sources come first. */
 enum usage_source {
@@ -108,6 +109,9 @@ struct usage {
     /* Where the idle processes were waiting on one node, with a line for each place. May be NULL. */
     const char *waits;
     bool lost_python_output; /* Python was stopped while it was buffering its output. */
+    /* Only a step has this, and not if it has a single task. The functions below that add usages up leave it
+     * as it is. */
+    const struct task_spread *task_spread;
 };
 
 /* A point's counters run from the start of the run. Its memory is the most that was seen since the previous

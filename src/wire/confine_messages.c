@@ -39,6 +39,7 @@ RECORD_TYPE(confine_claim, FIELD(confine_claim, job), FIELD(confine_claim, attem
             FIELD(confine_claim, threads), FIELD(confine_claim, gpus), FIELD(confine_claim, borrows),
             FIELD(confine_claim, suspended), FIELD(confine_claim, memory_bytes),
             FIELD(confine_claim, used_memory_bytes), FIELD_IN_PLACE(confine_claim, memory_cap, memory_limit),
-            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit), FIELD(confine_claim, gpu_uuids));
+            FIELD_IN_PLACE(confine_claim, memory_limit, memory_limit), FIELD(confine_claim, gpu_uuids),
+            FIELD(confine_claim, cpu_ids));
 
 RECORD_TYPE(confine_claims, FIELD_VECTOR_OF(confine_claims, claims, confine_claim));

@@ -109,6 +109,8 @@ struct confine_claim {
     struct memory_limit memory_cap;   /* The cap that the controller has set. */
     struct memory_limit memory_limit; /* The limit that the job's shepherd was last sent. */
     string_vector gpu_uuids;          /* This list runs parallel to `gpus`. It is empty for stand-ins. */
+    u32_vector cpu_ids; /* The numbers that stand for the CPUs of a job that is not bound, once they are asked
+                           for. */
 };
 
 struct confine_claims {
