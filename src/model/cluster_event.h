@@ -19,6 +19,8 @@ struct cluster_event {
     enum job_state state;
     enum hold hold;
     uint32_t status; /* The job's job_wait_status, once the attempt has ended. */
+    uint32_t het_offset;
+    uint32_t het_size;
 };
 
 struct event_list {

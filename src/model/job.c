@@ -25,7 +25,8 @@ RECORD_TYPE(job_step, FIELD(job_step, job), FIELD(job_step, attempt), FIELD(job_
             FIELD(job_step, start_ms), FIELD(job_step, end_ms), FIELD(job_step, desired_stop),
             FIELD(job_step, stop_cause), FIELD(job_step, cancelled_by),
             FIELD_IN_PLACE(job_step, outcome, outcome), FIELD(job_step, uid), FIELD(job_step, is_whole_job),
-            FIELD(job_step, retry_key), FIELD(job_step, has_waited), FIELD(job_step, has_new_limit));
+            FIELD(job_step, retry_key), FIELD(job_step, has_waited), FIELD(job_step, has_new_limit),
+            FIELD(job_step, joins));
 
 RECORD_TYPE(preemption, FIELD(preemption, by), FIELD(preemption, mode), FIELD(preemption, at_ms));
 
@@ -65,7 +66,7 @@ RECORD_TYPE(job, FIELD(job, id), FIELD(job, attempt), FIELD(job, array_id), FIEL
             FIELD_IN_PLACE(job, waited, wait_times), FIELD(job, retries_used), FIELD(job, hold_cause),
             FIELD(job, nodes_lost), FIELD(job, is_adopted), FIELD(job, resumes_used),
             FIELD(job, retry_refusal), FIELD(job, nodes_outlived), FIELD(job, billing_thousandths),
-            FIELD(job, is_imported));
+            FIELD(job, is_imported), FIELD(job, het_offset), FIELD(job, het_size));
 
 RECORD_TYPE(array, FIELD(array, id), FIELD(array, indices), FIELD(array, succeeded), FIELD(array, failed),
             FIELD(array, throttle), FIELD(array, mail_sent), FIELD(array, worst_status), FIELD(array, ended),
@@ -179,8 +180,20 @@ uint64_t job_family(const struct job *job)
     return job->array_id ? job->array_id : job->id;
 }
 
+uint64_t job_het_id(const struct job *job)
+{
+    return job->het_size ? job->id - job->het_offset : 0;
+}
+
+uint64_t job_submitted_id(const struct job *job)
+{
+    return job->het_size ? job_het_id(job) : job_family(job);
+}
+
 const char *job_label(struct arena *arena, const struct job *job)
 {
+    if (job->het_size)
+        return arena_printf(arena, "%" PRIu64 "+%u", job_het_id(job), job->het_offset);
     if (job->task.set)
         return arena_printf(arena, "%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
     return job->tasks ? arena_printf(arena, "%" PRIu64 "_[%s]", job->array_id, job->tasks)

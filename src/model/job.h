@@ -189,6 +189,8 @@ struct job_step {
     uint64_t retry_key; /* The retry key of the request that made the step. */
     bool has_waited;    /* The step could not start at once, because the job's other steps were in its way. */
     bool has_new_limit; /* The time limit has changed since the step's ticket was made. */
+    /* If one srun launches several steps together, each but the first has the first one's id here. */
+    struct maybe joins;
 };
 
 typedef VECTOR(struct job_step) step_vector;
@@ -305,6 +307,9 @@ struct job {
     /* The job's rate by its partition's TRESBillingWeights. It is unset if the partition has none. */
     struct maybe billing_thousandths;
     bool is_imported; /* The job ran under another scheduler, and has no script in the store. */
+    /* The parts of a heterogeneous job have consecutive ids, and the offset counts from the first part. */
+    uint32_t het_offset;
+    uint32_t het_size; /* How many parts there are, or 0 if the job is not heterogeneous. */
 };
 
 typedef VECTOR(struct job) job_vector;
@@ -332,9 +337,13 @@ bool job_state_is_final(enum job_state state);
 /* Returns the reason that a held job shows, or REASON_NONE if the job is not held. */
 enum job_reason job_hold_reason(const struct job *job);
 
-/* Returns the id that the user was given at submission. For an array task, that is the array's id. */
+/* Returns the array's id for a member of an array, and otherwise the job's own. */
 uint64_t job_family(const struct job *job);
-const char *job_label(struct arena *arena, const struct job *job); /* "12", "12_3", "12_[4-9]" */
+/* Returns the id of a heterogeneous job's first part, or 0 for any other job. */
+uint64_t job_het_id(const struct job *job);
+/* As job_family, but the parts of a heterogeneous job all have the id of the first. */
+uint64_t job_submitted_id(const struct job *job);
+const char *job_label(struct arena *arena, const struct job *job); /* "12", "12_3", "12_[4-9]", "12+1" */
 /* The next five return what the job was given, or before it starts, what it asks for. */
 uint32_t job_cpu_count(const struct job *job);
 uint32_t job_task_count(const struct job *job);

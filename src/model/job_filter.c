@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-RECORD_TYPE(job_ref, FIELD(job_ref, id), FIELD(job_ref, tasks), FIELD(job_ref, step));
+RECORD_TYPE(job_ref, FIELD(job_ref, id), FIELD(job_ref, tasks), FIELD(job_ref, step),
+            FIELD(job_ref, het_offset));
 
 RECORD_TYPE(job_filter, FIELD_VECTOR_OF(job_filter, jobs, job_ref), FIELD(job_filter, uids),
             FIELD(job_filter, gids), FIELD(job_filter, names), FIELD(job_filter, partitions),

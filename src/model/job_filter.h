@@ -10,6 +10,8 @@ struct job_ref {
     uint64_t id;
     const char *tasks; /* The task indices, in the format of ranges.h. */
     struct maybe step; /* Limits a cancellation or a signal to this step. Listings ignore it. */
+    /* Set if the reference names one part of a heterogeneous job, as "12+1" does. `id` is then 13. */
+    struct maybe het_offset;
 };
 
 struct job_filter {

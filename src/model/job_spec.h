@@ -134,5 +134,7 @@ struct submission {
     bool hold;
 };
 
+typedef VECTOR(struct submission) submission_vector;
+
 extern const struct record_type limit_warning_type, job_spec_type, process_limit_type, job_context_type,
     submission_type;

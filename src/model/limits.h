@@ -24,6 +24,7 @@
 #define LIMIT_STEP_LINE_BYTES (2 * KIB)
 /* This limits what one update may add to all the tasks of an array together. */
 #define LIMIT_ARRAY_GROWTH_BYTES (64 * MIB)
+#define LIMIT_HET_PARTS 128
 #define LIMIT_GPUS_PER_NODE 1024
 #define LIMIT_TASKS_PER_NODE 4096 /* This limits a step that overcommits. */
 #define LIMIT_LIVE_STEPS 4096     /* This limits one job. Further steps wait. */

@@ -17,4 +17,5 @@ RECORD_TYPE(step_launch, FIELD(step_launch, words), FIELD_VECTOR_OF(step_launch,
             FIELD(step_launch, memory_bind), FIELD(step_launch, gpu_bind), FIELD(step_launch, task_prolog),
             FIELD(step_launch, task_epilog), FIELD(step_launch, overrides), FIELD(step_launch, as_script),
             FIELD(step_launch, runs_helper), FIELD(step_launch, socket_distribution),
-            FIELD(step_launch, core_distribution));
+            FIELD(step_launch, core_distribution), FIELD(step_launch, first_rank),
+            FIELD(step_launch, first_node));

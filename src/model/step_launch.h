@@ -66,6 +66,9 @@ struct step_launch {
     bool runs_helper; /* The program is one of rota's own, from the node's libexec. */
     enum cpu_distribution socket_distribution;
     enum cpu_distribution core_distribution;
+    /* If several steps are launched together, the ranks and the nodes of each are numbered on from these. */
+    uint32_t first_rank;
+    uint32_t first_node;
 };
 
 extern const struct record_type task_program_type, window_size_type, terminal_request_type, step_launch_type;

@@ -5,7 +5,8 @@ RECORD_TYPE(step_request, FIELD(step_request, job), FIELD(step_request, name),
             FIELD(step_request, relative), FIELD(step_request, distribution), FIELD(step_request, plane_size),
             FIELD(step_request, time_limit_s), FIELD(step_request, exact), FIELD(step_request, overlap),
             FIELD(step_request, internal), FIELD(step_request, is_whole_job), FIELD(step_request, retry_key),
-            FIELD(step_request, without_gpus), FIELD(step_request, has_waited), FIELD(step_request, packs));
+            FIELD(step_request, without_gpus), FIELD(step_request, has_waited), FIELD(step_request, packs),
+            FIELD(step_request, joins));
 
 void step_request_fill_job(struct step_request *step, const struct job *job)
 {

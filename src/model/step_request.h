@@ -20,9 +20,10 @@ struct step_request {
     bool is_whole_job; /* See the member of this name in struct job_step. */
     /* A random key that stays the same when the request is repeated, so that only one step results. */
     uint64_t retry_key;
-    bool without_gpus; /* The step gets none of the job's GPUs. */
-    bool has_waited;   /* See the member of this name in struct job_step. */
-    bool packs;        /* Each node is filled with tasks before the next one gets any more than its first. */
+    bool without_gpus;  /* The step gets none of the job's GPUs. */
+    bool has_waited;    /* See the member of this name in struct job_step. */
+    bool packs;         /* Each node is filled with tasks before the next one gets any more than its first. */
+    struct maybe joins; /* See the member of this name in struct job_step. */
 };
 
 extern const struct record_type step_request_type;

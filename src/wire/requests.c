@@ -8,7 +8,8 @@ RECORD_TYPE(submit_request, FIELD_IN_PLACE(submit_request, submission, submissio
             FIELD(submit_request, script), FIELD_IN_PLACE(submit_request, context, job_context),
             FIELD(submit_request, test_only), FIELD(submit_request, for_other_user),
             FIELD(submit_request, retry_key), FIELD(submit_request, repeated),
-            FIELD_POINTER_TO(submit_request, first_step, step_request));
+            FIELD_POINTER_TO(submit_request, first_step, step_request),
+            FIELD_VECTOR_OF(submit_request, later_parts, submission));
 
 RECORD_TYPE(submit_reply, FIELD(submit_reply, id), FIELD(submit_reply, cluster_name),
             FIELD(submit_reply, warnings), FIELD_POINTER_TO(submit_reply, trial, allocation),

@@ -31,6 +31,7 @@ struct submit_request {
     /* For an attended job that starts at once, the controller makes this step over the whole job, which saves
      * a commit. */
     const struct step_request *first_step;
+    submission_vector later_parts; /* The parts of a heterogeneous job after the first. */
 };
 
 struct submit_reply {

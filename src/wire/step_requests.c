@@ -3,7 +3,7 @@
 RECORD_TYPE(await_start_request, FIELD(await_start_request, job), FIELD(await_start_request, immediate));
 
 RECORD_TYPE(start_reply, FIELD_IN_PLACE(start_reply, job, job), FIELD(start_reply, cluster_name),
-            FIELD(start_reply, kill_wait_s));
+            FIELD(start_reply, kill_wait_s), FIELD_VECTOR_OF(start_reply, later_parts, job));
 
 RECORD_TYPE(make_step_request, FIELD_IN_PLACE(make_step_request, request, step_request),
             FIELD(make_step_request, immediate));

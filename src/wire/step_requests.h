@@ -21,7 +21,8 @@ struct await_start_request {
 struct start_reply {
     struct job job;
     const char *cluster_name;
-    uint32_t kill_wait_s; /* This is KillWait. salloc gives its command this long to end after a signal. */
+    uint32_t kill_wait_s;   /* This is KillWait. salloc gives its command this long to end after a signal. */
+    job_vector later_parts; /* The other parts of a heterogeneous job. */
 };
 
 struct make_step_request {
