@@ -76,6 +76,8 @@ struct agent_welcome {
     string_vector private_folders; /* Each job gets empty folders of its own at these paths. */
     const char *private_base;      /* The private folders are kept below this one. */
     bool adopts_logins;            /* Shepherds listen for pam_rota_adopt.so. */
+    const char *container_runtime; /* This and the folder may be NULL. */
+    const char *container_folder;
 };
 
 /* An agent sends heartbeats, and the controller echoes each one. The echo renews the agent's lease, counted
