@@ -5,6 +5,7 @@
 #include "node/agent/controller_link.h"
 #include "node/agent/health.h"
 #include "node/agent/inquiries.h"
+#include "node/agent/load.h"
 #include "node/agent/machine.h"
 #include "node/agent/pilot.h"
 #include "node/agent/spot_notice.h"
@@ -56,6 +57,7 @@ static bool open_parts(struct agent *agent, struct error *err)
     agent->inquiries = inquiries_open(agent->base, &agent->spool, controller_link_send_answer, agent);
     agent->health = health_open(agent->base, &agent->spool, controller_link_send_health, agent);
     agent->uplink = uplink_new(agent->base, &controller_link_uplink_handlers, agent);
+    load_use_uplink(agent->uplink);
     agent->leave = (struct leave_plan){ agent->base, agent->uplink, agent->runs,
                                         agent->joined && agent->settings->transient };
     /* An earlier lease is loaded only if there are jobs that need it, because the lease may be from another
@@ -86,6 +88,7 @@ static void close_parts(struct agent *agent)
     spot_notice_free(agent->spot_notice);
     leave_close(&agent->leave);
     command_proxy_close(agent->proxy);
+    load_use_uplink(NULL);
     uplink_free(agent->uplink);
     health_free(agent->health);
     node_gpus_stop_listening(agent->gpu_listener);
