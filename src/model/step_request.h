@@ -22,7 +22,7 @@ struct step_request {
     uint64_t retry_key;
     bool without_gpus;  /* The step gets none of the job's GPUs. */
     bool has_waited;    /* See the member of this name in struct job_step. */
-    bool packs;         /* Each node is filled with tasks before the next one gets any more than its first. */
+    bool packs;         /* Tasks fill one node before the next, though each of the nodes gets at least one. */
     struct maybe joins; /* See the member of this name in struct job_step. */
 };
 

@@ -153,7 +153,51 @@ static bool share_binding_unit(const struct cpu_unit *a, const struct cpu_unit *
                                      : a == b;
 }
 
-/* Tasks take the step's CPUs in blocks, and wrap around when there are more tasks than CPUs. */
+/* Reorders CPUs so that each of their sockets, or each of their cores, gives some in its turn. */
+static void interleave(struct arena *arena, cpu_unit_vector cpus, enum bind_kind unit,
+                       enum cpu_distribution distribution, size_t cpus_per_task)
+{
+    if (distribution == CPUS_IN_BLOCKS)
+        return;
+    size_t per_turn = distribution == CPUS_CYCLIC ? cpus_per_task : 1, placed = 0;
+    const struct cpu_unit *before = arena_copy(arena, cpus.items, cpus.count * sizeof *cpus.items);
+    /* What is left of a unit after its last whole turn comes last, so that no earlier task is split. */
+    bool *is_placed = arena_alloc(arena, cpus.count);
+    for (size_t earlier = SIZE_MAX, dealt = 0; placed != earlier; dealt += per_turn) {
+        earlier = placed;
+        for (size_t first = 0, end = 0; first < cpus.count; first = end) {
+            while (end < cpus.count && share_binding_unit(&before[first], &before[end], unit))
+                end++;
+            for (size_t i = first + dealt; first + dealt + per_turn <= end && i < first + dealt + per_turn;
+                 i++) {
+                cpus.items[placed++] = before[i];
+                is_placed[i] = true;
+            }
+        }
+    }
+    for (size_t i = 0; i < cpus.count; i++) {
+        if (!is_placed[i])
+            cpus.items[placed++] = before[i];
+    }
+}
+
+/* Returns the step's CPUs in the order in which tasks take them. */
+static cpu_unit_vector order_for_tasks(struct arena *arena, const struct task_cores *layout,
+                                       size_t cpus_per_task)
+{
+    cpu_unit_vector cpus = *layout->step;
+    cpus.items = arena_copy(arena, cpus.items, cpus.count * sizeof *cpus.items);
+    for (size_t first = 0, end = 0; first < cpus.count; first = end) {
+        while (end < cpus.count && cpus.items[end].socket == cpus.items[first].socket)
+            end++;
+        interleave(arena, (cpu_unit_vector){ cpus.items + first, end - first, 0 }, BIND_CORES,
+                   layout->over_cores, cpus_per_task);
+    }
+    interleave(arena, cpus, BIND_SOCKETS, layout->over_sockets, cpus_per_task);
+    return cpus;
+}
+
+/* Tasks take the step's CPUs in turn, and wrap around when there are more tasks than CPUs. */
 static struct thread_set threads_by_place(const struct task_cores *layout, uint32_t index,
                                           enum bind_kind kind)
 {
@@ -161,9 +205,11 @@ static struct thread_set threads_by_place(const struct task_cores *layout, uint3
     size_t each =
         kind == BIND_AUTO && !layout->cpus_per_task ? cpus->count / layout->tasks : layout->cpus_per_task;
     each = MIN(MAX(each, 1), cpus->count);
+    AUTO_ARENA struct arena arena = { 0 };
+    cpu_unit_vector ordered = order_for_tasks(&arena, layout, each);
     struct thread_set threads = { 0 };
     for (size_t place = index * each; place < (index + 1) * each; place++) {
-        const struct cpu_unit *own = &cpus->items[place % cpus->count];
+        const struct cpu_unit *own = &ordered.items[place % cpus->count];
         if (kind == BIND_THREADS) {
             thread_set_add(&threads, own->threads.items[place / cpus->count % own->threads.count]);
             continue;
@@ -229,4 +275,28 @@ cpu_unit_vector cores_resize(struct arena *arena, const cpu_unit_vector *cpus, c
     vector_each (cpu, &added)
         arena_push(arena, &kept, *cpu);
     return kept;
+}
+
+u32_vector cores_places(struct arena *arena, const cpu_unit_vector *cpus, const u32_vector *threads)
+{
+    struct thread_set own = { 0 };
+    thread_set_add_all(&own, threads);
+    u32_vector places = { 0 };
+    vector_each (cpu, cpus) {
+        if (thread_set_has(&own, cpu->threads.items[0]))
+            arena_push(arena, &places, (uint32_t)(cpu - cpus->items));
+    }
+    return places;
+}
+
+u32_vector cores_number(struct arena *arena, const struct thread_set *taken, uint32_t total, uint32_t count)
+{
+    u32_vector numbers = { 0 };
+    for (int shares = 0; shares < 2; shares++) {
+        for (uint32_t number = 0; number < total && numbers.count < count; number++) {
+            if (thread_set_has(taken, number) == shares)
+                arena_push(arena, &numbers, number);
+        }
+    }
+    return numbers;
 }

@@ -28,11 +28,17 @@ cpu_unit_vector cores_choose(struct arena *arena, const cpu_unit_vector *cpus, c
 cpu_unit_vector cores_resize(struct arena *arena, const cpu_unit_vector *cpus, const uint32_t *holders,
                              const u32_vector *threads, uint32_t count);
 
+/* Returns the places in `cpus` of the CPUs that have any of the threads. */
+u32_vector cores_places(struct arena *arena, const cpu_unit_vector *cpus, const u32_vector *threads);
+/* Returns `count` numbers below `total`. The lowest that are not taken come first. */
+u32_vector cores_number(struct arena *arena, const struct thread_set *taken, uint32_t total, uint32_t count);
+
 struct task_cores {
     const cpu_unit_vector *job, *step; /* The job's and the step's CPUs on this node. */
     uint32_t tasks;                    /* The number of tasks on this node. */
     uint32_t cpus_per_task;            /* 0 if the user did not ask for a number. */
     const struct cpu_binding *binding;
+    enum cpu_distribution over_sockets, over_cores;
 };
 
 /* Gives the threads of the step's task number `index` on this node. Returns false if --cpu-bind lists none of

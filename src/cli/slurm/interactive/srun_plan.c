@@ -48,17 +48,18 @@ static bool read_task_hosts(struct arena *arena, const struct srun_request *type
     const char *named = request->submission.spec.resources.nodelist;
     const char *file =
         named ? (strchr(named, '/') ? named : NULL) : text_or(request->node_file, variable("SLURM_HOSTFILE"));
-    bool implied = file && !named && !request->node_file && !typed->shared.job.has_distribution;
-    if (!implied && request->distribution != DISTRIBUTION_ARBITRARY)
+    bool implied = file && !named && !request->node_file && !typed->shared.job.distribution.name;
+    if (!implied && request->distribution.nodes != DISTRIBUTION_ARBITRARY)
         return true;
     if (!named && !file) {
-        request->distribution = DISTRIBUTION_BLOCK;
-        return !typed->shared.job.has_distribution ||
+        request->distribution = (struct task_distribution){ 0 };
+        return !typed->shared.job.distribution.name ||
                error_set(
                    err, ERR_INVALID,
                    "an arbitrary distribution needs a node for each task; give --nodelist or SLURM_HOSTFILE");
     }
-    request->distribution = DISTRIBUTION_ARBITRARY;
+    if (request->distribution.nodes != DISTRIBUTION_ARBITRARY)
+        request->distribution = (struct task_distribution){ DISTRIBUTION_ARBITRARY };
     string_vector *hosts = &plan->task_hosts;
     if (!(file ? job_request_read_host_file(arena, file, hosts, err)
                : hostlist_expand(arena, named, hosts, err)))
@@ -241,6 +242,12 @@ static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, st
     static const char *const counts[] = { "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NNODES" };
     for (size_t i = 0; plan->request.preserve_env && i < COUNT_OF(counts); i++)
         environment_inherit(arena, &launch->overrides, counts[i]);
+    launch->socket_distribution = request->distribution.sockets;
+    launch->core_distribution = request->distribution.cores;
+    /* The nodes know only the first level of the distribution, and would name only that. */
+    if (request->distribution.name)
+        environment_put(arena, &launch->overrides,
+                        arena_printf(arena, "SLURM_DISTRIBUTION=%s", request->distribution.name));
     const struct variables given = { arena, *environment };
     launch->cpu_bind = variables_get(&given, "SLURM_CPU_BIND");
     launch->memory_bind = variables_get(&given, "SLURM_MEM_BIND");
@@ -273,8 +280,9 @@ bool srun_plan_make(const struct invocation *cmd, const struct srun_request *typ
         !read_task_hosts(cmd->arena, typed, plan, err))
         return false;
     plan->step = (struct step_request){ .relative = request->relative,
-                                        .distribution = job->distribution,
-                                        .plane_size = job->plane_size,
+                                        .distribution = job->distribution.nodes,
+                                        .plane_size = job->distribution.plane_size,
+                                        .packs = job->distribution.packs,
                                         .time_limit_s = typed->shared.job.submission.spec.time_limit_s,
                                         .exact = request->exact,
                                         .overlap = request->overlap };

@@ -30,6 +30,9 @@ void step_size_inherit(const struct resources *typed, const struct resources *me
     struct resources *shape = &step->resources;
     *shape = *typed;
     inherit_counts(merged, step->relative.set, shape);
+    /* A packed step uses as few of the job's nodes as it can, unless it gives a number itself. */
+    if (step->packs && shape->tasks && !typed->min_nodes)
+        shape->min_nodes = shape->max_nodes = 0;
     shape->overcommit = merged->overcommit;
     shape->cpus_per_task = merged->cpus_per_task;
     /* When there is no count of tasks, a typed --cpus-per-task fills each node with tasks. An inherited

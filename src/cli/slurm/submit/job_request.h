@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cli/common/options.h"
+#include "cli/slurm/submit/distribution.h"
 #include "model/job.h"
 
 /* What the options of the current level have said so far, where that affects how a later option of the same
@@ -31,9 +32,7 @@ struct job_request {
     const char *clusters, *user, *group;
     const char *export, *export_file, *propagate;
     bool get_user_env;
-    bool has_distribution;
-    enum distribution distribution;
-    uint32_t plane_size;
+    struct task_distribution distribution;
 
     /* These members take effect in job_request_finish. */
     const char *node_file;

@@ -334,35 +334,19 @@ static bool set_tres_binding(const struct option_call *call, struct error *err)
 
 /* "plane" without a size takes the size from SLURM_DIST_PLANESIZE, which a job's --distribution=plane=SIZE
  * sets for its steps. */
-static bool read_node_distribution(struct job_request *request, const char *word)
-{
-    const char *size =
-        text_equal_nocase(word, "plane") ? getenv("SLURM_DIST_PLANESIZE") : text_after_nocase(word, "plane=");
-    request->has_distribution = true;
-    request->distribution = size                                   ? DISTRIBUTION_PLANE
-                            : text_equal_nocase(word, "cyclic")    ? DISTRIBUTION_CYCLIC
-                            : text_equal_nocase(word, "arbitrary") ? DISTRIBUTION_ARBITRARY
-                                                                   : DISTRIBUTION_BLOCK;
-    return size && number_parse_u32(size, &request->plane_size) && request->plane_size;
-}
-
 static bool pass_on_distribution(const struct option_call *call, struct error *err)
 {
-    static const char *const methods[] = { "*", "block", "cyclic", "fcyclic", "arbitrary", "pack", "nopack" };
     struct job_request *request = call->target;
-    string_vector words = text_split(call->arena, call->value, ":,");
-    vector_each (word, &words) {
-        bool known = word == words.items && read_node_distribution(request, *word);
-        if (known)
-            environment_put(call->arena, &request->variables,
-                            arena_printf(call->arena, "SLURM_DIST_PLANESIZE=%u", request->plane_size));
-        for (size_t i = 0; i < COUNT_OF(methods); i++)
-            known |= text_equal_nocase(*word, methods[i]);
-        if (!known)
-            return job_option_expected(call, "block, cyclic, arbitrary or plane=SIZE, as in block:cyclic",
-                                       err);
-    }
-    return job_option_pass_on(call, err);
+    struct task_distribution *distribution = &request->distribution;
+    if (!distribution_parse(call->arena, call->value, getenv("SLURM_DIST_PLANESIZE"), distribution))
+        return job_option_expected(
+            call, "block, cyclic, arbitrary or plane=SIZE, as in block:cyclic or block,pack", err);
+    if (distribution->plane_size)
+        environment_put(call->arena, &request->variables,
+                        arena_printf(call->arena, "SLURM_DIST_PLANESIZE=%u", distribution->plane_size));
+    struct option_call spelled_out = *call;
+    spelled_out.value = distribution->name;
+    return job_option_pass_on(&spelled_out, err);
 }
 
 /* clang-format off */
@@ -427,7 +411,7 @@ static const struct option_def options[] = {
     { "tmp", .arg = "SIZE", .apply = set_tmp, .help = "use nodes with this much temporary disk" },
 
     { "distribution", 'm', "METHOD", .env = "SBATCH_DISTRIBUTION", .apply = pass_on_distribution,
-      .help = "for steps: how tasks are dealt to nodes" },
+      .help = "for steps: how tasks are dealt out, as in cyclic, block:cyclic or block,pack" },
     { "hint", .arg = "KIND", .env = "SBATCH_HINT", .apply = set_hint,
       .help = "use one thread of each core (nomultithread), or all" },
     { "ntasks-per-core", .arg = "N", .apply = pass_on_count,
