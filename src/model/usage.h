@@ -109,8 +109,8 @@ struct usage {
     /* Where the idle processes were waiting on one node, with a line for each place. May be NULL. */
     const char *waits;
     bool lost_python_output; /* Python was stopped while it was buffering its output. */
-    /* Only a step has this, and not if it has a single task. The functions below that add usages up leave it
-     * as it is. */
+    /* Only a step has this, and it is not stored for a single task. The functions below that add usages up
+     * leave it as it is. */
     const struct task_spread *task_spread;
 };
 

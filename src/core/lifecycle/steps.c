@@ -7,6 +7,8 @@
 #include "core/lifecycle/store_limit.h"
 #include "core/lifecycle/tables.h"
 #include "model/limits.h"
+#include "model/step_layout.h"
+#include "model/step_status.h"
 #include "model/text_limits.h"
 
 #include <string.h>
@@ -196,9 +198,11 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     job->attempt->record->has_succeeded |= step->is_whole_job && step->stop_cause == STOP_NONE &&
                                            !step->outcome.failure && !outcome_status(&step->outcome);
     steps_add_usage(&job->attempt->record->steps_usage, &step->outcome.usage, usage_add_step);
-    if (step->id < FIRST_INTERNAL_STEP)
+    if (step->id < FIRST_INTERNAL_STEP) {
+        allocation_count_step_status(job->attempt->record, &step->outcome);
         arena_push(arena, &core->changes.ended_steps,
                    *(struct job_step *)record_copy(arena, &job_step_type, step));
+    }
     tables_emit(core,
                 (struct effect){ EFFECT_NOTIFY, .notification = { id_of(step), true, step->stop_cause } });
 
@@ -224,6 +228,10 @@ static void merge_outcome(struct live_attempt *attempt, struct job_step *step, c
     merged.failure = text_or(merged.failure, outcome->failure);
     merged.first_failed = failed_task_earlier(merged.first_failed, outcome->first_failed);
     usage_add_node(&merged.usage, &outcome->usage);
+    struct task_spread spread = { 0 };
+    task_spread_add(&spread, merged.usage.task_spread);
+    task_spread_add(&spread, outcome->usage.task_spread);
+    merged.usage.task_spread = spread.tasks && step_task_count(step) > 1 ? &spread : NULL;
     struct step_storage *storage = &attempt->step_storage.items[step - attempt->record->steps.items];
     AUTO_FREE struct outcome *earlier = storage->outcome;
     storage->outcome = record_clone(&outcome_type, &merged);

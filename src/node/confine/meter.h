@@ -11,11 +11,18 @@
 
 #include <sys/resource.h>
 
+struct task_counters {
+    uint64_t cpu_us, read_bytes, write_bytes, major_faults;
+};
+
 struct meter_task {
     pid_t pid;
     uint32_t rank;
     uint64_t rss_bytes, vm_bytes; /* The task's peaks. */
     uint64_t sampled_rss_bytes, sampled_vm_bytes;
+    /* These count only if the run has several tasks. `used` is the most that the other two have added up to.
+     */
+    struct task_counters reaped, living, used;
 };
 
 struct meter {
@@ -31,6 +38,7 @@ struct meter {
 
     u32_vector exempt;
     VECTOR(struct meter_task) tasks;
+    struct task_spread spread; /* A step's `usage` points here. */
     struct usage reaped;
     struct io_counts io_before, exempt_io; /* The I/O of children that are not part of the run. */
     uint64_t interval_memory_bytes;        /* The highest memory use since the last point of the series. */

@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "base/ranges.h"
 #include "base/size.h"
+#include "model/step_status.h"
 
 #include <string.h>
 
@@ -305,6 +306,7 @@ bool sacct_record_read_step(const struct sacct_table *table, struct arena *arena
     if (!held.node_allocs.count)
         return error_set(err, ERR_SYNTAX, "Slurm does not know where it ran");
     read_exit(table, &step.outcome);
+    allocation_count_step_status(record->allocation, &step.outcome);
     step.start_ms = held.start_ms;
     step.end_ms = maybe_of(maybe_or(step.end_ms, record->job.end_ms.value));
     step.node_allocs.items = held.node_allocs.items;

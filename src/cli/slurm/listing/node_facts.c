@@ -249,7 +249,10 @@ struct value group_nodes(const struct row *row)
     struct buffer *out = view_scratch(row->view);
     hostlist_fold(&names, out);
     vector_free(&names);
-    return out->size ? (struct value){ VALUE_HOSTS, .text = out->data } : NO_VALUE;
+    /* Groups sort by their first node. The nodes lie in one array by name, so an address gives a node's
+     * place. */
+    return out->size ? (struct value){ VALUE_HOSTS, (intptr_t)row->group->nodes.items[0], out->data }
+                     : NO_VALUE;
 }
 
 static uint64_t group_billing(const struct row *row)

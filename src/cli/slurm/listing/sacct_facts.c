@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "cli/slurm/listing/tres.h"
+#include "model/step_status.h"
 
 bool sacct_has_exit_status(const struct row *row)
 {
@@ -20,11 +21,7 @@ struct value sacct_state(const struct row *row)
 
 struct value sacct_worst_step_status(const struct row *row)
 {
-    const struct allocation *allocation = row->job->allocation;
-    uint32_t worst = 0;
-    for (size_t i = 0; allocation && i < allocation->steps.count; i++)
-        worst = MAX(worst, allocation->steps.items[i].outcome.exit_code << 8 |
-                               allocation->steps.items[i].outcome.signal);
+    uint32_t worst = job_worst_step_status(row->job);
     return value_printf(row, "%u:%u", worst >> 8, worst & UINT8_MAX);
 }
 

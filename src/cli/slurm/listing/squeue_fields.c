@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/sacct_facts.h"
 
 static struct value max_switches(const struct row *row)
 {
@@ -102,7 +103,7 @@ static const struct field job_fields[] = {
     { "Deadline", "DEADLINE", .get = fact_deadline, .absent = "N/A" },
     { "DelayBoot", "DELAY_BOOT", .absent = "0:00" },
     { "Dependency", "DEPENDENCY", .get = fact_dependency, .absent = "(null)", .letter = 'E' },
-    { "DerivedEC", "DERIVED_EC", .absent = "0" },
+    { "DerivedEC", "DERIVED_EC", .get = sacct_worst_step_status },
     { "EligibleTime", "ELIGIBLE_TIME", .get = fact_eligible_time, .absent = "N/A" },
     { "EndTime", "END_TIME", .get = end_time, .absent = "N/A", .letter = 'e' },
     { "ExcNodes", "EXC_NODES", .get = fact_excluded_nodes, .letter = 'x' },
@@ -191,6 +192,13 @@ static const struct field job_fields[] = {
     { "Wait4Switch", "WAIT4SWITCH", .get = switch_wait, .absent = "0:00" },
     { "WCKey", "WCKEY", .get = fact_wckey, .absent = "(null)", .letter = 'w' },
     { "WorkDir", "WORK_DIR", .get = fact_work_dir, .absent = "(null)", .letter = 'Z' },
+    /* These are older names, which Slurm still takes. */
+    { "CPUsPerTask", "CPUS_PER_TASK", .get = fact_cpus_per_task },
+    { "PackJobID", "HET_JOB_ID", .absent = "N/A" },
+    { "PackJobIDSet", "HET_JOB_ID_SET", .absent = "N/A" },
+    { "PackJobOffset", "HET_JOB_OFFSET", .absent = "N/A" },
+    { "Shared", "OVER_SUBSCRIBE", .get = fact_oversubscribe },
+    { "Tres", "TRES_ALLOC", .get = fact_tres, .absent = "N/A" },
 };
 
 static const struct field step_fields[] = {

@@ -111,6 +111,8 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
 {
     AUTO_BUFFER struct buffer pid_list = { 0 };
     struct outcome so_far = { 0 };
+    struct task_spread spread = { 0 };
+    so_far.usage.task_spread = &spread;
     struct step step = *row->step;
     step.as_job.allocation = &step.allocation;
     step.allocation.outcome = NULL;
@@ -119,6 +121,7 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
             continue;
         step.allocation.outcome = &so_far;
         usage_add_node(&so_far.usage, &live->snapshot.usage);
+        task_spread_add(&spread, live->snapshot.usage.task_spread);
         vector_each (process, &live->snapshot.processes) {
             buffer_separate(&pid_list, ",");
             value_add_number(process->pid, &pid_list);

@@ -29,11 +29,6 @@ static uint64_t tasks_of(const struct row *row)
     return MAX(job_task_count(row->job), 1);
 }
 
-static struct value if_single_task(const struct row *row, struct value value)
-{
-    return tasks_of(row) == 1 ? if_measured(row, value) : NO_VALUE;
-}
-
 static uint64_t cpu_us(const struct row *row)
 {
     return usage_of(row).user_us + usage_of(row).system_us;
@@ -65,19 +60,88 @@ static struct value disk(const struct row *row, uint64_t bytes)
     return if_measured(row, value_printf(row, "%.2fM", (double)bytes / MIB));
 }
 
-struct value usage_max_memory_node(const struct row *row)
+/* The task that used the least or the most of something. */
+struct extreme {
+    bool is_known;
+    uint64_t amount;
+    uint32_t rank;
+};
+
+enum side {
+    LEAST,
+    MOST,
+};
+
+/* A single task is its own extreme. Of several tasks, some may have run on a node that gave no figures for
+ * each. */
+static struct task_spread spread_of(const struct row *row)
+{
+    struct usage usage = usage_of(row);
+    struct task_spread spread = { 0 };
+    if (!is_measured(row))
+        return spread;
+    const uint64_t amounts[] = {
+        [TASK_CPU_US] = cpu_us(row),
+        [TASK_READ_BYTES] = usage.read_bytes,
+        [TASK_WRITE_BYTES] = usage.write_bytes,
+        [TASK_MAJOR_FAULTS] = usage.major_faults,
+        [TASK_RSS_BYTES] = usage.max_rss_bytes,
+        [TASK_VM_BYTES] = usage.max_vm_bytes,
+    };
+    if (tasks_of(row) == 1)
+        task_spread_add_task(&spread, 0, amounts);
+    else if (usage.task_spread && usage.task_spread->tasks == usage.tasks)
+        spread = *usage.task_spread;
+    return spread;
+}
+
+static struct extreme extreme_of(const struct row *row, enum task_measure measure, enum side side)
+{
+    struct task_spread spread = spread_of(row);
+    if (!spread.tasks && measure == TASK_RSS_BYTES && side == MOST)
+        return (struct extreme){ is_measured(row), usage_of(row).max_rss_bytes, usage_of(row).max_rss_task };
+    struct task_extremes both = task_spread_get(&spread, measure);
+    return side == MOST ? (struct extreme){ spread.tasks, both.max, both.max_rank }
+                        : (struct extreme){ spread.tasks, both.min, both.min_rank };
+}
+
+/* The controller is not told the ranks' nodes under an arbitrary distribution. */
+static struct value node_of(const struct row *row, struct extreme extreme)
 {
     const struct job_step *step = row->step ? row->step->record : NULL;
-    if (!is_measured(row) || !step || step->node_allocs.count == 1)
-        return if_measured(row, fact_batch_host(row));
+    if (!extreme.is_known)
+        return NO_VALUE;
+    if (!step || step->node_allocs.count == 1)
+        return fact_batch_host(row);
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector node_of_rank;
-    uint32_t rank = usage_of(row).max_rss_task;
     if (step->distribution == DISTRIBUTION_ARBITRARY ||
         !step_layout(&arena, step, &(u32_vector){ 0 }, &node_of_rank, &(struct error){ 0 }) ||
-        rank >= node_of_rank.count)
+        extreme.rank >= node_of_rank.count)
         return NO_VALUE;
-    return value_text(step->node_allocs.items[node_of_rank.items[rank]].node);
+    return value_text(step->node_allocs.items[node_of_rank.items[extreme.rank]].node);
+}
+
+static struct value task_of(const struct row *row, struct extreme extreme)
+{
+    (void)row;
+    return extreme.is_known ? value_number(extreme.rank) : NO_VALUE;
+}
+
+static struct value amount_of(const struct row *row, enum task_measure measure, enum side side)
+{
+    struct extreme extreme = extreme_of(row, measure, side);
+    if (!extreme.is_known)
+        return NO_VALUE;
+    return measure == TASK_CPU_US         ? value_of(VALUE_DURATION, (int64_t)(extreme.amount / MICROSECONDS))
+           : measure == TASK_MAJOR_FAULTS ? value_number((int64_t)extreme.amount)
+                                          : disk(row, extreme.amount);
+}
+
+static struct value mean_virtual_memory(const struct row *row)
+{
+    struct task_spread spread = spread_of(row);
+    return spread.tasks ? memory(row, spread.vm_bytes.sum / spread.tasks) : NO_VALUE;
 }
 
 static struct value taken_in(const struct row *row, uint64_t parts)
@@ -102,14 +166,49 @@ static struct value taken_in(const struct row *row, uint64_t parts)
     return if_measured(row, value_buffer(out));
 }
 
-struct value usage_tres_in_max(const struct row *row)
+enum tres_detail {
+    AMOUNT,
+    NODE,
+    TASK,
+};
+
+static void add_amount(const struct row *row, enum task_measure measure, uint64_t amount, struct buffer *out)
 {
-    if (tasks_of(row) == 1)
+    if (measure == TASK_CPU_US)
+        buffer_add(out, duration_padded_text((int64_t)(amount / MICROSECONDS)).text);
+    else if (measure == TASK_RSS_BYTES)
+        view_add_size(row->view, number_divide_up(amount, KIB), 'K', out);
+    else
+        buffer_printf(out, "%" PRIu64, amount);
+}
+
+/* Lists the extremes of what tasks took in, or gave out, as in "cpu=00:01:00,mem=2G" or "cpu=n1,mem=n2". */
+static struct value tres_extremes(const struct row *row, bool is_out, enum side side, enum tres_detail detail)
+{
+    static const char *const names[] = { [TASK_CPU_US] = "cpu",
+                                         [TASK_READ_BYTES] = "fs/disk",
+                                         [TASK_WRITE_BYTES] = "fs/disk",
+                                         [TASK_RSS_BYTES] = "mem",
+                                         [TASK_MAJOR_FAULTS] = "pages" };
+    static const enum task_measure order[] = { TASK_CPU_US, TASK_READ_BYTES, TASK_WRITE_BYTES, TASK_RSS_BYTES,
+                                               TASK_MAJOR_FAULTS };
+    /* GPUs are measured for the step as a whole, so only a single task's list can include them. */
+    if (!is_out && detail == AMOUNT && tasks_of(row) == 1)
         return taken_in(row, 1);
-    struct buffer *out = view_scratch(row->view);
-    buffer_add(out, "mem=");
-    view_add_size(row->view, number_divide_up(usage_of(row).max_rss_bytes, KIB), 'K', out);
-    return if_measured(row, value_buffer(out));
+    AUTO_BUFFER struct buffer list = { 0 };
+    for (const enum task_measure *measure = order; measure < order + COUNT_OF(order); measure++) {
+        struct extreme extreme = extreme_of(row, *measure, side);
+        struct value place = detail == NODE ? node_of(row, extreme) : task_of(row, extreme);
+        if (is_out != (*measure == TASK_WRITE_BYTES) || place.kind == VALUE_ABSENT)
+            continue;
+        buffer_separate(&list, ",");
+        buffer_printf(&list, "%s=", names[*measure]);
+        if (detail == AMOUNT)
+            add_amount(row, *measure, extreme.amount, &list);
+        else
+            value_format(row->view, place, &list);
+    }
+    return list.size ? value_printf(row, "%s", list.data) : NO_VALUE;
 }
 
 static struct value given_out(const struct row *row, uint64_t parts)
@@ -149,7 +248,6 @@ FACT(usage_mean_faults,
      if_measured(row, value_number((int64_t)(usage_of(row).major_faults / tasks_of(row)))));
 
 FACT(usage_max_memory, memory(row, usage_of(row).max_rss_bytes));
-FACT(usage_max_memory_task, if_measured(row, value_number(usage_of(row).max_rss_task)));
 FACT(usage_max_virtual_memory, memory(row, usage_of(row).max_vm_bytes));
 
 FACT(usage_tres_in_total, taken_in(row, 1));
@@ -157,12 +255,34 @@ FACT(usage_tres_in_mean, taken_in(row, tasks_of(row)));
 FACT(usage_tres_out_total, given_out(row, 1));
 FACT(usage_tres_out_mean, given_out(row, tasks_of(row)));
 
-FACT(usage_single_task_cpu, if_single_task(row, usage_mean_cpu(row)));
-FACT(usage_single_task_read, if_single_task(row, usage_mean_read(row)));
-FACT(usage_single_task_written, if_single_task(row, usage_mean_written(row)));
-FACT(usage_single_task_faults, if_single_task(row, usage_mean_faults(row)));
-FACT(usage_single_task_virtual_memory, if_single_task(row, usage_max_virtual_memory(row)));
-FACT(usage_single_task_tres_in, if_single_task(row, taken_in(row, 1)));
-FACT(usage_single_task_tres_out, if_single_task(row, given_out(row, 1)));
-FACT(usage_single_task_node, if_single_task(row, fact_batch_host(row)));
-FACT(usage_single_task_task, if_single_task(row, value_number(0)));
+FACT(usage_mean_virtual_memory, mean_virtual_memory(row));
+
+FACT(usage_min_cpu, amount_of(row, TASK_CPU_US, LEAST));
+FACT(usage_min_cpu_node, node_of(row, extreme_of(row, TASK_CPU_US, LEAST)));
+FACT(usage_min_cpu_task, task_of(row, extreme_of(row, TASK_CPU_US, LEAST)));
+FACT(usage_max_read, amount_of(row, TASK_READ_BYTES, MOST));
+FACT(usage_max_read_node, node_of(row, extreme_of(row, TASK_READ_BYTES, MOST)));
+FACT(usage_max_read_task, task_of(row, extreme_of(row, TASK_READ_BYTES, MOST)));
+FACT(usage_max_written, amount_of(row, TASK_WRITE_BYTES, MOST));
+FACT(usage_max_written_node, node_of(row, extreme_of(row, TASK_WRITE_BYTES, MOST)));
+FACT(usage_max_written_task, task_of(row, extreme_of(row, TASK_WRITE_BYTES, MOST)));
+FACT(usage_max_faults, amount_of(row, TASK_MAJOR_FAULTS, MOST));
+FACT(usage_max_faults_node, node_of(row, extreme_of(row, TASK_MAJOR_FAULTS, MOST)));
+FACT(usage_max_faults_task, task_of(row, extreme_of(row, TASK_MAJOR_FAULTS, MOST)));
+FACT(usage_max_memory_node, node_of(row, extreme_of(row, TASK_RSS_BYTES, MOST)));
+FACT(usage_max_memory_task, task_of(row, extreme_of(row, TASK_RSS_BYTES, MOST)));
+FACT(usage_max_virtual_memory_node, node_of(row, extreme_of(row, TASK_VM_BYTES, MOST)));
+FACT(usage_max_virtual_memory_task, task_of(row, extreme_of(row, TASK_VM_BYTES, MOST)));
+
+FACT(usage_tres_in_min, tres_extremes(row, false, LEAST, AMOUNT));
+FACT(usage_tres_in_min_node, tres_extremes(row, false, LEAST, NODE));
+FACT(usage_tres_in_min_task, tres_extremes(row, false, LEAST, TASK));
+FACT(usage_tres_in_max, tres_extremes(row, false, MOST, AMOUNT));
+FACT(usage_tres_in_max_node, tres_extremes(row, false, MOST, NODE));
+FACT(usage_tres_in_max_task, tres_extremes(row, false, MOST, TASK));
+FACT(usage_tres_out_min, tres_extremes(row, true, LEAST, AMOUNT));
+FACT(usage_tres_out_min_node, tres_extremes(row, true, LEAST, NODE));
+FACT(usage_tres_out_min_task, tres_extremes(row, true, LEAST, TASK));
+FACT(usage_tres_out_max, tres_extremes(row, true, MOST, AMOUNT));
+FACT(usage_tres_out_max_node, tres_extremes(row, true, MOST, NODE));
+FACT(usage_tres_out_max_task, tres_extremes(row, true, MOST, TASK));

@@ -12,10 +12,16 @@ fact usage_total_cpu, usage_user_cpu, usage_system_cpu, usage_energy, usage_ener
 
 /* The remaining facts are for steps, and have no value until the step has been measured. */
 fact usage_mean_cpu, usage_mean_memory, usage_mean_read, usage_mean_written, usage_mean_faults;
-fact usage_max_memory, usage_max_memory_task, usage_max_memory_node, usage_max_virtual_memory;
-fact usage_tres_in_total, usage_tres_in_mean, usage_tres_in_max, usage_tres_out_total, usage_tres_out_mean;
-/* For these measures rota keeps only the total over all tasks. The minimum and the maximum are therefore
- * known only for a step with a single task. */
-fact usage_single_task_cpu, usage_single_task_read, usage_single_task_written, usage_single_task_faults,
-    usage_single_task_virtual_memory;
-fact usage_single_task_tres_in, usage_single_task_tres_out, usage_single_task_node, usage_single_task_task;
+fact usage_mean_virtual_memory;
+fact usage_tres_in_total, usage_tres_in_mean, usage_tres_out_total, usage_tres_out_mean;
+/* Each line has the least or the most that one task used, that task's node, and its rank. */
+fact usage_min_cpu, usage_min_cpu_node, usage_min_cpu_task;
+fact usage_max_read, usage_max_read_node, usage_max_read_task;
+fact usage_max_written, usage_max_written_node, usage_max_written_task;
+fact usage_max_faults, usage_max_faults_node, usage_max_faults_task;
+fact usage_max_memory, usage_max_memory_node, usage_max_memory_task;
+fact usage_max_virtual_memory, usage_max_virtual_memory_node, usage_max_virtual_memory_task;
+fact usage_tres_in_min, usage_tres_in_min_node, usage_tres_in_min_task;
+fact usage_tres_in_max, usage_tres_in_max_node, usage_tres_in_max_task;
+fact usage_tres_out_min, usage_tres_out_min_node, usage_tres_out_min_task;
+fact usage_tres_out_max, usage_tres_out_max_node, usage_tres_out_max_task;
