@@ -4,6 +4,7 @@
 #include "model/limits.h"
 #include "os/files.h"
 #include "os/inherited_fds.h"
+#include "os/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +21,8 @@
 enum {
     READ_BYTES = 64 * 1024,
     MAX_LINE_BYTES = 1024 * 1024,
-    LAST_READS = 16, /* This many reads empty the largest pipe. */
+    EPILOG_LIMIT_S = 5, /* As in Slurm, the limit is for the user's epilog, and not for the site's. */
+    LAST_READS = 16,    /* This many reads empty the largest pipe. */
 };
 
 static void set_blocked(bool blocked)
@@ -30,10 +32,12 @@ static void set_blocked(bool blocked)
     sigprocmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &all, NULL);
 }
 
-/* Returns the hook's wait status, or -1. */
-static int run_hook(const char *path, const char *purpose, const struct variables *environment, int out_fd)
+static pid_t start_hook(const char *path, const char *purpose, const struct variables *environment,
+                        int out_fd, bool leads_group)
 {
     pid_t child = fork();
+    if (leads_group && child >= 0)
+        setpgid(child, child);
     if (child == 0) {
         struct variables own = *environment;
         variables_set(&own, "SLURM_SCRIPT_CONTEXT", purpose);
@@ -45,6 +49,13 @@ static int run_hook(const char *path, const char *purpose, const struct variable
         dprintf(STDERR_FILENO, "slurmstepd: error: cannot run %s: %s\n", path, strerror(errno));
         _exit(EXIT_FAILURE);
     }
+    return child;
+}
+
+/* Returns the hook's wait status, or -1. */
+static int run_hook(const char *path, const char *purpose, const struct variables *environment, int out_fd)
+{
+    pid_t child = start_hook(path, purpose, environment, out_fd, false);
     int status;
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0 ? status : -1;
 }
@@ -84,6 +95,26 @@ void task_hooks_run_epilog(const char *path, const struct variables *environment
 {
     if (path)
         run_hook(path, "epilog_task", environment, STDOUT_FILENO);
+}
+
+/* The epilog leads a process group, so that whatever it leaves running ends with it. */
+static void run_users_epilog(const char *path, const struct variables *environment)
+{
+    pid_t child = path ? start_hook(path, "epilog_task", environment, STDOUT_FILENO, true) : -1;
+    if (child < 0)
+        return;
+    int status = 0;
+    bool is_late = !spawn_await(child, EPILOG_LIMIT_S * INT64_C(1000), &status);
+    if (is_late)
+        spawn_kill(child, &status);
+    kill(-child, SIGKILL);
+    if (is_late)
+        dprintf(STDERR_FILENO,
+                "slurmstepd: error: TaskEpilog failed status=%d: it ran for over %d seconds; do longer work "
+                "in the task\n",
+                status, EPILOG_LIMIT_S);
+    else if (status)
+        dprintf(STDERR_FILENO, "slurmstepd: error: TaskEpilog failed status=%d\n", status);
 }
 
 struct short_text task_label(uint32_t rank, uint64_t task_count)
@@ -214,7 +245,7 @@ bool task_hooks_monitor(const struct task_monitoring *monitoring, struct variabl
         return true;
     }
     int status = label_until_exit(task, labellers);
-    task_hooks_run_epilog(monitoring->epilog, environment);
+    run_users_epilog(monitoring->epilog, environment);
     task_hooks_run_epilog(monitoring->site_epilog, environment);
     if (monitoring->has_terminal)
         prevent_hangup_after_sigterm();

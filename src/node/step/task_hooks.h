@@ -13,7 +13,7 @@ bool task_hooks_run_prolog(const char *path, struct variables *environment, stru
 void task_hooks_run_epilog(const char *path, const struct variables *environment); /* Accepts a NULL path. */
 
 struct task_monitoring {
-    const char *epilog; /* May be NULL. */
+    const char *epilog; /* The user's, which has a time limit. May be NULL. */
     bool labels[2];     /* Whether to label stdout, and whether to label stderr. */
     bool has_terminal;  /* The calling process leads the session of the terminal on its stdin. */
     struct short_text label;

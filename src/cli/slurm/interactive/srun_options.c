@@ -101,6 +101,10 @@ static const struct option_def own_options[] = {
     { "bcast", .arg = "PATH", .arg_optional = true, .env = "SLURM_BCAST", .apply = set_broadcast,
       .help = "copy the program to the nodes first" },
 
+    /* These are older names of the next three variables, which win. */
+    { .arg = "FROM", .env = "SLURM_STDINMODE", SETS(input) },
+    { .arg = "TO", .env = "SLURM_STDOUTMODE", SETS(output) },
+    { .arg = "TO", .env = "SLURM_STDERRMODE", SETS(error) },
     { "input", 'i', "FROM", .env = "SRUN_INPUT", SETS(input),
       .help = "send stdin to all, none or one rank, or read this file" },
     { "output", 'o', "TO", .env = "SRUN_OUTPUT", SETS(output),
@@ -125,7 +129,7 @@ static const struct option_def own_options[] = {
     { "task-prolog", .arg = "PROGRAM", .env = "SLURM_TASK_PROLOG", SETS(launch.task_prolog),
       .help = "run this on the node before each task" },
     { "task-epilog", .arg = "PROGRAM", .env = "SLURM_TASK_EPILOG", SETS(launch.task_epilog),
-      .help = "run this on the node after each task" },
+      .help = "run this on the node after each task, for at most 5 seconds" },
 
     { "kill-on-bad-exit", 'K', "0|1", .arg_optional = true, .env = "SLURM_KILL_BAD_EXIT", .apply = set_kill_on_bad_exit,
       .help = "end all tasks when one fails" },
