@@ -14,6 +14,7 @@
 #include "controller/requests/confirm.h"
 #include "controller/requests/events.h"
 #include "controller/requests/explain/explanations.h"
+#include "controller/requests/explain/held_cpus.h"
 #include "controller/requests/explain/logs.h"
 #include "controller/requests/explain/node_query.h"
 #include "controller/requests/explain/usage.h"

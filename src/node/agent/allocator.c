@@ -536,6 +536,36 @@ void allocator_set_desired(struct allocator *allocator, const struct desired_sta
     write_ledger(allocator);
 }
 
+static void give_cpu_ids(const struct allocator *allocator, struct confine_claim **claim, uint32_t count)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct thread_set taken = { 0 };
+    vector_each (other, &allocator->claims) {
+        if (other != claim && !(*other)->suspended)
+            thread_set_add_all(&taken, &(*other)->cpu_ids);
+    }
+    struct confine_claim next = **claim;
+    next.cpu_ids = cores_number(&arena, &taken, allocator->declared_cpus, count);
+    AUTO_FREE void *earlier = *claim;
+    *claim = record_clone(&confine_claim_type, &next);
+}
+
+u32_vector allocator_name_cpus(struct allocator *allocator, struct run_id run, uint32_t count,
+                               struct arena *arena)
+{
+    struct confine_claim **claim = find_claim(allocator, run);
+    if (!claim)
+        return (u32_vector){ 0 };
+    if ((*claim)->threads.count)
+        return cores_places(arena, &allocator->cpus, &(*claim)->threads);
+    if ((*claim)->cpu_ids.count != count)
+        give_cpu_ids(allocator, claim, count);
+    u32_vector ids = { 0 };
+    vector_each (id, &(*claim)->cpu_ids)
+        arena_push(arena, &ids, *id);
+    return ids;
+}
+
 void allocator_release(struct allocator *allocator, struct run_id run)
 {
     struct confine_claim **claim = find_claim(allocator, run);

@@ -33,6 +33,10 @@ void allocator_configure(struct allocator *allocator, const struct hardware *dec
 void allocator_plan(struct allocator *allocator, const struct launch *launch, struct buffer *frames);
 /* Frees a suspended job's cores for other jobs, and gives a resized job its new cores. */
 void allocator_set_desired(struct allocator *allocator, const struct desired_state *desired);
+/* Returns the numbers of the job's `count` CPUs, among those that the controller allocates on this node. A
+ * job that is not bound is given free numbers, and keeps them for as long as this agent runs. */
+u32_vector allocator_name_cpus(struct allocator *allocator, struct run_id run, uint32_t count,
+                               struct arena *arena);
 /* Records the figure in a shepherd's MSG_MEMORY_USE. */
 void allocator_note_memory(struct allocator *allocator, const struct memory_use *use);
 struct memory_report allocator_list_memory(const struct allocator *allocator, struct arena *arena);

@@ -5,7 +5,8 @@
 #include "cli/common/command.h"
 
 struct scontrol_view {
-    bool one_line, details, all, json;
+    bool one_line, details, all, json, verbose;
+    const struct map *cpu_ids; /* See cpu_ids.h. It is set only while the details of jobs are printed. */
 };
 
 /* `words` are the words after "show". Returns the exit status. */

@@ -1,20 +1,42 @@
 /* This file holds the templates for the records of `scontrol show job` and `scontrol show step`. */
+#include "base/hostlist.h"
 #include "base/size.h"
 #include "cli/slurm/listing/job_facts.h"
+#include "cli/slurm/listing/sacct_facts.h"
 #include "cli/slurm/listing/tres.h"
+#include "cli/slurm/scontrol/cpu_ids.h"
 #include "cli/slurm/scontrol/show_record.h"
 
-static void write_allocs(const struct row *row, const char *line_break, struct buffer *out)
+static const char *describe_alloc(struct arena *arena, const struct scontrol_view *how, const struct job *job,
+                                  const struct node_alloc *alloc)
+{
+    AUTO_BUFFER struct buffer gres = { 0 };
+    node_alloc_format_gres(alloc, &gres);
+    return arena_printf(arena, "CPU_IDs=%s Mem=%" PRIu64 " GRES=%s",
+                        text_or(cpu_ids_find(how->cpu_ids, job, alloc->node), "N/A"),
+                        alloc->memory_bytes / MIB, buffer_text(&gres));
+}
+
+/* Nodes that follow each other and hold the same share a line. */
+static void write_allocs(const struct scontrol_view *how, const struct row *row, const char *line_break,
+                         struct buffer *out)
 {
     const struct job *job = row->job;
-    for (size_t i = 0;
-         job->allocation && !job_state_is_final(job->state) && i < job->allocation->node_allocs.count; i++) {
-        const struct node_alloc *alloc = &job->allocation->node_allocs.items[i];
-        buffer_printf(out, "%s  Nodes=%s CPUs=%u Mem=%" PRIu64 " GRES=", line_break, alloc->node, alloc->cpus,
-                      alloc->memory_bytes / MIB);
-        struct buffer *gres = view_scratch(row->view);
-        node_alloc_format_gres(alloc, gres);
-        text_append_printable(out, buffer_text(gres));
+    if (!job->allocation || job_state_is_final(job->state))
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector names = { 0 }, texts = { 0 };
+    vector_each (alloc, &job->allocation->node_allocs) {
+        arena_push(&arena, &names, alloc->node);
+        arena_push(&arena, &texts, describe_alloc(&arena, how, job, alloc));
+    }
+    for (size_t first = 0, end = 0; first < names.count; first = end) {
+        while (end < names.count && text_equal(texts.items[end], texts.items[first]))
+            end++;
+        buffer_printf(out, "%s  Nodes=", line_break);
+        hostlist_fold(&(string_vector){ names.items + first, end - first, 0 }, out);
+        buffer_add(out, " ");
+        text_append_printable(out, texts.items[first]);
     }
 }
 
@@ -53,7 +75,7 @@ static const struct record_line job_lines[] = {
     { "JobState={} Reason={} Dependency={(null)}", .facts = { fact_state, fact_reason, fact_dependency } },
     { "Requeue={} Restarts={} BatchFlag={} Reboot=0 ExitCode={}",
       .facts = { fact_requeue, fact_restarts, fact_is_batch, fact_exit_status } },
-    { "DerivedExitCode=0:0", .detail = true },
+    { "DerivedExitCode={}", { sacct_worst_step_status }, .detail = true },
     { "RunTime={} TimeLimit={} TimeMin={N/A}", .facts = { fact_elapsed, fact_time_limit, fact_min_time } },
     { "SubmitTime={} EligibleTime={Unknown}", .facts = { fact_submit_time, fact_eligible_time } },
     { "AccrueTime={Unknown}", .facts = { fact_eligible_time } },

@@ -24,7 +24,7 @@ void record_form_write(const struct record_form *form, const struct scontrol_vie
         if ((line->detail && !how->details) || (line->when && line->when(row).kind == VALUE_ABSENT))
             continue;
         if (line->write) {
-            line->write(row, line_break, out);
+            line->write(how, row, line_break, out);
             continue;
         }
         if (line != form->lines && line->text[0] != ' ')

@@ -13,7 +13,8 @@ struct record_line {
     bool detail; /* The line is printed only with --details. */
     /* If given, this function replaces `text`. It appends any number of lines, and starts each with
      * `line_break`. */
-    void (*write)(const struct row *row, const char *line_break, struct buffer *out);
+    void (*write)(const struct scontrol_view *how, const struct row *row, const char *line_break,
+                  struct buffer *out);
 };
 
 struct record_form {
