@@ -28,6 +28,8 @@ struct runs *runs_open(struct event_base *base, const struct spool *spool, const
 const char *runs_listen(struct runs *runs, const char *host, struct error *err);
 run_id_vector runs_list(const struct runs *runs, struct arena *arena);
 uint64_t runs_count_jobs(const struct runs *runs);
+/* See allocator_name_cpus. */
+u32_vector runs_name_cpus(struct runs *runs, struct run_id run, uint32_t count, struct arena *arena);
 /* Fills in all that a hello says about the runs. Set the hello's `describes_runs` first. */
 void runs_describe(const struct runs *runs, struct agent_hello *hello, struct arena *arena);
 /* Calls on_exit again for each exit that is not acknowledged. */
