@@ -245,6 +245,11 @@ static void handle_ack(struct runs *runs, const struct message *message)
     }
 }
 
+u32_vector runs_name_cpus(struct runs *runs, struct run_id run, uint32_t count, struct arena *arena)
+{
+    return allocator_name_cpus(runs->allocator, run, count, arena);
+}
+
 void runs_handle(struct runs *runs, const struct message *message)
 {
     if (message->kind == MSG_WELCOME) {

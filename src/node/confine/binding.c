@@ -124,8 +124,13 @@ static bool bind_cpus(const struct confinement *step, uint32_t index, uint32_t r
                     step->spool->node, rank, index, getpid());
         return true;
     }
-    struct task_cores layout = { &step->plan->cpus, &step->cpus, MAX(step->step.alloc->tasks, 1),
-                                 step->step.cpus_per_task, &binding };
+    struct task_cores layout = { &step->plan->cpus,
+                                 &step->cpus,
+                                 MAX(step->step.alloc->tasks, 1),
+                                 step->step.cpus_per_task,
+                                 &binding,
+                                 step->step.launch->socket_distribution,
+                                 step->step.launch->core_distribution };
     *threads = step->shared->threads;
     bool is_unbound = step->plan->borrows && binding.kind <= BIND_NONE;
     if (!is_unbound && !cores_for_task(&layout, index, threads, err))

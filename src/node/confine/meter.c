@@ -117,6 +117,33 @@ static bool reap_if_exempt(struct meter *meter, pid_t child, int *status)
     return false;
 }
 
+static void add_counters(struct task_counters *total, struct task_counters part)
+{
+    total->cpu_us += part.cpu_us;
+    total->read_bytes += part.read_bytes;
+    total->write_bytes += part.write_bytes;
+    total->major_faults += part.major_faults;
+}
+
+static void raise_task_counters(struct meter_task *task)
+{
+    struct task_counters now = task->reaped;
+    add_counters(&now, task->living);
+    RAISE(task->used.cpu_us, now.cpu_us);
+    RAISE(task->used.read_bytes, now.read_bytes);
+    RAISE(task->used.write_bytes, now.write_bytes);
+    RAISE(task->used.major_faults, now.major_faults);
+}
+
+static void count_reaped_of_task(struct meter_task *task, const struct rusage *used, struct io_counts io)
+{
+    add_counters(&task->reaped,
+                 (struct task_counters){ microseconds(used->ru_utime) + microseconds(used->ru_stime),
+                                         io.read_bytes, io.write_bytes, (uint64_t)used->ru_majflt });
+    task->living = (struct task_counters){ 0 }; /* The last sample may have counted this child. */
+    raise_task_counters(task);
+}
+
 void meter_reap(struct meter *meter, pid_t child, int *status)
 {
     meter->is_stale = true;
@@ -124,13 +151,17 @@ void meter_reap(struct meter *meter, pid_t child, int *status)
         return;
     count_thread(meter, process_tree_read_thread(child, child));
     struct rusage used = { 0 };
+    bool has_several_tasks = meter->tasks.count > 1;
+    struct meter_task *task = task_of(meter, child, has_several_tasks ? getpgid(child) : 0);
+    struct io_counts before = has_several_tasks && task ? read_reaped_io() : (struct io_counts){ 0 };
     wait4(child, status, __WALL, &used);
+    if (has_several_tasks && task)
+        count_reaped_of_task(task, &used, io_combine(read_reaped_io(), -1, before));
     meter->reaped.user_us += microseconds(used.ru_utime);
     meter->reaped.system_us += microseconds(used.ru_stime);
     meter->reaped.major_faults += (uint64_t)used.ru_majflt;
     uint64_t rss_bytes = (uint64_t)used.ru_maxrss * KIB;
     RAISE(meter->reaped.max_rss_bytes, rss_bytes);
-    struct meter_task *task = task_of(meter, child, 0);
     if (task)
         RAISE(task->rss_bytes, rss_bytes);
 }
@@ -154,8 +185,10 @@ static void count_processes(struct meter *meter, const struct process_tree *tree
 {
     struct usage living = { 0 };
     struct io_counts io = { 0 };
-    vector_each (task, &meter->tasks)
+    vector_each (task, &meter->tasks) {
         task->sampled_rss_bytes = task->sampled_vm_bytes = 0;
+        task->living = (struct task_counters){ 0 };
+    }
     vector_each (entry, &tree->processes) {
         const struct process *process = &entry->process;
         if (entry->is_exempt)
@@ -175,6 +208,10 @@ static void count_processes(struct meter *meter, const struct process_tree *tree
             task->sampled_vm_bytes += process->vm_bytes;
             RAISE(task->rss_bytes, task->sampled_rss_bytes);
             RAISE(task->vm_bytes, task->sampled_vm_bytes);
+            add_counters(&task->living,
+                         (struct task_counters){ process->user_us + process->system_us, own.read_bytes,
+                                                 own.write_bytes, process->major_faults });
+            raise_task_counters(task);
         }
     }
     RAISE(meter->usage.processes, living.processes);
@@ -363,12 +400,32 @@ static void settle_tasks(struct meter *meter)
     RAISE(usage->busy_threads, (uint32_t)(usage->tasks > 0));
 }
 
+static void settle_spread(struct meter *meter)
+{
+    struct usage *usage = &meter->usage;
+    const struct task_counters whole = { usage_cpu_us(usage), usage->read_bytes, usage->write_bytes,
+                                         usage->major_faults };
+    meter->spread = (struct task_spread){ 0 };
+    vector_each (task, &meter->tasks) {
+        const struct task_counters *used = meter->tasks.count == 1 ? &whole : &task->used;
+        const uint64_t amounts[] = {
+            [TASK_CPU_US] = used->cpu_us,           [TASK_READ_BYTES] = used->read_bytes,
+            [TASK_WRITE_BYTES] = used->write_bytes, [TASK_MAJOR_FAULTS] = used->major_faults,
+            [TASK_RSS_BYTES] = task->rss_bytes,     [TASK_VM_BYTES] = MAX(task->vm_bytes, task->rss_bytes),
+        };
+        task_spread_add_task(&meter->spread, task->rank, amounts);
+    }
+    usage->task_spread = &meter->spread;
+}
+
 void meter_settle(struct meter *meter, bool group_is_own)
 {
     raise_counters(meter, &(struct usage){ 0 }, (struct io_counts){ 0 });
     settle_tasks(meter);
     settle_times(meter, group_is_own);
     settle_memory(meter);
+    if (meter->group->is_step)
+        settle_spread(meter);
 }
 
 void meter_free(struct meter *meter)
