@@ -22,7 +22,8 @@ RECORD_TYPE(agent_welcome, FIELD(agent_welcome, capabilities), FIELD(agent_welco
             FIELD(agent_welcome, reboot_command), FIELD(agent_welcome, reboot_issued_ms),
             FIELD(agent_welcome, task_prolog), FIELD(agent_welcome, task_epilog),
             FIELD(agent_welcome, private_folders), FIELD(agent_welcome, private_base),
-            FIELD(agent_welcome, adopts_logins));
+            FIELD(agent_welcome, adopts_logins), FIELD(agent_welcome, container_runtime),
+            FIELD(agent_welcome, container_folder));
 
 RECORD_TYPE(heartbeat, FIELD(heartbeat, sent_ms), FIELD(heartbeat, lease_s),
             FIELD_POINTER_TO(heartbeat, load, machine_load));

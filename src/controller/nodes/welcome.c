@@ -69,6 +69,8 @@ void welcome_send(struct peer *peer)
         const struct private_folders_config *private = site_plugins_private_folders(config, peer->node);
         terms.private_base = private ? private->base : NULL;
         terms.private_folders = private ? private->folders : (string_vector){ 0 };
+        terms.container_runtime = config->container_runtime;
+        terms.container_folder = config->container_folder;
         terms.adopts_logins = config->adopts_logins;
         terms.health_interval_s = config->health_interval_s;
         add_reboot(peer, &terms);
