@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+/* Up to this many ids are added or removed one by one. More than that cost less if the set is rebuilt. */
+enum {
+    FEW_IDS = 64
+};
+
 static uint32_t range_count(const struct range *range)
 {
     return (range->last - range->first) / range->step + 1;
@@ -84,6 +89,7 @@ void ranges_add(struct ranges *set, uint32_t id)
         return;
     size_t index = open_gap(set, id);
     insert_range(set, index, (struct range){ id, id, 1 });
+    set->count++;
     join_around(set, index);
 }
 
@@ -91,42 +97,54 @@ void ranges_add(struct ranges *set, uint32_t id)
 static void append_range(struct ranges *set, struct range range)
 {
     vector_push(&set->runs, range);
+    set->count += range_count(&range);
     join_backwards(set, set->runs.count - 1);
 }
 
-/* Adds ranges that come in any order. If a range starts before the end of the set, the set is rebuilt through
- * a bitmap, which keeps the work linear. */
+/* Rebuilds the set through a bitmap, which keeps the work linear. */
+static void merge_ranges(struct ranges *set, const struct range *list, size_t count)
+{
+    uint32_t highest = ranges_last(set);
+    for (size_t i = 0; i < count; i++) {
+        highest = MAX(highest, list[i].last);
+        vector_push(&set->runs, list[i]);
+    }
+    AUTO_FREE uint64_t *present = xcalloc(highest / 64 + 1, sizeof *present);
+    vector_each (range, &set->runs) {
+        range_each (id, range)
+            present[id / 64] |= UINT64_C(1) << id % 64;
+    }
+    set->runs.count = set->count = 0;
+    for (uint32_t word = 0; word <= highest / 64; word++) {
+        for (uint64_t bits = present[word]; bits; bits &= bits - 1) {
+            uint32_t id = 64 * word + (uint32_t)__builtin_ctzll(bits);
+            append_range(set, (struct range){ id, id, 1 });
+        }
+    }
+}
+
+/* Adds ranges that come in any order. */
 static void add_ranges(struct ranges *set, const struct range *list, size_t count)
 {
     size_t done = 0;
     for (; done < count && (ranges_empty(set) || list[done].first > ranges_last(set)); done++)
         append_range(set, list[done]);
-    if (done == count)
-        return;
-
-    uint32_t highest = ranges_last(set);
+    uint64_t ids_left = 0;
     for (size_t i = done; i < count; i++)
-        highest = MAX(highest, list[i].last);
-    AUTO_FREE uint8_t *present = xcalloc(highest / 8 + 1, 1);
-    for (; done < count; done++)
-        vector_push(&set->runs, list[done]);
-    vector_each (range, &set->runs) {
-        range_each (id, range)
-            present[id / 8] |= (uint8_t)(1U << id % 8);
+        ids_left += range_count(&list[i]);
+    if (ids_left > FEW_IDS) {
+        merge_ranges(set, list + done, count - done);
+        return;
     }
-    set->runs.count = 0;
-    for (uint32_t id = 0; id <= highest; id++) {
-        if (present[id / 8] >> id % 8 & 1)
-            append_range(set, (struct range){ id, id, 1 });
+    for (; done < count; done++) {
+        range_each (id, &list[done])
+            ranges_add(set, id);
     }
 }
 
 void ranges_add_all(struct ranges *set, const struct ranges *other)
 {
-    if (other->runs.count == 1 && ranges_count(other) == 1)
-        ranges_add(set, ranges_first(other));
-    else
-        add_ranges(set, other->runs.items, other->runs.count);
+    add_ranges(set, other->runs.items, other->runs.count);
 }
 
 bool ranges_remove(struct ranges *set, uint32_t id)
@@ -134,15 +152,19 @@ bool ranges_remove(struct ranges *set, uint32_t id)
     if (!ranges_contain(set, id))
         return false;
     join_around(set, open_gap(set, id));
+    set->count--;
     return true;
 }
 
 struct ranges ranges_extract(struct ranges *set, const struct ranges *wanted)
 {
     struct ranges taken = { 0 }, kept = { 0 };
-    if (ranges_count(wanted) == 1) {
-        if (ranges_remove(set, ranges_first(wanted)))
-            ranges_add(&taken, ranges_first(wanted));
+    if (MIN(set->count, wanted->count) <= FEW_IDS) {
+        taken = ranges_common(set, wanted);
+        vector_each (range, &taken.runs) {
+            range_each (id, range)
+                ranges_remove(set, id);
+        }
         return taken;
     }
     vector_each (range, &set->runs) {
@@ -246,10 +268,7 @@ bool ranges_empty(const struct ranges *set)
 
 uint32_t ranges_count(const struct ranges *set)
 {
-    uint32_t count = 0;
-    vector_each (range, &set->runs)
-        count += range_count(range);
-    return count;
+    return set->count;
 }
 
 uint32_t ranges_first(const struct ranges *set)
@@ -284,7 +303,21 @@ bool ranges_overlap(const struct ranges *a, const struct ranges *b)
     return false;
 }
 
+struct ranges ranges_common(const struct ranges *a, const struct ranges *b)
+{
+    const struct ranges *small = a->count < b->count ? a : b, *large = small == a ? b : a;
+    struct ranges common = { 0 };
+    vector_each (range, &small->runs) {
+        range_each (id, range) {
+            if (ranges_contain(large, id))
+                append_range(&common, (struct range){ id, id, 1 });
+        }
+    }
+    return common;
+}
+
 void ranges_free(struct ranges *set)
 {
     vector_free(&set->runs);
+    set->count = 0;
 }

@@ -14,6 +14,7 @@ struct range {
  * header's functions. */
 struct ranges {
     VECTOR(struct range) runs;
+    uint32_t count; /* How many ids the runs hold. */
 };
 
 #define AUTO_RANGES CLEANUP(ranges_free)
@@ -37,6 +38,8 @@ uint32_t ranges_first(const struct ranges *set);
 uint32_t ranges_last(const struct ranges *set);
 bool ranges_contain(const struct ranges *set, uint32_t id);
 bool ranges_overlap(const struct ranges *a, const struct ranges *b);
+/* Returns the ids that are in both sets, at a cost that follows the smaller set. */
+struct ranges ranges_common(const struct ranges *a, const struct ranges *b);
 
 void ranges_add(struct ranges *set, uint32_t id);
 void ranges_add_all(struct ranges *set, const struct ranges *other);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "client/items.h"
 #include "client/task_groups.h"
+#include "model/job_names.h"
 #include "os/clock.h"
 
 /* These limit the time that is spent on telling the tasks of one array apart. */
@@ -21,28 +22,18 @@ static void keep_latest_attempts(job_vector *jobs)
     jobs->count = kept;
 }
 
-static void cut_block(struct job *block, const struct job_filter *filter, struct arena *arena)
-{
-    AUTO_RANGES struct ranges wanted = { 0 }, tasks = { 0 };
-    vector_each (ref, &filter->jobs) {
-        if (ref->id == block->array_id || ref->id == block->id)
-            ranges_parse(&wanted, text_or(ref->tasks, block->tasks), &(struct error){ 0 });
-    }
-    if (ranges_empty(&wanted) || !ranges_parse(&tasks, block->tasks, &(struct error){ 0 }))
-        return;
-    AUTO_RANGES struct ranges named = ranges_extract(&tasks, &wanted);
-    block->tasks = ranges_text(arena, &named);
-}
-
 bool client_list_latest(struct client *client, const struct job_query *query, struct arena *arena,
                         struct job_listing *listing, struct error *err)
 {
     if (!client_list_jobs(client, query, arena, listing, err))
         return false;
     keep_latest_attempts(&listing->jobs);
+    job_names names = job_names_of(arena, query->filter.jobs.items, query->filter.jobs.count);
     vector_each (job, &listing->jobs) {
-        if (job->tasks)
-            cut_block(job, &query->filter, arena);
+        if (!job->tasks || !names.count)
+            continue;
+        AUTO_RANGES struct ranges named = job_names_of_block(&names, job);
+        job->tasks = ranges_text(arena, &named);
     }
     return true;
 }

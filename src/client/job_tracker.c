@@ -1,5 +1,6 @@
 #include "client/job_tracker.h"
 
+#include "model/job_names.h"
 #include "os/clock.h"
 
 enum {
@@ -42,6 +43,7 @@ static bool list_since(struct tracker *tracker, struct maybe since_ms, struct er
     AUTO_ARENA struct arena arena = { 0 };
     struct job_listing listing;
     struct job_query query = { tracker->filter, REACH_HISTORY, since_ms };
+    job_names_merge_refs(&arena, &query.filter);
     if (!client_list_latest(tracker->client, &query, &arena, &listing, err))
         return false;
     tracker->round++;
@@ -63,15 +65,27 @@ bool tracker_update(struct tracker *tracker, struct error *err)
     return true;
 }
 
-static bool check_known(const struct tracker *tracker, const struct job_ref *ref, struct error *err)
+/* Returns the tasks that have been listed, under the ids of their arrays. */
+static job_names listed_tasks(const struct tracker *tracker, struct arena *arena)
 {
-    if (!ref->tasks && map_get_id(&tracker->by_id, ref->id))
-        return true;
+    VECTOR(struct job_ref) refs = { 0 };
     vector_each (tracked, &tracker->jobs) {
-        if (job_ref_names(ref, (*tracked)->job))
-            return true;
+        const struct job *job = (*tracked)->job;
+        const char *tasks = job->task.set ? arena_printf(arena, "%" PRId64, job->task.value) : job->tasks;
+        if (job->array_id)
+            arena_push(arena, &refs, (struct job_ref){ job->array_id, tasks });
     }
-    return client_no_such_job(ref, err);
+    return job_names_of(arena, refs.items, refs.count);
+}
+
+static bool is_known(const struct tracker *tracker, const job_names *listed, const struct job_ref *ref)
+{
+    const struct named_job *array = job_names_find(listed, ref->id);
+    if (!ref->tasks)
+        return array || map_get_id(&tracker->by_id, ref->id);
+    AUTO_RANGES struct ranges tasks = { 0 };
+    return array && ranges_parse(&tasks, ref->tasks, &(struct error){ 0 }) &&
+           ranges_overlap(&array->tasks, &tasks);
 }
 
 bool tracker_open(struct tracker *tracker, const string_vector *words, struct arena *arena, struct error *err)
@@ -87,9 +101,10 @@ bool tracker_open(struct tracker *tracker, const string_vector *words, struct ar
     if (!tracker->client || !list_since(tracker, (struct maybe){ 0 }, err))
         return false;
     count_live(tracker);
+    job_names listed = listed_tasks(tracker, arena);
     vector_each (ref, &tracker->filter.jobs) {
-        if (!check_known(tracker, ref, err))
-            return false;
+        if (!is_known(tracker, &listed, ref))
+            return client_no_such_job(ref, err);
     }
     return true;
 }

@@ -33,9 +33,14 @@ static const struct option_def qsig_options[] = {
 };
 /* clang-format on */
 
-/* An action is applied to one job or array. `parser` has read the command's options. */
-typedef bool action(const struct invocation *cmd, struct cluster_cache *cache,
-                    const struct option_parser *parser, struct selector *selector, struct error *err);
+/* An action either makes one command for all of the jobs, or is applied to each job or array in turn.
+ * `parser` has read the command's options. */
+struct action {
+    bool (*make_command)(const struct invocation *cmd, const struct request *request,
+                         struct job_command *command, struct error *err);
+    bool (*apply)(const struct invocation *cmd, struct cluster_cache *cache,
+                  const struct option_parser *parser, struct selector *selector, struct error *err);
+};
 
 /* Finds the jobs for Torque's `qdel all`, which never reaches other users' jobs, even for an operator. */
 static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struct error *err)
@@ -51,8 +56,26 @@ static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struc
     return true;
 }
 
+/* Returns the outcome for each selector that has a live job, or NULL if no command could be sent. */
+static const struct job_refusal *send_to_live(const struct invocation *cmd, struct cluster_cache *cache,
+                                              const struct request *request, const selector_vector *selectors,
+                                              struct action action, struct error *err)
+{
+    struct job_command command = { 0 };
+    if (!action.make_command(cmd, request, &command, err))
+        return NULL;
+    selector_vector live = { 0 };
+    vector_each (selector, selectors) {
+        struct selector narrowed = *selector;
+        narrowed.ref.tasks = text_or(request->tasks, selector->ref.tasks);
+        if (pbs_check_found(cache, selector, false, err))
+            arena_push(cache->arena, &live, narrowed);
+    }
+    return selectors_send_to_all(cache, &live, command, err);
+}
+
 static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, struct option_parser parser,
-                        const char *summary, action *act)
+                        const char *summary, struct action action)
 {
     struct error err;
     selector_vector selectors = { 0 };
@@ -68,8 +91,13 @@ static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, str
     if (!parser.operands.count || (all && !name_own_jobs(cache, &parser.operands, &err)) ||
         (parser.operands.count && !pbs_find(cache, &parser.operands, &selectors, &err)))
         return pbs_fail(cmd, &err);
+    const struct job_refusal *outcome = NULL;
+    if (action.make_command && !(outcome = send_to_live(cmd, cache, parser.target, &selectors, action, &err)))
+        return pbs_fail(cmd, &err);
     vector_each (selector, &selectors) {
-        bool done = pbs_check_found(cache, selector, false, &err) && act(cmd, cache, &parser, selector, &err);
+        bool done = pbs_check_found(cache, selector, false, &err) &&
+                    (outcome ? selectors_check_outcome(outcome++, &err)
+                             : action.apply(cmd, cache, &parser, selector, &err));
         if (!done && !(may_have_ended && err.code == ERR_JOB_ENDED))
             status = pbs_fail(cmd, &err);
     }
@@ -81,28 +109,26 @@ static enum job_verb hold_verb(const char *kinds)
     return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
 }
 
-static bool send_command(const struct invocation *cmd, struct cluster_cache *cache,
-                         const struct option_parser *parser, struct selector *selector, struct error *err)
+static bool make_order(const struct invocation *cmd, const struct request *request,
+                       struct job_command *command, struct error *err)
 {
-    const struct request *request = parser->target;
-    selector->ref.tasks = text_or(request->tasks, selector->ref.tasks);
-    enum job_verb verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
-                         : text_equal(cmd->name, "qrls") ? VERB_RELEASE
-                                                         : hold_verb(text_or(request->holds, "u"));
-    return selectors_send_command(cache, selector, (struct job_command){ verb }, err);
+    (void)err;
+    command->verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
+                    : text_equal(cmd->name, "qrls") ? VERB_RELEASE
+                                                    : hold_verb(text_or(request->holds, "u"));
+    return true;
 }
 
-static bool send_signal(const struct invocation *cmd, struct cluster_cache *cache,
-                        const struct option_parser *parser, struct selector *selector, struct error *err)
+static bool make_signal(const struct invocation *cmd, const struct request *request,
+                        struct job_command *command, struct error *err)
 {
     (void)cmd;
-    const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
-    struct job_command command = { text_equal(name, "suspend")  ? VERB_SUSPEND
-                                   : text_equal(name, "resume") ? VERB_RESUME
-                                                                : VERB_SIGNAL,
-                                   .scope = SIGNAL_EVERYTHING };
-    return (command.verb != VERB_SIGNAL || signal_name_parse(name, &command.signal, err)) &&
-           selectors_send_command(cache, selector, command, err);
+    const char *name = text_or(request->signal, "TERM");
+    command->verb = text_equal(name, "suspend")  ? VERB_SUSPEND
+                    : text_equal(name, "resume") ? VERB_RESUME
+                                                 : VERB_SIGNAL;
+    command->scope = SIGNAL_EVERYTHING;
+    return command->verb != VERB_SIGNAL || signal_name_parse(name, &command->signal, err);
 }
 
 static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
@@ -138,27 +164,30 @@ static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
 
 int pbs_qdel(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", send_command);
+    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", (struct action){ make_order });
 }
 
 int pbs_qhold(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.", send_command);
+    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.",
+                        (struct action){ make_order });
 }
 
 int pbs_qrls(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.", send_command);
+    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.",
+                        (struct action){ make_order });
 }
 
 int qsig_main(struct invocation *cmd)
 {
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
-    return for_each_job(cmd, &cache, PARSER(qsig_options), "Signal running jobs, as PBS does.", send_signal);
+    return for_each_job(cmd, &cache, PARSER(qsig_options), "Signal running jobs, as PBS does.",
+                        (struct action){ make_signal });
 }
 
 int pbs_qalter(struct invocation *cmd, struct cluster_cache *cache)
 {
     return for_each_job(cmd, cache, pbs_request_parser(cmd->arena, &(struct pbs_request){ 0 }, true),
-                        "Change jobs, with the options of PBS's qsub.", alter);
+                        "Change jobs, with the options of PBS's qsub.", (struct action){ .apply = alter });
 }

@@ -2,10 +2,16 @@
 
 #include "base/map.h"
 #include "base/pattern.h"
+#include "model/job_names.h"
 #include "os/users.h"
 
 #include <string.h>
 #include <unistd.h>
+
+/* The controller compares each job with each name, so a longer list of names is matched here instead. */
+enum {
+    MAX_NAMES_SENT = 64
+};
 
 static int64_t first_task(const struct job *job)
 {
@@ -66,15 +72,93 @@ struct ranges qsub_tasks_of(const struct job *job, const char *wanted)
         return tasks;
     AUTO_RANGES struct ranges all = tasks, chosen = { 0 };
     ranges_parse(&chosen, wanted, &unused);
-    return ranges_extract(&all, &chosen);
+    return ranges_common(&all, &chosen);
 }
 
-static bool is_selected(const struct selector *selector, const struct job *job)
+/* Returns the index of the first job in a sorted list that does not come before this task of this family. */
+static size_t seek(const job_vector *jobs, uint64_t family, int64_t task)
 {
-    if (selector->ref.id)
-        return job_family(job) == selector->ref.id && job_ref_names(&selector->ref, job);
-    const char *name = text_or(job->spec->name, "");
-    return text_equal(selector->pattern, name) || pattern_matches(selector->pattern, name);
+    size_t low = 0, high = jobs->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct job *job = &jobs->items[middle];
+        if (job_family(job) != family ? job_family(job) < family : first_task(job) < task)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Adds the family's jobs whose first tasks are among `wanted`, and that the selector names. */
+static void select_among(struct arena *arena, const job_vector *jobs, struct range wanted,
+                         struct selector *selector)
+{
+    for (size_t i = seek(jobs, selector->ref.id, wanted.first); i < jobs->count; i++) {
+        const struct job *job = &jobs->items[i];
+        if (job_family(job) != selector->ref.id || first_task(job) > wanted.last)
+            break;
+        if (job->tasks ? job_ref_names(&selector->ref, job)
+                       : (first_task(job) - wanted.first) % wanted.step == 0 &&
+                             (job->task.set || !selector->ref.tasks))
+            arena_push(arena, &selector->jobs, *job);
+    }
+}
+
+/* Blocks are searched apart from other jobs, because a block's place in the list tells only its first task.
+ */
+static void select_by_id(struct arena *arena, job_vector *jobs, selector_vector *selectors)
+{
+    const struct range every_task = { 0, RANGES_MAX_ID, 1 };
+    job_vector singles = { .items = jobs->items }, blocks = { 0 };
+    qsub_sort_jobs(jobs);
+    vector_each (job, jobs) {
+        if (job->tasks)
+            arena_push(arena, &blocks, *job);
+        else
+            singles.items[singles.count++] = *job;
+    }
+    vector_each (selector, selectors) {
+        AUTO_RANGES struct ranges tasks = { 0 };
+        if (!selector->ref.id ||
+            (selector->ref.tasks && !ranges_parse(&tasks, selector->ref.tasks, &(struct error){ 0 })))
+            continue;
+        if (!selector->ref.tasks)
+            select_among(arena, &singles, every_task, selector);
+        vector_each (run, &tasks.runs)
+            select_among(arena, &singles, *run, selector);
+        select_among(arena, &blocks, every_task, selector);
+        qsub_sort_jobs(&selector->jobs);
+    }
+}
+
+static void select_by_name(struct arena *arena, job_vector *jobs, selector_vector *selectors)
+{
+    struct map by_name = { 0 };
+    qsub_sort_jobs(jobs);
+    vector_each (job, jobs) {
+        const char *name = text_or(job->spec->name, "");
+        u64_vector *indices = map_get_text(&by_name, name);
+        if (!indices)
+            map_put_text(&by_name, name, indices = arena_new(arena, u64_vector));
+        arena_push(arena, indices, (uint64_t)(job - jobs->items));
+    }
+    vector_each (selector, selectors) {
+        if (selector->ref.id)
+            continue;
+        if (pattern_is_literal(selector->pattern)) {
+            const u64_vector *indices = map_get_text(&by_name, selector->pattern);
+            for (size_t i = 0; indices && i < indices->count; i++)
+                arena_push(arena, &selector->jobs, jobs->items[indices->items[i]]);
+            continue;
+        }
+        vector_each (job, jobs) {
+            const char *name = text_or(job->spec->name, "");
+            if (text_equal(selector->pattern, name) || pattern_matches(selector->pattern, name))
+                arena_push(arena, &selector->jobs, *job);
+        }
+    }
+    map_free(&by_name, NULL);
 }
 
 bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, struct selector_scope scope,
@@ -91,21 +175,15 @@ bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, str
         has_wildcards |= !selector->ref.id && !pattern_is_literal(selector->pattern);
     }
     bool has_names = by_name.filter.names.count;
-    if (has_wildcards)
+    if (has_wildcards || by_name.filter.names.count > MAX_NAMES_SENT)
         by_name.filter.names.count = 0;
+    job_names_merge_refs(cache->arena, &by_id.filter);
     job_vector numbered = { 0 }, named = { 0 };
     if ((by_id.filter.jobs.count && !cluster_cache_list_jobs(cache, &by_id, &numbered, err)) ||
         (has_names && !cluster_cache_list_jobs(cache, &by_name, &named, err)))
         return false;
-    qsub_sort_jobs(&numbered);
-    qsub_sort_jobs(&named);
-    vector_each (selector, selectors) {
-        const job_vector *candidates = selector->ref.id ? &numbered : &named;
-        vector_each (job, candidates) {
-            if (is_selected(selector, job))
-                arena_push(cache->arena, &selector->jobs, *job);
-        }
-    }
+    select_by_id(cache->arena, &numbered, selectors);
+    select_by_name(cache->arena, &named, selectors);
     return true;
 }
 
@@ -122,17 +200,41 @@ selector_vector selectors_by_family(struct arena *arena, const struct selector *
     return families;
 }
 
-bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
-                            struct job_command command, struct error *err)
+const struct job_refusal *selectors_send_to_all(struct cluster_cache *cache, const selector_vector *selectors,
+                                                struct job_command command, struct error *err)
 {
-    command.filter.jobs.items = &(struct job_ref){ selector->ref.id, selector->ref.tasks };
-    command.filter.jobs.count = 1;
+    struct job_refusal *outcomes = arena_alloc(cache->arena, selectors->count * sizeof *outcomes);
+    /* A command that named no job would apply to all of them. */
+    if (!selectors->count)
+        return outcomes;
+    vector_each (selector, selectors)
+        arena_push(cache->arena, &command.filter.jobs,
+                   (struct job_ref){ selector->ref.id, selector->ref.tasks });
     const struct job_command_result *result =
         cluster_cache_call(cache, MSG_JOB_COMMAND, &command, MSG_JOB_COMMAND_RESULT, err);
     if (!result)
-        return false;
-    return !result->refusals.count ||
-           error_set(err, result->refusals.items[0].code, "%s", text_or(result->refusals.items[0].text, ""));
+        return NULL;
+    /* The refusals come in the order of the references. */
+    for (size_t i = 0, next = 0; i < selectors->count && next < result->refusals.count; i++) {
+        const struct job_ref *sent = &selectors->items[i].ref, *refused = &result->refusals.items[next].job;
+        if (sent->id == refused->id && text_equal(sent->tasks, refused->tasks))
+            outcomes[i] = result->refusals.items[next++];
+    }
+    return outcomes;
+}
+
+bool selectors_check_outcome(const struct job_refusal *outcome, struct error *err)
+{
+    return outcome->code == ERR_NONE || error_set(err, outcome->code, "%s", text_or(outcome->text, ""));
+}
+
+bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
+                            struct job_command command, struct error *err)
+{
+    struct selector only = *selector;
+    const struct job_refusal *outcome =
+        selectors_send_to_all(cache, &(selector_vector){ &only, 1, 0 }, command, err);
+    return outcome && selectors_check_outcome(outcome, err);
 }
 
 void qsub_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)

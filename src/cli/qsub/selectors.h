@@ -30,6 +30,12 @@ selector_vector selectors_by_family(struct arena *arena, const struct selector *
  * refusal. */
 bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
                             struct job_command command, struct error *err);
+/* Does the same for many selectors in one request. Returns a refusal for each selector, whose code is
+ * ERR_NONE if the command was carried out. Returns NULL if the request itself fails. */
+const struct job_refusal *selectors_send_to_all(struct cluster_cache *cache, const selector_vector *selectors,
+                                                struct job_command command, struct error *err);
+/* Fails with one of those refusals, unless its code is ERR_NONE. */
+bool selectors_check_outcome(const struct job_refusal *outcome, struct error *err);
 /* Keeps only the last attempt of each job in a sorted list. */
 void qsub_keep_latest_attempts(job_vector *jobs);
 /* Sorts by family, then task, then attempt. */

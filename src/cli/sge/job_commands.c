@@ -126,6 +126,18 @@ static int run_action(struct invocation *cmd, struct cluster_cache *cache, struc
         return sge_fail(cmd, &err);
     if (action.verb == VERB_USER_HOLD && request.holds && strpbrk(request.holds, "os"))
         action.verb = VERB_HOLD;
+    selector_vector all = { 0 };
+    vector_each (selector, &selectors) {
+        selector_vector families = selectors_by_family(cmd->arena, selector);
+        vector_each (family, &families)
+            arena_push(cmd->arena, &all, *family);
+    }
+    const struct job_refusal *outcome =
+        selectors_send_to_all(cache, &all, (struct job_command){ action.verb }, &err);
+    if (!outcome) {
+        show_line(stdout, "denied: %s", sge_error_text(cmd->arena, &err));
+        return 1;
+    }
     vector_each (selector, &selectors) {
         selector_vector families = selectors_by_family(cmd->arena, selector);
         if (!families.count) {
@@ -133,8 +145,7 @@ static int run_action(struct invocation *cmd, struct cluster_cache *cache, struc
             status = action.absent_status;
         }
         vector_each (family, &families) {
-            if (selectors_send_command(cache, family, (struct job_command){ action.verb }, &err) ||
-                err.code == ERR_JOB_ENDED) {
+            if (selectors_check_outcome(outcome++, &err) || err.code == ERR_JOB_ENDED) {
                 action.report(cmd->arena, family);
             } else {
                 show_line(stdout, "denied: %s", sge_error_text(cmd->arena, &err));

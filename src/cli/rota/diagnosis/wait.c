@@ -4,6 +4,7 @@
 #include "client/job_tracker.h"
 #include "client/state_counts.h"
 #include "core/explain/format.h"
+#include "model/job_names.h"
 #include "os/clock.h"
 
 #include <unistd.h>
@@ -13,6 +14,7 @@ enum {
     BAR_COLUMNS = 30,
     MIN_BAR_COLUMNS = 5,
     MAX_FAILURES_NAMED = 5,
+    MAX_WAITS_IN_A_ROW = 16,
     /* Until this many jobs have ended, their pace says too little about the remaining jobs. */
     MIN_ENDED_FOR_ESTIMATE = 3,
 };
@@ -72,12 +74,24 @@ static void draw(const struct state_counts *counts, uint64_t ended_before, int64
 }
 
 /* With no bar to draw, there is no need to poll: the controller replies when a job or a whole array has
- * ended. */
+ * ended. Each wait is a request, so only a few jobs are awaited. They are the newest, which tend to end last.
+ */
 static bool sleep_until_likely_done(struct tracker *tracker, struct error *err)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    job_names names = job_names_of(&arena, tracker->filter.jobs.items, tracker->filter.jobs.count);
+    uint64_t awaited = 0;
     uint32_t status;
-    vector_each (ref, &tracker->filter.jobs) {
-        if (!ref->tasks && !client_wait(tracker->client, ref->id, &status, err))
+    for (size_t i = tracker->jobs.count, waits = 0; i-- > 0 && waits < MAX_WAITS_IN_A_ROW;) {
+        const struct job *job = tracker->jobs.items[i]->job;
+        const struct named_job *family = job_names_find(&names, job_family(job));
+        uint64_t id = family && family->is_whole ? family->id : job->id;
+        /* The array's own id would wait for tasks that are not named, and so would a block's. */
+        bool is_exact = (family && family->is_whole) || (id != job->array_id && !job->tasks);
+        if (job_state_is_final(job->state) || id == awaited || !is_exact)
+            continue;
+        waits++;
+        if (!client_wait(tracker->client, awaited = id, &status, err))
             return false;
     }
     return true;
@@ -94,10 +108,10 @@ static bool await_all(struct tracker *tracker, bool with_bar, struct error *err)
             draw(&counts, ended_before, clock_steady_ms() - start_ms);
         if (!tracker->live_count)
             break;
-        if (first && !with_bar)
-            going = sleep_until_likely_done(tracker, err);
-        else
+        if (!first || with_bar)
             clock_pause_ms(REDRAW_MS);
+        if (!with_bar)
+            going = sleep_until_likely_done(tracker, err);
         while (going && !tracker_update(tracker, err))
             going = tracker_pause_to_retry(tracker, err);
         tracker->failing_since_ms.set = false;

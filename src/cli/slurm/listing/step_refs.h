@@ -1,7 +1,7 @@
 /* step_refs.h: parses and matches the ids of the jobs and steps that a listing is asked for. */
 #pragma once
 
-#include "model/job_filter.h"
+#include "model/job_names.h"
 
 /* A job or a step as users name it, such as "12" or "12_3.batch". */
 struct step_ref {
@@ -9,7 +9,19 @@ struct step_ref {
     const char *step; /* NULL means the job and all of its steps. */
 };
 
-typedef VECTOR(struct step_ref) step_ref_vector;
+/* The jobs that are named with one step, or with none. */
+struct step_names {
+    const char *step;
+    job_names jobs;
+};
+
+/* The references in the order given, with the indexes that step_refs_parse makes of them. */
+typedef struct {
+    struct step_ref *items;
+    size_t count, capacity;
+    job_names jobs;
+    VECTOR(struct step_names) by_step; /* Sorted by step. */
+} step_ref_vector;
 
 /* Appends a reference for each id in a comma-separated list. */
 bool step_refs_parse(struct arena *arena, const char *text, step_ref_vector *refs, struct error *err);
