@@ -166,8 +166,18 @@ void steps_handle_await_start(struct peer *peer, const struct message *message)
 void steps_handle_make(struct peer *peer, const struct message *message)
 {
     const struct make_step_request *ask = message->body;
-    if (!try_step(peer, ask))
-        job_waiters_add(peer, ask->request.job, EFFECT_NOTIFY, retry_step, message);
+    if (try_step(peer, ask))
+        return;
+    /* Steps that ask for the same wait in one line, so that the end of a step makes only the first try again.
+     */
+    struct step_request asked = ask->request;
+    asked.name = asked.submit_line = NULL;
+    asked.retry_key = 0;
+    asked.has_waited = false;
+    asked.time_limit_s = (struct maybe){ 0 };
+    AUTO_BUFFER struct buffer key = { 0 };
+    record_fingerprint(&step_request_type, &asked, &key);
+    job_waiters_add_in_line(peer, asked.job, buffer_bytes(&key), EFFECT_NOTIFY, retry_step, message);
 }
 
 void steps_handle_attend(struct peer *peer, const struct message *message)
