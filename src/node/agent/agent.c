@@ -54,7 +54,8 @@ static bool open_parts(struct agent *agent, struct error *err)
         runs_open(agent->base, &agent->spool, agent->boot_id, &controller_link_runs_handlers, agent, err);
     if (!agent->runs)
         return false;
-    agent->inquiries = inquiries_open(agent->base, &agent->spool, controller_link_send_answer, agent);
+    agent->inquiries =
+        inquiries_open(agent->base, &agent->spool, agent->runs, controller_link_send_answer, agent);
     agent->health = health_open(agent->base, &agent->spool, controller_link_send_health, agent);
     agent->uplink = uplink_new(agent->base, &controller_link_uplink_handlers, agent);
     load_use_uplink(agent->uplink);

@@ -1,6 +1,7 @@
 #include "node/agent/inquiries.h"
 
 #include "base/list.h"
+#include "node/agent/runs.h"
 #include "node/agent/usage_query.h"
 #include "os/files.h"
 #include "os/program.h"
@@ -21,6 +22,7 @@ enum {
 struct inquiries {
     struct event_base *base;
     const struct spool *spool;
+    struct runs *runs;
     inquiry_answerer *answer;
     void *context;
     struct list readers, pending_usages;
@@ -42,11 +44,11 @@ struct pending_usage {
     struct usage_inquiry inquiry;
 };
 
-struct inquiries *inquiries_open(struct event_base *base, const struct spool *spool, inquiry_answerer *answer,
-                                 void *context)
+struct inquiries *inquiries_open(struct event_base *base, const struct spool *spool, struct runs *runs,
+                                 inquiry_answerer *answer, void *context)
 {
     struct inquiries *inquiries = xmalloc(sizeof *inquiries);
-    *inquiries = (struct inquiries){ base, spool, answer, context };
+    *inquiries = (struct inquiries){ base, spool, runs, answer, context };
     return inquiries;
 }
 
@@ -169,10 +171,26 @@ static void read_usage(struct inquiries *inquiries, const struct usage_inquiry *
         usage_query_start(inquiries->base, inquiries->spool, inquiry->run, on_snapshots, pending_usage);
 }
 
+static void name_cpus(struct inquiries *inquiries, const struct usage_inquiry *inquiry)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct inquiry_answer answer = { inquiry->id };
+    vector_each (asked, &inquiry->held) {
+        struct held_cpus held = *asked;
+        held.ids =
+            runs_name_cpus(inquiries->runs, (struct run_id){ held.job, held.attempt }, held.count, &arena);
+        if (held.ids.count)
+            arena_push(&arena, &answer.held, held);
+    }
+    inquiries->answer(inquiries->context, &answer);
+}
+
 bool inquiries_handle(struct inquiries *inquiries, const struct message *message)
 {
     if (message->kind == MSG_LOG_INQUIRY)
         read_log(inquiries, message->body);
+    else if (message->kind == MSG_USAGE_INQUIRY && ((const struct usage_inquiry *)message->body)->held.count)
+        name_cpus(inquiries, message->body);
     else if (message->kind == MSG_USAGE_INQUIRY)
         read_usage(inquiries, message->body);
     else
