@@ -6,8 +6,11 @@ import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-HELP_COLUMN = 34  # This must match HELP_COLUMN in src/cli/common/options.c.
+HELP_COLUMN = 34  # This must match HELP_COLUMN in src/cli/common/option_help.c.
 SUPPORT = {"Options:": "honoured", "Accepted, with no effect:": "ignored", "Refused:": "refused"}
+VARIABLE_SUPPORT = {"Other variables:": "honoured", "Other variables, with no effect:": "ignored",
+                    "Other variables, refused:": "refused"}
+FIELDS = re.compile(r"Fields of (?P<noun>a [a-z ]+)(?P<empty>, with no value)?:")
 OPTION = re.compile(r"(?P<spellings>-[^ =,\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
 VARIABLE = re.compile(r" \[env (\w+)\]$")
 
@@ -22,6 +25,20 @@ class Option:
 
 
 @dataclass
+class Variable:
+    name: str
+    help: str
+    support: str
+
+
+@dataclass
+class Fields:
+    noun: str  # What a row describes, such as "a job".
+    have_values: bool
+    names: list[str] = field(default_factory=list)  # Each is a name, or "Name/%n" if it has a letter.
+
+
+@dataclass
 class Command:
     name: str  # "sbatch" or "rota up"
     synopsis: str
@@ -29,12 +46,19 @@ class Command:
     options: list[Option] = field(default_factory=list)
     verbs: list[tuple[str, str]] = field(default_factory=list)  # Each verb's syntax and its help.
     notes: list[str] = field(default_factory=list)  # The other lines of the help.
+    other_variables: list[Variable] = field(default_factory=list)  # Those that no option's row names.
+    fields: list[Fields] = field(default_factory=list)
     dialect: str = ""  # "pbs" for the second form of a command that Grid Engine has too.
 
     @property
     def word(self) -> str:
         """The word that follows `rota` to run this command."""
         return self.name.split()[-1]
+
+    @property
+    def variables(self) -> list[Variable]:
+        return [Variable(option.variable, f"the same as {option.spellings[-1]}", option.support)
+                for option in self.options if option.variable] + self.other_variables
 
     @property
     def verb_words(self) -> dict[str, str]:
@@ -63,16 +87,22 @@ def parse_help(name: str, text: str) -> Command:
     if not usage:
         raise ValueError(f"`{name} --help` gives no usage line and summary; print them with command_help")
     command = Command(name, usage[1].removeprefix(name).strip(), usage[2])
-    support = "honoured"
+    heading = ""
     # The text of a long row is on a line of its own.
     for line in text[usage.end():].replace("\n" + " " * HELP_COLUMN, "  ").splitlines():
-        if line in SUPPORT:
-            support = SUPPORT[line]
+        if line.endswith(":") and not line.startswith(" "):
+            heading = line
+            if fields := FIELDS.fullmatch(line):
+                command.fields.append(Fields(fields["noun"], not fields["empty"]))
+        elif line.startswith("  ") and FIELDS.fullmatch(heading):
+            command.fields[-1].names += line.split()
+        elif line.startswith("  ") and heading in VARIABLE_SUPPORT:
+            command.other_variables.append(Variable(*split_row(line), VARIABLE_SUPPORT[heading]))
         elif line.startswith("  ") and line.lstrip().startswith("-"):
-            command.options.append(parse_option(*split_row(line), support))
+            command.options.append(parse_option(*split_row(line), SUPPORT.get(heading, "honoured")))
         elif line.startswith("  "):
             command.verbs.append(split_row(line))
-        elif line and not line.endswith(":"):
+        elif line:
             command.notes.append(line)
     return command
 

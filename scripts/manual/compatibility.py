@@ -9,8 +9,9 @@ from commands import Command, Option, read_commands, read_pbs_forms
 PREFACE = """\
 # Compatibility
 
-Use this page to check whether rota supports an option in your scripts. Each option of the Slurm, Grid
-Engine and PBS commands is one of three kinds. An option that is not listed is an error.
+Use this page to check whether rota supports an option, an input variable or a format field in your scripts.
+Each option and variable of the Slurm, Grid Engine and PBS commands is one of three kinds. An option or a
+field that is not listed is an error.
 
 | Kind | What happens |
 |---|---|
@@ -18,8 +19,11 @@ Engine and PBS commands is one of three kinds. An option that is not listed is a
 | Ignored | The option has no effect. A warning is kept with the job, or is printed on a terminal |
 | Refused | The command fails, and says what to do instead |
 
+A field with no value is accepted, and shows the same in every row: what Slurm shows when that feature is
+not in use. Asking for one prints a warning on a terminal, or with `--verbose`.
+
 Where behaviour differs, see the pages on [Slurm](from-slurm.md), [Grid Engine](from-grid-engine.md) and
-[PBS](pbs.md). This page is made from the commands' option tables:
+[PBS](pbs.md). This page is made from the commands' own tables:
 `scripts/manual/compatibility.py build/bin >docs/compatibility.md`."""
 
 
@@ -37,10 +41,18 @@ def section(command: Command) -> Iterator[str]:
     yield f"### {command.name}"
     honoured = [spelled(option) for option in command.options if option.support == "honoured"]
     yield f"Honoured: {', '.join(honoured)}." if honoured else "This command has no options."
-    rows = [f"| {spelled(option)} | {option.support.title()} | {option.help.replace('|', '&#124;')} |"
-            for option in command.options if option.support != "honoured"]
+    variables = sorted(command.variables, key=lambda variable: variable.name)
+    if honoured := [f"`{variable.name}`" for variable in variables if variable.support == "honoured"]:
+        yield f"Honoured variables: {', '.join(honoured)}."
+    others = [(spelled(option), option.support, option.help) for option in command.options]
+    others += [(f"`{variable.name}`", variable.support, variable.help) for variable in variables]
+    rows = [f"| {name} | {support.title()} | {text.replace('|', '&#124;')} |"
+            for name, support, text in others if support != "honoured"]
     if rows:
-        yield "\n".join(["| Option | Kind | Why, or what to do instead |", "|---|---|---|", *rows])
+        yield "\n".join(["| Option or variable | Kind | Why, or what to do instead |", "|---|---|---|", *rows])
+    for fields in command.fields:
+        names = ", ".join("/".join(f"`{part}`" for part in name.split("/")) for name in fields.names)
+        yield f"Fields of {fields.noun}{'' if fields.have_values else ', with no value'}: {names}."
 
 
 def page(folder: Path) -> str:

@@ -4,6 +4,7 @@ import re
 from commands import Command, Option
 
 HEADINGS = {"honoured": "OPTIONS", "ignored": "OPTIONS ACCEPTED WITH NO EFFECT", "refused": "OPTIONS REFUSED"}
+KINDS = {"honoured": "", "ignored": "no effect: ", "refused": "refused: "}
 
 
 def page_name(command: Command) -> str:
@@ -50,7 +51,9 @@ def page(command: Command, others: list[Command], version: str, date: str) -> st
     lines += section("COMMANDS", [(with_placeholders(term), escape(text)) for term, text in command.verbs])
     for support, heading in HEADINGS.items():
         lines += section(heading, [option_row(row) for row in command.options if row.support == support])
-    lines += section("ENVIRONMENT", [(bold(row.variable), f"the same as {bold(row.spellings[-1])}")
-                                     for row in command.options if row.variable])
+    lines += section("ENVIRONMENT", [(bold(row.name), escape(KINDS[row.support] + row.help))
+                                     for row in command.variables])
+    lines += section("FIELDS", [(escape(f"Of {row.noun}{'' if row.have_values else ', with no value'}"),
+                                 escape(", ".join(row.names))) for row in command.fields])
     lines += ['.SH "SEE ALSO"', ",\n".join(f"{bold(page_name(other))}(1)" for other in others)]
     return "\n".join(lines) + "\n"

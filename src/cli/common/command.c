@@ -1,6 +1,7 @@
 #include "cli/common/command.h"
 
 #include "base/text.h"
+#include "cli/common/option_help.h"
 
 #include <stdarg.h>
 #include <unistd.h>

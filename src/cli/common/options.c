@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* Returns an option by its index among the rows of all the parser's tables, or NULL beyond the last row. */
-static const struct option_def *option_at(const struct option_parser *parser, size_t index)
+const struct option_def *options_at(const struct option_parser *parser, size_t index)
 {
     for (size_t i = 0; i < parser->table_count; index -= parser->tables[i++].count) {
         if (index < parser->tables[i].count)
@@ -15,7 +14,7 @@ static const struct option_def *option_at(const struct option_parser *parser, si
     return NULL;
 }
 
-static struct short_text spelling(const struct option_def *option, bool one_dash)
+struct short_text option_spelling(const struct option_def *option, bool one_dash)
 {
     if (option->name)
         return short_text_printf("%s%s", one_dash ? "-" : "--", option->name);
@@ -56,7 +55,7 @@ static bool apply_values(struct option_parser *parser, const struct option_def *
     if (parser->scan_only)
         return true;
     struct option_call call = { parser->target, parser->arena, option, value, second_value };
-    struct short_text spelled = spelling(option, parser->one_dash);
+    struct short_text spelled = option_spelling(option, parser->one_dash);
     switch (option->support) {
     case OPTION_HONOURED:
         break;
@@ -83,7 +82,7 @@ static bool apply(struct option_parser *parser, const struct option_def *option,
 const struct option_def *options_find(const struct option_parser *parser, const char *name)
 {
     const struct option_def *option;
-    for (size_t i = 0; (option = option_at(parser, i)) && !text_equal(option->name, name);)
+    for (size_t i = 0; (option = options_at(parser, i)) && !text_equal(option->name, name);)
         i++;
     return option;
 }
@@ -91,7 +90,7 @@ const struct option_def *options_find(const struct option_parser *parser, const 
 const struct option_def *options_find_letter(const struct option_parser *parser, char letter)
 {
     const struct option_def *option;
-    for (size_t i = 0; (option = option_at(parser, i)) && option->letter != letter;)
+    for (size_t i = 0; (option = options_at(parser, i)) && option->letter != letter;)
         i++;
     return option;
 }
@@ -104,13 +103,15 @@ void options_override(struct option_parser *parser, struct option_table table)
     parser->tables = tables;
 }
 
-static bool is_overridden(const struct option_parser *parser, const struct option_def *option)
+void options_append(struct option_parser *parser, struct option_table table)
 {
-    return option !=
-           (option->name ? options_find(parser, option->name) : options_find_letter(parser, option->letter));
+    struct option_table *tables = arena_alloc(parser->arena, (parser->table_count + 1) * sizeof *tables);
+    memcpy(tables, parser->tables, parser->table_count * sizeof *tables);
+    tables[parser->table_count++] = table;
+    parser->tables = tables;
 }
 
-static bool same_effect(const struct option_def *a, const struct option_def *b)
+bool options_are_synonyms(const struct option_def *a, const struct option_def *b)
 {
     return (a->apply || a->store) && a->apply == b->apply && a->store == b->store && a->offset == b->offset &&
            (!a->help || !b->help);
@@ -123,12 +124,12 @@ static const struct option_def *find_long(const struct option_parser *parser, co
     const struct option_def *found = NULL, *option;
     bool ambiguous = false;
     AUTO_BUFFER struct buffer candidates = { 0 };
-    for (size_t i = 0; length && (option = option_at(parser, i)); i++) {
+    for (size_t i = 0; length && (option = options_at(parser, i)); i++) {
         if (!option->name || strncmp(option->name, word + 2, length) != 0)
             continue;
         if (!option->name[length])
             return option;
-        ambiguous |= found && !same_effect(found, option);
+        ambiguous |= found && !options_are_synonyms(found, option);
         found = found ? found : option;
         buffer_printf(&candidates, " '--%s'", option->name);
     }
@@ -253,64 +254,40 @@ bool options_scan(const struct option_parser *parser, const string_vector *words
     return spelled_well;
 }
 
-bool options_read_environment(struct option_parser *parser, struct error *err)
+struct short_text option_variable(const struct option_parser *parser, const struct option_def *option)
 {
-    const struct option_def *option;
-    for (size_t i = 0; (option = option_at(parser, i)); i++) {
-        const char *value = option->env ? getenv(option->env) : NULL;
-        if (!value)
-            continue;
-        bool off =
-            text_equal(value, "0") || text_equal_nocase(value, "no") || text_equal_nocase(value, "false");
-        bool bare = !option->arg || (option->arg_optional && !*value);
-        if ((bare && off) || (!bare && !*value))
-            continue;
-        if (!apply(parser, option, bare ? NULL : value, err))
-            return error_wrap(err, "%s", option->env);
-    }
+    const char *stem = parser->variable_prefix ? text_after(option->env, "SBATCH_") : NULL;
+    return short_text_printf("%s%s", stem ? parser->variable_prefix : option->env, text_or(stem, ""));
+}
+
+static bool apply_variable(struct option_parser *parser, const struct option_def *row, const char *value,
+                           struct error *err)
+{
+    const struct option_def *option = row->same_as ? options_find(parser, row->same_as) : row;
+    bool off = text_equal(value, "0") || text_equal_nocase(value, "no") || text_equal_nocase(value, "false");
+    bool bare = !option->arg || (option->arg_optional && !*value);
+    if ((bare && off) || (!bare && !*value))
+        return true;
+    struct short_text name = option_variable(parser, row);
+    size_t warning = parser->warnings.count;
+    if (!apply(parser, option, bare ? NULL : value, err))
+        return error_wrap(err, "%s", name.text);
+    if (option->name && warning < parser->warnings.count)
+        parser->warnings.items[warning] =
+            arena_printf(parser->arena, "%s: %s", name.text, parser->warnings.items[warning]);
     return true;
 }
 
-static void print_option(const struct option_def *option, bool one_dash, FILE *out)
+bool options_read_environment(struct option_parser *parser, struct error *err)
 {
-    enum {
-        HELP_COLUMN = 34
-    };
-    int width = option->letter ? fprintf(out, "  -%c%s", option->letter, option->name ? ", " : "")
-                               : fprintf(out, one_dash ? "  " : "      ");
-    if (option->name)
-        width += fprintf(out, "%s", spelling(option, one_dash).text);
-    if (option->arg)
-        width += fprintf(out, option->arg_optional ? "[%s%s]" : "%s%s", option->name && !one_dash ? "=" : " ",
-                         option->arg);
-    if (width >= HELP_COLUMN) {
-        fputc('\n', out);
-        width = 0;
+    const struct option_def *row;
+    for (size_t i = 0; (row = options_at(parser, i)); i++) {
+        if (!row->env)
+            continue;
+        const char *value =
+            parser->variable_prefix ? getenv(option_variable(parser, row).text) : getenv(row->env);
+        if (value && !apply_variable(parser, row, value, err))
+            return false;
     }
-    fprintf(out, "%*s%s", HELP_COLUMN - width, "", option->help);
-    if (option->env)
-        fprintf(out, " [env %s]", option->env);
-    fputc('\n', out);
-}
-
-void options_print_help(const struct option_parser *parser, FILE *out)
-{
-    static const char *const headings[] = {
-        [OPTION_HONOURED] = "Options:",
-        [OPTION_IGNORED] = "Accepted, with no effect:",
-        [OPTION_REFUSED] = "Refused:",
-    };
-    for (size_t support = 0; support < COUNT_OF(headings); support++) {
-        const struct option_def *option;
-        bool begun = false;
-        for (size_t i = 0; (option = option_at(parser, i)); i++) {
-            if (option->support != support || !option->help || (!option->name && !option->letter) ||
-                is_overridden(parser, option))
-                continue;
-            if (!begun)
-                fprintf(out, "\n%s\n", headings[support]);
-            begun = true;
-            print_option(option, parser->one_dash, out);
-        }
-    }
+    return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/vector.h"
 
 #include <stdio.h>
@@ -49,6 +50,8 @@ struct option_def {
     bool arg_optional;
     /* The option takes two values, as Grid Engine's "-pe smp 4" does. The parser must have `one_dash`. */
     bool two_values;
+    /* The row is only a variable, which stands for the option of this name. */
+    const char *same_as;
 };
 
 /* clang-format off */
@@ -85,11 +88,15 @@ struct option_parser {
     bool one_dash;
     /* The named options that have been applied, in order, and the value of each. A value may be NULL. */
     string_vector names_used, values_used;
+    /* If this is set, it replaces SBATCH_ in the rows' variables, so that srun and salloc can share them. */
+    const char *variable_prefix;
 };
 
 /* Puts a table in front of the parser's own. Its rows replace the parser's rows that have the same spelling,
  * so a command can ignore or refuse some options of a table that it shares. */
 void options_override(struct option_parser *parser, struct option_table table);
+/* Puts a table behind the parser's own. Variables are read in the order of the rows, so its variables win. */
+void options_append(struct option_parser *parser, struct option_table table);
 /* Applies the options among the words, and collects the operands. The syntax and the error messages are those
  * of getopt_long: letters may be bundled, a long name may be cut to an unambiguous prefix, and "--" ends the
  * options. */
@@ -102,4 +109,14 @@ const struct option_def *options_find(const struct option_parser *parser, const 
 const struct option_def *options_find_letter(const struct option_parser *parser, char letter);
 /* Applies each option whose variable is set. */
 bool options_read_environment(struct option_parser *parser, struct error *err);
-void options_print_help(const struct option_parser *parser, FILE *out);
+
+/* The remaining functions are for listing the options. */
+
+/* Returns an option by its index among the rows of all the parser's tables, or NULL beyond the last row. */
+const struct option_def *options_at(const struct option_parser *parser, size_t index);
+/* Returns "--name", "-n", or the variable of a row that has neither. */
+struct short_text option_spelling(const struct option_def *option, bool one_dash);
+/* Returns the name that the row's variable has for this parser. The row must have a variable. */
+struct short_text option_variable(const struct option_parser *parser, const struct option_def *option);
+/* Whether one of the rows is only a second spelling of the other. */
+bool options_are_synonyms(const struct option_def *a, const struct option_def *b);

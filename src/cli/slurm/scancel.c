@@ -4,10 +4,12 @@
 #include "base/signal_name.h"
 #include "base/text.h"
 #include "cli/slurm/cluster_choice.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/job_request.h"
+#include "cli/slurm/used_options.h"
 #include "os/users.h"
 
 #include <signal.h>
@@ -291,6 +293,7 @@ int scancel_main(struct invocation *cmd)
         .tables = &table, .table_count = 1, .target = &asked, .arena = cmd->arena
     };
     struct error err;
+    input_variables_add(&parser, "scancel");
     if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return fail(cmd, &err);
     if (asked.help)
@@ -298,6 +301,8 @@ int scancel_main(struct invocation *cmd)
                             "Cancel or signal the jobs named, or all that pass the filters.", &parser);
     if (asked.version)
         return slurm_print_version();
+    if (used_options_verbosity(&parser) > 1)
+        used_options_list(cmd, &parser, NULL);
     if (!read_filter(cmd->arena, &asked, &err) || !read_signal(&asked, &err) ||
         !read_ids(cmd->arena, &asked, &parser.operands, &err))
         return fail(cmd, &err);

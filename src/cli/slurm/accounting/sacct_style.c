@@ -15,7 +15,7 @@ static const struct option_def rows[] = {
     { "help", SETS(help), .help = "print this list" },
     { "usage", SETS(help) },
     { "version", 'V', SETS(version), .help = "print the version" },
-    { "verbose", 'v', IGNORED("there is nothing more to report") },
+    { "verbose", 'v', SETS(verbose), .help = "list the options in force, and print any warnings" },
     { "json", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
     { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --parsable2") },
 };

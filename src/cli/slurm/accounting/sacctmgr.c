@@ -5,6 +5,7 @@
 #include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/accounting/sacctmgr_audit.h"
 #include "cli/slurm/accounting/sacctmgr_file.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/slurm.h"
 
 #include <string.h>
@@ -360,7 +361,8 @@ int sacctmgr_main(struct invocation *cmd)
     struct sacctmgr asked = { 0 };
     struct option_parser parser = { tables, COUNT_OF(tables), &asked, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &cmd->words, &err))
+    input_variables_add(&parser, "sacctmgr");
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return command_fail(cmd, 1, "%s", err.text);
     if (asked.shared.help ||
         (parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "help")))
@@ -373,6 +375,6 @@ int sacctmgr_main(struct invocation *cmd)
             &parser);
     if (asked.shared.version)
         return slurm_print_version();
-    command_advise_all(cmd, &parser.warnings);
+    listing_introduce(cmd, &parser, NULL);
     return parser.operands.count ? run_words(cmd, asked, &parser.operands) : run_input(cmd, &asked);
 }

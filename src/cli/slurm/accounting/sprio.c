@@ -21,6 +21,7 @@ struct sprio {
 static const struct option_def options[] = {
     { "jobs", 'j', "IDS", SETS(jobs), .help = "only these jobs" },
     { "user", 'u', "NAMES", SETS(users), .help = "only these users' jobs" },
+    { "users", .arg = "NAMES", SETS(users) },
     { "partition", 'p', "NAMES", SETS(query.filter.partitions), .help = "only jobs in these partitions" },
     { "long", 'l', SETS(shared.long_form), .help = "show more columns" },
     { "norm", 'n', SETS(normalised), .help = "show each part as a fraction of the largest among the jobs" },
@@ -30,10 +31,15 @@ static const struct option_def options[] = {
     { "helpformat", SETS(shared.help_letters), .help = "list the letters" },
     { "sort", 'S', "LETTERS", SETS(shared.sort), .help = "order the rows; a minus reverses a letter" },
     { "noheader", 'h', SETS(shared.no_header), .help = "leave out the titles" },
-    { "clusters", 'M', "NAME", SETS(shared.clusters), .help = "answer only if this is the cluster's name" },
+    { "clusters", 'M', "NAME", .env = "SLURM_CLUSTERS", SETS(shared.clusters),
+      .help = "answer only if this is the cluster's name" },
+    { "local", .env = "SPRIO_LOCAL", .help = "show this cluster alone, as is always done" },
+    { "federation", .env = "SPRIO_FEDERATION", IGNORED("rota has no federations") },
+    { "sibling", .env = "SPRIO_SIBLING", IGNORED("rota has no federations") },
+    { "usage", SETS(shared.help) },
     { "help", SETS(shared.help), .help = "print this list" },
     { "version", 'V', SETS(shared.version), .help = "print the version" },
-    { "verbose", 'v', IGNORED("there is nothing more to report") },
+    { "verbose", 'v', SETS(shared.verbose), .help = "list the options in force, and print any warnings" },
 };
 
 /* With --norm, each part of a priority is shown as a fraction of the largest such part among the listed
@@ -121,8 +127,8 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
     }
     return listing_refuse_operands(operands, err) &&
            listing_parse_users(arena, sprio->users, &filter->uids, err) &&
-           format_parse_letters(arena, &table, text_or(sprio->shared.letters, default_format(sprio)),
-                                &sprio->layout, err) &&
+           listing_choose_layout(arena, &sprio->shared, &table, "SPRIO", default_format(sprio), true,
+                                 &sprio->layout, err) &&
            format_parse_order(arena, &table, text_or(sprio->shared.sort, "i"), &sprio->order, err);
 }
 
@@ -199,5 +205,7 @@ int sprio_main(struct invocation *cmd)
                            { &option_table, 1, &sprio },
                            prepare,
                            list,
-                           describe });
+                           describe,
+                           .fields = { &table },
+                           .settings = "format,job_flag?jobs,jobs,partition,users=user,verbose" });
 }

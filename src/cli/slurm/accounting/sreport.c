@@ -19,6 +19,9 @@ static const struct option_def options[] = {
     { "tres", 'T', "NAMES", .env = "SREPORT_TRES", SETS(tres), .help = "what to count: " TRES_CHOICES },
     { NULL, 'h', SETS(shared.help) },
     { "all_clusters", 'a', .help = "there is only this one" },
+    { "cluster", .arg = "NAME", .env = "SREPORT_CLUSTER", SETS(shared.clusters) },
+    { "local", .env = "SREPORT_LOCAL", .help = "show this cluster alone, as is always done" },
+    { "federation", .env = "SREPORT_FEDERATION", IGNORED("rota has no federations") },
     { "quiet", 'Q', SETS(shared.quiet), .help = "print no warnings" },
 };
 

@@ -171,6 +171,14 @@ static bool list(const void *target, struct client *client, struct view *view, s
     return true;
 }
 
+static void report_choice(const void *target, const struct invocation *cmd)
+{
+    const struct sshare *sshare = target;
+    command_note(cmd, "Users requested: %s", sshare->all ? "all" : text_or(sshare->users, "you"));
+    command_note(cmd, "Accounts requested: %s",
+                 sshare->accounts.count ? text_join(cmd->arena, &sshare->accounts, ",") : "all");
+}
+
 int sshare_main(struct invocation *cmd)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), sacct_style_option_table };
@@ -181,5 +189,7 @@ int sshare_main(struct invocation *cmd)
                                                   { tables, COUNT_OF(tables), &sshare },
                                                   prepare,
                                                   list,
-                                                  describe });
+                                                  describe,
+                                                  .fields = { &table },
+                                                  .report = report_choice });
 }

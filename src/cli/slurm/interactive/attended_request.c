@@ -1,6 +1,7 @@
 #include "cli/slurm/interactive/attended_request.h"
 
 #include "base/text.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/verbose.h"
 
@@ -25,56 +26,21 @@ struct option_parser attended_request_parser(struct arena *arena, const struct a
 {
     const struct option_table tables[] = { options->own, OPTION_TABLE(shared_options), resource_options,
                                            job_options, unsupported_job_options };
-    return (struct option_parser){ .tables = arena_copy(arena, tables, sizeof tables),
-                                   .table_count = COUNT_OF(tables),
-                                   .target = target,
-                                   .arena = arena,
-                                   .stop_at_operand = true };
+    struct option_parser parser = { .tables = arena_copy(arena, tables, sizeof tables),
+                                    .table_count = COUNT_OF(tables),
+                                    .target = target,
+                                    .arena = arena,
+                                    .stop_at_operand = true,
+                                    .variable_prefix = options->prefix };
+    input_variables_add(&parser, options->command);
+    return parser;
 }
 
-typedef VECTOR(struct option_def) option_vector;
-
-static void add_if_set(struct arena *arena, option_vector *rows, struct option_def row, const char *variable)
-{
-    if (!variable || !getenv(variable))
-        return;
-    row.env = arena_strdup(arena, variable);
-    arena_push(arena, rows, row);
-}
-
-/* Returns a copy of each option whose environment variable is set. The copy's `env` is the name that the
- * variable has for this command. */
-static option_vector options_in_environment(const struct option_parser *parser,
-                                            const struct attended_options *options)
-{
-    option_vector rows = { 0 };
-    for (const struct option_table *table = parser->tables; table < parser->tables + parser->table_count;
-         table++) {
-        for (const struct option_def *row = table->options; row < table->options + table->count; row++) {
-            const char *stem = row->env ? text_after(row->env, "SBATCH_") : NULL;
-            struct short_text renamed = short_text_printf("%s%s", options->prefix, text_or(stem, ""));
-            add_if_set(parser->arena, &rows, *row, stem ? renamed.text : row->env);
-            for (size_t i = 0; i < options->variable_count; i++) {
-                if (text_equal(options->variables[i].option, row->name))
-                    add_if_set(parser->arena, &rows, *row, options->variables[i].variable);
-            }
-        }
-    }
-    return rows;
-}
-
-bool attended_request_read(const struct invocation *cmd, const struct attended_options *options,
-                           struct option_parser *parser, struct error *err)
+bool attended_request_read(const struct invocation *cmd, struct option_parser *parser, struct error *err)
 {
     struct job_request *request = parser->target;
-    option_vector rows = options_in_environment(parser, options);
-    struct option_parser variables = { &(struct option_table){ rows.items, rows.count }, 1, request,
-                                       cmd->arena };
-    if (!options_read_environment(&variables, err))
+    if (!options_read_environment(parser, err))
         return false;
-    parser->warnings = variables.warnings;
-    parser->names_used = variables.names_used;
-    parser->values_used = variables.values_used;
     request->level = (struct option_level){ 0 };
     if (!options_parse(parser, &cmd->words, err) || !become_user(cmd->arena, request, err))
         return false;

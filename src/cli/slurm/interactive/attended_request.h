@@ -10,17 +10,11 @@ struct attended_request {
     uint32_t timeout_s; /* The timeout of --immediate, or 0 to wait for ever. */
 };
 
-/* An extra environment variable that stands for one of the shared options. */
-struct option_variable {
-    const char *variable, *option;
-};
-
 struct attended_options {
     struct option_table own;
     /* This prefix replaces SBATCH_ in the names of the shared options' variables. */
     const char *prefix;
-    const struct option_variable *variables;
-    size_t variable_count;
+    const char *command;
 };
 
 /* `target` must start with a struct attended_request. */
@@ -28,5 +22,4 @@ struct option_parser attended_request_parser(struct arena *arena, const struct a
                                              void *target);
 /* Applies the environment variables and then the command line, and copies the parser's warnings to the spec.
  * If --uid was given, the process runs as that user from then on. */
-bool attended_request_read(const struct invocation *cmd, const struct attended_options *options,
-                           struct option_parser *parser, struct error *err);
+bool attended_request_read(const struct invocation *cmd, struct option_parser *parser, struct error *err);

@@ -46,7 +46,7 @@ static const struct option_def own_options[] = {
 };
 /* clang-format on */
 
-static const struct attended_options options = { OPTION_TABLE(own_options), .prefix = "SALLOC_" };
+static const struct attended_options options = { OPTION_TABLE(own_options), "SALLOC_", "salloc" };
 
 #define NOTE(salloc, cmd, ...) ((salloc)->shared.job.quiet ? (void)0 : command_note(cmd, __VA_ARGS__))
 
@@ -222,7 +222,7 @@ int salloc_main(struct invocation *cmd)
     struct job_request *request = &salloc.shared.job;
     struct option_parser parser = attended_request_parser(cmd->arena, &options, &salloc);
     struct error err;
-    if (!attended_request_read(cmd, &options, &parser, &err))
+    if (!attended_request_read(cmd, &parser, &err))
         return warnings_bad_request(cmd, &err);
     if (request->help)
         return command_help(cmd, "[OPTION]... [COMMAND [ARGUMENT]...]",

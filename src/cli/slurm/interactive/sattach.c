@@ -1,6 +1,7 @@
 /* sattach joins the input and output of a running step. The step goes on when sattach leaves. */
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/interactive/step_watch.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
@@ -95,7 +96,8 @@ int sattach_main(struct invocation *cmd)
     struct sattach sattach = { 0 };
     struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sattach, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &cmd->words, &err))
+    input_variables_add(&parser, "sattach");
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return command_fail(cmd, warnings_error_status(), "%s", err.text);
     if (sattach.shared.job.help)
         return command_help(cmd, "[OPTION]... JOB.STEP", "Join the input and output of a step that runs.",
@@ -109,6 +111,7 @@ int sattach_main(struct invocation *cmd)
             cmd, warnings_error_status(),
             "Failed to parse stepid from command line options; give one such as 12.0, from `squeue -s`");
 
+    warnings_print(cmd, &sattach.shared.job, &parser.warnings);
     AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &sattach.shared, .interrupts = -1 };
     struct granted_step step;
     int status = attended_job_connect(&attended_job, NULL);

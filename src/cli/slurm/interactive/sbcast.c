@@ -1,10 +1,12 @@
 /* sbcast copies a file to each of a job's nodes. */
 #include "base/text.h"
 #include "cli/common/context.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/interactive/broadcast.h"
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/warnings.h"
+#include "cli/slurm/used_options.h"
 
 #include <string.h>
 
@@ -85,6 +87,7 @@ int sbcast_main(struct invocation *cmd)
     struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &sbcast, cmd->arena };
     struct error err;
     struct job_ref ref;
+    input_variables_add(&parser, "sbcast");
     if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return command_fail(cmd, 1, "%s", err.text);
     if (sbcast.shared.job.help)
@@ -97,6 +100,8 @@ int sbcast_main(struct invocation *cmd)
     if (!read_paths(cmd, &parser.operands, &sbcast.broadcast, &err) ||
         !job_ids_parse(cmd->arena, sbcast.job_id, &ref, &err))
         return command_fail(cmd, 1, "%s", err.text);
+    if (sbcast.shared.job.verbose)
+        used_options_print_block(&parser, "force,jobid,node_list=nodelist,preserve,verbose", stderr);
     warnings_print(cmd, &sbcast.shared.job, &parser.warnings);
 
     AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &sbcast.shared, .interrupts = -1 };

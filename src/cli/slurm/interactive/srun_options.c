@@ -157,23 +157,6 @@ static const struct option_def own_options[] = {
     { "send-libs", .arg = "yes|no", .arg_optional = true, REFUSED("copy each library with sbcast") },
     { "wait-for-children", REFUSED("end the task's script with `wait`") },
 };
-
-/* If two variables stand for one option, the variable that is listed later wins. */
-static const struct option_variable variables[] = {
-    { "SLURM_NNODES", "nodes" }, { "SLURM_JOB_NUM_NODES", "nodes" },
-    { "SLURM_NPROCS", "ntasks" }, { "SLURM_NTASKS", "ntasks" },
-    { "SLURM_CPUS_PER_TASK", "cpus-per-task" }, { "SRUN_CPUS_PER_TASK", "cpus-per-task" },
-    { "SLURM_NTASKS_PER_CORE", "ntasks-per-core" }, { "SLURM_NTASKS_PER_GPU", "ntasks-per-gpu" },
-    { "SLURM_NTASKS_PER_NODE", "ntasks-per-node" }, { "SLURM_NTASKS_PER_SOCKET", "ntasks-per-socket" },
-    { "SLURM_WORKING_DIR", "chdir" }, { "SLURM_REMOTE_CWD", "chdir" },
-    { "SLURM_OOMKILLSTEP", "oom-kill-step" }, { "SLURM_OOM_KILL_STEP", "oom-kill-step" },
-    { "SLURM_CPU_BIND", "cpu-bind" }, { "SLURM_CPU_FREQ_REQ", "cpu-freq" },
-    { "SLURM_DEPENDENCY", "dependency" }, { "SLURM_RESV_PORTS", "resv-ports" },
-    { "SLURM_STEP_GRES", "gres" }, { "SRUN_DEBUG", "verbose" },
-    { "SRUN_CONTAINER", "container" }, { "SRUN_CONTAINER_ID", "container-id" },
-    { "SRUN_RUNTIME", "runtime" }, { "SRUN_SEGMENT_SIZE", "segment" },
-};
 /* clang-format on */
 
-const struct attended_options srun_options = { OPTION_TABLE(own_options), "SLURM_", variables,
-                                               COUNT_OF(variables) };
+const struct attended_options srun_options = { OPTION_TABLE(own_options), "SLURM_", "srun" };

@@ -267,7 +267,7 @@ bool srun_plan_make(const struct invocation *cmd, const struct srun_request *typ
     struct srun_request *request = &plan->request;
     const struct job_request *job = &request->shared.job;
     struct option_parser parser = attended_request_parser(cmd->arena, &srun_options, request);
-    if (!attended_request_read(cmd, &srun_options, &parser, err))
+    if (!attended_request_read(cmd, &parser, err))
         return false;
     if (!parser.operands.count)
         return error_set(err, ERR_INVALID, "No command given to execute; put one after the options");

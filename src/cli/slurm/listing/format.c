@@ -7,6 +7,7 @@
 enum {
     NAMED_WIDTH = 20,
     MAX_WIDTH = 65536,
+    HELP_WIDTH = 100,
 };
 
 static const struct field *find_letter(const struct field_table *table, char letter)
@@ -202,4 +203,28 @@ void format_print_help(const struct field_table *table, bool letters)
         printf("%-*s", letters ? 16 : 19, field->name);
     }
     putchar('\n');
+}
+
+static void print_fields(const struct field_table *table, bool have_values)
+{
+    int width = 0;
+    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
+        if (!field->get == have_values || !isalpha((unsigned char)field->name[0]))
+            continue;
+        struct short_text name =
+            short_text_printf("%s%s%.1s", field->name, field->letter ? "/%" : "", &field->letter);
+        if (!width)
+            printf("\nFields of a %s%s:", table->noun, have_values ? "" : ", with no value");
+        if (!width || width + (int)strlen(name.text) >= HELP_WIDTH)
+            width = printf("\n ");
+        width += printf(" %s", name.text);
+    }
+    if (width)
+        putchar('\n');
+}
+
+void format_print_support(const struct field_table *table)
+{
+    print_fields(table, true);
+    print_fields(table, false);
 }

@@ -23,3 +23,5 @@ bool format_parse_order(struct arena *arena, const struct field_table *table, co
 
 /* Lists the fields' names, or their letters, four to a line. */
 void format_print_help(const struct field_table *table, bool letters);
+/* Lists the fields for --help, and apart from them those that never have a value. */
+void format_print_support(const struct field_table *table);

@@ -1,6 +1,8 @@
 #include "cli/slurm/listing/listing.h"
 
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/used_options.h"
 #include "os/clock.h"
 #include "os/users.h"
 
@@ -18,7 +20,7 @@ static const struct option_def common_options[] = {
     { "usage", SETS(help) },
     { "version", 'V', SETS(version), .help = "print the version" },
     { "federation", IGNORED("rota has no federations") },
-    { "verbose", 'v', IGNORED("there is nothing more to report") },
+    { "verbose", 'v', SETS(verbose), .help = "list the options in force, and print any warnings" },
     { "yaml", .arg = "PARSER", .arg_optional = true, REFUSED("use --json, which YAML readers accept") },
 };
 
@@ -50,24 +52,51 @@ static bool list_once(const struct listing_command *command, struct error *err)
     return client && command->list(options, client, &view, err);
 }
 
+static int print_help(const struct invocation *cmd, const struct listing_command *command)
+{
+    command_help(cmd, command->synopsis, command->summary, &command->parser);
+    for (size_t i = 0; i < COUNT_OF(command->fields) && command->fields[i]; i++)
+        format_print_support(command->fields[i]);
+    return 0;
+}
+
+void listing_introduce(const struct invocation *cmd, const struct option_parser *parser, const char *settings)
+{
+    const struct listing_options *options = parser->target;
+    /* A block of settings would make JSON unreadable. */
+    if (options->verbose && settings && !options->json)
+        used_options_print_block(parser, settings, stdout);
+    else if (options->verbose)
+        used_options_list(cmd, parser, NULL);
+    vector_each (warning, &parser->warnings) {
+        if (options->verbose)
+            command_warn(cmd, *warning);
+        else if (!options->quiet)
+            command_advise(cmd, *warning);
+    }
+}
+
 int listing_run(struct invocation *cmd, struct listing_command *command)
 {
     struct option_parser *parser = &command->parser;
-    const struct listing_options *options = parser->target;
+    struct listing_options *options = parser->target;
     struct error err;
     parser->arena = cmd->arena;
+    options->warnings = &parser->warnings;
+    input_variables_add(parser, cmd->name);
     if (!options_read_environment(parser, &err) || !options_parse(parser, &cmd->words, &err))
         return command_fail(cmd, 1, "%s", err.text);
     if (options->help)
-        return command_help(cmd, command->synopsis, command->summary, parser);
+        return print_help(cmd, command);
     if (options->version)
         return slurm_print_version();
     if (command->describe && command->describe(options))
         return 0;
     if (!command->prepare(parser->target, cmd->arena, &parser->operands, &err))
         return command_fail(cmd, 1, "%s", err.text);
-    if (!options->quiet)
-        command_advise_all(cmd, &parser->warnings);
+    listing_introduce(cmd, parser, command->settings);
+    if (options->verbose && command->report)
+        command->report(options, cmd);
 
     while (list_once(command, &err)) {
         if (!options->interval_s || putchar('\n') == EOF || fflush(stdout) != 0)
@@ -95,8 +124,26 @@ bool listing_choose_layout(struct arena *arena, const struct listing_options *op
         letters = variable(prefix, "FORMAT");
         names = letters ? NULL : variable(prefix, "FORMAT2");
     }
-    return names ? format_parse_names(arena, table, names, layout, err)
-                 : format_parse_letters(arena, table, text_or(letters, default_columns), layout, err);
+    if (!(names ? format_parse_names(arena, table, names, layout, err)
+                : format_parse_letters(arena, table, text_or(letters, default_columns), layout, err)))
+        return false;
+    if (names || letters)
+        listing_warn_of_empty_fields(arena, options, layout);
+    return true;
+}
+
+void listing_warn_of_empty_fields(struct arena *arena, const struct listing_options *options,
+                                  const struct layout *layout)
+{
+    string_vector names = { 0 };
+    vector_each (column, &layout->columns) {
+        if (!column->field->get && !strings_contain(&names, column->field->name))
+            arena_push(arena, &names, column->field->name);
+    }
+    if (names.count && options->warnings)
+        arena_push(arena, options->warnings,
+                   arena_printf(arena, "rota keeps no value for %s, so every row shows the same there",
+                                text_join(arena, &names, ", ")));
 }
 
 bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_options *options,
@@ -157,7 +204,7 @@ void listing_add_heading(const struct listing_options *options, const struct vie
     char date[32];
     if (options->no_header)
         return;
-    if ((options->long_form || options->interval_s) && ctime_r(&now, date))
+    if ((options->long_form || options->interval_s || options->verbose) && ctime_r(&now, date))
         buffer_add(out, date);
     if (options->clusters)
         buffer_printf(out, "CLUSTER: %s\n", view->cluster_name);

@@ -9,7 +9,7 @@
 /* This struct is the first member of each listing command's options, so that the shared option tables can
  * fill it. */
 struct listing_options {
-    bool help, version, json, no_header, no_convert, quiet;
+    bool help, version, json, no_header, no_convert, quiet, verbose;
     const char *clusters;
     /* These are for sacct and the other commands whose tables look like sacct's. */
     bool parsable, parsable2;
@@ -18,6 +18,7 @@ struct listing_options {
     bool all, long_form, help_letters, help_names;
     const char *letters, *names, *sort;
     uint32_t interval_s;
+    string_vector *warnings; /* The parser's warnings, or NULL. */
 };
 
 extern const struct option_table listing_common_options, listing_live_options;
@@ -33,6 +34,11 @@ struct listing_command {
      * true. This function may be NULL. */
     bool (*describe)(const void *options);
     uint32_t task_list_limit;
+    const struct field_table *fields[2]; /* The tables that --help lists. Either may be NULL. */
+    /* With --verbose, these settings are printed on stdout, as used_options_print_block explains. If this is
+     * NULL, the options in force are listed on stderr. */
+    const char *settings;
+    void (*report)(const void *options, const struct invocation *cmd); /* Adds to --verbose. May be NULL. */
 };
 
 /* Reads the options, then lists once or at every interval. Returns the exit status. */
@@ -47,6 +53,12 @@ bool listing_choose_layout(struct arena *arena, const struct listing_options *op
 bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_options *options,
                                      const struct field_table *table, const char *fields,
                                      struct layout *layout, struct error *err);
+/* Adds a warning if the user has chosen columns that never have a value in rota. */
+void listing_warn_of_empty_fields(struct arena *arena, const struct listing_options *options,
+                                  const struct layout *layout);
+/* Prints the warnings, and what --verbose adds. */
+void listing_introduce(const struct invocation *cmd, const struct option_parser *parser,
+                       const char *settings);
 /* Prints the fields and returns true if --helpformat or --helpFormat asks for them. */
 bool listing_describe(const struct listing_options *options, const struct field_table *table);
 bool listing_refuse_operands(const string_vector *operands, struct error *err);

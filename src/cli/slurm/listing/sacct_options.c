@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "cli/common/show.h"
 #include "cli/common/when.h"
 #include "cli/slurm/job_states.h"
 #include "cli/slurm/listing/sacct_fields.h"
@@ -199,7 +200,23 @@ static bool prepare_layout(struct sacct *sacct, struct arena *arena, struct erro
     const char *variable = getenv("SACCT_FORMAT"),
                *default_columns = variable && *variable ? variable : default_fields;
     const char *fields = sacct->fields.count ? text_join(arena, &sacct->fields, ",") : default_columns;
-    return listing_make_sacct_style_layout(arena, &sacct->shared, &sacct_fields, fields, &sacct->layout, err);
+    if (!listing_make_sacct_style_layout(arena, &sacct->shared, &sacct_fields, fields, &sacct->layout, err))
+        return false;
+    if (!strings_contain(&sacct->fields, long_fields))
+        listing_warn_of_empty_fields(arena, &sacct->shared, &sacct->layout);
+    return true;
+}
+
+void sacct_report_window(const void *target, const struct invocation *cmd)
+{
+    static const char format[] = "%a %b %d %T %Y";
+    const struct sacct *sacct = target;
+    command_note(cmd, "Jobs %s in the time window from %s to %s",
+                 sacct->states ? "in the chosen states" : "Eligible",
+                 show_date(format, MAX(sacct->window.since_ms, 0)).text,
+                 show_date(format, sacct->until ? sacct->window.until_ms
+                                                : MIN(sacct->window.until_ms, clock_wall_ms()))
+                     .text);
 }
 
 bool sacct_prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)

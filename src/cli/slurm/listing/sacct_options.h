@@ -32,3 +32,4 @@ extern const struct option_table sacct_options;
  * sacct. */
 bool sacct_describe(const void *target);
 bool sacct_prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err);
+void sacct_report_window(const void *target, const struct invocation *cmd);

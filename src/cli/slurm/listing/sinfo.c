@@ -151,9 +151,8 @@ static bool prepare_layout(struct sinfo *sinfo, struct arena *arena, struct erro
 static bool prepare(void *target, struct arena *arena, const string_vector *operands, struct error *err)
 {
     struct sinfo *sinfo = target;
-    const char *order =
-        text_or(sinfo->shared.sort, text_or(getenv("SINFO_SORT"), sinfo->by_node ? "N" : "#P,-t"));
-    sinfo->shared.all = !sinfo->hide && (sinfo->shared.all || getenv("SINFO_ALL"));
+    const char *order = text_or(sinfo->shared.sort, sinfo->by_node ? "N" : "#P,-t");
+    sinfo->shared.all &= !sinfo->hide;
     if (sinfo->nodes && !hostlist_expand(arena, sinfo->nodes, &sinfo->node_names, err))
         return false;
     hostlist_sort_unique(&sinfo->node_names);
@@ -355,6 +354,10 @@ int sinfo_main(struct invocation *cmd)
         .prepare = prepare,
         .list = list,
         .describe = describe,
+        .fields = { &sinfo_fields },
+        .settings =
+            "dead,exact?exact,format,iterate,long,no_header=noheader,node_format=Node,nodes,partition,"
+            "responding,states,sort,summarize,verbose",
     };
     return listing_run(cmd, &command);
 }

@@ -55,7 +55,7 @@ static const struct option_def options[] = {
     { "help", 'h', SETS(shared.help), .help = "print this list" },
     { "usage", SETS(shared.help) },
     { "version", 'V', SETS(shared.version), .help = "print the version" },
-    { "verbose", 'v', IGNORED("there is nothing more to report") },
+    { "verbose", 'v', SETS(shared.verbose), .help = "list the options in force, and print any warnings" },
 };
 
 static FACT(pids, value_text(row->step->pids));
@@ -92,6 +92,8 @@ static bool prepare(void *target, struct arena *arena, const string_vector *oper
     const char *fields = sstat->fields.count ? text_join(arena, &sstat->fields, ",") : default_fields;
     if (!listing_make_sacct_style_layout(arena, &sstat->shared, &sstat->table, fields, &sstat->layout, err))
         return false;
+    if (sstat->fields.count)
+        listing_warn_of_empty_fields(arena, &sstat->shared, &sstat->layout);
     vector_each (column, &sstat->layout.columns)
         sstat->shows_pids |= column->field->get == pids;
     return true;
@@ -206,6 +208,7 @@ int sstat_main(struct invocation *cmd)
         .prepare = prepare,
         .list = list,
         .describe = describe,
+        .fields = { &sstat.table },
     };
     return listing_run(cmd, &command);
 }

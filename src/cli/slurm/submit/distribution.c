@@ -62,7 +62,7 @@ bool distribution_parse(struct arena *arena, const char *text, const char *plane
     if (has_levels && !read_levels(strsep(&packing, ","), plane_size, distribution, &read))
         return false;
     uint32_t packs = false;
-    if (packing && !read_word(packing, packings, ",", &packs, &read))
+    if (packing && (text_equal(packing, "*") || !read_word(packing, packings, ",", &packs, &read)))
         return false;
     distribution->packs = packs;
     distribution->name = arena_strdup(arena, buffer_text(&read));

@@ -368,7 +368,8 @@ static const struct option_def options[] = {
       .help = "use as many nodes as possible" },
     { "switches", .arg = "N[@TIME]", .env = "SBATCH_REQ_SWITCH", .apply = set_switches,
       .help = "wait up to TIME for nodes under at most N leaf switches" },
-    { .arg = "TIME", .env = "SBATCH_WAIT4SWITCH", .apply = set_switch_wait },
+    { .arg = "TIME", .env = "SBATCH_WAIT4SWITCH", .apply = set_switch_wait,
+      .help = "the TIME of --switches" },
     { "use-min-nodes", .env = "SBATCH_USE_MIN_NODES", SETS(use_min_nodes),
       .help = "take the low end of a range of nodes" },
 

@@ -2,24 +2,33 @@
 
 #include "base/duration.h"
 #include "base/text.h"
+#include "cli/slurm/used_options.h"
 
 void verbose_list_options(const struct invocation *cmd, const struct option_parser *parser)
 {
     const struct job_request *request = parser->target;
-    const string_vector *names = &parser->names_used;
     if (!request->verbose)
         return;
     /* A bare number of minutes is easily taken for hours, so the time limit is shown as it was understood. */
     struct short_text limit = duration_padded_text(request->submission.spec.time_limit_s.value);
-    command_note(cmd, "defined options");
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i], *value = text_or(parser->values_used.items[i], "set");
-        bool is_replaced =
-            strings_contain(&(string_vector){ names->items + i + 1, names->count - i - 1 }, name);
-        if (!is_replaced)
-            command_note(cmd, "%-19s : %s", name, text_equal(name, "time") ? limit.text : value);
+    used_options_list(cmd, parser, limit.text);
+    const struct resources *asked = &request->submission.spec.resources;
+    uint32_t nodes = MAX(asked->min_nodes, 1);
+    if (used_options_verbosity(parser) > 1)
+        command_note(cmd, "debug:  the options come to at least %u nodes, %u tasks and %u CPUs", nodes,
+                     (uint32_t)resources_task_count(asked, nodes),
+                     (uint32_t)resources_cpu_count(asked, nodes));
+}
+
+/* Appends the CPUs of each node, with repeats folded, as in "4(x2),1(x1)". */
+static void add_cpu_counts(const struct allocation *allocation, struct buffer *out)
+{
+    const struct node_alloc *allocs = allocation->node_allocs.items;
+    for (size_t first = 0, end = 0; first < allocation->node_allocs.count; first = end) {
+        while (end < allocation->node_allocs.count && allocs[end].cpus == allocs[first].cpus)
+            end++;
+        buffer_printf(out, "%s%u(x%zu)", first ? "," : "", allocs[first].cpus, end - first);
     }
-    command_note(cmd, "end of defined options");
 }
 
 void verbose_report_job(const struct invocation *cmd, const struct job_request *request,
@@ -28,9 +37,11 @@ void verbose_report_job(const struct invocation *cmd, const struct job_request *
     if (!request->verbose)
         return;
     AUTO_BUFFER struct buffer nodes = { 0 };
+    AUTO_BUFFER struct buffer cpus = { 0 };
     job_format_nodes(job, &nodes);
-    command_note(cmd, "jobid %" PRIu64 ": nodes(%zu):`%s', %u CPUs", job->id,
-                 job->allocation->node_allocs.count, buffer_text(&nodes), job_cpu_count(job));
+    add_cpu_counts(job->allocation, &cpus);
+    command_note(cmd, "jobid %" PRIu64 ": nodes(%zu):`%s', cpu counts: %s", job->id,
+                 job->allocation->node_allocs.count, buffer_text(&nodes), buffer_text(&cpus));
 }
 
 void verbose_report_step(const struct invocation *cmd, const struct job_request *request, const char *action,
