@@ -566,7 +566,12 @@ u32_vector allocator_name_cpus(struct allocator *allocator, struct run_id run, u
     return ids;
 }
 
-void allocator_release(struct allocator *allocator, struct run_id run)
+void allocator_clean_up(struct allocator *allocator)
+{
+    timer_in_ms_unless_set(allocator->clean_up, CLEAN_UP_RETRY_MS);
+}
+
+void allocator_release_claim(struct allocator *allocator, struct run_id run)
 {
     struct confine_claim **claim = find_claim(allocator, run);
     if (!claim)
@@ -579,16 +584,23 @@ void allocator_release(struct allocator *allocator, struct run_id run)
         revise_limits(allocator, false);
     timer_in_ms_unless_set(allocator->job_count, JOB_COUNT_DELAY_MS);
     revise_loan(allocator);
+}
+
+void allocator_release(struct allocator *allocator, struct run_id run)
+{
+    if (!find_claim(allocator, run))
+        return;
+    allocator_release_claim(allocator, run);
     AUTO_ARENA struct arena arena = { 0 };
     if (!cgroup_clean_up(allocator->parents, cgroup_name(&arena, allocator->spool->id, run)))
-        timer_in_ms_unless_set(allocator->clean_up, CLEAN_UP_RETRY_MS);
+        allocator_clean_up(allocator);
 }
 
 void allocator_close(struct allocator *allocator)
 {
     if (!allocator)
         return;
-    if (timer_is_set(allocator->clean_up) && allocator->declared_cpus)
+    if (allocator->declared_cpus)
         remove_all_unclaimed_groups(allocator);
     vector_each (claim, &allocator->claims)
         free(*claim);

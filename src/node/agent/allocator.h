@@ -43,5 +43,9 @@ struct memory_report allocator_list_memory(const struct allocator *allocator, st
 /* Call this function once the job has ended or will never start. It also kills and removes whatever a killed
  * shepherd has left in the job's cgroups. */
 void allocator_release(struct allocator *allocator, struct run_id run);
+/* Call this function instead if the job's shepherd keeps the job's cgroup. */
+void allocator_release_claim(struct allocator *allocator, struct run_id run);
+/* Soon removes every cgroup of this node that belongs to no job, such as one that a dead shepherd kept. */
+void allocator_clean_up(struct allocator *allocator);
 /* Leaves running jobs as they are. Accepts NULL. */
 void allocator_close(struct allocator *allocator);

@@ -40,6 +40,9 @@ struct meter {
     VECTOR(struct meter_task) tasks;
     struct task_spread spread; /* A step's `usage` points here. */
     struct usage reaped;
+    /* After a vfork, a peak up to `inherited_bytes` may be the shepherd's. Such a peak only bounds the task's
+     * own, and is kept in `rss_bound_bytes`. */
+    uint64_t inherited_bytes, rss_bound_bytes;
     struct io_counts io_before, exempt_io; /* The I/O of children that are not part of the run. */
     uint64_t interval_memory_bytes;        /* The highest memory use since the last point of the series. */
     uint64_t max_cache_bytes, sampled_io_wait_us;
