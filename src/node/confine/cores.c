@@ -214,7 +214,7 @@ static struct thread_set threads_by_place(const struct task_cores *layout, uint3
             thread_set_add(&threads, own->threads.items[place / cpus->count % own->threads.count]);
             continue;
         }
-        vector_each (cpu, cpus) {
+        vector_each (cpu, &ordered) {
             if (share_binding_unit(cpu, own, kind))
                 thread_set_add_all(&threads, &cpu->threads);
         }
