@@ -81,9 +81,9 @@ bool client_list_jobs(struct client *client, const struct job_query *query, stru
     return true;
 }
 
-struct cluster_page *client_list_every_node(struct client *client, struct arena *arena, struct error *err)
+static struct cluster_page *list_nodes(struct client *client, struct cluster_query query, struct arena *arena,
+                                       struct error *err)
 {
-    struct cluster_query query = { 0 };
     struct cluster_page *whole = client_call(client, MSG_LIST_CLUSTER, &query, MSG_CLUSTER_PAGE, arena, err);
     while (whole && whole->more && whole->nodes.count) {
         query.after_node = whole->nodes.items[whole->nodes.count - 1].name;
@@ -98,9 +98,8 @@ struct cluster_page *client_list_every_node(struct client *client, struct arena 
     return whole;
 }
 
-struct cluster_page *client_list_cluster(struct client *client, struct arena *arena, struct error *err)
+static struct cluster_page *without_others_nodes(struct cluster_page *cluster)
 {
-    struct cluster_page *cluster = client_list_every_node(client, arena, err);
     if (!cluster)
         return NULL;
     size_t kept = 0;
@@ -110,4 +109,21 @@ struct cluster_page *client_list_cluster(struct client *client, struct arena *ar
     }
     cluster->nodes.count = kept;
     return cluster;
+}
+
+struct cluster_page *client_list_every_node(struct client *client, struct arena *arena, struct error *err)
+{
+    return list_nodes(client, (struct cluster_query){ 0 }, arena, err);
+}
+
+struct cluster_page *client_list_cluster(struct client *client, struct arena *arena, struct error *err)
+{
+    return without_others_nodes(client_list_every_node(client, arena, err));
+}
+
+struct cluster_page *client_list_sampled_cluster(struct client *client, struct arena *arena,
+                                                 struct error *err)
+{
+    return without_others_nodes(
+        list_nodes(client, (struct cluster_query){ .with_gpu_samples = true }, arena, err));
 }

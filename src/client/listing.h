@@ -19,3 +19,6 @@ struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, st
 
 /* Like client_list_cluster, but an operator also gets the nodes that other users have joined. */
 struct cluster_page *client_list_every_node(struct client *client, struct arena *arena, struct error *err);
+/* Like client_list_cluster, but each node's load has the samples of its GPUs. */
+struct cluster_page *client_list_sampled_cluster(struct client *client, struct arena *arena,
+                                                 struct error *err);

@@ -232,6 +232,8 @@ void listing_handle_cluster(struct peer *peer, const struct message *message)
         const struct peer *agent = peers_find_agent(peer->controller, node->name);
         node->responding = agent;
         node->load = agent && agent->agent->has_load ? &agent->agent->load : NULL;
+        if (node->load)
+            node->load = privacy_filter_gpu_samples(peer, node, query->with_gpu_samples, &arena);
         privacy_mask_gpu_jobs(peer, node);
     }
     if (!query->after_node) {
