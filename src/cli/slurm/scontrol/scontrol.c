@@ -34,7 +34,7 @@ static const struct option_def options[] = {
     { "help", 'h', SETS(help), .help = "print this text" },
     { "usage", SETS(help) },
     { "version", 'V', SETS(version), .help = "print the version" },
-    { "verbose", 'v', IGNORED("errors already say all that is known") },
+    { "verbose", 'v', SETS(view.verbose), .help = "say how many records are shown, and as of when" },
     { "future", 'F', .env = "SCONTROL_FUTURE",
       IGNORED("every configured node is shown") },
     { "federation", .env = "SCONTROL_FEDERATION", IGNORED(NO_FEDERATION) },
@@ -222,7 +222,7 @@ static bool switch_mode(struct scontrol *control, const char *word)
     if (term_abbreviates(word, "all", 2) || term_abbreviates(word, "hide", 2))
         control->view.all = term_abbreviates(word, "all", 2);
     else if (term_abbreviates(word, "quiet", 4) || term_abbreviates(word, "verbose", 4))
-        control->quiet = term_abbreviates(word, "quiet", 4);
+        control->view.verbose = !(control->quiet = term_abbreviates(word, "quiet", 4));
     else if (term_abbreviates(word, "details", 3))
         control->view.details = true;
     else if (term_abbreviates(word, "oneliner", 1))

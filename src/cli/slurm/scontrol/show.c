@@ -7,6 +7,7 @@
 #include "cli/slurm/listing/node_facts.h"
 #include "cli/slurm/listing/node_json.h"
 #include "cli/slurm/listing/reservations.h"
+#include "cli/slurm/scontrol/cpu_ids.h"
 #include "cli/slurm/scontrol/show_limits.h"
 #include "cli/slurm/scontrol/show_record.h"
 #include "cli/slurm/scontrol/show_topology.h"
@@ -274,9 +275,14 @@ static void print_rows(const struct entity *entity, const struct showing *showin
         json_print_rows(showing->view, entity->name, entity->json, &showing->rows);
         return;
     }
+    AUTO_BUFFER struct buffer out = { 0 };
+    if (showing->how->verbose) {
+        value_format(showing->view, value_time(showing->view->now_ms), &out);
+        printf("last_update_time=%s, records=%zu\n", buffer_text(&out), showing->rows.count);
+        buffer_resize(&out, 0);
+    }
     if (!showing->rows.count)
         puts(entity->none);
-    AUTO_BUFFER struct buffer out = { 0 };
     vector_each (row, &showing->rows) {
         record_form_write(entity->form, showing->how, row, &out);
         table_flush(&out);
@@ -299,9 +305,15 @@ int scontrol_show(struct invocation *cmd, const struct scontrol_view *view, cons
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
     struct showing showing = { view, names.count ? text_join(cmd->arena, &names, ",") : NULL, client,
                                .view = &values, .words = { words->items + 1, words->count - 1, 0 } };
-    if (!client || !entity->find(&showing, &err))
-        return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
-    if (entity->form)
+    struct map cpu_ids = { 0 };
+    struct scontrol_view how = *view;
+    how.cpu_ids = &cpu_ids;
+    showing.how = &how;
+    bool shows_cpus = entity->form == &job_form && how.details && !how.json;
+    bool found = client && entity->find(&showing, &err) &&
+                 (!shows_cpus || cpu_ids_fetch(client, cmd->arena, &showing.rows, &cpu_ids, &err));
+    if (found && entity->form)
         print_rows(entity, &showing);
-    return 0;
+    map_free(&cpu_ids, NULL);
+    return found ? 0 : command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
 }
