@@ -44,18 +44,33 @@ static bool restore_specs(struct job_page *page, struct error *err)
     return true;
 }
 
+/* Each request repeats its job references, so a long list of them is asked for a part at a time. */
+enum {
+    REFS_PER_REQUEST = 512
+};
+
+static bool ask_for_page(struct job_pages *pages, struct error *err)
+{
+    struct job_query part = pages->query;
+    if (part.filter.jobs.count) {
+        part.filter.jobs.items += pages->refs_done;
+        part.filter.jobs.count = MIN(part.filter.jobs.count - pages->refs_done, REFS_PER_REQUEST);
+    }
+    return client_send(pages->client, MSG_LIST_JOBS, &part, err);
+}
+
 struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err)
 {
-    if (!pages->asked && !client_send(pages->client, MSG_LIST_JOBS, &pages->query, err))
+    if (!pages->asked && !ask_for_page(pages, err))
         return NULL;
     struct job_page *page = client_receive(pages->client, MSG_JOB_PAGE, arena, err);
     if (!page || !restore_specs(page, err))
         return NULL;
-    pages->done = !page->next;
-    if (page->next)
-        pages->query.cursor = *page->next;
-    pages->asked = page->next && pages->ask_ahead;
-    return !pages->asked || client_send(pages->client, MSG_LIST_JOBS, &pages->query, err) ? page : NULL;
+    pages->query.cursor = page->next ? *page->next : (struct job_cursor){ 0 };
+    pages->refs_done += page->next ? 0 : REFS_PER_REQUEST;
+    pages->done = !page->next && pages->refs_done >= pages->query.filter.jobs.count;
+    pages->asked = !pages->done && pages->ask_ahead;
+    return !pages->asked || ask_for_page(pages, err) ? page : NULL;
 }
 
 bool client_list_jobs(struct client *client, const struct job_query *query, struct arena *arena,

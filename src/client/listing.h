@@ -11,6 +11,7 @@ struct job_pages {
      * caller must then make no other request until the listing is done. */
     bool ask_ahead;
     bool asked, done;
+    size_t refs_done; /* How many of the filter's job references have been listed. */
 };
 
 /* Returns the next page, in which each job has its spec. Live jobs come before ended jobs, so a job that

@@ -36,16 +36,23 @@ struct paging {
     uint64_t spent;
 };
 
-static bool admits(const struct job_query *query, const struct job_ref *ref, const struct job *job)
+/* `tasks` holds the reference's tasks, which may be far too many to parse again for each row. */
+static bool is_named(const struct job_ref *ref, const struct ranges *tasks, const struct job *job)
 {
-    return maybe_or(job->end_ms, 0) >= maybe_or(query->since_ms, 0) &&
-           job->submit_ms <= maybe_or(query->until_ms, INT64_MAX) && job_filter_admits(&query->filter, job) &&
-           (!ref || job_ref_names(ref, job));
+    return ref->tasks && job->task.set
+               ? ref->id == job->array_id && ranges_contain(tasks, (uint32_t)job->task.value)
+               : job_ref_names(ref, job);
 }
 
-/* Reads until the rows or the budget run out. `ref` may be NULL. */
+static bool admits(const struct job_query *query, const struct job *job)
+{
+    return maybe_or(job->end_ms, 0) >= maybe_or(query->since_ms, 0) &&
+           job->submit_ms <= maybe_or(query->until_ms, INT64_MAX) && job_filter_admits(&query->filter, job);
+}
+
+/* Reads until the rows or the budget run out. `ref` and `tasks` may be NULL. */
 static bool read_rows(struct paging *paging, const struct statement *query, const struct job_ref *ref,
-                      struct error *err)
+                      const struct ranges *tasks, struct error *err)
 {
     struct rows rows = rows_open(paging->store, "history", query);
     while (paging->spent < PAGE_BUDGET && rows_next(&rows)) {
@@ -53,7 +60,7 @@ static bool read_rows(struct paging *paging, const struct statement *query, cons
         paging->query->cursor.minor = (uint64_t)rows_number(&rows, 2);
         paging->spent += PASSED_ROW_COST + rows.cells[0].bytes.size;
         const struct job *job = rows_record(&rows, &job_codec, paging->arena);
-        if (job && admits(paging->query, ref, job))
+        if (job && admits(paging->query, job) && (!ref || is_named(ref, tasks, job)))
             arena_push(paging->arena, paging->jobs, *job);
     }
     return rows_close(&rows, err);
@@ -80,7 +87,7 @@ static bool read_by_job(struct paging *paging, struct error *err)
                                  NUMBER(state_mask(query)), NUMBER(maybe_or(query->since_ms, 0)),
                                  NUMBER(ref->id), NUMBER(ref->tasks ? ranges_first(&tasks) : 0),
                                  NUMBER(ref->tasks ? ranges_last(&tasks) : RANGES_MAX_ID)),
-                       ref, err))
+                       ref, &tasks, err))
             return false;
         if (paging->spent >= PAGE_BUDGET)
             break;
@@ -99,7 +106,7 @@ static bool read_by_time(struct paging *paging, struct error *err)
                                 NUMBER(uids->count ? uids->items[0] : 0) };
     struct statement of_user = { HISTORY_BY_TIME("uid = ?5 AND"), arguments, 5 },
                      of_all = { HISTORY_BY_TIME(""), arguments, 4 };
-    return read_rows(paging, uids->count == 1 ? &of_user : &of_all, NULL, err);
+    return read_rows(paging, uids->count == 1 ? &of_user : &of_all, NULL, NULL, err);
 }
 
 bool store_list_history(struct store *store, struct job_query *query, struct arena *arena, job_vector *jobs,
