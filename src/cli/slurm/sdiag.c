@@ -1,6 +1,7 @@
 /* sdiag shows the controller's statistics. It first prints the lines of Slurm's sdiag that monitoring tools
  * read, and then rota's own figures. */
 #include "cli/common/show.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/slurm.h"
 #include "client/client.h"
 #include "client/json_print.h"
@@ -115,7 +116,8 @@ int sdiag_main(struct invocation *cmd)
     struct request request = { 0 };
     struct option_parser parser = { &(struct option_table)OPTION_TABLE(options), 1, &request, cmd->arena };
     struct error err;
-    if (!options_parse(&parser, &cmd->words, &err))
+    input_variables_add(&parser, "sdiag");
+    if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return command_fail(cmd, 1, "%s", err.text);
     if (parser.operands.count)
         return command_fail(cmd, 1, "unexpected \"%.60s\"; --help lists the options",

@@ -2,6 +2,7 @@
 #include "cli/slurm/listing/job_facts.h"
 #include "cli/slurm/listing/printout.h"
 #include "cli/slurm/listing/sacct_facts.h"
+#include "cli/slurm/listing/sacct_fields.h"
 #include "cli/slurm/listing/sacct_json.h"
 #include "cli/slurm/listing/sacct_options.h"
 #include "cli/slurm/listing/sacct_payload.h"
@@ -164,6 +165,8 @@ int sacct_main(struct invocation *cmd)
         .prepare = sacct_prepare,
         .list = list,
         .describe = sacct_describe,
+        .fields = { &sacct_fields },
+        .report = sacct_report_window,
     };
     return listing_run(cmd, &command);
 }

@@ -288,6 +288,11 @@ int squeue_main(struct invocation *cmd)
         .list = list,
         .describe = describe,
         .task_list_limit = TASK_LIST_LIMIT,
+        .fields = { &squeue_job_fields, &squeue_step_fields },
+        .settings =
+            "all,array,federation,format,iterate,job_flag?jobs,jobs,licenses,local,names,nodes,"
+            "only_job_state=only-job-state,partitions,priority,reservation,sibling,sort,start_flag?start,"
+            "states,step_flag?steps,steps,users,verbose",
     };
     return listing_run(cmd, &command);
 }
