@@ -105,7 +105,10 @@ static void on_end(void *context, const struct run_progress *end)
     } else {
         run->end = kept;
         run->assignment->key = (struct bytes){ 0 };
-        allocator_release(runs->allocator, run->assignment->run);
+        if (end->keeps_cgroup)
+            allocator_release_claim(runs->allocator, run->assignment->run);
+        else
+            allocator_release(runs->allocator, run->assignment->run);
     }
     report_exit(context, end);
 }
@@ -129,6 +132,11 @@ static void on_idle_gpus(void *context, const struct idle_gpus *report)
 {
     const struct runs *runs = context;
     runs->handlers->on_idle_gpus(runs->context, report);
+}
+
+static void on_disconnected(void *context)
+{
+    allocator_clean_up(((struct runs *)context)->allocator);
 }
 
 static void start_waiting(struct runs *runs)
@@ -306,8 +314,9 @@ static bool is_gid_granted(void *context, struct run_id job)
 struct runs *runs_open(struct event_base *base, const struct spool *spool, const char *boot_id,
                        const struct runs_handlers *handlers, void *context, struct error *err)
 {
-    static const struct shepherds_handlers shepherds_handlers = { on_found, on_end, on_unstarted,
-                                                                  on_memory_use, on_idle_gpus };
+    static const struct shepherds_handlers shepherds_handlers = {
+        on_found, on_end, on_unstarted, on_memory_use, on_idle_gpus, on_disconnected
+    };
     static const struct step_port_handlers port_handlers = { find_for_step, hand_over, is_gid_granted };
     struct runs *runs = xmalloc(sizeof *runs);
     *runs = (struct runs){ .handlers = handlers, .context = context };

@@ -211,6 +211,7 @@ static void on_close(void *context, const struct error *cause)
     struct shepherd *shepherd = context;
     link_free(shepherd->link);
     shepherd->link = NULL;
+    shepherd->shepherds->handlers->on_disconnected(shepherd->shepherds->context);
     if (shepherd->state == SHEPHERD_IDLE)
         discard(shepherd);
     else if (shepherd->state == SHEPHERD_BUSY)

@@ -23,6 +23,8 @@ struct shepherds_handlers {
     void (*on_unstarted)(void *context, struct run_id run);
     void (*on_memory_use)(void *context, const struct memory_use *use);
     void (*on_idle_gpus)(void *context, const struct idle_gpus *report);
+    /* A shepherd has closed its link unasked, so it may have died. */
+    void (*on_disconnected)(void *context);
 };
 
 /* `spool` and `boot_id` must outlive the result. */

@@ -1,8 +1,10 @@
 #include "node/confine/cgroup.h"
 
 #include "base/size.h"
+#include "node/common/clone3.h"
 #include "node/common/kernel_file.h"
 #include "node/confine/device_filter.h"
+#include "node/confine/spare_group.h"
 #include "os/files.h"
 #include "os/log.h"
 
@@ -16,6 +18,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* The kernel charges memory to a group in batches of this size, so no job's peak is lower. */
+#define CHARGE_BATCH_BYTES (256 * KIB)
 
 struct short_text cgroup_prefix(const char *spool_id)
 {
@@ -161,7 +166,8 @@ static bool deny_devices(const struct cgroup *group, const u64_vector *files, st
 }
 
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,
-                     const struct confine_plan *plan, const u64_vector *denied_files, struct error *err)
+                     const struct confine_plan *plan, const u64_vector *denied_files,
+                     struct spare_group *spare, struct error *err)
 {
     struct cgroup_paths paths = paths_below(arena, plan->parents, name);
     if (!denied_files->count)
@@ -171,7 +177,10 @@ bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name
     if (paths.memory && !denied_files->count) {
         group->deferred_path = paths.unified;
         group->paths.unified = NULL;
+        if (spare_group_take(spare, group, plan->memory_bytes))
+            return true;
     }
+    spare_group_remove(spare);
     if (make_folder(group->paths.unified, err) && make_folder(paths.memory, err) &&
         make_folder(paths.devices, err) && open_folders(group, err) &&
         limit_memory(group, plan->memory_bytes, err) && deny_devices(group, denied_files, err))
@@ -219,23 +228,12 @@ bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, 
     return false;
 }
 
-/* Moves the calling child into a group. The child exits on failure, because it must not run unconfined. */
-static void join(const char *path, const char *list)
+bool cgroup_join_v1(const struct cgroup *group)
 {
-    AUTO_CLOSE int folder = open_folder(path);
-    if (path && !kernel_file_write(folder, list, "0")) {
-        log_error("cannot enter the cgroup %s: %m", path);
-        _exit(EXIT_FAILURE);
-    }
+    AUTO_CLOSE int devices_fd = open_folder(group->paths.devices);
+    return (!group->paths.memory || kernel_file_write(group->memory_fd, "tasks", "0")) &&
+           (!group->paths.devices || kernel_file_write(devices_fd, "tasks", "0"));
 }
-
-/* This is the kernel's interface to clone3, which the headers of Linux 4.18 lack. */
-#define CLONE3_CALL 435
-#define CLONE3_INTO_CGROUP (UINT64_C(1) << 33)
-struct clone3_arguments {
-    uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls, set_tid, set_tid_size,
-        cgroup;
-};
 
 pid_t cgroup_fork(const struct cgroup *group)
 {
@@ -246,11 +244,13 @@ pid_t cgroup_fork(const struct cgroup *group)
                                           .cgroup = (uint64_t)group->unified_fd };
     pid_t child = group->paths.unified ? (pid_t)syscall(CLONE3_CALL, &arguments, sizeof arguments) : -1;
     /* Linux before 5.7 cannot clone into a group, and some containers forbid clone3. */
-    if (child < 0 && (child = fork()) == 0)
-        join(group->paths.unified, "cgroup.procs");
-    if (child == 0) {
-        join(group->paths.memory, "tasks");
-        join(group->paths.devices, "tasks");
+    bool is_inside = child >= 0 || !group->paths.unified;
+    if (child < 0)
+        child = fork();
+    if (child == 0 && !((is_inside || kernel_file_write(group->unified_fd, "cgroup.procs", "0")) &&
+                        cgroup_join_v1(group))) {
+        log_error("cannot enter the cgroup %s: %m", group->name);
+        _exit(EXIT_FAILURE); /* The child must not run unconfined. */
     }
     return child;
 }
@@ -309,8 +309,11 @@ struct cgroup_memory cgroup_read_memory(const struct cgroup *group)
 
 uint64_t cgroup_read_peak_bytes(const struct cgroup *group)
 {
-    return kernel_file_number(group->memory_fd,
-                              group->paths.unified_memory ? "memory.peak" : "memory.max_usage_in_bytes");
+    uint64_t bytes = kernel_file_number(
+        group->memory_fd, group->paths.unified_memory ? "memory.peak" : "memory.max_usage_in_bytes");
+    /* The inherited figure includes batches that the kernel had charged ahead, which this job may have used.
+     */
+    return MAX(bytes - MIN(group->inherited_bytes, bytes), MIN(bytes, CHARGE_BATCH_BYTES));
 }
 
 static const char *oom_file(const struct cgroup *group)

@@ -11,6 +11,8 @@
 
 #include <sys/types.h>
 
+struct spare_group;
+
 struct cgroup {
     /* The paths of the groups themselves. A step has its job's paths, except for `unified`. */
     struct cgroup_paths paths;
@@ -19,6 +21,7 @@ struct cgroup {
     const char *deferred_path; /* The path of a v2 group that cgroup_complete has yet to make. */
     bool is_step;
     int unified_fd, memory_fd;
+    uint64_t inherited_bytes; /* What was still charged to a spare group when this job took it. */
 };
 
 struct cgroup_memory {
@@ -36,9 +39,11 @@ struct cgroup_times {
 struct short_text cgroup_prefix(const char *spool_id);
 const char *cgroup_name(struct arena *arena, const char *spool_id, struct run_id run);
 
-/* Makes a job's groups, with their paths in the arena. On failure no group is left behind. */
+/* Makes a job's groups, with their paths in the arena. The spare group is either used or removed. On failure
+ * no group is left behind. */
 bool cgroup_make_job(struct cgroup *group, struct arena *arena, const char *name,
-                     const struct confine_plan *plan, const u64_vector *denied_files, struct error *err);
+                     const struct confine_plan *plan, const u64_vector *denied_files,
+                     struct spare_group *spare, struct error *err);
 /* Turns a copy of the job's struct into the step's, with descriptors of its own. */
 bool cgroup_make_step(struct cgroup *group, struct arena *arena, uint32_t step, uint32_t tasks,
                       struct error *err);
@@ -53,6 +58,8 @@ bool cgroup_clean_up(const struct cgroup_paths *parents, const char *name);
 
 /* Forks as fork() does, with the child in the groups. */
 pid_t cgroup_fork(const struct cgroup *group);
+/* Moves the calling child into the groups of v1. This function is safe in the child of a vfork. */
+bool cgroup_join_v1(const struct cgroup *group);
 /* `list` has the form "0-3,8". */
 void cgroup_set_cpus(const struct cgroup *group, const char *list);
 /* If the new limit is below what the job uses, v2 kills the job. v1 keeps the earlier limit, and this

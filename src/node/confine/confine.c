@@ -3,17 +3,44 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 enum {
-    STOP_TIMEOUT_MS = 3000
+    STOP_TIMEOUT_MS = 3000,
+    /* A script that stays below its shepherd's size is measured by its cgroup, so that size must be small. */
+    MAX_INHERITED_BYTES = 4 << 20,
 };
+
+static void unmap_shared(struct shared_state *shared)
+{
+    if (shared)
+        munmap(shared, sizeof *shared);
+}
+
+/* Returns zeroed memory, or NULL. A spare has had no steps, so its `cpu_holders` are still zero. */
+static struct shared_state *take_shared(struct confine_spares *spares)
+{
+    void *shared = spares->shared;
+    spares->shared = NULL;
+    if (shared)
+        return memset(shared, 0, offsetof(struct shared_state, cpu_holders));
+    shared =
+        mmap(NULL, sizeof(struct shared_state), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return shared == MAP_FAILED ? NULL : shared;
+}
+
+void confine_free_spares(struct confine_spares *spares)
+{
+    spare_group_remove(&spares->group);
+    unmap_shared(spares->shared);
+    spares->shared = NULL;
+}
 
 static void discard(struct confinement *confinement)
 {
-    if (confinement->shared != MAP_FAILED)
-        munmap(confinement->shared, sizeof *confinement->shared);
+    unmap_shared(confinement->shared);
     meter_free(&confinement->meter);
     gpu_meter_free(&confinement->gpu_meter);
     arena_free(&confinement->arena);
@@ -21,21 +48,22 @@ static void discard(struct confinement *confinement)
 }
 
 struct confinement *confine_open_job(const struct spool *spool, struct run_id run,
-                                     const struct confine_plan *plan, struct error *err)
+                                     const struct confine_plan *plan, struct confine_spares *spares,
+                                     struct error *err)
 {
     struct confinement *job = xmalloc(sizeof *job);
-    *job = (struct confinement){ .spool = spool, .run = run };
+    *job = (struct confinement){ .spool = spool, .run = run, .spares = spares };
     job->plan = plan =
         record_copy(&job->arena, &confine_plan_type, plan ? plan : &(struct confine_plan){ 0 });
     job->cpus = plan->cpus;
     job->gpus = plan->gpus;
     u64_vector denied = gpus_denied_files(&job->arena, plan);
     job->hides_gpus = denied.count;
-    job->shared = mmap(NULL, sizeof *job->shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (job->shared == MAP_FAILED) {
+    job->shared = take_shared(spares);
+    if (!job->shared) {
         error_fill_errno(err, "cannot prepare to confine the job");
     } else if (cgroup_make_job(&job->group, &job->arena, cgroup_name(&job->arena, spool->id, run), plan,
-                               &denied, err)) {
+                               &denied, &spares->group, err)) {
         job->shared->node_jobs = plan->node_jobs;
         job->shared->kernel_limit = (struct memory_limit){ MEMORY_LIMIT_REQUEST, plan->memory_bytes };
         binding_open_job(job);
@@ -50,6 +78,7 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
                                       struct error *err)
 {
     struct confinement *own = job;
+    own->shared->had_steps = true;
     if (!cgroup_make_step(&own->group, &own->arena, step->id, step->alloc->tasks, err)) {
         discard(own);
         return NULL;
@@ -58,7 +87,6 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
     own->step = *step;
     own->gpus = step->alloc->gpus;
     own->is_rebinding = own->freeze_by_ms.set = false;
-    own->shared->had_steps = true;
     const char *whole = variables_get(&(struct variables){ .entries = step->launch->context.environment },
                                       "SLURM_OOM_KILL_STEP");
     own->dies_whole = whole && !text_equal(whole, "0");
@@ -68,17 +96,52 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
     return own;
 }
 
+static void enter(const struct confinement *confinement)
+{
+    binding_enter(confinement);
+    memory_limit_enter(confinement);
+}
+
 pid_t confine_fork(struct confinement *confinement, uint32_t rank)
 {
     if (!confinement->meter.tasks.count)
         /* The clock is restarted, because a Prolog or a hold may have delayed the start. */
         sampling_start_clock(confinement);
     pid_t child = cgroup_fork(&confinement->group);
-    if (child == 0) {
-        binding_enter(confinement);
-        memory_limit_enter(confinement);
-    } else if (child > 0) {
+    if (child == 0)
+        enter(confinement);
+    else if (child > 0)
         meter_add_task(&confinement->meter, child, rank);
+    return child;
+}
+
+struct confined_plan {
+    const struct confinement *job;
+    const struct vfork_plan *inner;
+};
+
+static bool prepare_confined(const void *context)
+{
+    const struct confined_plan *plan = context;
+    if (!cgroup_join_v1(&plan->job->group))
+        return false;
+    enter(plan->job);
+    return plan->inner->prepare(plan->inner->context);
+}
+
+pid_t confine_vfork(struct confinement *job, const struct vfork_plan *plan)
+{
+    uint64_t inherited_bytes = job->group.memory_path ? vfork_inherited_bytes() : UINT64_MAX;
+    if (inherited_bytes > MAX_INHERITED_BYTES)
+        return -1;
+    sampling_start_clock(job);
+    struct confined_plan confined = { job, plan };
+    pid_t child =
+        vfork_exec(&(struct vfork_plan){ prepare_confined, &confined, plan->words, plan->environment },
+                   job->group.unified_fd);
+    if (child > 0) {
+        meter_add_task(&job->meter, child, 0);
+        job->meter.inherited_bytes = inherited_bytes;
     }
     return child;
 }
@@ -197,6 +260,14 @@ void confine_close(struct confinement *confinement, struct arena *arena, struct 
     sampling_finish(confinement, arena, usage, series);
     if (confinement->group.is_step)
         binding_return_cpus(confinement);
-    cgroup_remove(&confinement->group);
+    struct shared_state *shared = confinement->shared;
+    bool leaves_spares = !shared->had_steps && !confinement->has_outsiders;
+    if (!leaves_spares || !spare_group_keep(&confinement->spares->group, &confinement->group,
+                                            shared->kernel_limit.bytes, usage))
+        cgroup_remove(&confinement->group);
+    if (leaves_spares) {
+        confinement->spares->shared = shared;
+        confinement->shared = NULL;
+    }
     discard(confinement);
 }

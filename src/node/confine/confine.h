@@ -8,16 +8,28 @@
 #include "model/step_launch.h"
 #include "model/variables.h"
 #include "node/common/spool.h"
+#include "node/common/vfork.h"
+#include "node/confine/spare_group.h"
 #include "wire/confine_messages.h"
 
 #include <sys/types.h>
 
 struct confinement;
 
+/* What a job's confinement leaves for the next job of the same shepherd and owner, because it is costly to
+ * make. A zeroed struct is empty. */
+struct confine_spares {
+    struct spare_group group;
+    struct shared_state *shared;
+};
+
+void confine_free_spares(struct confine_spares *spares);
+
 /* Opens the confinement of a job, with or without a script. The plan is copied, and is NULL if the agent sent
- * none. Returns NULL on failure. */
+ * none. `spares` must outlive the result. Returns NULL on failure. */
 struct confinement *confine_open_job(const struct spool *spool, struct run_id run,
-                                     const struct confine_plan *plan, struct error *err);
+                                     const struct confine_plan *plan, struct confine_spares *spares,
+                                     struct error *err);
 
 struct confine_step {
     uint32_t id;
@@ -35,6 +47,9 @@ struct confinement *confine_open_step(struct confinement *job, const struct conf
 
 /* Forks as fork() does, with the child confined. `rank` is the task's rank, or 0 for a script. */
 pid_t confine_fork(struct confinement *confinement, uint32_t rank);
+/* Starts a job's script as vfork_exec does, with the child confined. Also returns -1 if the script could not
+ * then be measured as well as after a fork. */
+pid_t confine_vfork(struct confinement *job, const struct vfork_plan *plan);
 /* Exempts a child that is not part of the run, such as a step's shepherd or a PMIx server. The child and its
  * descendants are neither signalled nor counted. confine_reap returns the child like any other. */
 void confine_exempt(struct confinement *confinement, pid_t child);
@@ -83,7 +98,7 @@ void confine_update(struct confinement *confinement, const struct confine_update
  * `use`. Call this function after each confine_advance. */
 bool confine_take_memory_use(struct confinement *job, struct memory_use *use);
 
-/* Removes the cgroups and frees the confinement. Call this function once no child is left. The results are in
- * the arena. */
+/* Removes the cgroups, or leaves them among the spares, and frees the confinement. Call this function once no
+ * child is left. The results are in the arena. */
 void confine_close(struct confinement *confinement, struct arena *arena, struct usage *usage,
                    const struct usage_series **series);

@@ -13,7 +13,9 @@ struct confinement {
     const struct confine_plan *plan;
     struct shared_state *shared;
     struct cgroup group;
-    bool hides_gpus; /* The run cannot open the GPUs that are not the job's. */
+    struct confine_spares *spares;
+    bool has_outsiders; /* Processes that are not the shepherd's descendants may join the run. */
+    bool hides_gpus;    /* The run cannot open the GPUs that are not the job's. */
 
     /* The CPUs and GPUs of the run, which is the job or one step. */
     cpu_unit_vector cpus;

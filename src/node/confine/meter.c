@@ -162,7 +162,9 @@ void meter_reap(struct meter *meter, pid_t child, int *status)
     meter->reaped.major_faults += (uint64_t)used.ru_majflt;
     uint64_t rss_bytes = (uint64_t)used.ru_maxrss * KIB;
     RAISE(meter->reaped.max_rss_bytes, rss_bytes);
-    if (task)
+    if (task && task->pid == child && rss_bytes <= meter->inherited_bytes)
+        meter->rss_bound_bytes = rss_bytes;
+    else if (task)
         RAISE(task->rss_bytes, rss_bytes);
 }
 
@@ -389,6 +391,7 @@ static void settle_tasks(struct meter *meter)
     usage->tasks = (uint32_t)meter->tasks.count;
     usage->task_rss_bytes = 0;
     vector_each (task, &meter->tasks) {
+        RAISE(task->rss_bytes, MIN(meter->rss_bound_bytes, usage->memory_peak_bytes));
         if (task->rss_bytes > usage->max_rss_bytes)
             usage->max_rss_task = task->rank;
         RAISE(usage->max_rss_bytes, task->rss_bytes);
@@ -421,9 +424,9 @@ static void settle_spread(struct meter *meter)
 void meter_settle(struct meter *meter, bool group_is_own)
 {
     raise_counters(meter, &(struct usage){ 0 }, (struct io_counts){ 0 });
+    settle_memory(meter);
     settle_tasks(meter);
     settle_times(meter, group_is_own);
-    settle_memory(meter);
     if (meter->group->is_step)
         settle_spread(meter);
 }

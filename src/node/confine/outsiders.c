@@ -20,6 +20,7 @@ static string_vector process_lists(const struct confinement *job, struct arena *
 /* A group that was completed later would take in only the shepherd's descendants. */
 void outsiders_expect(struct confinement *job)
 {
+    job->has_outsiders = true;
     cgroup_complete(&job->group);
 }
 

@@ -64,9 +64,9 @@ static bool would_lose_any(struct arena *arena, const struct job_spec *spec, con
     return gid != spec->gid || kept.count != groups->count;
 }
 
-/* Returns the job's gid, and removes from `groups` those that the owner has lost. The owner may have gained a
+/* The owner may have gained a
  * group since the cached lookup, so only a fresh lookup takes a group away. */
-static uint32_t settle_groups(struct arena *arena, const struct job_spec *spec, u32_vector *groups)
+uint32_t owner_settle_groups(struct arena *arena, const struct job_spec *spec, u32_vector *groups)
 {
     uint32_t gid = spec->gid;
     if (!serves_other_user(spec->uid))
@@ -80,7 +80,7 @@ static uint32_t settle_groups(struct arena *arena, const struct job_spec *spec, 
 uint32_t owner_settle_gid(uint32_t uid, uint32_t gid)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    return settle_groups(&arena, &(struct job_spec){ .uid = uid, .gid = gid }, &(u32_vector){ 0 });
+    return owner_settle_groups(&arena, &(struct job_spec){ .uid = uid, .gid = gid }, &(u32_vector){ 0 });
 }
 
 bool owner_check_groups(const struct job_spec *spec, struct error *err)
@@ -88,7 +88,7 @@ bool owner_check_groups(const struct job_spec *spec, struct error *err)
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector held = spec->required_groups;
     if (held.count)
-        settle_groups(&arena, spec, &held);
+        owner_settle_groups(&arena, spec, &held);
     return held.count == spec->required_groups.count || error_set(err, ERR_PERMISSION, LOST_GROUP_FAILURE);
 }
 
@@ -117,7 +117,7 @@ bool owner_become(const struct job_spec *spec, const struct job_context *context
                          geteuid(), spec->uid);
     AUTO_ARENA struct arena arena = { 0 };
     u32_vector groups = context->groups;
-    uint32_t gid = settle_groups(&arena, spec, &groups);
+    uint32_t gid = owner_settle_groups(&arena, spec, &groups);
     /* The root of a user namespace may be unable to set its groups, and its own jobs can run without the
      * change. */
     if ((setgroups(groups.count, groups.items) < 0 && spec->uid != 0) || setgid(gid) < 0 ||

@@ -24,6 +24,8 @@ bool owner_check_groups(const struct job_spec *spec, struct error *err);
  * groups that the owner has since lost is left out, and a lost gid is replaced by the owner's primary
  * group. */
 bool owner_become(const struct job_spec *spec, const struct job_context *context, struct error *err);
+/* Returns the job's gid, and removes from `groups` those that the owner has lost, as owner_become does. */
+uint32_t owner_settle_groups(struct arena *arena, const struct job_spec *spec, u32_vector *groups);
 /* Returns the primary group for a process of this user that was launched with `gid`, which is the user's own
  * primary group if the user has since lost `gid`. The result agrees with what owner_become chooses. */
 uint32_t owner_settle_gid(uint32_t uid, uint32_t gid);

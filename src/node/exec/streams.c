@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Output files are always opened for appending, so that a job and its steps can share a file. */
@@ -46,10 +47,15 @@ bool streams_open_input(const char *path, struct error *err)
     return (fd >= 0 && dup2(fd, STDIN_FILENO) >= 0) || error_errno(err, "cannot open %s for input", path);
 }
 
-bool streams_open(const struct stream_paths *paths, const struct job *job, struct error *err)
+static bool wants_empty_files(const struct job *job)
 {
     enum open_mode mode = job->spec->open_mode;
-    bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_DEFAULT && job->attempt <= 1);
+    return mode == OPEN_TRUNCATE || (mode == OPEN_DEFAULT && job->attempt <= 1);
+}
+
+bool streams_open(const struct stream_paths *paths, const struct job *job, struct error *err)
+{
+    bool truncates = wants_empty_files(job);
     struct output_target out = { paths->out, output_path_pattern(job, STREAM_OUT), job, truncates };
     struct output_target errors = { paths->err, output_path_pattern(job, STREAM_ERR), job, truncates };
     if (!streams_open_output(&out, STDOUT_FILENO, err))
@@ -59,6 +65,47 @@ bool streams_open(const struct stream_paths *paths, const struct job *job, struc
     else if (!streams_open_output(&errors, STDERR_FILENO, err))
         return false;
     return streams_open_input(paths->in, err);
+}
+
+static bool is_null_device(const char *path)
+{
+    return text_equal(path, "/dev/null");
+}
+
+static bool is_unshared(const char *path, const struct job *job, enum stream stream)
+{
+    return is_null_device(path) || !output_path_is_shared(output_path_pattern(job, stream), job);
+}
+
+bool streams_are_plain(const struct stream_paths *paths, const struct job *job)
+{
+    return is_null_device(paths->in) && is_unshared(paths->out, job, STREAM_OUT) &&
+           (text_equal(paths->err, paths->out) || is_unshared(paths->err, job, STREAM_ERR));
+}
+
+static bool open_as(const char *path, int flags, int stream_fd)
+{
+    AUTO_CLOSE int fd = open(path, flags, 0666);
+    return fd >= 0 && dup2(fd, stream_fd) >= 0;
+}
+
+/* A named pipe is left unopened, because its reader would see the end of its input if the start were then
+ * repeated. */
+static bool open_plain_output(const char *path, bool truncates, int stream_fd)
+{
+    struct stat status = { 0 };
+    if (!is_null_device(path) && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return false;
+    return open_as(path, OUTPUT_FLAGS | O_CREAT | (truncates && status.st_size ? O_TRUNC : 0), stream_fd);
+}
+
+bool streams_open_plain(const struct stream_paths *paths, const struct job *job)
+{
+    bool truncates = wants_empty_files(job);
+    return open_plain_output(paths->out, truncates, STDOUT_FILENO) &&
+           (text_equal(paths->err, paths->out) ? dup2(STDOUT_FILENO, STDERR_FILENO) >= 0
+                                               : open_plain_output(paths->err, truncates, STDERR_FILENO)) &&
+           open_as(paths->in, O_RDONLY | O_NOCTTY | O_CLOEXEC, STDIN_FILENO);
 }
 
 void streams_note(const struct stream_paths *paths, bool may_create, const char *line)

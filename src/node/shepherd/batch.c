@@ -70,12 +70,17 @@ static void make_environment(const struct job_place *place, struct script_plan *
     plan->environment = variables_finish(&variables);
 }
 
+static void note_error_offset(struct batch_shared_state *shared)
+{
+    off_t size = lseek(STDERR_FILENO, 0, SEEK_END);
+    shared->error_offset = size > 0 ? (uint64_t)size : 0;
+}
+
 static void exec_script(const struct job_place *place, struct script_plan *plan,
                         struct batch_shared_state *shared)
 {
     const struct job_spec *spec = place->launch->job.spec;
-    off_t size = lseek(STDERR_FILENO, 0, SEEK_END);
-    shared->error_offset = size > 0 ? (uint64_t)size : 0;
+    note_error_offset(shared);
     if (!plan->environment) {
         reach_stage(spec, shared, LOGIN_RUNNING);
         make_environment(place, plan);
@@ -109,14 +114,71 @@ static void become_script(const struct job_place *place, struct script_plan *pla
     streams_note(&plan->paths, true, arena_printf(plan->arena, "rota: error: %s", err->text));
 }
 
-pid_t batch_start(const struct job_place *place, struct batch_shared_state *shared)
+/* A plain start needs nothing but system calls, so a vfork can do it. It leaves every failure to the full
+ * start, which then meets the failure again and reports it. */
+struct plain_start {
+    const struct job_place *place;
+    struct script_plan *plan;
+    struct batch_shared_state *shared;
+    uint32_t gid;
+    u32_vector groups;
+};
+
+static bool is_plain(const struct job_place *place, const struct script_plan *plan)
+{
+    const struct job *job = &place->launch->job;
+    return plan->environment && !job->spec->qsub && !place->cluster->task_prolog &&
+           !place->private_folders.store && streams_are_plain(&plan->paths, job);
+}
+
+static bool prepare_plain(const void *context)
+{
+    const struct plain_start *start = context;
+    const struct job *job = &start->place->launch->job;
+    struct script_plan *plan = start->plan;
+    setpgid(0, 0);
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    umask(plan->context->umask);
+    bool is_ready = vfork_close_from(STDERR_FILENO + 1) &&
+                    (geteuid() == 0 ? vfork_become(job->spec->uid, start->gid, &start->groups)
+                                    : geteuid() == job->spec->uid) &&
+                    chdir(job->spec->work_dir) == 0 && streams_open_plain(&plan->paths, job);
+    if (!is_ready)
+        return false;
+    note_error_offset(start->shared);
+    plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
+    child_apply_limits(start->place, plan->context, plan->context);
+    return true;
+}
+
+static pid_t start_plain(const struct job_place *place, struct script_plan *plan,
+                         struct batch_shared_state *shared)
+{
+    const struct job_spec *spec = place->launch->job.spec;
+    struct plain_start start = { place, plan, shared, .groups = plan->context->groups };
+    start.gid = owner_settle_groups(plan->arena, spec, &start.groups);
+    string_vector words = { 0 };
+    arena_push(plan->arena, &words, place->script_path);
+    vector_each (argument, &spec->arguments)
+        arena_push(plan->arena, &words, *argument);
+    arena_push(plan->arena, &words, NULL);
+    return confine_vfork(place->confinement,
+                         &(struct vfork_plan){ prepare_plain, &start, words.items, plan->environment });
+}
+
+pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
+                  struct batch_shared_state *shared)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct script_plan plan = { &arena, child_read_context(place, &arena), locate_streams(place, &arena) };
     if (plan.context && !plan.context->login_environment)
         make_environment(place, &plan);
     shared->login = LOGIN_NONE;
-    pid_t child = lead_group(confine_fork(place->confinement, 0));
+    pid_t child =
+        copy->has_system_interpreter && is_plain(place, &plan) ? start_plain(place, &plan, shared) : -1;
+    if (child > 0)
+        return child;
+    child = lead_group(confine_fork(place->confinement, 0));
     if (child == 0) {
         become_script(place, &plan, shared);
         _exit(1);

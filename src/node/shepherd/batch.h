@@ -4,6 +4,7 @@
 
 #include "model/known_errors.h"
 #include "node/exec/child.h"
+#include "node/shepherd/script.h"
 
 enum login_stage {
     LOGIN_NONE,
@@ -19,9 +20,10 @@ struct batch_shared_state {
     uint64_t error_offset; /* See the member of this name in struct outcome. */
 };
 
-/* Forks the script as the leader of a process group. Returns -1 if the fork fails. A child that cannot become
- * the script fills in `failure` and exits with 1. */
-pid_t batch_start(const struct job_place *place, struct batch_shared_state *shared);
+/* Starts the script as the leader of a process group. Returns -1 if the fork fails. A child that cannot
+ * become the script fills in `failure` and exits with 1. */
+pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
+                  struct batch_shared_state *shared);
 /* Call this function before signalling the script to stop. Returns true if the child is running the owner's
  * login and will stop by itself afterwards. The login must not be interrupted, because start-up files that
  * are cut short can leave locks that hang every later login. */

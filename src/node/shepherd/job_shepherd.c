@@ -69,6 +69,7 @@ struct job_shepherd {
     struct owner owner;
     struct script_copy copy;
     struct confine_plan *plan; /* The agent sends the plan just before the launch that it belongs to. */
+    struct confine_spares spares;
     struct batch_shared_state *shared;
     struct step_ends step_ends;
     struct run run;
@@ -129,7 +130,8 @@ static bool confine(struct job_shepherd *job_shepherd, struct error *err)
     struct job_place *place = &job_shepherd->place;
     if (place->confinement)
         return true;
-    place->confinement = confine_open_job(place->spool, job_shepherd->run.exit.run, job_shepherd->plan, err);
+    place->confinement = confine_open_job(place->spool, job_shepherd->run.exit.run, job_shepherd->plan,
+                                          &job_shepherd->spares, err);
     if (place->confinement && place->cluster->adopts_logins)
         outsiders_expect(place->confinement);
     return place->confinement;
@@ -156,6 +158,8 @@ static void accept_launch(struct job_shepherd *job_shepherd, const struct launch
         fail(job_shepherd, &(struct error){ ERR_PROTOCOL, "the controller sent an incomplete job" });
         return;
     }
+    if (job_shepherd->owner.uid != job->spec->uid)
+        confine_free_spares(&job_shepherd->spares);
     owner_look_up(&job_shepherd->owner, job->spec->uid);
     struct error err;
     if (!owner_check_groups(job->spec, &err)) {
@@ -285,7 +289,7 @@ static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
     run->is_copied = true;
     /* The text is freed before the fork, or it would count as the job's memory. */
     buffer_free(&run->script_text);
-    pid_t script = batch_start(&job_shepherd->place, job_shepherd->shared);
+    pid_t script = batch_start(&job_shepherd->place, &job_shepherd->copy, job_shepherd->shared);
     run->script = MAX(script, 0);
     run->script_start_ms = clock_steady_ms();
     return script > 0 || error_errno(err, "cannot fork");
@@ -533,6 +537,7 @@ static void finish(struct job_shepherd *job_shepherd)
     struct error err;
     if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
         log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
+    end.keeps_cgroup = job_shepherd->spares.group.path;
     polled_link_send(job_shepherd->agent, MSG_RUN_PROGRESS, &end);
 
     run->phase = PHASE_IDLE;
@@ -648,6 +653,7 @@ void job_shepherd_free(struct job_shepherd *job_shepherd)
     munmap(job_shepherd->shared, sizeof *job_shepherd->shared);
     fd_close(&job_shepherd->child_fd);
     free(job_shepherd->plan);
+    confine_free_spares(&job_shepherd->spares);
     script_copy_free(&job_shepherd->copy);
     step_ends_free(&job_shepherd->step_ends);
     owner_free(&job_shepherd->owner);

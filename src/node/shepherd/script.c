@@ -26,6 +26,14 @@ static bool is_current(const struct script_copy *copy, const struct job_spec *sp
            now.st_mtime == written->st_mtime;
 }
 
+static bool names_system_interpreter(struct bytes script)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const char *start = arena_copy(&arena, script.data, MIN(script.size, FIRST_LINE_BYTES));
+    const char *program = script_interpreter(&arena, start).program;
+    return text_after(start, "#!") && (text_after(program, "/bin/") || text_after(program, "/usr/bin/"));
+}
+
 bool script_copy_update(struct script_copy *copy, const struct job_spec *spec, struct bytes script,
                         struct error *err)
 {
@@ -41,6 +49,7 @@ bool script_copy_update(struct script_copy *copy, const struct job_spec *spec, s
         (geteuid() == 0 && fchown(fd, spec->uid, (gid_t)-1) < 0) || fstat(fd, &copy->written) < 0)
         return error_errno(err, "cannot write %s", copy->path);
     buffer_append(&copy->hash, spec->script_hash.data, spec->script_hash.size);
+    copy->has_system_interpreter = names_system_interpreter(script);
     return true;
 }
 

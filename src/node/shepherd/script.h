@@ -11,6 +11,7 @@ struct script_copy {
     const char *path;
     struct buffer hash; /* The hash of the script that was written last. */
     struct stat written;
+    bool has_system_interpreter; /* The script's first line names a program in /bin or /usr/bin. */
 };
 
 /* Writes the script to a file that only the job's owner can read. A file that already holds this script is
