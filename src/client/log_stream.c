@@ -1,9 +1,6 @@
 #include "client/log_stream.h"
 
-#include "os/users.h"
-#include "wire/log_file.h"
-
-#include <unistd.h>
+#include "client/log_reading.h"
 
 enum {
     MIN_PAUSE_MS = 50,
@@ -48,52 +45,8 @@ void log_stream_free(struct log_stream *logs)
     free(logs);
 }
 
-/* A spot node or a nest may be gone for good. The user's own file can then often be read directly on this
- * host, so that is tried next. */
-static const struct log_piece *read_piece(const struct log_stream *logs, const struct job *job,
-                                          const struct log_request *request, struct arena *arena,
-                                          struct error *err)
-{
-    const struct log_piece *answer = client_read_log(logs->tracker->client, request, arena, err);
-    if (answer || err->code != ERR_NODE_STATE || !job->allocation || !job_state_is_final(job->state) ||
-        job->spec->uid != geteuid())
-        return answer;
-    struct log_piece *piece = arena_new(arena, struct log_piece);
-    struct path_facts facts = { user_name(arena, job->spec->uid),
-                                job->allocation->node_allocs.items[0].node };
-    *piece = (struct log_piece){ facts.node,
-                                 output_path_expand(arena, output_path_pattern(job, request->stream),
-                                                    job->spec->work_dir, job, &facts),
-                                 .attempt = job->attempt, .state = job->state };
-    return log_file_read(request, arena, piece, &(struct error){ 0 }) && piece->exists ? piece : NULL;
-}
-
-/* Finds where the last lines of a file begin, by reading backwards from the end. */
-static bool seek_last_lines(struct log_stream *logs, const struct job *job, struct log_request request,
-                            uint64_t size, uint64_t *offset, struct error *err)
-{
-    uint32_t wanted = logs->choice.lines;
-    for (*offset = size ? size - 1 : 0; *offset;) {
-        AUTO_ARENA struct arena arena = { 0 };
-        request.max_bytes = (uint32_t)MIN(*offset, LOG_PIECE_BYTES);
-        *offset -= request.max_bytes;
-        request.offset = (int64_t)*offset;
-        const struct log_piece *piece = read_piece(logs, job, &request, &arena, err);
-        if (!piece)
-            return false;
-        for (size_t i = piece->data.size; i; i--) {
-            if (piece->data.data[i - 1] == '\n' && !--wanted) {
-                *offset += i;
-                return true;
-            }
-        }
-    }
-    return true;
-}
-
-static struct source *source_for(struct log_stream *logs, const struct job *job,
-                                 const struct log_request *request, const struct log_piece *piece,
-                                 struct error *err)
+static struct source *source_for(struct log_stream *logs, struct log_reading *reading,
+                                 const struct log_piece *piece, struct error *err)
 {
     AUTO_FREE char *key = xasprintf("%s:%s", piece->node, piece->path);
     struct source *source = map_get_text(&logs->sources, key);
@@ -101,10 +54,10 @@ static struct source *source_for(struct log_stream *logs, const struct job *job,
     if (source)
         return source;
     if (logs->choice.lines && logs->first_round &&
-        !seek_last_lines(logs, job, *request, piece->file_size, &offset, err))
+        !log_reading_find_last_lines(reading, logs->choice.lines, piece->file_size, &offset, err))
         return NULL;
     source = xmalloc(sizeof *source);
-    *source = (struct source){ logs->sink->open(logs->context, job, request->stream), offset };
+    *source = (struct source){ logs->sink->open(logs->context, reading->job, reading->stream), offset };
     map_put_text(&logs->sources, key, source);
     return source;
 }
@@ -128,12 +81,11 @@ static bool check_absence(const struct log_stream *logs, const struct log_piece 
 static bool read_to_end(struct log_stream *logs, const struct job *job, enum stream stream, struct feed *feed,
                         struct error *err)
 {
+    CLEANUP(log_reading_free) struct log_reading reading = { logs->tracker->client, job, stream };
     for (uint64_t goal = UINT64_MAX;;) {
         AUTO_ARENA struct arena arena = { 0 };
-        struct log_request request = { { job->id },
-                                       stream,
-                                       feed->source ? (int64_t)feed->source->offset : 0 };
-        const struct log_piece *piece = read_piece(logs, job, &request, &arena, err);
+        uint64_t offset = feed->source ? feed->source->offset : 0;
+        const struct log_piece *piece = log_reading_fetch(&reading, offset, LOG_PIECE_BYTES, &arena, err);
         if (!piece)
             return false;
         if (!piece->exists) {
@@ -141,10 +93,10 @@ static bool read_to_end(struct log_stream *logs, const struct job *job, enum str
             return feed->source || check_absence(logs, piece, err);
         }
         /* The file is looked up each time, because each attempt may run on another node. */
-        feed->source = source_for(logs, job, &request, piece, err);
+        feed->source = source_for(logs, &reading, piece, err);
         if (!feed->source)
             return false;
-        if (feed->source->offset != (uint64_t)request.offset)
+        if (feed->source->offset != offset)
             continue;
         bool first_look = goal == UINT64_MAX;
         if (first_look || job_state_is_final(piece->state))

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import shlex
+from pathlib import Path
 
 from harness import wait_until
 
@@ -153,3 +154,15 @@ def test_top_goes_from_the_queue_to_a_job_and_follows_a_resize(lab):
     finally:
         screen.tmux("kill-server")
     assert "needs a terminal" in lab.refusal("rota", "top", status=2)
+
+
+def test_the_bulk_of_a_long_log_on_this_host_does_not_pass_through_the_controller(lab):
+    job = lab.submit("--wrap", "seq 3; head -c 8000000 /dev/zero | tr '\\0' x")
+    lab.wait_done(job)
+
+    def controller_bytes():
+        return int(Path(f"/proc/{lab.pid('controller')}/io").read_text().split("wchar:")[1].split()[0])
+
+    before = controller_bytes()
+    assert lab.run("rota", "logs", "-n", "3", job) == "2\n3\n" + "x" * 8000000
+    assert controller_bytes() - before < 4000000
