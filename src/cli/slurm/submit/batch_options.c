@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "cli/slurm/input_variables.h"
 
 #include <string.h>
 
@@ -135,11 +136,13 @@ struct option_parser batch_options_parser(struct arena *arena, struct batch_requ
 {
     const struct option_table tables[] = { OPTION_TABLE(options), resource_options, job_options,
                                            unsupported_job_options };
-    return (struct option_parser){ .tables = arena_copy(arena, tables, sizeof tables),
-                                   .table_count = COUNT_OF(tables),
-                                   .target = request,
-                                   .arena = arena,
-                                   .stop_at_operand = true };
+    struct option_parser parser = { .tables = arena_copy(arena, tables, sizeof tables),
+                                    .table_count = COUNT_OF(tables),
+                                    .target = request,
+                                    .arena = arena,
+                                    .stop_at_operand = true };
+    input_variables_add(&parser, "sbatch");
+    return parser;
 }
 
 /* Unlike the other variables, SBATCH_RETRY gives way to the script's directives, because the script may know
