@@ -176,7 +176,7 @@ def test_the_bell_rings_only_when_asked_for(emptied):
 def test_verbose_lists_each_option_once_and_says_where_the_job_runs(emptied):
     said = emptied.attempt("salloc", "-v", "-J", "first", "-J", "last", "-w", "n2", "true",
                            env={"SALLOC_TIMELIMIT": "90"}).stderr
-    assert re.findall(r"(job-name|time) +: (.*)", said) == [("time", "01:30:00"), ("job-name", "last")]
+    assert re.findall(r"(job-name|time) +: (.*)", said) == [("job-name", "last"), ("time", "01:30:00")]
     assert re.search(r"jobid \d+: nodes\(1\):`n2'", said)
     assert "defined options" not in emptied.attempt("salloc", "true").stderr
 
@@ -208,7 +208,8 @@ def test_sattach_announces_a_stop_unless_it_is_quiet(emptied):
 def test_sbcast_says_what_it_copies_and_sends_no_libraries(emptied):
     job = start_chatty_step(emptied)
     said = emptied.attempt("sbcast", "-v", "--send-libs=no", "-j", job, "/bin/sh", "copy").stderr
-    assert said == f"sbcast: copying /bin/sh to {emptied.work}/copy on every node of job {job}\n"
+    assert f"force       = false\njobid       = {job}\n" in said
+    assert said.endswith(f"\nsbcast: copying /bin/sh to {emptied.work}/copy on every node of job {job}\n")
     assert os.path.getsize(emptied.work / "copy") == os.path.getsize("/bin/sh")
     assert "not supported" in emptied.refusal("sbcast", "--send-libs", "-j", job, "/bin/sh", "other")
 

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/text.h"
 #include "node/agent/hardware.h"
 #include "node/confine/cores.h"
 
@@ -129,6 +130,61 @@ TEST(tasks_are_bound_as_cpu_bind_says)
         else
             assert_mentions(err.text, "which are 0-15");
     }
+}
+
+TEST(tasks_are_dealt_to_sockets_and_cores_as_the_distribution_says)
+{
+    static const struct {
+        enum cpu_distribution sockets, cores;
+        uint32_t cpus_per_task;
+        const char *threads; /* Those of the first three tasks. */
+    } cases[] = {
+        { CPUS_IN_BLOCKS, CPUS_IN_BLOCKS, 2, "0-1 2-3 4-5" },
+        { CPUS_CYCLIC, CPUS_IN_BLOCKS, 2, "0-1 8-9 2-3" },
+        { CPUS_CYCLIC, CPUS_IN_BLOCKS, 3, "0-2 8-10 3-5" },
+        { CPUS_FULL_CYCLIC, CPUS_IN_BLOCKS, 2, "0,8 1,9 2,10" },
+        { CPUS_IN_BLOCKS, CPUS_CYCLIC, 1, "0 2 4" },
+        { CPUS_CYCLIC, CPUS_CYCLIC, 1, "0 8 2" },
+        { CPUS_IN_BLOCKS, CPUS_FULL_CYCLIC, 2, "0,2 4,6 1,3" },
+    };
+    MACHINE(machine, "package:2 core:4 pu:2");
+    cpu_unit_vector cpus = cores_split(&machine.arena, &machine.cpus);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct task_cores layout = { &cpus,
+                                     &cpus,
+                                     3,
+                                     cases[i].cpus_per_task,
+                                     &(struct cpu_binding){ BIND_AUTO },
+                                     cases[i].sockets,
+                                     cases[i].cores };
+        string_vector lists = { 0 };
+        for (uint32_t task = 0; task < layout.tasks; task++) {
+            struct thread_set threads;
+            assert_true(cores_for_task(&layout, task, &threads, &(struct error){ 0 }));
+            arena_push(&machine.arena, &lists, thread_set_list(&machine.arena, &threads));
+        }
+        assert_string_equal(text_join(&machine.arena, &lists, " "), cases[i].threads);
+    }
+}
+
+static const char *list_of(struct arena *arena, u32_vector numbers)
+{
+    struct thread_set set = { 0 };
+    thread_set_add_all(&set, &numbers);
+    return thread_set_list(arena, &set);
+}
+
+TEST(cpus_are_numbered_by_their_places_or_else_from_what_is_free)
+{
+    MACHINE(machine, "package:2 core:2 pu:2");
+    struct arena *arena = &machine.arena;
+    assert_string_equal(
+        list_of(arena, cores_places(arena, &machine.cpus, &(u32_vector){ (uint32_t[]){ 2, 3, 6 }, 3 })),
+        "1,3");
+    struct thread_set taken = { 0 };
+    thread_set_add_all(&taken, &(u32_vector){ (uint32_t[]){ 0, 2 }, 2 });
+    assert_string_equal(list_of(arena, cores_number(arena, &taken, 4, 2)), "1,3");
+    assert_string_equal(list_of(arena, cores_number(arena, &taken, 4, 3)), "0-1,3");
 }
 
 TEST(a_set_of_threads_is_written_as_a_list_or_a_mask)
