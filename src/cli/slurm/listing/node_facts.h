@@ -29,7 +29,7 @@ struct node_group node_group_of_partition(struct arena *arena, const node_vector
 /* Finds the least and the greatest value of a fact over the nodes of the row's group. */
 void node_group_span(const struct row *row, fact *get, struct value *min, struct value *max);
 
-fact node_name, node_version, node_architecture, node_system, node_boot_time, node_agent_time;
+fact node_name, node_host_name, node_version, node_architecture, node_system, node_boot_time, node_agent_time;
 fact node_state, node_state_code, node_reason, node_reason_user, node_reason_time, node_comment;
 fact node_cpus, node_sockets, node_cores, node_threads, node_memory, node_tmp_disk, node_weight;
 fact node_features, node_active_features, node_gres, node_partitions, node_tres;
@@ -45,6 +45,7 @@ fact partition_name, partition_nodes, partition_state, partition_tier, partition
 fact partition_max_time, partition_default_time, partition_min_nodes, partition_max_nodes, partition_max_cpus;
 fact partition_groups, partition_accounts, partition_denied_accounts, partition_qos, partition_denied_qos,
     partition_preempt_mode;
+fact partition_own_qos, partition_billing_weights, partition_grace_time, partition_job_defaults;
 fact partition_memory_per_cpu, partition_memory_per_node, partition_max_memory_per_cpu,
     partition_max_memory_per_node;
 uint32_t node_reason_uid(const struct node *node);

@@ -61,6 +61,16 @@ struct tres tres_allocated(struct arena *arena, const struct job *job)
     return tres;
 }
 
+struct tres tres_of_row(const struct row *row)
+{
+    struct tres tres = tres_allocated(row->view->arena, row->job);
+    if (row->step) {
+        tres.billing = 0;
+        tres.licenses.count = 0;
+    }
+    return tres;
+}
+
 static void add_count(const char *kind, const char *name, uint64_t count, struct buffer *out)
 {
     if (!count)

@@ -17,6 +17,8 @@ void tres_add_gres_list(struct arena *arena, struct tres *tres, const gres_vecto
 struct tres tres_requested(struct arena *arena, const struct job *job);
 /* The result is empty until the job starts. */
 struct tres tres_allocated(struct arena *arena, const struct job *job);
+/* Returns what the row's job or step holds. A step has no billing or licences of its own. */
+struct tres tres_of_row(const struct row *row);
 
 /* Formats the amounts that are not 0. sacct asks for alphabetical order. */
 struct value tres_value(struct view *view, const struct tres *tres, bool alphabetical);
