@@ -32,6 +32,8 @@ struct process_tree {
 
 /* The children in `exempt` and their descendants are listed too, and are marked as exempt. */
 struct process_tree process_tree_take(const u32_vector *exempt);
+/* Whether this process has any descendant besides the children in `exempt` and theirs. */
+bool process_tree_has_others(const u32_vector *exempt);
 /* Whether no process has run or ended since the tree was taken, in which case nothing else can have changed.
  * This function reads no file. */
 bool process_tree_still_holds(const struct process_tree *tree);
