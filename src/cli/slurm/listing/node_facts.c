@@ -128,6 +128,7 @@ struct value node_partitions(const struct row *row)
     return value_text(text_join(row->view->arena, &node_of(row)->partitions, ","));
 }
 
+FACT(node_host_name, value_text(row->node->machine ? row->node->machine->host_name : row->node->name));
 FACT(node_name, value_text(node_of(row)->name));
 FACT(node_version, value_text(machine_of(row)->version));
 FACT(node_architecture, value_text(machine_of(row)->architecture));
@@ -329,3 +330,21 @@ FACT(partition_memory_per_cpu, default_memory(row, MEMORY_PER_CPU));
 FACT(partition_memory_per_node, default_memory(row, MEMORY_PER_NODE));
 FACT(partition_max_memory_per_cpu, maybe_mib(row->partition->max_memory_per_cpu_bytes));
 FACT(partition_max_memory_per_node, maybe_mib(row->partition->max_memory_per_node_bytes));
+
+struct value partition_job_defaults(const struct row *row)
+{
+    const struct partition *partition = row->partition;
+    struct buffer *out = view_scratch(row->view);
+    if (partition->default_cpus_per_gpu)
+        buffer_printf(out, "DefCpuPerGPU=%u", partition->default_cpus_per_gpu);
+    if (partition->default_memory_per_gpu_bytes.set) {
+        buffer_separate(out, ",");
+        buffer_printf(out, "DefMemPerGPU=%" PRId64,
+                      value_bytes((uint64_t)partition->default_memory_per_gpu_bytes.value).number);
+    }
+    return value_buffer(out);
+}
+
+FACT(partition_own_qos, value_text(row->partition->qos));
+FACT(partition_billing_weights, value_text(row->partition->billing_weights));
+FACT(partition_grace_time, value_number(row->partition->grace_s));

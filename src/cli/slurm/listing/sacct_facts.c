@@ -40,11 +40,7 @@ struct value sacct_requested_tres(const struct row *row)
 
 struct value sacct_allocated_tres(const struct row *row)
 {
-    struct tres tres = tres_allocated(row->view->arena, row->job);
-    if (row->step) {
-        tres.billing = 0;
-        tres.licenses.count = 0;
-    }
+    struct tres tres = tres_of_row(row);
     return tres_value(row->view, &tres, true);
 }
 

@@ -60,18 +60,6 @@ static struct value disk(const struct row *row, uint64_t bytes)
     return if_measured(row, value_printf(row, "%.2fM", (double)bytes / MIB));
 }
 
-/* The task that used the least or the most of something. */
-struct extreme {
-    bool is_known;
-    uint64_t amount;
-    uint32_t rank;
-};
-
-enum side {
-    LEAST,
-    MOST,
-};
-
 /* A single task is its own extreme. Of several tasks, some may have run on a node that gave no figures for
  * each. */
 static struct task_spread spread_of(const struct row *row)
@@ -95,7 +83,7 @@ static struct task_spread spread_of(const struct row *row)
     return spread;
 }
 
-static struct extreme extreme_of(const struct row *row, enum task_measure measure, enum side side)
+struct extreme usage_extreme(const struct row *row, enum task_measure measure, enum side side)
 {
     struct task_spread spread = spread_of(row);
     if (!spread.tasks && measure == TASK_RSS_BYTES && side == MOST)
@@ -106,7 +94,7 @@ static struct extreme extreme_of(const struct row *row, enum task_measure measur
 }
 
 /* The controller is not told the ranks' nodes under an arbitrary distribution. */
-static struct value node_of(const struct row *row, struct extreme extreme)
+struct value usage_node(const struct row *row, struct extreme extreme)
 {
     const struct job_step *step = row->step ? row->step->record : NULL;
     if (!extreme.is_known)
@@ -130,7 +118,7 @@ static struct value task_of(const struct row *row, struct extreme extreme)
 
 static struct value amount_of(const struct row *row, enum task_measure measure, enum side side)
 {
-    struct extreme extreme = extreme_of(row, measure, side);
+    struct extreme extreme = usage_extreme(row, measure, side);
     if (!extreme.is_known)
         return NO_VALUE;
     return measure == TASK_CPU_US         ? value_of(VALUE_DURATION, (int64_t)(extreme.amount / MICROSECONDS))
@@ -197,8 +185,8 @@ static struct value tres_extremes(const struct row *row, bool is_out, enum side 
         return taken_in(row, 1);
     AUTO_BUFFER struct buffer list = { 0 };
     for (const enum task_measure *measure = order; measure < order + COUNT_OF(order); measure++) {
-        struct extreme extreme = extreme_of(row, *measure, side);
-        struct value place = detail == NODE ? node_of(row, extreme) : task_of(row, extreme);
+        struct extreme extreme = usage_extreme(row, *measure, side);
+        struct value place = detail == NODE ? usage_node(row, extreme) : task_of(row, extreme);
         if (is_out != (*measure == TASK_WRITE_BYTES) || place.kind == VALUE_ABSENT)
             continue;
         buffer_separate(&list, ",");
@@ -258,21 +246,21 @@ FACT(usage_tres_out_mean, given_out(row, tasks_of(row)));
 FACT(usage_mean_virtual_memory, mean_virtual_memory(row));
 
 FACT(usage_min_cpu, amount_of(row, TASK_CPU_US, LEAST));
-FACT(usage_min_cpu_node, node_of(row, extreme_of(row, TASK_CPU_US, LEAST)));
-FACT(usage_min_cpu_task, task_of(row, extreme_of(row, TASK_CPU_US, LEAST)));
+FACT(usage_min_cpu_node, usage_node(row, usage_extreme(row, TASK_CPU_US, LEAST)));
+FACT(usage_min_cpu_task, task_of(row, usage_extreme(row, TASK_CPU_US, LEAST)));
 FACT(usage_max_read, amount_of(row, TASK_READ_BYTES, MOST));
-FACT(usage_max_read_node, node_of(row, extreme_of(row, TASK_READ_BYTES, MOST)));
-FACT(usage_max_read_task, task_of(row, extreme_of(row, TASK_READ_BYTES, MOST)));
+FACT(usage_max_read_node, usage_node(row, usage_extreme(row, TASK_READ_BYTES, MOST)));
+FACT(usage_max_read_task, task_of(row, usage_extreme(row, TASK_READ_BYTES, MOST)));
 FACT(usage_max_written, amount_of(row, TASK_WRITE_BYTES, MOST));
-FACT(usage_max_written_node, node_of(row, extreme_of(row, TASK_WRITE_BYTES, MOST)));
-FACT(usage_max_written_task, task_of(row, extreme_of(row, TASK_WRITE_BYTES, MOST)));
+FACT(usage_max_written_node, usage_node(row, usage_extreme(row, TASK_WRITE_BYTES, MOST)));
+FACT(usage_max_written_task, task_of(row, usage_extreme(row, TASK_WRITE_BYTES, MOST)));
 FACT(usage_max_faults, amount_of(row, TASK_MAJOR_FAULTS, MOST));
-FACT(usage_max_faults_node, node_of(row, extreme_of(row, TASK_MAJOR_FAULTS, MOST)));
-FACT(usage_max_faults_task, task_of(row, extreme_of(row, TASK_MAJOR_FAULTS, MOST)));
-FACT(usage_max_memory_node, node_of(row, extreme_of(row, TASK_RSS_BYTES, MOST)));
-FACT(usage_max_memory_task, task_of(row, extreme_of(row, TASK_RSS_BYTES, MOST)));
-FACT(usage_max_virtual_memory_node, node_of(row, extreme_of(row, TASK_VM_BYTES, MOST)));
-FACT(usage_max_virtual_memory_task, task_of(row, extreme_of(row, TASK_VM_BYTES, MOST)));
+FACT(usage_max_faults_node, usage_node(row, usage_extreme(row, TASK_MAJOR_FAULTS, MOST)));
+FACT(usage_max_faults_task, task_of(row, usage_extreme(row, TASK_MAJOR_FAULTS, MOST)));
+FACT(usage_max_memory_node, usage_node(row, usage_extreme(row, TASK_RSS_BYTES, MOST)));
+FACT(usage_max_memory_task, task_of(row, usage_extreme(row, TASK_RSS_BYTES, MOST)));
+FACT(usage_max_virtual_memory_node, usage_node(row, usage_extreme(row, TASK_VM_BYTES, MOST)));
+FACT(usage_max_virtual_memory_task, task_of(row, usage_extreme(row, TASK_VM_BYTES, MOST)));
 
 FACT(usage_tres_in_min, tres_extremes(row, false, LEAST, AMOUNT));
 FACT(usage_tres_in_min_node, tres_extremes(row, false, LEAST, NODE));

@@ -8,6 +8,22 @@
  * some. */
 struct usage usage_of(const struct row *row);
 
+/* The task that used the least or the most of something. */
+struct extreme {
+    bool is_known;
+    uint64_t amount;
+    uint32_t rank;
+};
+
+enum side {
+    LEAST,
+    MOST,
+};
+
+struct extreme usage_extreme(const struct row *row, enum task_measure measure, enum side side);
+/* Returns the node of an extreme's task, if that is known. */
+struct value usage_node(const struct row *row, struct extreme extreme);
+
 fact usage_total_cpu, usage_user_cpu, usage_system_cpu, usage_energy, usage_energy_raw;
 
 /* The remaining facts are for steps, and have no value until the step has been measured. */
