@@ -10,7 +10,7 @@ HELP_COLUMN = 34  # This must match HELP_COLUMN in src/cli/common/option_help.c.
 SUPPORT = {"Options:": "honoured", "Accepted, with no effect:": "ignored", "Refused:": "refused"}
 VARIABLE_SUPPORT = {"Other variables:": "honoured", "Other variables, with no effect:": "ignored",
                     "Other variables, refused:": "refused"}
-FIELDS = re.compile(r"Fields of (?P<noun>a [a-z ]+)(?P<empty>, with no value)?:")
+FIELDS = re.compile(r"Fields of (?P<noun>each [a-z ]+)(?P<empty>, with no value)?:")
 OPTION = re.compile(r"(?P<spellings>-[^ =,\[]+(?:, -[^ =\[]+)?)(?P<argument>.*)")
 VARIABLE = re.compile(r" \[env (\w+)\]$")
 
@@ -33,7 +33,7 @@ class Variable:
 
 @dataclass
 class Fields:
-    noun: str  # What a row describes, such as "a job".
+    noun: str  # What a row describes, such as "each job".
     have_values: bool
     names: list[str] = field(default_factory=list)  # Each is a name, or "Name/%n" if it has a letter.
 

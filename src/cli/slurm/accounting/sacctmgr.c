@@ -355,6 +355,21 @@ static int run_input(struct invocation *cmd, const struct sacctmgr *asked)
     }
 }
 
+static int print_help(const struct invocation *cmd, const struct option_parser *parser)
+{
+    command_help(
+        cmd, "[OPTION]... add|modify|delete|show ENTITY [NAME] [KEY=VALUE]... [set KEY=VALUE...]",
+        "Show or change accounts, their users, and QOS. ENTITY is account, user, association, qos,\n"
+        "coordinator, cluster, tres, config, event or transactions.\n`dump [File=PATH]` writes them all "
+        "to a file, and\n"
+        "`load PATH [clean]` reads one. With no command, commands are read from the input.",
+        parser);
+    format_print_support(&sacctmgr_fields);
+    format_print_support(&sacctmgr_event_fields);
+    format_print_support(&sacctmgr_transaction_fields);
+    return 0;
+}
+
 int sacctmgr_main(struct invocation *cmd)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), sacct_style_option_table };
@@ -366,13 +381,7 @@ int sacctmgr_main(struct invocation *cmd)
         return command_fail(cmd, 1, "%s", err.text);
     if (asked.shared.help ||
         (parser.operands.count == 1 && text_equal_nocase(parser.operands.items[0], "help")))
-        return command_help(
-            cmd, "[OPTION]... add|modify|delete|show ENTITY [NAME] [KEY=VALUE]... [set KEY=VALUE...]",
-            "Show or change accounts, their users, and QOS. ENTITY is account, user, association, qos,\n"
-            "coordinator, cluster, tres, config, event or transactions.\n`dump [File=PATH]` writes them all "
-            "to a file, and\n"
-            "`load PATH [clean]` reads one. With no command, commands are read from the input.",
-            &parser);
+        return print_help(cmd, &parser);
     if (asked.shared.version)
         return slurm_print_version();
     listing_introduce(cmd, &parser, NULL);

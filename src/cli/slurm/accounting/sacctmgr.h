@@ -54,6 +54,8 @@ bool sacctmgr_change(const struct sacctmgr *asked,
 
 /* sacctmgr_show.c */
 
+extern const struct field_table sacctmgr_fields;
+
 bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *listing, struct view *view,
                    struct error *err);
 bool sacctmgr_show_tres(const struct sacctmgr *asked, struct client *client, struct view *view,

@@ -60,6 +60,7 @@ static FACT(actor_and_uid, RECORD->uid.set
                                : NO_VALUE);
 static FACT(details, value_text(text_equal(RECORD->action, "reset") ? "RawUsage=0" : RECORD->details));
 static FACT(cluster, value_text(row->view->cluster_name));
+static FACT(kind_of_event, ((void)row, value_text("Node")));
 static FACT(node, value_text(RECORD->target));
 static FACT(state, value_text(text_equal(RECORD->action, AUDIT_DOWN) ? "DOWN" : "DRAIN"));
 
@@ -81,8 +82,12 @@ static const struct field event_fields[] = {
     { "Start", "TimeStart", start, .width = 19 },
     { "End", "TimeEnd", end, "Unknown", .width = 19 },
     { "Duration", .get = duration, .width = 13 },
-    { "Event", .absent = "Node", .width = 7 },
+    { "Event", .get = kind_of_event, .width = 7 },
 };
+
+const struct field_table sacctmgr_event_fields = { "event", event_fields, COUNT_OF(event_fields) };
+const struct field_table sacctmgr_transaction_fields = { "transaction", transaction_fields,
+                                                         COUNT_OF(transaction_fields) };
 
 static bool names_events(const char *word)
 {
@@ -212,10 +217,7 @@ bool sacctmgr_audit_show(const struct listing_options *options, const string_vec
         if (!read_condition(&request, &arena, term_read(&arena, words->items[i]), err))
             return false;
     }
-    const struct field_table table =
-        request.of_events
-            ? (struct field_table){ "event", event_fields, COUNT_OF(event_fields) }
-            : (struct field_table){ "transaction", transaction_fields, COUNT_OF(transaction_fields) };
+    const struct field_table table = request.of_events ? sacctmgr_event_fields : sacctmgr_transaction_fields;
     AUTO_VIEW struct view view = view_make(&arena, 0);
     AUTO_CLIENT struct client *client = client_open(NULL, err);
     const struct status_reply *status =

@@ -243,6 +243,8 @@ static const struct field fields[] = {
 };
 /* clang-format on */
 
+const struct field_table sacctmgr_fields = { "entity", fields, COUNT_OF(fields) };
+
 static const char *default_format(const struct sacctmgr *asked)
 {
     switch (asked->subject) {
@@ -301,7 +303,6 @@ static int compare_entries(const void *a, const void *b)
 bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *listing, struct view *view,
                    struct error *err)
 {
-    static const struct field_table table = { "association", fields, COUNT_OF(fields) };
     entry_vector rows = { 0 };
     vector_each (assoc, &listing->associations) {
         if (is_listed(asked, assoc, &rows))
@@ -323,7 +324,7 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
     if (asked->tree && name && (name == format || name[-1] == ','))
         format =
             arena_printf(view->arena, "%.*sAccount%%-20%s", (int)(name - format), format, strchr(name, ','));
-    if (!sacct_style_begin(&asked->shared, view->arena, &table, format, &layout, &out, err))
+    if (!sacct_style_begin(&asked->shared, view->arena, &sacctmgr_fields, format, &layout, &out, err))
         return false;
     vector_each (row, &rows) {
         row->quotas = quotas_of(&row->row);

@@ -256,6 +256,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
 int sreport_main(struct invocation *cmd)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), sacct_style_option_table };
+    const struct field_table fields = sreport_fields(cmd->arena, 0, false);
     struct sreport asked = { 0 };
     return listing_run(
         cmd, &(struct listing_command){
@@ -265,5 +266,6 @@ int sreport_main(struct invocation *cmd)
                  "`user TopUsage` or\n`job SizesByAccount`.",
                  { tables, COUNT_OF(tables), &asked },
                  prepare,
-                 list });
+                 list,
+                 .fields = { &fields } });
 }

@@ -56,5 +56,7 @@ struct report_data {
 
 /* sreport_tables.c */
 
+/* `width` is that of the columns of amounts. */
+struct field_table sreport_fields(struct arena *arena, int width, bool as_tree);
 bool sreport_print(const struct sreport *asked, const struct report_data *data, struct view *view,
                    struct error *err);

@@ -259,17 +259,10 @@ static FACT(idle, amount(row, MAX(CAPACITY - USED - DOWN - PLANNED_DOWN, 0)));
 static FACT(reported, amount(row, CAPACITY));
 static FACT(none, amount(row, 0));
 
-/* Each column of amounts is made wide enough for the largest amount that the cluster could have. */
-static bool print_sums(const struct report *report, struct buffer *out, struct error *err)
+struct field_table sreport_fields(struct arena *arena, int width, bool as_tree)
 {
-    const struct sreport *asked = report->asked;
-    int64_t max = 0;
-    for (size_t i = 0; i < asked->resources.count; i++)
-        max = MAX(max, (int64_t)(report->capacity[i] / (double)MAX(asked->unit->seconds, 1)));
-    int width = MAX((int)strlen(short_text_printf("%" PRId64, max).text), 8) +
-                (asked->unit->seconds && asked->unit->with_percentage ? 10 : 0);
     const struct field fields[] = {
-        { "Accounts", "Account", account, .width = asked->tree ? -20 : 15 },
+        { "Accounts", "Account", account, .width = as_tree ? -20 : 15 },
         { "Allocated", .get = used, .width = width },
         { "Cluster", .get = cluster, .width = 9 },
         { "Down", .get = down, .width = width },
@@ -283,6 +276,19 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
         { "TresName", "TRES Name", resource_name, .width = 14 },
         { "Used", .get = used, .width = width },
     };
+    return (struct field_table){ "report", arena_copy(arena, fields, sizeof fields), COUNT_OF(fields) };
+}
+
+/* Each column of amounts is made wide enough for the largest amount that the cluster could have. */
+static bool print_sums(const struct report *report, struct buffer *out, struct error *err)
+{
+    const struct sreport *asked = report->asked;
+    int64_t max = 0;
+    for (size_t i = 0; i < asked->resources.count; i++)
+        max = MAX(max, (int64_t)(report->capacity[i] / (double)MAX(asked->unit->seconds, 1)));
+    int width = MAX((int)strlen(short_text_printf("%" PRId64, max).text), 8) +
+                (asked->unit->seconds && asked->unit->with_percentage ? 10 : 0);
+    const struct field_table table = sreport_fields(report->view->arena, width, asked->tree);
     const char *who = asked->kind == REPORT_UTILIZATION       ? ""
                       : asked->kind == REPORT_ACCOUNT_BY_USER ? "Account,Login,Proper"
                                                               : "Login,Proper,Account";
@@ -292,8 +298,7 @@ static bool print_sums(const struct report *report, struct buffer *out, struct e
     const char *default_columns =
         arena_printf(report->view->arena, "Cluster,%s,%s,%s", who, asked->tres ? "TresName" : "", what);
     struct layout layout;
-    if (!sacct_style_begin(&asked->shared, report->view->arena,
-                           &(struct field_table){ "report", fields, COUNT_OF(fields) },
+    if (!sacct_style_begin(&asked->shared, report->view->arena, &table,
                            text_or(asked->format, default_columns), &layout, out, err))
         return false;
     vector_each (sum, &report->sums) {

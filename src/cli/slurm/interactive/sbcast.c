@@ -9,6 +9,7 @@
 #include "cli/slurm/used_options.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 struct sbcast {
     struct attended_request shared;
@@ -81,6 +82,14 @@ static int find_nodes(struct attended_job *attended_job, const struct job_ref *r
     return 0;
 }
 
+static void print_settings(const struct option_parser *parser, const char *source)
+{
+    struct stat file;
+    used_options_print_block(parser, "force,jobid,node_list=nodelist,preserve,verbose", stderr);
+    if (stat(source, &file) == 0)
+        fprintf(stderr, "modes       = %o\nsize        = %jd\n", file.st_mode, (intmax_t)file.st_size);
+}
+
 int sbcast_main(struct invocation *cmd)
 {
     struct sbcast sbcast = { 0 };
@@ -101,7 +110,7 @@ int sbcast_main(struct invocation *cmd)
         !job_ids_parse(cmd->arena, sbcast.job_id, &ref, &err))
         return command_fail(cmd, 1, "%s", err.text);
     if (sbcast.shared.job.verbose)
-        used_options_print_block(&parser, "force,jobid,node_list=nodelist,preserve,verbose", stderr);
+        print_settings(&parser, sbcast.broadcast.source);
     warnings_print(cmd, &sbcast.shared.job, &parser.warnings);
 
     AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &sbcast.shared, .interrupts = -1 };

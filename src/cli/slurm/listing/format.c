@@ -214,7 +214,7 @@ static void print_fields(const struct field_table *table, bool have_values)
         struct short_text name =
             short_text_printf("%s%s%.1s", field->name, field->letter ? "/%" : "", &field->letter);
         if (!width)
-            printf("\nFields of a %s%s:", table->noun, have_values ? "" : ", with no value");
+            printf("\nFields of each %s%s:", table->noun, have_values ? "" : ", with no value");
         if (!width || width + (int)strlen(name.text) >= HELP_WIDTH)
             width = printf("\n ");
         width += printf(" %s", name.text);
