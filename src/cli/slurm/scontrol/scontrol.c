@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/common/directive_line.h"
 #include "cli/slurm/cluster_choice.h"
+#include "cli/slurm/input_variables.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/slurm.h"
 #include "client/json_print.h"
@@ -185,9 +186,11 @@ static const struct {
 static int help(const struct scontrol *control, const string_vector *words)
 {
     (void)words;
+    struct option_parser parser = { &option_table, 1, .arena = control->cmd->arena };
+    input_variables_add(&parser, "scontrol");
     command_help(control->cmd, "[OPTION]... [COMMAND [WORD]...]",
                  "Show or change jobs, nodes and partitions. With no command, read commands from the input.",
-                 &(struct option_parser){ .tables = &option_table, .table_count = 1 });
+                 &parser);
     puts("\nCommands:");
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++) {
         if (verb->help)
@@ -270,6 +273,7 @@ int scontrol_main(struct invocation *cmd)
         .tables = &option_table, .table_count = 1, .target = &control, .arena = cmd->arena
     };
     struct error err;
+    input_variables_add(&parser, "scontrol");
     if (!options_read_environment(&parser, &err) || !options_parse(&parser, &cmd->words, &err))
         return scontrol_fail(&control, &err);
     if (control.help)
