@@ -135,16 +135,16 @@ static void add_row(const struct sstat *sstat, const struct usage_report *report
 
 /* For a job id without a step, Slurm shows the first numbered step, or nothing if there is none. rota shows
  * the batch script in the second case. */
-static row_vector choose_steps(const struct sstat *sstat, struct step_ref ref, const struct row *job)
+static row_vector choose_steps(const struct sstat *sstat, const step_ref_vector *ref, const struct row *job)
 {
     row_vector rows = { 0 };
-    steps_add_rows(job->view->arena, job, &(step_ref_vector){ &ref, 1, 0 }, &rows);
+    steps_add_rows(job->view->arena, job, ref, &rows);
     if (sstat->all_steps || rows.count < 2)
         return rows;
     return (row_vector){ rows.items + !rows.items[0].step->record, 1, 0 };
 }
 
-static bool add_job(const struct sstat *sstat, struct client *client, const struct step_ref *ref,
+static bool add_job(const struct sstat *sstat, struct client *client, const step_ref_vector *ref,
                     const struct row *job, struct buffer *out, struct error *err)
 {
     struct usage_request request = { .run.job = job->job->id, .with_processes = sstat->shows_pids };
@@ -153,18 +153,23 @@ static bool add_job(const struct sstat *sstat, struct client *client, const stru
         return false;
     vector_each (gap, &report->gaps)
         command_warn(sstat->cmd, *gap);
-    row_vector rows = choose_steps(sstat, *ref, &(struct row){ job->view, .job = &report->job });
+    row_vector rows = choose_steps(sstat, ref, &(struct row){ job->view, .job = &report->job });
     vector_each (row, &rows)
         add_row(sstat, report, row, out);
     return true;
 }
 
-static void report_absence(const struct sstat *sstat, struct arena *arena, const struct step_ref *ref)
+static const char *text_of(struct arena *arena, const struct step_ref *ref)
 {
     AUTO_BUFFER struct buffer id = { 0 };
     job_ref_format(&ref->job, &id);
-    const char *what = ref->step ? arena_printf(arena, "StepId=%s.%s not found running", id.data, ref->step)
-                                 : arena_printf(arena, "No steps running for job %s", id.data);
+    return arena_printf(arena, "%s%s%s", id.data, ref->step ? "." : "", text_or(ref->step, ""));
+}
+
+static void report_absence(const struct sstat *sstat, struct arena *arena, const struct step_ref *ref)
+{
+    const char *what = ref->step ? arena_printf(arena, "StepId=%s not found running", text_of(arena, ref))
+                                 : arena_printf(arena, "No steps running for job %s", text_of(arena, ref));
     command_fail(sstat->cmd, 0, "%s; sacct shows those that have ended", what);
 }
 
@@ -183,12 +188,15 @@ static bool list(const void *target, struct client *client, struct view *view, s
         table_add_header(&sstat->layout, &out);
     vector_each (ref, &sstat->refs) {
         bool found = false;
+        step_ref_vector alone = { 0 };
+        if (!step_refs_parse(view->arena, text_of(view->arena, ref), &alone, err))
+            return false;
         vector_each (job, &jobs) {
             const struct row row = { view, .job = job };
-            if (!choose_steps(sstat, *ref, &row).count)
+            if (!choose_steps(sstat, &alone, &row).count)
                 continue;
             found = true;
-            if (!add_job(sstat, client, ref, &row, &out, err))
+            if (!add_job(sstat, client, &alone, &row, &out, err))
                 return false;
         }
         if (!found)
