@@ -57,8 +57,9 @@ class Command:
 
     @property
     def variables(self) -> list[Variable]:
-        return [Variable(option.variable, f"the same as {option.spellings[-1]}", option.support)
-                for option in self.options if option.variable] + self.other_variables
+        named = [Variable(option.variable, f"the same as {option.spellings[-1]}", option.support)
+                 for option in self.options if option.variable]
+        return list({variable.name: variable for variable in self.other_variables + named}.values())
 
     @property
     def verb_words(self) -> dict[str, str]:
