@@ -14,7 +14,7 @@ struct last_payload {
     struct arena arena;
 };
 
-/* Initialise a packer with its first two members. The effects that are given to a packer must outlast it. */
+/* Initialise a packer with its first two members. */
 struct effect_packer {
     struct store *store;
     struct item_cache *items;
@@ -25,4 +25,6 @@ struct effect_packer {
  * appended. */
 bool effects_pack(struct effect_packer *packer, const struct effect *effect, struct buffer *frames,
                   struct error *err);
+/* Drops the payloads that are too large to keep until the next commit, and those that were not found. */
+void effects_trim_packer(struct effect_packer *packer);
 void effects_free_packer(struct effect_packer *packer);
