@@ -1,6 +1,5 @@
 #include "model/variables.h"
 
-#include "base/map.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -43,20 +42,33 @@ const char *variables_get(const struct variables *variables, const char *name)
     return NULL;
 }
 
+/* Adds the entry's name to a table of `mask` + 1 slots, and returns false if the name was there already. A
+ * map would allocate for each name, at the start of every job. */
+static bool add_name(const char **table, size_t mask, const char *entry, size_t name_size)
+{
+    size_t slot = 0;
+    for (size_t i = 0; i < name_size; i++)
+        slot = slot * 31 + (unsigned char)entry[i];
+    for (slot &= mask; table[slot]; slot = (slot + 1) & mask) {
+        if (strncmp(table[slot], entry, name_size) == 0 && strchr("=", table[slot][name_size]))
+            return false;
+    }
+    table[slot] = entry;
+    return true;
+}
+
 const char **variables_finish(const struct variables *variables)
 {
-    size_t count = variables->entries.count;
+    size_t count = variables->entries.count, slots = 2;
+    while (slots < 2 * count)
+        slots *= 2;
+    const char **seen = arena_alloc(variables->arena, slots * sizeof *seen);
     const char **first = (const char **)arena_alloc(variables->arena, (count + 1) * sizeof *first) + count;
-    struct map seen = { 0 };
     while (count-- > 0) {
         const char *entry = variables->entries.items[count];
         size_t name_size = strcspn(entry, "=");
-        if (map_get(&seen, entry, name_size))
-            continue;
-        map_put(&seen, entry, name_size, &seen);
-        if (entry[name_size])
+        if (add_name(seen, slots - 1, entry, name_size) && entry[name_size])
             *--first = entry;
     }
-    map_free(&seen, NULL);
     return first;
 }

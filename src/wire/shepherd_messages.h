@@ -25,7 +25,7 @@ struct run_progress {
     /* Until the run has ended, this is the TMPDIR that the agent must remove if the shepherd is killed. */
     const char *scratch;
     const char *private_folder; /* The agent must remove this too, if the shepherd is killed. */
-    /* The shepherd keeps the run's empty cgroup for its next run. This is never written in the record. */
+    /* The shepherd will reuse or remove the run's empty cgroup. This is never written in the record. */
     bool keeps_cgroup;
 };
 

@@ -31,7 +31,10 @@ static uint64_t read_cpu_ns(pid_t pid)
 struct tree_thread process_tree_read_thread(pid_t pid, pid_t thread)
 {
     struct kernel_text line;
-    kernel_file_read(AT_FDCWD, short_text_printf("/proc/%d/task/%d/schedstat", pid, thread).text, &line);
+    /* The kernel builds and tears down each folder on the path, so the shorter path costs less. */
+    struct short_text path = thread == pid ? short_text_printf("/proc/%d/schedstat", pid)
+                                           : short_text_printf("/proc/%d/task/%d/schedstat", pid, thread);
+    kernel_file_read(AT_FDCWD, path.text, &line);
     char *rest;
     uint64_t run_ns = strtoull(line.text, &rest, 10);
     return (struct tree_thread){ thread, run_ns, strtoull(rest, NULL, 10) };

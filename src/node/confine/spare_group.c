@@ -25,11 +25,15 @@ static bool has_subgroups(int fd)
 bool spare_group_keep(struct spare_group *spare, struct cgroup *group, uint64_t limit_bytes,
                       const struct usage *usage)
 {
-    if (!group->paths.memory || group->paths.unified || group->paths.devices || usage->oom_kills ||
-        usage->memory_with_cache_bytes > MAX_PEAK_BYTES || has_subgroups(group->memory_fd))
+    const struct cgroup_paths *paths = &group->paths;
+    int *fd = paths->memory ? &group->memory_fd : &group->unified_fd;
+    if (!paths->memory == !paths->unified || paths->devices || has_subgroups(*fd))
         return false;
-    *spare = (struct spare_group){ xstrdup(group->paths.memory), group->memory_fd, limit_bytes };
-    group->memory_fd = -1;
+    bool is_small = !usage->oom_kills && usage->memory_with_cache_bytes <= MAX_PEAK_BYTES;
+    *spare = (struct spare_group){ xstrdup(text_or(paths->memory, paths->unified)), *fd, limit_bytes,
+                                   .is_reusable = paths->memory && is_small };
+    *fd = -1;
+    fd_close(&group->memory_fd);
     return true;
 }
 
@@ -44,7 +48,7 @@ static uint64_t reset_peak(int group_fd)
 
 bool spare_group_take(struct spare_group *spare, struct cgroup *group, uint64_t limit_bytes)
 {
-    if (!spare->path || spare->limit_bytes != limit_bytes)
+    if (!spare->path || !spare->is_reusable || spare->limit_bytes != limit_bytes)
         return false;
     uint64_t inherited_bytes = reset_peak(spare->fd);
     if (inherited_bytes > MAX_INHERITED_BYTES ||
@@ -66,4 +70,10 @@ void spare_group_remove(struct spare_group *spare)
     rmdir(spare->path);
     free(spare->path);
     spare->path = NULL;
+}
+
+void spare_group_remove_unless_reusable(struct spare_group *spare)
+{
+    if (!spare->is_reusable)
+        spare_group_remove(spare);
 }

@@ -88,7 +88,8 @@ void child_keep_only(const int *descriptors, int count)
 
 const struct job_context *child_read_context(const struct job_place *place, struct arena *arena)
 {
-    return codec_decode(&job_context_codec, place->launch->context, arena, NULL);
+    (void)arena;
+    return place->context;
 }
 
 bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err)

@@ -19,7 +19,8 @@
 
 /* Everything that a shepherd knows of its job on this node. */
 struct job_place {
-    const struct launch *launch;
+    const struct launch *launch;       /* The launch lacks its script and its context. */
+    const struct job_context *context; /* NULL if the context is damaged, which child_become_owner reports. */
     const struct agent_welcome *cluster;
     const struct owner *owner;
     const struct spool *spool;

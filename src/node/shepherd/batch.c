@@ -170,7 +170,7 @@ pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
                   struct batch_shared_state *shared)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct script_plan plan = { &arena, child_read_context(place, &arena), locate_streams(place, &arena) };
+    struct script_plan plan = { &arena, place->context, locate_streams(place, &arena) };
     if (plan.context && !plan.context->login_environment)
         make_environment(place, &plan);
     shared->login = LOGIN_NONE;
@@ -192,7 +192,7 @@ pid_t batch_start_task_epilog(const struct job_place *place, pid_t script)
     if (child != 0)
         return child;
     struct arena arena = { 0 };
-    struct script_plan plan = { &arena, child_read_context(place, &arena) };
+    struct script_plan plan = { &arena, place->context };
     if (child_become_owner(place, plan.context, &(struct error){ 0 }) &&
         (chdir(place->launch->job.spec->work_dir) == 0 || chdir("/") == 0)) {
         make_environment(place, &plan);
@@ -208,7 +208,7 @@ void batch_note(const struct job_place *place, const char *line)
     if (child == 0) {
         struct arena arena = { 0 };
         struct stream_paths paths = locate_streams(place, &arena);
-        if (child_become_owner(place, child_read_context(place, &arena), &(struct error){ 0 }))
+        if (child_become_owner(place, place->context, &(struct error){ 0 }))
             streams_note(&paths, false, line);
         _exit(0);
     }
@@ -263,7 +263,7 @@ bool batch_errors_are(const struct job_place *place, uint64_t offset, enum known
         struct arena arena = { 0 };
         struct stream_paths paths = locate_streams(place, &arena);
         struct output_errors errors;
-        _exit(!child_become_owner(place, child_read_context(place, &arena), &(struct error){ 0 }) ||
+        _exit(!child_become_owner(place, place->context, &(struct error){ 0 }) ||
               !log_errors_read(paths.err, offset, (struct error_search){ 0 }, &arena, &errors) ||
               !output_errors_are(&errors, kind));
     }

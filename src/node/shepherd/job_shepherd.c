@@ -1,6 +1,7 @@
 #include "node/shepherd/job_shepherd.h"
 
 #include "node/confine/outsiders.h"
+#include "node/exec/context_cache.h"
 #include "node/exec/deadlines.h"
 #include "node/shepherd/batch.h"
 #include "node/shepherd/gpu_notes.h"
@@ -68,6 +69,7 @@ struct job_shepherd {
     struct maybe lease_until_ms;
     struct owner owner;
     struct script_copy copy;
+    struct context_cache context_cache;
     struct confine_plan *plan; /* The agent sends the plan just before the launch that it belongs to. */
     struct confine_spares spares;
     struct batch_shared_state *shared;
@@ -140,7 +142,7 @@ static bool confine(struct job_shepherd *job_shepherd, struct error *err)
 static void accept_launch(struct job_shepherd *job_shepherd, const struct launch *launch)
 {
     struct launch kept = *launch;
-    kept.script = (struct bytes){ 0 };
+    kept.script = kept.context = (struct bytes){ 0 };
     job_shepherd->run = (struct run){
         .phase = PHASE_WAITING,
         .launch = record_clone(&launch_type, &kept),
@@ -148,6 +150,7 @@ static void accept_launch(struct job_shepherd *job_shepherd, const struct launch
         .exit = { .run = launch->desired.run, .epoch = launch->desired.epoch },
     };
     job_shepherd->place.launch = job_shepherd->run.launch;
+    job_shepherd->place.context = context_cache_decode(&job_shepherd->context_cache, launch->context);
     job_shepherd->shared->failure.code = ERR_NONE;
     job_shepherd->shared->error_offset = 0;
     deadlines_set_desired(&job_shepherd->run.deadlines, &launch->desired);
@@ -539,6 +542,7 @@ static void finish(struct job_shepherd *job_shepherd)
         log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
     end.keeps_cgroup = job_shepherd->spares.group.path;
     polled_link_send(job_shepherd->agent, MSG_RUN_PROGRESS, &end);
+    spare_group_remove_unless_reusable(&job_shepherd->spares.group);
 
     run->phase = PHASE_IDLE;
     run->retry_ms.set = false;
@@ -654,6 +658,7 @@ void job_shepherd_free(struct job_shepherd *job_shepherd)
     fd_close(&job_shepherd->child_fd);
     free(job_shepherd->plan);
     confine_free_spares(&job_shepherd->spares);
+    context_cache_free(&job_shepherd->context_cache);
     script_copy_free(&job_shepherd->copy);
     step_ends_free(&job_shepherd->step_ends);
     owner_free(&job_shepherd->owner);
