@@ -115,6 +115,18 @@ pid_t confine_fork(struct confinement *confinement, uint32_t rank)
     return child;
 }
 
+pid_t confine_fork_exempt(struct confinement *confinement)
+{
+    /* A group that is made later takes in no exempt process. */
+    if (!confinement->meter.tasks.count)
+        cgroup_complete(&confinement->group);
+    pid_t child = cgroup_fork(&confinement->group);
+    if (child == 0)
+        enter(confinement);
+    confine_exempt(confinement, child);
+    return child;
+}
+
 struct confined_plan {
     const struct confinement *job;
     const struct vfork_plan *inner;

@@ -53,6 +53,8 @@ pid_t confine_vfork(struct confinement *job, const struct vfork_plan *plan);
 /* Exempts a child that is not part of the run, such as a step's shepherd or a PMIx server. The child and its
  * descendants are neither signalled nor counted. confine_reap returns the child like any other. */
 void confine_exempt(struct confinement *confinement, pid_t child);
+/* Forks a child that is confined like the run's own processes, and is exempt. */
+pid_t confine_fork_exempt(struct confinement *confinement);
 /* Binds the calling child as the step's task number `index` on this node. Call this function once the task's
  * streams are open. */
 bool confine_bind_task(const struct confinement *confinement, uint32_t index, uint32_t rank,

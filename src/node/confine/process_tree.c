@@ -166,6 +166,16 @@ struct process_tree process_tree_take(const u32_vector *exempt)
     return walk.tree;
 }
 
+bool process_tree_has_others(const u32_vector *exempt)
+{
+    CLEANUP(process_tree_free) struct process_tree tree = process_tree_take(exempt);
+    vector_each (entry, &tree.processes) {
+        if (!entry->is_exempt)
+            return true;
+    }
+    return false;
+}
+
 bool process_tree_still_holds(const struct process_tree *tree)
 {
     vector_each (entry, &tree->processes) {
