@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_KEPT_PAYLOAD_BYTES = 256 * 1024
+};
+
 static bool holds(const struct last_payload *last, struct bytes hash)
 {
     return last->hash.data && last->hash.size == hash.size &&
@@ -18,7 +22,9 @@ static bool read_payload(struct store *store, struct bytes hash, struct last_pay
         return true;
     arena_free(&last->arena);
     bool read = store_read_payload(store, hash, &last->arena, &last->data, err);
-    last->hash = read ? hash : (struct bytes){ 0 };
+    last->hash = read && hash.data
+                     ? (struct bytes){ arena_copy(&last->arena, hash.data, hash.size), hash.size }
+                     : (struct bytes){ 0 };
     return read;
 }
 
@@ -109,6 +115,21 @@ bool effects_pack(struct effect_packer *packer, const struct effect *effect, str
     else
         message_encode(MSG_EXIT_ACK, &effect->ack, frames);
     return true;
+}
+
+static void trim(struct last_payload *last)
+{
+    if (last->data.data && last->data.size <= MAX_KEPT_PAYLOAD_BYTES)
+        return;
+    arena_free(&last->arena);
+    *last = (struct last_payload){ 0 };
+}
+
+void effects_trim_packer(struct effect_packer *packer)
+{
+    trim(&packer->script);
+    trim(&packer->context);
+    trim(&packer->bare_context);
 }
 
 void effects_free_packer(struct effect_packer *packer)
