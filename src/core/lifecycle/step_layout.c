@@ -229,8 +229,8 @@ static bool choose_nodes(struct layout *layout, bool largest_first, struct choic
 }
 
 /* Tasks go round the nodes in turn, so that uneven nodes fill evenly, as under Slurm. This is so for every
- * distribution, because the distribution decides only the tasks' ranks. A packed step fills each node in its
- * first turn. */
+ * distribution, because the distribution decides only the tasks' ranks. A packed step of blocks fills each
+ * node in its first turn. */
 static void distribute_tasks(struct layout *layout, uint64_t tasks, uint32_t nodes)
 {
     const struct step_request *request = layout->request;
@@ -246,7 +246,8 @@ static void distribute_tasks(struct layout *layout, uint64_t tasks, uint32_t nod
                                : MIN(node->capacity, MAX(node->free_cpus / cpus_per_task(layout->asked), 1));
             /* One task is kept back for each node that has none yet. */
             nodes -= !node->tasks;
-            bool fills = request->packs && !(layout->asked->overcommit && may_overcommit);
+            bool fills = request->packs && request->distribution == DISTRIBUTION_BLOCK &&
+                         !(layout->asked->overcommit && may_overcommit);
             uint32_t given =
                 (uint32_t)MIN(MIN(fills ? max : batch_size, max - MIN(node->tasks, max)), tasks - nodes);
             node->tasks += given;

@@ -72,6 +72,8 @@ TEST(tasks_are_laid_out_as_asked)
         { { .resources.tasks = 6, .packs = true }, "n1:4/4/0,1 n2:2/4/0,1" },
         { { .resources = { 2, 2, .tasks = 12, .overcommit = true }, .packs = true },
           "n1:6/4/0,1 n2:6/4/0,1" },
+        { { .resources.tasks = 6, .distribution = DISTRIBUTION_CYCLIC, .packs = true },
+          "n1:3/4/0,1 n2:3/4/0,1" },
         { { .resources.nodelist = "n2,n1,n2", .distribution = DISTRIBUTION_ARBITRARY },
           "n1:1/4/0,1 n2:2/4/0,1" },
     };

@@ -30,7 +30,10 @@ bool sacct_style_begin(const struct listing_options *options, struct arena *aren
         string_vector names = { 0 };
         for (size_t i = 0; i < table->count; i++)
             arena_push(arena, &names, table->fields[i].name);
-        return error_set(err, ERR_SYNTAX, "Unknown field in '%.60s'; the fields are %s", format,
+        /* The cause is kept, and the advice is replaced, since not all of these commands have --helpformat.
+         */
+        return error_set(err, ERR_SYNTAX, "Unknown field: %s; the fields are %s",
+                         (const char *)arena_copy(arena, err->text, strcspn(err->text, ";")),
                          text_join(arena, &names, ","));
     }
     if (!options->no_header)
