@@ -112,6 +112,14 @@ def test_one_task_is_a_world_of_one(lab, program, library):
     lab.refusal("srun", program(library), "abort", status=7)
 
 
+@needs_pmix
+def test_the_ranks_of_a_step_share_a_transport_key_that_no_other_step_has(lab):
+    name = "OMPI_MCA_orte_precondition_transports"
+    first = lab.run("srun", "-N2", "-n3", "printenv", name).split()
+    assert first == 3 * first[:1] and re.fullmatch("[0-9a-f]{16}-[0-9a-f]{16}", first[0])
+    assert lab.run("srun", "--mpi=pmix", "printenv", name, env={name: first[0]}) != first[0]
+
+
 @pytest.mark.parametrize("tasks", [1, 2])
 def test_a_step_that_is_not_mpi_starts_no_server(lab, tasks):
     with running(lab, "-n", tasks, "sh", "-c", f"echo ready; {lab.gate}") as srun:

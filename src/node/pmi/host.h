@@ -29,6 +29,7 @@ struct pmi {
     struct pmi_tree tree;
     struct pmi_world world;
     enum mpi_mode mode;
+    uint64_t nonce; /* This is the nonce of struct pmi_step. */
     bool has_scratch, has_aborted;
 
     struct rank_states rank_states;

@@ -204,7 +204,7 @@ struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const
                      struct error *err)
 {
     struct pmi *pmi = xmalloc(sizeof *pmi);
-    *pmi = (struct pmi){ .base = base, .tree = *tree, .mode = step->mode };
+    *pmi = (struct pmi){ .base = base, .tree = *tree, .mode = step->mode, .nonce = step->nonce };
     AUTO_FREE char *name =
         xasprintf("rota.%" PRIu64 ".%u.%u.%016" PRIx64, step->job, step->attempt, step->step, step->nonce);
     struct pmi_world world = { name, step->nodes, step->node_of_rank, step->node, step->scratch };

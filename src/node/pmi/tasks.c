@@ -26,6 +26,10 @@ static void offer_pmix(struct pmi *pmi, uint32_t rank, struct arena *arena, stru
     struct pmix_address address = { world->name, world->nodes.items[world->node], world->node,
                                     pmi->listener.port };
     pmix_address_tell(&address, rank, arena, &task->variables);
+    /* On Omni-Path, Open MPI 5 needs 128 bits that all ranks share and no other step has. An inherited key is
+     * another step's, so it is replaced. */
+    SET(&task->variables, "OMPI_MCA_orte_precondition_transports=%016" PRIx64 "-%016" PRIx64, pmi->nonce,
+        pmi->nonce * UINT64_C(0x9e3779b97f4a7c15));
     if (pmi->server)
         arena_push(arena, &task->defaults, MPICH_PREFERS_PMI);
 
