@@ -32,8 +32,8 @@ static void print_id(const struct sge_request *request, uint64_t id)
                   dot, tasks, submission->spec.name);
 }
 
-/* Says how the job ended, and returns its exit status. As in Grid Engine, only success is printed on
- * stdout. */
+/* Says how the job ended, and returns the status for qsub. As in Grid Engine, only success is printed on
+ * stdout, and every signal gives the status 1. */
 static uint32_t report_end(const struct job *job)
 {
     struct short_text id = job->task.set
@@ -44,9 +44,9 @@ static uint32_t report_end(const struct job *job)
     if (!outcome)
         return (uint32_t)show_failure(1, "Unable to run job %s", id.text);
     if (outcome->signal)
-        show_failure(1, "Job %s exited because of signal SIG%s", id.text,
-                     text_or(signal_name_of(outcome->signal), "RT"));
-    else if (status)
+        return (uint32_t)show_failure(1, "Job %s exited because of signal SIG%s", id.text,
+                                      text_or(signal_name_of(outcome->signal), "RT"));
+    if (status)
         show_failure(1, "Job %s exited with exit code %u.", id.text, status);
     else
         printf("Job %s exited with exit code 0.\n", id.text);
