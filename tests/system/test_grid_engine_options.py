@@ -2,6 +2,7 @@
 import getpass
 import re
 import socket
+from xml.etree import ElementTree
 
 import pytest
 
@@ -138,3 +139,17 @@ def test_listings_of_hosts_and_queues(emptied):
 def test_qselect_chooses_queues(emptied):
     assert emptied.run("qselect", "-q", "short@n1") == "short@n1"
     assert emptied.run("qselect", "-l", "gpu=1") == "gpuq@g1"
+
+
+def test_qstat_lists_urgency_and_priority_in_the_columns_of_grid_engine(emptied):
+    qsub(emptied, "-h", "-p", "-512")
+    titles, _, row = emptied.run("qstat", "-ext", "-urg", "-pri").splitlines()
+    assert titles.startswith("job-ID  prior   nurg    npprior ntckts  urg      rrcontr  wtcontr  dlcontr   ppri name ")
+    assert "state submit/start at      deadline           cpu " in titles
+    for title, cell in ("npprior", "0.25000"), (" ppri", " -512"), ("state", "hqw"), ("slots", "    1"):
+        assert row[titles.index(title):].startswith(cell), title
+
+    job = ElementTree.fromstring(emptied.run("qstat", "-ext", "-urg", "-pri", "-xml")).find(".//job_list")
+    assert [each.tag for each in job][2:9] == ["JAT_ntix", "JB_nppri", "JB_nurg", "JB_rrcontr", "JB_wtcontr",
+                                               "JB_dlcontr", "JB_priority"]
+    assert job.findtext("JB_priority") == "-512" and job.findtext("JB_submission_time")

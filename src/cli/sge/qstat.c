@@ -87,8 +87,8 @@ static const struct option_def options[] = {
     { "ext", SETS(view.extended), .help = "add each job's project" },
     { "xml", SETS(as_xml), .help = "print XML" },
     { "ncb", IGNORED("bindings are not listed") },
-    { "urg", REFUSED("`sprio` shows the parts of priorities") },
-    { "pri", REFUSED("`sprio` shows the parts of priorities") },
+    { "urg", SETS(view.with_urgency), .help = "add the columns of urgency, which are 0; `sprio` explains priorities" },
+    { "pri", SETS(view.with_priority), .help = "add the priority that each job was given with -p" },
     { "help" },
 };
 /* clang-format on */
@@ -221,6 +221,12 @@ sge_row_vector qstat_rows_in(const struct qstat_view *view, const struct instanc
             arena_push(view->arena, &rows, view->rows.items[i]);
     }
     return rows;
+}
+
+double qstat_normalized_priority(const struct job *job)
+{
+    const double lowest = -1023, highest = 1024;
+    return (show_qsub(job)->priority - lowest + 1) / (highest - lowest + 1);
 }
 
 /* Reads the sge_qstat files of defaults. The command line's -u and -s replace the values from those files. */

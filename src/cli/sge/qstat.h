@@ -9,6 +9,7 @@ struct qstat_view {
     struct arena *arena;
     bool full, with_requests, extended, no_empty, explain;
     bool by_queue, each_task, each_slot; /* These are -g c, -g d and -g t. */
+    bool with_urgency, with_priority;    /* These are -urg and -pri. */
     bool with_resources;
     const char *resource_names;
 
@@ -28,6 +29,9 @@ struct queue_summary {
 struct queue_summary qstat_summarize(const struct qstat_view *view, size_t *index);
 /* Returns the rows of the jobs that run in this instance. */
 sge_row_vector qstat_rows_in(const struct qstat_view *view, const struct instance *instance);
+
+/* Returns the job's -p on Grid Engine's scale from 0 to 1. */
+double qstat_normalized_priority(const struct job *job);
 
 void qstat_print_table(const struct qstat_view *view);
 void qstat_print_xml(const struct qstat_view *view);

@@ -7,11 +7,6 @@
 
 #include <string.h>
 
-#define HEADING "job-ID  prior   name       user         state submit/start at     "
-#define EXTENDED_HEADING                                                                                    \
-    "job-ID  prior   ntckts  name       user         project          department state cpu        mem     " \
-    "io      tckts ovrts otckt ftckt stckt share "
-
 static void print_list(const char *label, const string_vector *items)
 {
     show_line(stdout, "       %-18s%s", label, items->count ? items->items[0] : "");
@@ -45,17 +40,56 @@ static void print_requests(struct arena *arena, const struct sge_row *row)
     puts("       Binding:          NONE");
 }
 
-/* The tickets are 0, because rota has none. The usage is "NA", because `rota usage` has the figures of a
- * running job. */
-static void format_extended(struct arena *arena, const struct sge_row *row, struct buffer *out)
+/* The columns that come before the queue. */
+struct columns {
+    struct buffer titles, cells;
+};
+
+static void columns_free(struct columns *columns)
 {
+    buffer_free(&columns->titles);
+    buffer_free(&columns->cells);
+}
+
+static void add_columns(struct columns *columns, bool is_wanted, const char *titles, const char *cells)
+{
+    if (!is_wanted)
+        return;
+    buffer_printf(&columns->titles, "%s ", titles);
+    buffer_printf(&columns->cells, "%s ", cells);
+}
+
+/* The tickets and the urgency are 0, because rota has neither. The usage is "NA", because `rota usage` has
+ * the figures of a running job. */
+static struct columns format_columns(const struct qstat_view *view, const struct sge_row *row)
+{
+    struct arena *arena = view->arena;
     const struct job *job = row->job;
-    const char *usage = sge_row_has_started(row) ? "NA" : "";
-    buffer_printf(out, "%7" PRIu64 " %7.5f 0.00000 %-10s %-12s %-16s defaultdep %-5s %-10s %-7s %-7s %s",
-                  job_family(job), sge_row_priority(row), show_word(arena, job->spec->name, 10),
-                  show_word(arena, show_user(arena, job->spec->uid), 12),
-                  show_word(arena, text_or(job->spec->account, "NA"), 16), row->state, usage, usage, usage,
-                  "    0     0     0     0     0 0.00  ");
+    bool started = sge_row_has_started(row), urgency = view->with_urgency, priority = view->with_priority;
+    struct columns out = { 0 };
+    add_columns(&out, true, "job-ID  prior  ",
+                short_text_printf("%7" PRIu64 " %7.5f", job_family(job), sge_row_priority(row)).text);
+    add_columns(&out, urgency || priority, "nurg   ", "0.00000");
+    add_columns(&out, priority, "npprior", short_text_printf("%7.5f", qstat_normalized_priority(job)).text);
+    add_columns(&out, view->extended || priority, "ntckts ", "0.00000");
+    add_columns(&out, urgency, "urg      rrcontr  wtcontr  dlcontr ", "       0        0        0        0");
+    add_columns(&out, priority, " ppri", short_text_printf("%5d", show_qsub(job)->priority).text);
+    add_columns(&out, true, "name       user        ",
+                short_text_printf("%-10s %-12s", show_word(arena, job->spec->name, 10),
+                                  show_word(arena, show_user(arena, job->spec->uid), 12))
+                    .text);
+    add_columns(
+        &out, view->extended, "project          department",
+        short_text_printf("%-16s defaultdep", show_word(arena, text_or(job->spec->account, "NA"), 16)).text);
+    add_columns(&out, true, "state", short_text_printf("%-5s", row->state).text);
+    add_columns(&out, !view->extended || urgency || priority, "submit/start at    ",
+                show_date("%m/%d/%Y %H:%M:%S", started ? job->allocation->start_ms : job->submit_ms).text);
+    add_columns(&out, urgency, " deadline          ", "                   ");
+    add_columns(&out, view->extended, "cpu        mem     io     ",
+                started ? "NA         NA      NA     " : "                          ");
+    add_columns(&out, view->extended, "tckts ovrts otckt ftckt stckt share",
+                "    0     0     0     0     0 0.00 ");
+    return out;
 }
 
 /* `alloc` is the job's part on one node, or NULL to show the whole job. */
@@ -64,20 +98,19 @@ static void print_line(const struct qstat_view *view, const struct sge_row *row,
 {
     struct arena *arena = view->arena;
     const struct job *job = row->job;
-    AUTO_BUFFER struct buffer line = { 0 };
-    (view->extended ? format_extended : sge_row_format_start)(arena, row, &line);
-    int indent = (int)line.size;
+    CLEANUP(columns_free) struct columns columns = format_columns(view, row);
+    int indent = (int)columns.cells.size;
     const char *instance =
         alloc ? arena_printf(arena, "%s@%s", job_partition(job), alloc->node) : sge_row_instance(arena, row);
     const char *queue = view->full ? "" : arena_printf(arena, "%-30.30s ", instance),
                *tasks = text_or(row->tasks, "");
     uint32_t slots = alloc ? qsub_alloc_slots(job, alloc) : qsub_slot_count(job);
     if (!view->each_slot) {
-        show_line(stdout, "%s%s%5u %-*s", line.data, queue, slots, row->tasks ? 0 : 7, tasks);
+        show_line(stdout, "%s%s%5u %-*s", columns.cells.data, queue, slots, row->tasks ? 0 : 7, tasks);
         return;
     }
     const char *role = !alloc ? "" : alloc == job->allocation->node_allocs.items ? "MASTER" : "SLAVE";
-    show_line(stdout, "%s%s%-6s %-*s", line.data, queue, role, row->tasks ? 0 : 7, tasks);
+    show_line(stdout, "%s%s%-6s %-*s", columns.cells.data, queue, role, row->tasks ? 0 : 7, tasks);
     for (uint32_t slot = 1; alloc && slot < slots; slot++)
         show_line(stdout, "%*s%sSLAVE  %-*s", indent, "", queue, row->tasks ? 0 : 7, tasks);
 }
@@ -99,7 +132,8 @@ static void print_jobs(const struct qstat_view *view)
 {
     if (!view->rows.count)
         return;
-    int width = printf("%s%-30s %s ja-task-ID \n", view->extended ? EXTENDED_HEADING : HEADING, "queue",
+    CLEANUP(columns_free) struct columns columns = format_columns(view, view->rows.items);
+    int width = printf("%s%-30s %s ja-task-ID \n", columns.titles.data, "queue",
                        view->each_slot ? "master" : "slots");
     show_rule('-', (size_t)width - strlen(" \n"));
     vector_each (row, &view->rows)

@@ -45,6 +45,34 @@ static void print_requests(struct arena *arena, const struct xml *xml, const str
     xml_element(xml, "binding", "NONE");
 }
 
+/* rota has neither tickets nor urgency, so their figures are 0. */
+static void print_priority_parts(const struct qstat_view *view, const struct xml *xml, const struct job *job)
+{
+    if (view->extended || view->with_priority)
+        xml_element(xml, "JAT_ntix", "0.00000");
+    if (view->with_priority)
+        xml_element(xml, "JB_nppri", "%.5f", qstat_normalized_priority(job));
+    if (view->with_urgency || view->with_priority)
+        xml_element(xml, "JB_nurg", "0.00000");
+    if (view->with_urgency) {
+        xml_element(xml, "JB_rrcontr", "0");
+        xml_element(xml, "JB_wtcontr", "0");
+        xml_element(xml, "JB_dlcontr", "0");
+    }
+    if (view->with_priority)
+        xml_element(xml, "JB_priority", "%d", show_qsub(job)->priority);
+}
+
+static void print_tickets(const struct xml *xml)
+{
+    static const char *const tags[] = { "tickets",     "JB_override_tickets",
+                                        "JB_jobshare", "otickets",
+                                        "ftickets",    "stickets" };
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        xml_element(xml, tags[i], "0");
+    xml_element(xml, "JAT_share", "0.00000");
+}
+
 static void print_job(const struct qstat_view *view, struct xml *xml, const struct sge_row *row,
                       const struct node_alloc *alloc)
 {
@@ -53,13 +81,18 @@ static void print_job(const struct qstat_view *view, struct xml *xml, const stru
     xml_open(xml, started ? "job_list state=\"running\"" : "job_list state=\"pending\"");
     xml_element(xml, "JB_job_number", "%" PRIu64, job_family(job));
     xml_element(xml, "JAT_prio", "%.5f", sge_row_priority(row));
+    print_priority_parts(view, xml, job);
     xml_element(xml, "JB_name", "%s", job->spec->name);
     xml_element(xml, "JB_owner", "%s", show_user(view->arena, job->spec->uid));
-    if (view->extended)
+    if (view->extended) {
         xml_element(xml, "JB_project", "%s", text_or(job->spec->account, ""));
+        xml_element(xml, "JB_department", "defaultdepartment");
+    }
     xml_element(xml, "state", "%s", row->state);
     xml_element(xml, started ? "JAT_start_time" : "JB_submission_time", "%s",
                 show_date("%FT%T", started ? job->allocation->start_ms : job->submit_ms).text);
+    if (view->extended)
+        print_tickets(xml);
     if (!view->full)
         xml_element(xml, "queue_name", "%s", sge_row_instance(view->arena, row));
     xml_element(xml, "slots", "%u", alloc ? qsub_alloc_slots(job, alloc) : qsub_slot_count(job));
