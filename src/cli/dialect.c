@@ -79,6 +79,13 @@ static bool chooses_pbs(struct cluster_cache *cache, struct evidence evidence)
     return evidence.asks_for_mem || cluster_cache_default_dialect(cache) == DIALECT_PBS;
 }
 
+enum dialect qsub_dialect_of_options(const struct invocation *cmd, struct cluster_cache *cache)
+{
+    struct evidence evidence = { 0 };
+    weigh_request(cmd, false, &evidence);
+    return chooses_pbs(cache, evidence) ? DIALECT_PBS : DIALECT_GRID_ENGINE;
+}
+
 int qsub_main(struct invocation *cmd)
 {
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };

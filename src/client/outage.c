@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/program.h"
 #include "wire/requests.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ enum {
     SAME_OUTAGE_MS = 500,
 };
 
-static struct maybe gave_up_ms;
+static _Thread_local struct maybe gave_up_ms;
 
 /* A command under salloc has no shepherd to mark it with ROTA_RUN, but does have the job's id and the
  * cluster's folder. */
@@ -47,7 +48,7 @@ int outage_next_pause_ms(struct outage *outage, const struct error *cause)
 
 void outage_announce(struct outage *outage, const char *why)
 {
-    if (outage->announced || !isatty(STDERR_FILENO))
+    if (outage->announced || program_is_library() || !isatty(STDERR_FILENO))
         return;
     outage->announced = true;
     AUTO_BUFFER struct buffer line = { 0 };

@@ -35,10 +35,10 @@ int outage_next_pause_ms(struct outage *outage, const struct error *cause);
 bool outage_pause(struct outage *outage, const struct error *cause);
 /* Says why the command waits. The line is printed once for each outage, and only to a terminal. */
 void outage_announce(struct outage *outage, const char *why);
-/* Notes that this process has waited in vain, so that a request which follows at once does not wait all
+/* Notes that this thread has waited in vain, so that a request which follows at once does not wait all
  * over again. */
 void outage_give_up(void);
-/* Whether this process gave up a moment ago, so that a new request meets the same outage. */
+/* Whether this thread gave up a moment ago, so that a new request meets the same outage. */
 bool outage_was_just_given_up(void);
 /* Notes that a request has been served, so that the next outage gets a full wait. */
 void outage_end(void);

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "os/file_identity.h"
+#include "os/users.h"
 
 #include <limits.h>
-#include <pwd.h>
 #include <unistd.h>
 
 static const char *named_dir(void)
@@ -20,10 +20,8 @@ static const char *own_dir(struct arena *arena)
     const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
     if (state && *state == '/')
         return arena_printf(arena, "%s/rota", state);
-    if (!home || !*home) {
-        const struct passwd *entry = getpwuid(geteuid());
-        home = entry ? entry->pw_dir : "";
-    }
+    if (!home || !*home)
+        home = text_or(user_home(arena, geteuid()), "");
     return arena_printf(arena, "%s/.local/state/rota", home);
 }
 

@@ -18,6 +18,14 @@ const char *user_name(struct arena *arena, uint32_t uid)
     return found ? arena_strdup(arena, found->pw_name) : arena_printf(arena, "%u", uid);
 }
 
+const char *user_home(struct arena *arena, uint32_t uid)
+{
+    char space[USER_ENTRY_BYTES];
+    struct passwd entry, *found = NULL;
+    getpwuid_r(uid, &entry, space, sizeof space, &found);
+    return found ? arena_strdup(arena, found->pw_dir) : NULL;
+}
+
 const char *group_name(struct arena *arena, uint32_t gid)
 {
     AUTO_FREE char *space = xmalloc(GROUP_ENTRY_BYTES);

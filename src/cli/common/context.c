@@ -5,10 +5,10 @@
 #include "model/limits.h"
 #include "model/process_limits.h"
 #include "model/text_limits.h"
+#include "os/program.h"
 
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -77,8 +77,7 @@ void environment_inherit_all(struct arena *arena, string_vector *environment, co
 bool context_capture_process(struct arena *arena, const char *limits, struct job_context *context,
                              struct error *err)
 {
-    context->umask = umask(0);
-    umask(context->umask);
+    context->umask = program_umask();
 
     uint32_t chosen;
     if (!process_limits_parse(limits, &chosen, err))

@@ -2,7 +2,10 @@
  * command of the same name, cli/dialect.c chooses between them. */
 #pragma once
 
-#include "cli/common/command.h"
+#include "cli/qsub/cluster_cache.h"
+
+/* Returns the dialect in which qsub would read these options, if no script gave a hint. */
+enum dialect qsub_dialect_of_options(const struct invocation *cmd, struct cluster_cache *cache);
 
 int qalter_main(struct invocation *cmd);
 int qdel_main(struct invocation *cmd);

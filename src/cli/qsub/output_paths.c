@@ -2,7 +2,6 @@
 
 #include "os/users.h"
 
-#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,6 +31,15 @@ static const char *after_variable(const char *text, const char *name)
     return rest && braced ? text_after(rest, "}") : rest;
 }
 
+/* Returns the folder that ~NAME stands for, or NULL if there is no such user. */
+static const char *home_of(struct arena *arena, const char *name)
+{
+    uint32_t uid;
+    if (!*name)
+        return qsub_home_folder(arena);
+    return !number_parse_u32(name, &uid) && user_find(name, &uid) ? user_home(arena, uid) : NULL;
+}
+
 const char *qsub_expand_folder(struct arena *arena, const char *written)
 {
     if (!written)
@@ -39,10 +47,9 @@ const char *qsub_expand_folder(struct arena *arena, const char *written)
     AUTO_BUFFER struct buffer path = { 0 };
     size_t user_length = strcspn(written, "/");
     if (*written == '~') {
-        const struct passwd *other =
-            user_length > 1 ? getpwnam(arena_copy(arena, written + 1, user_length - 1)) : NULL;
-        if (other || user_length == 1) {
-            buffer_add(&path, other ? other->pw_dir : qsub_home_folder(arena));
+        const char *home = home_of(arena, arena_copy(arena, written + 1, user_length - 1));
+        if (home) {
+            buffer_add(&path, home);
             written += user_length;
         }
     }

@@ -4,9 +4,9 @@
 #include "cli/common/lint.h"
 #include "cli/common/shell_word.h"
 #include "os/files.h"
+#include "os/users.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -43,8 +43,7 @@ void qsub_wrap_command(struct arena *arena, struct qsub_request *request, const 
 
 const char *qsub_home_folder(struct arena *arena)
 {
-    const struct passwd *account = getpwuid(getuid());
-    return arena_strdup(arena, account ? account->pw_dir : text_or(getenv("HOME"), "/"));
+    return text_or(user_home(arena, getuid()), arena_strdup(arena, text_or(getenv("HOME"), "/")));
 }
 
 /* If the script's #! line names the same program as -S, the line may give that program options too, so the
