@@ -26,6 +26,11 @@ def test_a_moved_installation_runs_jobs(prefix, make_cluster):
     assert cluster.output_of(job) == f"{prefix}/lib/rota/libexec/rota-shepherd\n"
 
 
+def test_the_drmaa_library_is_installed_with_its_header(prefix):
+    assert (prefix / "lib/rota/lib/libdrmaa.so").resolve() == prefix / "lib/rota/lib/libdrmaa.so.1"
+    assert "drmaa_init" in (prefix / "lib/rota/include/drmaa.h").read_text()
+
+
 def test_logind_is_told_to_leave_the_shared_memory_of_jobs(prefix):
     assert "\n[Login]\nRemoveIPC=no\n" in (prefix / "lib/systemd/logind.conf.d/50-rota.conf").read_text()
 
