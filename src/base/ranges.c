@@ -217,6 +217,12 @@ bool ranges_parse(struct ranges *set, const char *text, struct error *err)
     return true;
 }
 
+void ranges_parse_stored(struct ranges *set, const char *text)
+{
+    if (text && *text)
+        ranges_parse(set, text, &(struct error){ 0 });
+}
+
 static void format_range(const struct range *range, bool first, struct buffer *out)
 {
     buffer_printf(out, "%s%u", first ? "" : ",", range->first);

@@ -24,6 +24,8 @@ struct ranges {
 
 /* Adds the ids in text such as "1-9:2,40" to the set. The caller must free the set even if this fails. */
 bool ranges_parse(struct ranges *set, const char *text, struct error *err);
+/* The same for text that ranges_format wrote, which may be empty or NULL. */
+void ranges_parse_stored(struct ranges *set, const char *text);
 /* Appends compact text that ranges_parse can read back. */
 void ranges_format(const struct ranges *set, struct buffer *out);
 /* Returns the text of ranges_format as a string. */

@@ -19,6 +19,8 @@ typedef VECTOR(uint32_t) u32_vector;
 typedef VECTOR(uint64_t) u64_vector;
 
 bool u32s_contain(const u32_vector *numbers, uint32_t number);
+int u64s_compare(const void *a, const void *b); /* For qsort and bsearch. */
+void u64s_sort_unique(u64_vector *numbers);
 
 /* Returns `items`, which is reallocated if it has no space for one more item. A NULL arena means the heap. */
 void *vector_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)

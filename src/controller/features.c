@@ -29,6 +29,7 @@
 #include "controller/requests/node_history.h"
 #include "controller/requests/reconfigure.h"
 #include "controller/requests/shutdown.h"
+#include "controller/requests/sliced_commands.h"
 #include "controller/requests/store_quota.h"
 #include "controller/requests/submit_hook.h"
 #include "os/clock.h"
@@ -69,6 +70,7 @@ static const struct feature features[] = {
     { node_queries_open, node_queries_close },
     { reconfigure_open, reconfigure_close },
     { shutdown_open, shutdown_close, .on_new_core = shutdown_halt_core },
+    { sliced_commands_open, sliced_commands_close, .forget_peer = sliced_commands_forget_peer },
     { store_quotas_open, store_quotas_close, .on_new_core = store_quota_limit_core },
     { .close = submit_hook_close, .forget_peer = submit_hook_forget_peer },
 };
@@ -131,6 +133,7 @@ static void on_undelivered(struct controller *controller, const struct effect *e
 
 static bool on_lost(struct controller *controller, struct error *err)
 {
+    sliced_commands_abandon(controller);
     return features_load(controller, core_free(controller->core), err);
 }
 
@@ -162,6 +165,7 @@ bool features_load(struct controller *controller, struct config *config, struct 
 void features_pass(struct controller *controller)
 {
     loop_begin_pass(controller);
+    sliced_commands_follow(controller);
     pools_follow(controller);
     shutdown_follow(controller);
     loop_end_pass(controller);

@@ -34,7 +34,7 @@ static void repeat_reply(struct peer *peer, const struct receipt *receipt)
 static void on_allowed(struct peer *peer, const struct message *command)
 {
     const struct receipt *receipt = receipts_find(peer);
-    if (receipt) {
+    if (receipt && !receipt->progress) {
         receipts_forget_peer(peer);
         audit_trail_forget_peer(peer);
         repeat_reply(peer, receipt);

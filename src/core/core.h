@@ -90,8 +90,9 @@ struct changes {
 /* The ended jobs and arrays that a request refers to. The core keeps only live jobs, so the caller reads
  * these from the store. */
 struct ended_jobs {
-    struct map jobs;   /* Maps an id to the struct job of the latest attempt. */
-    struct map arrays; /* Maps an id to a struct array. */
+    struct map jobs;    /* Maps an id to the struct job of the latest attempt. */
+    struct map arrays;  /* Maps an id to a struct array. */
+    struct arena arena; /* The caller may keep the records here. */
 };
 
 /* The answer to a submission that was accepted. */
@@ -110,7 +111,7 @@ void core_load_entry(struct core *core, const struct entry *entry);
 void core_load_node(struct core *core, const struct node *node);
 void core_load_override(struct core *core, const struct partition_command *command);
 void core_load_array(struct core *core, const struct array *array);
-void core_load_job(struct core *core, const struct job *record);
+void core_load_job(struct core *core, const struct job *stored);
 void core_loaded(struct core *core, int64_t now_ms);
 /* Frees the core and returns its configuration, which the caller now owns. */
 struct config *core_free(struct core *core);
@@ -131,9 +132,10 @@ struct changes core_take_changes(struct core *core);
 bool core_submit(struct core *core, int64_t now_ms, const struct caller *caller,
                  const struct submission *submission, const struct ended_jobs *ended_jobs, bool test_only,
                  struct arena *arena, struct admission *admission, struct error *err);
+/* Carries out the whole command at once. job_commands.h does it in slices. */
 struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
-                                           const struct job_command *command,
-                                           const struct ended_jobs *ended_jobs, struct arena *arena);
+                                           const struct job_command *request, struct ended_jobs *ended_jobs,
+                                           struct arena *arena);
 bool core_change_nodes(struct core *core, int64_t now_ms, const struct caller *caller,
                        const struct node_command *command, struct error *err);
 bool core_change_partition(struct core *core, int64_t now_ms, const struct caller *caller,

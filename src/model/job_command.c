@@ -13,3 +13,6 @@ RECORD_TYPE(job_refusal, FIELD_IN_PLACE(job_refusal, job, job_ref), FIELD(job_re
 
 RECORD_TYPE(job_command_result, FIELD(job_command_result, jobs_affected),
             FIELD_VECTOR_OF(job_command_result, refusals, job_refusal));
+
+RECORD_TYPE(command_progress, FIELD(command_progress, first_new_id), FIELD(command_progress, refs_done),
+            FIELD(command_progress, last_job), FIELD(command_progress, ref_has_acted));

@@ -56,4 +56,15 @@ struct job_command_result {
     VECTOR(struct job_refusal) refusals; /* There is at most one for each of the filter's `jobs`. */
 };
 
-extern const struct record_type job_changes_type, job_command_type, job_refusal_type, job_command_result_type;
+/* How far a command has come that is carried out in slices. */
+struct command_progress {
+    uint64_t first_new_id; /* The next free job id when the command began. */
+    uint64_t refs_done;
+    /* These are about the next reference, or about the filter if there are no references. Its jobs are
+     * visited in order of id. */
+    uint64_t last_job;
+    bool ref_has_acted;
+};
+
+extern const struct record_type command_progress_type, job_changes_type, job_command_type, job_refusal_type,
+    job_command_result_type;

@@ -5,6 +5,7 @@
  * stored reply. Submissions and steps carry keys of their own, which cost less. */
 #pragma once
 
+#include "model/job_command.h"
 #include "wire/message.h"
 
 #define RETRY_KEY_BYTES 24
@@ -19,6 +20,8 @@ struct receipt {
     uint32_t uid;
     enum message_kind kind; /* The kind of the reply. */
     struct bytes body;
+    /* This is set while a job command is unfinished. `body` is then its result so far. */
+    const struct command_progress *progress;
 };
 
 extern const struct record_type keyed_request_type, receipt_type;

@@ -135,6 +135,17 @@ static void record_job_command(struct peer *peer, struct audit_draft *draft,
     }
 }
 
+void audit_trail_note_beginning(struct peer *peer)
+{
+    struct audit_draft *draft = map_get_id(&peer->controller->audit_trail->drafts, peer->id);
+    if (!draft)
+        return;
+    struct audit_record record = draft->records.items[0];
+    record.details =
+        arena_printf(&draft->arena, "begun%s%s", record.details ? " " : "", text_or(record.details, ""));
+    record_outcome(peer, draft, record, NULL);
+}
+
 /* A request that is only put off is left out, because its command will ask again. */
 static bool records_refusal(const struct audit_draft *draft, enum error_code code)
 {

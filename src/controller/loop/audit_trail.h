@@ -37,3 +37,5 @@ void audit_trail_add(struct controller *controller, struct audit_record record);
  * until a commit has other writes. A command that only sends a signal must not depend on a write, because the
  * signal may be meant for the job that is filling the disk. */
 void audit_trail_release_held(struct controller *controller);
+/* Records that the peer's job command has begun to act in slices, since it may never come to a reply. */
+void audit_trail_note_beginning(struct peer *peer);

@@ -1,10 +1,12 @@
 #include "controller/loop/history_fetch.h"
 
 #include "controller/loop/open_commit.h"
+#include "model/job_names.h"
 
 enum {
-    MAX_FETCHED = 100000, /* One request may bring this many ended jobs back into memory. */
-    IDS_PER_READ = 256,   /* Commits wait behind a read, so each read is kept short. */
+    MAX_FETCHED = 100000,                   /* One request may bring this many ended jobs back into memory. */
+    MAX_FETCHED_ATTEMPTS = 3 * MAX_FETCHED, /* Their earlier attempts take memory too. */
+    QUERIES_PER_READ = 512,                 /* Commits wait behind a read, so each read is kept short. */
 };
 
 struct target {
@@ -20,23 +22,18 @@ struct history_fetch {
     struct store_read store_read;
     const struct history_fetch_plan *plan;
     const void *request;
-    VECTOR(struct target) targets; /* Sorted by id, with each id once. */
-    size_t unread_count;
+    VECTOR(struct target) targets;    /* Sorted by id, with each id once. */
+    size_t unread_count, next_target; /* No target before the next is unread. */
     struct job_query families;
     bool more_families;
-    job_vector jobs; /* Of two entries with the same id, the later one is the later attempt. */
-    VECTOR(struct array) arrays;
+    size_t records_read;
+    struct ended_jobs ended; /* A later record replaces an earlier one with the same id. */
 };
-
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
 
 static struct target *find_target(const struct history_fetch *fetch, uint64_t id)
 {
     return fetch->targets.count
-               ? bsearch(&id, fetch->targets.items, fetch->targets.count, sizeof(struct target), compare_ids)
+               ? bsearch(&id, fetch->targets.items, fetch->targets.count, sizeof(struct target), u64s_compare)
                : NULL;
 }
 
@@ -52,6 +49,7 @@ static void mark_gone_targets(struct history_fetch *fetch, const struct core *co
         if (target->state == TARGET_LIVE && !core_is_live(core, target->id)) {
             target->state = TARGET_UNREAD;
             fetch->unread_count++;
+            fetch->next_target = 0;
         }
     }
 }
@@ -61,51 +59,64 @@ static bool has_all(const struct history_fetch *fetch)
     return !fetch->unread_count && !fetch->more_families;
 }
 
-static bool read_id(struct history_fetch *fetch, struct store *store, uint64_t id, struct error *err)
+/* A record that the fetch has already is up to date, because copy_endings follows every commit. *read_count
+ * grows with each query. */
+static bool read_id(struct history_fetch *fetch, struct store *store, uint64_t id, size_t *read_count,
+                    struct error *err)
 {
-    struct arena *arena = &fetch->store_read.arena;
-    struct job *job;
-    struct array *array;
-    if (!store_find_last_attempt(store, id, arena, &job, err) ||
-        !store_find_array(store, job ? job_family(job) : id, arena, &array, err))
+    struct ended_jobs *ended = &fetch->ended;
+    struct job *job = map_get_id(&ended->jobs, id);
+    *read_count += !job;
+    if (!job && !store_find_last_attempt(store, id, &ended->arena, &job, err))
         return false;
-    if (job)
-        arena_push(arena, &fetch->jobs, *job);
-    if (array)
-        arena_push(arena, &fetch->arrays, *array);
+    map_put_id(&ended->jobs, id, job);
+    uint64_t array_id = job ? job->array_id : id;
+    if (!array_id || map_get_id(&ended->arrays, array_id))
+        return true;
+    struct array *array;
+    ++*read_count;
+    if (!store_find_array(store, array_id, &ended->arena, &array, err))
+        return false;
+    map_put_id(&ended->arrays, array_id, array);
     return true;
 }
 
 static bool read_families(struct history_fetch *fetch, struct store *store, struct error *err)
 {
-    return store_list_history(store, &fetch->families, &fetch->store_read.arena, &fetch->jobs,
-                              &fetch->more_families, err) &&
-           (fetch->jobs.count <= MAX_FETCHED ||
-            error_set(err, ERR_TOO_LARGE, "that names more than %d ended jobs; name fewer tasks at a time",
-                      MAX_FETCHED));
+    job_vector page = { 0 };
+    if (!store_list_history(store, &fetch->families, &fetch->ended.arena, &page, &fetch->more_families, err))
+        return false;
+    vector_each (job, &page)
+        map_put_id(&fetch->ended.jobs, job->id, job);
+    fetch->records_read += page.count;
+    return (fetch->ended.jobs.count <= MAX_FETCHED && fetch->records_read <= MAX_FETCHED_ATTEMPTS) ||
+           error_set(err, ERR_TOO_LARGE, "that names more than %d ended jobs; name fewer tasks at a time",
+                     MAX_FETCHED);
 }
 
 static bool read_slice(struct store_read *store_read, struct store *store, struct error *err)
 {
     struct history_fetch *fetch = (struct history_fetch *)store_read;
-    size_t read_count = 0;
-    vector_each (target, &fetch->targets) {
+    if (fetch->more_families && !read_families(fetch, store, err))
+        return false;
+    for (size_t read_count = 0;
+         !fetch->more_families && fetch->next_target < fetch->targets.count && read_count < QUERIES_PER_READ;
+         fetch->next_target++) {
+        struct target *target = &fetch->targets.items[fetch->next_target];
         if (target->state != TARGET_UNREAD)
             continue;
-        if (read_count++ == IDS_PER_READ)
-            return true;
-        if (!read_id(fetch, store, target->id, err))
+        if (!read_id(fetch, store, target->id, &read_count, err))
             return false;
         mark_known(fetch, target);
     }
-    return !fetch->more_families || read_families(fetch, store, err);
+    return true;
 }
 
 static bool copy_endings(struct store_read *store_read, const struct core *core,
                          const struct changes *changes)
 {
     struct history_fetch *fetch = (struct history_fetch *)store_read;
-    struct arena *arena = &store_read->arena;
+    struct arena *arena = &fetch->ended.arena;
     vector_each (job, &changes->ended) {
         struct target *target = find_target(fetch, job->id);
         /* An id stays live after its attempt is requeued, and an array's id stays live after the task with
@@ -113,7 +124,7 @@ static bool copy_endings(struct store_read *store_read, const struct core *core,
         if (target && !core_is_live(core, job->id))
             mark_known(fetch, target);
         if (target || (fetch->plan->name_families && find_target(fetch, job_family(job))))
-            arena_push(arena, &fetch->jobs, *(struct job *)record_copy(arena, &job_type, job));
+            map_put_id(&fetch->ended.jobs, job->id, record_copy(arena, &job_type, job));
     }
     /* Every array that ends is kept, even if the request does not name it, because the request may name one
      * of its tasks. */
@@ -123,9 +134,18 @@ static bool copy_endings(struct store_read *store_read, const struct core *core,
         struct target *target = find_target(fetch, array->id);
         if (target)
             mark_known(fetch, target);
-        arena_push(arena, &fetch->arrays, *(struct array *)record_copy(arena, &array_type, array));
+        map_put_id(&fetch->ended.arrays, array->id, record_copy(arena, &array_type, array));
     }
     return has_all(fetch);
+}
+
+static void call_handler(struct peer *peer, const struct history_fetch_plan *plan, const void *request,
+                         struct ended_jobs *ended_jobs)
+{
+    if (plan->take)
+        plan->take(peer, request, ended_jobs);
+    else
+        plan->handle(peer, request, ended_jobs);
 }
 
 static bool use_ended_jobs(struct store_read *store_read, struct peer *peer)
@@ -135,15 +155,20 @@ static bool use_ended_jobs(struct store_read *store_read, struct peer *peer)
         mark_gone_targets(fetch, peer->controller->core);
     if (!has_all(fetch))
         return true;
-    struct ended_jobs ended_jobs = { 0 };
-    vector_each (job, &fetch->jobs)
-        map_put_id(&ended_jobs.jobs, job->id, job);
-    vector_each (array, &fetch->arrays)
-        map_put_id(&ended_jobs.arrays, array->id, array);
-    fetch->plan->handle(peer, fetch->request, &ended_jobs);
-    map_free(&ended_jobs.jobs, NULL);
-    map_free(&ended_jobs.arrays, NULL);
+    call_handler(peer, fetch->plan, fetch->request, &fetch->ended);
     return false;
+}
+
+void history_fetch_free(struct ended_jobs *ended_jobs)
+{
+    map_free(&ended_jobs->jobs, NULL);
+    map_free(&ended_jobs->arrays, NULL);
+    arena_free(&ended_jobs->arena);
+}
+
+static void release(struct store_read *store_read)
+{
+    history_fetch_free(&((struct history_fetch *)store_read)->ended);
 }
 
 static void begin_fetch(struct peer *peer, const struct history_fetch_plan *plan, const void *request,
@@ -153,16 +178,16 @@ static void begin_fetch(struct peer *peer, const struct history_fetch_plan *plan
     fetch->store_read.read = read_slice;
     fetch->store_read.on_commit = copy_endings;
     fetch->store_read.use = use_ended_jobs;
+    fetch->store_read.release = release;
     fetch->plan = plan;
     fetch->request = record_copy(&fetch->store_read.arena, plan->type, request);
     if (plan->name_families)
         fetch->families.filter.jobs = plan->name_families(fetch->request)->jobs;
+    job_names_merge_refs(&fetch->store_read.arena, &fetch->families.filter);
     fetch->more_families = fetch->families.filter.jobs.count;
-    vector_sort(ids, compare_ids);
-    vector_each (id, ids) {
-        if (id == ids->items || *id != id[-1])
-            arena_push(&fetch->store_read.arena, &fetch->targets, (struct target){ *id, TARGET_LIVE });
-    }
+    u64s_sort_unique(ids);
+    vector_each (id, ids)
+        arena_push(&fetch->store_read.arena, &fetch->targets, (struct target){ *id, TARGET_LIVE });
     mark_gone_targets(fetch, peer->controller->core);
 }
 
@@ -180,7 +205,7 @@ void history_fetch_then(struct peer *peer, const struct history_fetch_plan *plan
     u64_vector ids = { 0 };
     plan->name_ids(request, &ids);
     if (!plan->name_families && are_all_live(peer->controller->core, &ids))
-        plan->handle(peer, request, &(struct ended_jobs){ 0 });
+        call_handler(peer, plan, request, &(struct ended_jobs){ 0 });
     else
         begin_fetch(peer, plan, request, &ids);
     vector_free(&ids);

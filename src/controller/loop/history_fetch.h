@@ -19,6 +19,8 @@ struct history_fetch_plan {
     /* May be NULL. Returns a filter that names jobs of which every ended record is wanted, including each
      * task of an array. */
     const struct job_filter *(*name_families)(const void *request);
+    /* This may be set in place of `handle`. It may take the contents of `ended_jobs`, and leave it zeroed. */
+    void (*take)(struct peer *peer, const void *request, struct ended_jobs *ended_jobs);
 };
 
 /* Calls the plan's handler if the peer is still there. That happens at once if every job that is named is
@@ -26,3 +28,5 @@ struct history_fetch_plan {
 void history_fetch_then(struct peer *peer, const struct history_fetch_plan *plan, const void *request);
 /* Appends the ids of the jobs that the dependency names. */
 void history_fetch_name_targets(const struct dependency *dependency, u64_vector *ids);
+/* Frees what a handler has taken. */
+void history_fetch_free(struct ended_jobs *ended_jobs);

@@ -2,6 +2,8 @@
 
 void store_read_free(struct store_read *store_read)
 {
+    if (store_read->release)
+        store_read->release(store_read);
     struct arena arena = store_read->arena;
     arena_free(&arena);
 }

@@ -18,11 +18,14 @@ struct store_read {
     /* May be NULL. Runs on the loop, with the changes of the commit that the read would follow. Returns true
      * if nothing is left to read; `use` then runs before the core hears of anything else. */
     bool (*on_commit)(struct store_read *store_read, const struct core *core, const struct changes *changes);
+    void (*release)(struct store_read *store_read); /* May be NULL. Frees what is not in the arena. */
     bool failed;
     struct error err;
 };
 
 typedef VECTOR(struct store_read *) store_read_vector;
+
+#define PARTLY_DONE_TEXT "the command may have been carried out for some of its jobs; `squeue` shows which"
 
 /* The messages that a commit holds back for one peer. */
 struct outbox {
@@ -30,7 +33,8 @@ struct outbox {
     struct buffer frames;
     /* Cancellations are sent even if the commit fails, since the cancelled job may be what fills the disk. */
     struct buffer stops;
-    bool lacks_launch; /* A launch was left out, because its script could not be read. */
+    bool lacks_launch;           /* A launch was left out, because its script could not be read. */
+    bool follows_earlier_slices; /* The reply is to a command of which earlier commits hold a part. */
 };
 
 struct commit {

@@ -12,6 +12,8 @@ enum {
     LIFE_MS = 15 * 60 * 1000,
     EXPIRIES_PER_RECEIPT = 4,
     OVERHEAD_BYTES = 256,
+    /* An unfinished receipt is stored with each slice, so its later refusals keep only their codes. */
+    MAX_UNFINISHED_TEXTS = 64,
 };
 
 /* This is enough for a user's last few thousand commands. Beyond the limit, the user's oldest receipts are
@@ -145,7 +147,8 @@ void receipts_begin_request(struct peer *peer, struct bytes key)
 const struct receipt *receipts_find(const struct peer *peer)
 {
     const struct receipts *receipts = peer->controller->receipts;
-    const struct kept *kept = map_get_text(&receipts->by_name, map_get_id(&receipts->open_names, peer->id));
+    const char *name = map_get_id(&receipts->open_names, peer->id);
+    const struct kept *kept = name ? map_get_text(&receipts->by_name, name) : NULL;
     return kept ? kept->receipt : NULL;
 }
 
@@ -171,19 +174,42 @@ static bool has_acted(enum message_kind kind, const void *body)
                                           : kind != MSG_REFUSAL;
 }
 
-void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body)
+static void store_receipt(const struct peer *peer, const char *name, enum message_kind kind, const void *body,
+                          const struct command_progress *progress)
 {
     struct controller *controller = peer->controller;
-    AUTO_FREE char *name = close_request(peer);
-    if (!name || !has_acted(kind, body))
-        return;
+    struct kept *unfinished = map_get_text(&controller->receipts->by_name, name);
+    if (unfinished)
+        drop(controller->receipts, unfinished, NULL);
     AUTO_BUFFER struct buffer encoded = { 0 };
     codec_encode(message_codec(kind), body, &encoded);
-    struct receipt receipt = { peer->sender_uid, kind, buffer_bytes(&encoded) };
+    struct receipt receipt = { peer->sender_uid, kind, buffer_bytes(&encoded), progress };
     /* While the store is failing, the receipt is kept only in memory. A command that only sends a signal
      * needs no other write, and the signal may be meant for the job that is filling the disk. */
     struct batch *batch = store_health_error(controller) ? NULL : open_commit_batch(controller);
     if (batch)
         batch_put_entry(batch, &(struct entry){ &receipt_type, name, &receipt });
     drop_old_receipts(controller->receipts, keep(controller->receipts, name, &receipt), batch);
+}
+
+void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body)
+{
+    AUTO_FREE char *name = close_request(peer);
+    if (name && has_acted(kind, body))
+        store_receipt(peer, name, kind, body, NULL);
+}
+
+void receipts_note_progress(struct peer *peer, const struct command_progress *progress,
+                            const struct job_command_result *result)
+{
+    const char *name = map_get_id(&peer->controller->receipts->open_names, peer->id);
+    if (!name)
+        return;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_command_result brief = *result;
+    brief.refusals.items =
+        arena_copy(&arena, result->refusals.items, brief.refusals.count * sizeof(struct job_refusal));
+    for (size_t i = MAX_UNFINISHED_TEXTS; i < brief.refusals.count; i++)
+        brief.refusals.items[i].text = NULL;
+    store_receipt(peer, name, MSG_JOB_COMMAND_RESULT, &brief, progress);
 }

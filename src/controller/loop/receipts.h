@@ -19,3 +19,6 @@ const struct receipt *receipts_find(const struct peer *peer);
 void receipts_note_reply(struct peer *peer, enum message_kind kind, const void *body);
 /* Ends the peer's keyed request, if it has one, without a receipt. */
 void receipts_forget_peer(struct peer *peer);
+/* Stores how far the peer's job command has come, if it has a key. The reply's receipt replaces this one. */
+void receipts_note_progress(struct peer *peer, const struct command_progress *progress,
+                            const struct job_command_result *result);

@@ -62,6 +62,7 @@ struct controller {
     struct node_queries *node_queries;
     struct reconfigure *reconfigure;
     struct shutdown *shutdown;
+    struct sliced_commands *sliced_commands;
     struct store_quotas *store_quotas;
 
     /* The state of the wiring. */

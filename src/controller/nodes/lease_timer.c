@@ -12,12 +12,15 @@
 
 enum {
     /* A leader that was deposed may go on renewing leases for this long before it finds out. */
-    HANDOVER_MS = 5000
+    HANDOVER_MS = 5000,
+    /* When many nodes are lost together, they are given up in slices of this length, with pauses between. */
+    SLICE_US = 2000,
+    PAUSE_MS = 10,
 };
 
 struct lease_timer {
     struct leases leases;
-    struct timer *ticker;
+    struct timer *ticker, *next_slice;
     int64_t tick_ms;
     int64_t earliest_ms; /* No lease is counted from before this time, on the leases' clock. */
     /* The time of the last tick, on the steady clock and on the leases' clock. */
@@ -44,6 +47,7 @@ static void on_tick(void *context)
     if (store_health_error(controller) || controller->stopping)
         return;
     AUTO_ARENA struct arena arena = { 0 };
+    int64_t end_us = clock_steady_us() + SLICE_US;
     for (const char *node;
          (node = leases_take_expired(&lease_timer->leases, lease_timer->lease_clock_ms, &arena));) {
         struct peer *agent = peers_find_agent(controller, node);
@@ -53,6 +57,10 @@ static void on_tick(void *context)
         if (record && !record->down)
             log_warning("node %s is lost: it was silent for its whole lease", node);
         core_node_lost(controller->core, clock_wall_ms(), node);
+        if (clock_steady_us() >= end_us) {
+            timer_in_ms(lease_timer->next_slice, PAUSE_MS);
+            break;
+        }
     }
 }
 
@@ -82,6 +90,7 @@ void lease_timer_start(struct controller *controller)
     if (!lease_timer) {
         lease_timer = controller->lease_timer = xcalloc(1, sizeof *lease_timer);
         lease_timer->ticker = timer_new(controller->base, on_tick, controller);
+        lease_timer->next_slice = timer_new(controller->base, on_tick, controller);
         lease_timer->earliest_ms = core_config(controller->core)->database_url ? HANDOVER_MS : 0;
     }
     catch_up(lease_timer);
@@ -109,6 +118,7 @@ void lease_timer_close(struct controller *controller)
         return;
     leases_free(&controller->lease_timer->leases);
     timer_free(controller->lease_timer->ticker);
+    timer_free(controller->lease_timer->next_slice);
     free(controller->lease_timer);
     controller->lease_timer = NULL;
 }

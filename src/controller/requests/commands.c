@@ -4,6 +4,7 @@
 #include "controller/loop/history_fetch.h"
 #include "controller/loop/reply.h"
 #include "controller/nodes/access.h"
+#include "controller/requests/sliced_commands.h"
 #include "controller/requests/submit_hook.h"
 #include "core/node_events.h"
 #include "os/clock.h"
@@ -12,13 +13,9 @@ enum {
     MAX_REASON_BYTES = 500
 };
 
-static void change_jobs(struct peer *peer, const void *command, const struct ended_jobs *ended_jobs)
+static void change_jobs(struct peer *peer, const void *command, struct ended_jobs *ended_jobs)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct job_command_result result =
-        core_change_jobs(peer->controller->core, clock_wall_ms(), &peer->caller, command, ended_jobs, &arena);
-    commits_write_despite_error(peer->controller);
-    peer_reply(peer, MSG_JOB_COMMAND_RESULT, &result);
+    sliced_commands_run(peer, command, ended_jobs);
 }
 
 static bool is_requeue(const struct job_command *command)
@@ -42,9 +39,10 @@ static const struct job_filter *name_families(const void *request)
 
 void commands_handle_jobs(struct peer *peer, const struct message *message)
 {
-    static const struct history_fetch_plan plain = { &job_command_type, name_ids, change_jobs, NULL };
-    static const struct history_fetch_plan with_families = { &job_command_type, name_ids, change_jobs,
-                                                             name_families };
+    static const struct history_fetch_plan plain = { &job_command_type, name_ids, .take = change_jobs };
+    static const struct history_fetch_plan with_families = { &job_command_type, name_ids,
+                                                             .name_families = name_families,
+                                                             .take = change_jobs };
     submit_hook_command_then(peer, is_requeue(message->body) ? &with_families : &plain, message->body);
 }
 

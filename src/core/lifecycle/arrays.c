@@ -1,17 +1,13 @@
 #include "core/lifecycle/arrays.h"
 
+#include "core/lifecycle/array_records.h"
 #include "core/lifecycle/charges.h"
 #include "core/lifecycle/conditions.h"
 #include "core/lifecycle/jobs.h"
+#include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
-
-static void parse_stored(struct ranges *set, const char *text)
-{
-    if (text && *text)
-        ranges_parse(set, text, &(struct error){ 0 });
-}
 
 struct live_array *arrays_add(struct core *core, const struct array *record)
 {
@@ -23,9 +19,9 @@ struct live_array *arrays_add(struct core *core, const struct array *record)
                                   .worst_status = record->worst_status,
                                   .fails = record->fails,
                                   .parked.comes_before = queue_entry_comes_before };
-    parse_stored(&array->indices, record->indices);
-    parse_stored(&array->succeeded, record->succeeded);
-    parse_stored(&array->failed, record->failed);
+    ranges_parse_stored(&array->indices, record->indices);
+    ranges_parse_stored(&array->succeeded, record->succeeded);
+    ranges_parse_stored(&array->failed, record->failed);
     array->shape = array_bounds_of(&array->indices);
     map_put_id(&core->arrays, array->id, array);
     return array;
@@ -44,7 +40,7 @@ void arrays_reconstruct(struct core *core, const struct job *member)
         return;
     array = array ? array : arrays_add(core, &(struct array){ .id = member->array_id });
     array->reconstructed = true;
-    parse_stored(&array->indices, member->tasks);
+    ranges_parse_stored(&array->indices, member->tasks);
     if (member->task.set)
         ranges_add(&array->indices, (uint32_t)member->task.value);
     AUTO_BUFFER struct buffer text = { 0 };
@@ -62,6 +58,8 @@ static void free_array(void *pointer)
     ranges_free(&array->indices);
     ranges_free(&array->succeeded);
     ranges_free(&array->failed);
+    array_records_free_recent(array);
+    map_free(&array->singles, NULL);
     heap_free(&array->parked);
     free(array->indices_text);
     free(array);
@@ -78,18 +76,6 @@ void arrays_free_all(struct core *core)
     map_free(&core->arrays, free_array);
 }
 
-struct array arrays_export(const struct live_array *array, struct arena *arena)
-{
-    return (struct array){ .id = array->id,
-                           .indices = arena_strdup(arena, array->indices_text),
-                           .succeeded = ranges_text(arena, &array->succeeded),
-                           .failed = ranges_text(arena, &array->failed),
-                           .throttle = array->throttle,
-                           .mail_sent = array->mail_sent,
-                           .worst_status = array->worst_status,
-                           .fails = array->fails };
-}
-
 /* Makes the job a single task or a block, according to how many tasks there are. Takes `tasks`. */
 static void set_tasks(struct live_job *job, struct ranges tasks)
 {
@@ -98,7 +84,9 @@ static void set_tasks(struct live_job *job, struct ranges tasks)
         job->block = tasks;
         return;
     }
+    tables_index_member(job, false);
     job->record.task = maybe_of(ranges_first(&tasks));
+    tables_index_member(job, true);
     ranges_free(&tasks);
 }
 
@@ -119,7 +107,8 @@ struct live_job *arrays_split(struct core *core, struct live_job *block, const s
          * block. */
         core->counts.pending--;
         charges_count_tasks(part, -1);
-        tables_touch_job(core, block);
+        array_records_note_split(core, block, &taken);
+        live_commands_note_split(core, block->record.id, part->record.id);
         tables_review_soon(core, block);
     }
     set_tasks(part, taken);
@@ -132,6 +121,25 @@ bool arrays_has_any(const struct live_job *member, const struct ranges *tasks)
 {
     return member->record.task.set ? ranges_contain(tasks, (uint32_t)member->record.task.value)
                                    : ranges_overlap(&member->block, tasks);
+}
+
+void arrays_find_members(const struct live_array *array, const struct ranges *tasks, u64_vector *ids)
+{
+    bool looks_up = tasks && ranges_count(tasks) < array->singles.count;
+    const struct list *candidates = looks_up ? &array->blocks : &array->members;
+    list_each (link, candidates) {
+        const struct live_job *member = looks_up ? CONTAINER_OF(link, struct live_job, block_link)
+                                                 : CONTAINER_OF(link, struct live_job, member_link);
+        if (!tasks || arrays_has_any(member, tasks))
+            vector_push(ids, member->record.id);
+    }
+    for (size_t i = 0; looks_up && i < tasks->runs.count; i++) {
+        range_each (task, &tasks->runs.items[i]) {
+            const struct live_job *single = map_get_id(&array->singles, task);
+            if (single)
+                vector_push(ids, single->record.id);
+        }
+    }
 }
 
 void arrays_unpark(struct core *core, struct live_array *array)

@@ -14,12 +14,12 @@ void arrays_mark_damaged(struct live_array *array);
 void arrays_reconstruct(struct core *core, const struct job *member);
 void arrays_remove(struct core *core, struct live_array *array);
 void arrays_free_all(struct core *core);
-/* Returns the array's record as it is to be stored. */
-struct array arrays_export(const struct live_array *array, struct arena *arena);
 /* Returns a job that holds exactly those tasks of the block that are in `wanted`. That is the block itself if
  * all of its tasks are wanted, a new job if some are, and NULL if none is. */
 struct live_job *arrays_split(struct core *core, struct live_job *block, const struct ranges *wanted);
 bool arrays_has_any(const struct live_job *member, const struct ranges *tasks);
+/* Appends the ids of the members that have any of the tasks, or of all members if `tasks` is NULL. */
+void arrays_find_members(const struct live_array *array, const struct ranges *tasks, u64_vector *ids);
 /* Puts parked members back in the queue, as many as the array's throttle would now let start. */
 void arrays_unpark(struct core *core, struct live_array *array);
 /* Counts a failed task. If that reaches `max_fails`, the array's waiting members are marked for review. */

@@ -1,10 +1,13 @@
 /* core.c: making, restoring and freeing the core, advancing its time, and handing over its changes.
  * core/core.h declares these functions. */
 #include "core/accounting.h"
+#include "core/lifecycle/array_records.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/hosts.h"
 #include "core/lifecycle/jobs.h"
+#include "core/lifecycle/kept_ends.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/nodes.h"
 #include "core/lifecycle/overrides.h"
@@ -36,6 +39,7 @@ struct core *core_new(struct config *config, uint64_t epoch, uint64_t next_id)
                            .next_id = MAX(MAX(next_id, config->first_job_id), 1),
                            .access_revision = 1,
                            .timers.comes_before = timer_comes_before };
+    pending_renew_allowance(core);
     live_pools_open(core);
     inventory_configure(&core->inventory, config);
     policy_open(core);
@@ -55,6 +59,11 @@ void core_load_entry(struct core *core, const struct entry *entry)
         core->restore_point = *(const struct restore_point *)entry->record;
     else if (entry->type == &reservation_type)
         reservations_put(core, entry->record);
+    else if (entry->type == &job_type)
+        kept_ends_add_job(core, entry->record);
+    else if (entry->type == &array_type)
+        (((const struct array *)entry->record)->ended ? kept_ends_add_array
+                                                      : array_records_load_recent)(core, entry->record);
     else
         live_pools_load_entry(core, entry);
 }
@@ -71,11 +80,15 @@ void core_load_override(struct core *core, const struct partition_command *comma
 
 void core_load_array(struct core *core, const struct array *array)
 {
-    arrays_add(core, array);
+    array_records_update_array(core, arrays_add(core, array));
 }
 
-void core_load_job(struct core *core, const struct job *record)
+void core_load_job(struct core *core, const struct job *stored)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job updated = *stored, *record = &updated;
+    if (record->tasks)
+        record->tasks = array_records_tasks_of(core, stored, &arena);
     if (record->array_id)
         arrays_reconstruct(core, record);
     struct live_job *job = jobs_add(core, record);
@@ -91,6 +104,8 @@ void core_load_job(struct core *core, const struct job *record)
 void core_loaded(struct core *core, int64_t now_ms)
 {
     tables_begin_event(core, now_ms);
+    core->arrears.reviews_allowed = core->arrears.changes_allowed = SIZE_MAX;
+    array_records_loaded(core);
     map_each (entry, &core->arrays) {
         if (!((struct live_array *)entry->value)->members.first)
             arrays_mark_damaged(entry->value);
@@ -106,11 +121,14 @@ void core_loaded(struct core *core, int64_t now_ms)
         else
             tables_review_soon(core, job);
     }
+    kept_ends_drop_all(core);
+    hosts_resume_evictions(core);
     nodes_forget_dropped(core);
     nodes_apply_configured_states(core);
     live_pools_follow_config(core);
     overrides_follow_config(core);
     pending_settle(core);
+    pending_renew_allowance(core);
 }
 
 struct config *core_free(struct core *core)
@@ -133,6 +151,10 @@ struct config *core_free(struct core *core)
     map_free(&core->footprints, NULL);
     heap_free(&core->timers);
     vector_free(&core->slots);
+    kept_ends_drop_all(core);
+    map_free(&core->loaded_recent, free);
+    vector_free(&core->arrears.reviews);
+    vector_free(&core->arrears.evictions);
     vector_free(&core->unreviewed);
     vector_free(&core->unsaved_jobs);
     vector_free(&core->unsaved_arrays);
@@ -152,20 +174,43 @@ void core_halt(struct core *core)
     core->halted = true;
 }
 
-void core_advance(struct core *core, int64_t now_ms)
+/* Returns false if more timers are due than fit in one slice. */
+static bool fire_timers(struct core *core)
 {
-    tables_begin_event(core, now_ms);
+    size_t fired = 0;
     for (struct heap_link *link; (link = heap_first(&core->timers));) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, timer);
-        if (job->timer_ms > now_ms)
+        if (job->timer_ms > core->now_ms)
             break;
+        if (fired++ == JOBS_PER_SLICE)
+            return false;
         heap_remove(&core->timers, link);
         if (job->attempt)
             mail_follow_time_limit(core, job);
         else
             tables_review_soon(core, job);
     }
+    return true;
+}
+
+/* Does one slice of the timers and the arrears. Returns true if none is left. */
+static bool catch_up(struct core *core)
+{
+    pending_renew_allowance(core);
+    bool has_fired_all = fire_timers(core);
+    hosts_evict_more(core);
+    dependencies_wake_more(core);
+    pending_review_more(core);
     pending_settle(core);
+    pending_renew_allowance(core);
+    return has_fired_all && !tables_has_arrears(core);
+}
+
+void core_advance(struct core *core, int64_t now_ms)
+{
+    tables_begin_event(core, now_ms);
+    if (!catch_up(core))
+        return;
     bool has_news = core->plan_due;
     uint64_t running = core->counts.running;
     reboots_advance(core);
@@ -176,6 +221,8 @@ void core_advance(struct core *core, int64_t now_ms)
 
 struct maybe core_next_advance_ms(const struct core *core)
 {
+    if (tables_has_arrears(core) || core->unreviewed.count)
+        return maybe_of(core->now_ms);
     const struct heap_link *link = heap_first(&core->timers);
     struct maybe next_ms = policy_next_advance_ms(core);
     if (!link)
@@ -209,6 +256,13 @@ static void add_event(struct changes *changes, const struct job *job, int64_t no
 struct changes core_take_changes(struct core *core)
 {
     policy_save(core);
+    vector_each (id, &core->unsaved_arrays) {
+        struct live_array *array = tables_find_array(core, *id);
+        if (array && array->unsaved) {
+            array_records_save(core, array);
+            array->unsaved = false;
+        }
+    }
     struct changes changes = core->changes;
     struct arena *arena = &changes.arena;
     core->changes = (struct changes){ 0 };
@@ -227,13 +281,6 @@ struct changes core_take_changes(struct core *core)
                 add_event(&changes, &record, core->now_ms);
             job->last_event = event_digest(&record);
             job->unsaved = false;
-        }
-    }
-    vector_each (id, &core->unsaved_arrays) {
-        struct live_array *array = tables_find_array(core, *id);
-        if (array && array->unsaved) {
-            arena_push(arena, &changes.arrays, arrays_export(array, arena));
-            array->unsaved = false;
         }
     }
     vector_each (host, &core->unsaved_hosts) {

@@ -2,6 +2,7 @@
 
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/conditions.h"
+#include "core/lifecycle/kept_ends.h"
 #include "core/lifecycle/tables.h"
 #include "core/lifecycle/targets.h"
 
@@ -31,6 +32,14 @@ struct watcher {
 };
 
 typedef VECTOR(struct watcher) watcher_vector;
+
+/* The watchers of one target that have news. */
+struct waking {
+    struct list_link link;
+    uint64_t target;
+    watcher_vector watchers;
+    size_t told;
+};
 
 /* Returns the verdict that is not stored at once, or VERDICT_OPEN if every verdict is stored.
  *
@@ -119,9 +128,17 @@ static void watch(struct core *core, const struct live_job *job, size_t index, u
     if (watchers->count >= LONG_LIST && watchers->count == watchers->capacity)
         drop_stale_watchers(core, watchers, id);
     vector_push(watchers, (struct watcher){ job->record.id, index });
-    struct live_array *array = what >= 0 ? tables_find_array(core, id) : NULL;
-    if (array)
-        array->task_watchers++;
+    struct live_array *array = tables_find_array(core, id);
+    struct live_job *target = array ? NULL : tables_find_job(core, id);
+    if (target)
+        target->is_watched = true;
+    if (array) {
+        array->is_watched = true;
+        array->task_watchers += what >= 0;
+    }
+    uint64_t family = job_family(&job->record);
+    if (id >= family)
+        core->oldest_waiting_for_newer = maybe_min(core->oldest_waiting_for_newer, maybe_of((int64_t)family));
 }
 
 /* Splits `tasks` from the block, and gives their condition this verdict. Returns false if that leaves no task
@@ -252,16 +269,61 @@ static watcher_vector take_watchers(struct core *core, uint64_t id, int64_t what
     return *watchers;
 }
 
+/* Returns true if every watcher has been told. */
+static bool tell_watchers(struct core *core, struct waking *waking)
+{
+    while (waking->told < waking->watchers.count && core->arrears.changes_allowed) {
+        struct watcher watcher = waking->watchers.items[waking->told++];
+        struct live_job *job = tables_find_job(core, watcher.job);
+        const struct condition *condition = open_condition(job, watcher.condition);
+        core->arrears.changes_allowed--;
+        if (condition && condition->job == waking->target)
+            evaluate(core, job, watcher.condition, NULL);
+    }
+    if (waking->told < waking->watchers.count)
+        return false;
+    vector_free(&waking->watchers);
+    return true;
+}
+
 static void wake_watchers(struct core *core, uint64_t id, int64_t what)
 {
-    watcher_vector watchers = take_watchers(core, id, what);
-    vector_each (watcher, &watchers) {
-        struct live_job *job = tables_find_job(core, watcher->job);
-        const struct condition *condition = open_condition(job, watcher->condition);
-        if (condition && condition->job == id)
-            evaluate(core, job, watcher->condition, NULL);
+    struct waking waking = { .target = id, .watchers = take_watchers(core, id, what) };
+    if (tell_watchers(core, &waking))
+        return;
+    struct waking *left = xmalloc(sizeof *left);
+    *left = waking;
+    list_append(&core->arrears.wakings, &left->link);
+    size_t *count = map_get_id(&core->arrears.waking_counts, id);
+    if (!count)
+        map_put_id(&core->arrears.waking_counts, id, count = xcalloc(1, sizeof *count));
+    ++*count;
+}
+
+void dependencies_wake_more(struct core *core)
+{
+    uint64_t first_part = core->next_id;
+    list_each (link, &core->arrears.wakings) {
+        struct waking *waking = CONTAINER_OF(link, struct waking, link);
+        bool is_done = tell_watchers(core, waking);
+        dependencies_evaluate_parts(core, first_part, NULL);
+        first_part = core->next_id;
+        if (!is_done)
+            break;
+        size_t *count = map_get_id(&core->arrears.waking_counts, waking->target);
+        if (!--*count) {
+            map_put_id(&core->arrears.waking_counts, waking->target, NULL);
+            kept_ends_drop(core, waking->target);
+            free(count);
+        }
+        list_remove(&core->arrears.wakings, link);
+        free(waking);
     }
-    vector_free(&watchers);
+}
+
+bool dependencies_are_waking(const struct core *core, uint64_t id)
+{
+    return map_get_id(&core->arrears.waking_counts, id);
 }
 
 static void wake_counterparts(struct core *core, const struct live_job *ended, const struct ranges *tasks)
@@ -320,4 +382,10 @@ static void free_watchers(void *watchers)
 void dependencies_free_watchers(struct core *core)
 {
     map_free(&core->watchers, free_watchers);
+    map_free(&core->arrears.waking_counts, free);
+    list_each (link, &core->arrears.wakings) {
+        struct waking *waking = CONTAINER_OF(link, struct waking, link);
+        vector_free(&waking->watchers);
+        free(waking);
+    }
 }

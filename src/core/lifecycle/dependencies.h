@@ -19,4 +19,8 @@ enum verdict dependencies_verdict(struct core *core, struct live_job *job);
 void dependencies_announce(struct core *core, const struct live_job *job);
 /* Tells the watchers of a whole array, if all of the array's tasks have started or all have ended. */
 void dependencies_announce_array(struct core *core, const struct live_array *array);
+/* Those two leave the watchers that are too many for one slice as arrears. This tells some more of them. */
+void dependencies_wake_more(struct core *core);
+/* Returns whether some watchers of the job or array are still to be told. */
+bool dependencies_are_waking(const struct core *core, uint64_t id);
 void dependencies_free_watchers(struct core *core);

@@ -1,10 +1,13 @@
 #include "core/lifecycle/endings.h"
 
+#include "core/lifecycle/array_records.h"
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/charges.h"
 #include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/jobs.h"
+#include "core/lifecycle/kept_ends.h"
+#include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/pools/lifetimes.h"
@@ -16,8 +19,8 @@
 
 #include <string.h>
 
-static void record_attempt(struct core *core, struct live_job *job, enum job_state state,
-                           enum job_reason reason)
+static const struct job *record_attempt(struct core *core, struct live_job *job, enum job_state state,
+                                        enum job_reason reason)
 {
     job->record.waited = job_wait_times(&job->record, core->now_ms);
     job->record.state = state;
@@ -25,8 +28,10 @@ static void record_attempt(struct core *core, struct live_job *job, enum job_sta
     job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
     if (job->attempt)
         charges_settle(core, job);
-    arena_push(&core->changes.arena, &core->changes.ended, *specs_snapshot_job(core, job));
+    const struct job *snapshot = specs_snapshot_job(core, job);
+    arena_push(&core->changes.arena, &core->changes.ended, *snapshot);
     tables_touch_job(core, job);
+    return snapshot;
 }
 
 static void emit_ended(struct core *core, uint64_t id, uint32_t status)
@@ -42,7 +47,7 @@ static void count_in_array(struct core *core, const struct live_job *job)
     array->worst_status = MAX(array->worst_status, job_wait_status(&job->record));
     if (job->record.state != JOB_COMPLETED && job->record.state != JOB_CANCELLED)
         arrays_count_fail(core, array, job->record.spec->max_fails);
-    tables_touch_array(core, array);
+    array_records_note_end(core, array, &tasks, job->record.state == JOB_COMPLETED);
 }
 
 static void follow_member_end(struct core *core, struct live_array *array)
@@ -52,9 +57,10 @@ static void follow_member_end(struct core *core, struct live_array *array)
         arrays_unpark(core, array);
         return;
     }
-    struct array record = arrays_export(array, &core->changes.arena);
-    record.ended = true;
-    arena_push(&core->changes.arena, &core->changes.arrays, record);
+    struct array record = array_records_save_ended(core, array);
+    live_commands_note_ended_array(core, &record);
+    if (dependencies_are_waking(core, array->id))
+        kept_ends_add_array(core, &record);
     emit_ended(core, array->id, array->worst_status);
     arrays_remove(core, array);
 }
@@ -62,11 +68,14 @@ static void follow_member_end(struct core *core, struct live_array *array)
 void endings_finish(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason)
 {
     struct live_array *array = job->array;
-    record_attempt(core, job, state, reason);
+    const struct job *ended = record_attempt(core, job, state, reason);
+    live_commands_note_ended_job(core, ended);
     if (array)
         count_in_array(core, job);
     mail_note_ending(core, job, array && array->members.first == array->members.last);
     dependencies_announce(core, job);
+    if (ended->id != ended->array_id && dependencies_are_waking(core, ended->id))
+        kept_ends_add_job(core, ended);
     if (!job->attempt)
         messages_notify(core, job, true);
     if (job->record.id != job->record.array_id)

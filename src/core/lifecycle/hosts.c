@@ -84,6 +84,42 @@ void hosts_evict_job(struct core *core, const struct host *host, struct live_job
         attempts_stop(core, job, STOP_NODE_LOST);
 }
 
+static void evict_later(struct core *core, const struct host *host, const struct live_job *job)
+{
+    vector_push(&core->arrears.evictions, (struct eviction){ { job->record.id, job->record.attempt }, host });
+}
+
+void hosts_evict_more(struct core *core)
+{
+    struct arrears *arrears = &core->arrears;
+    while (arrears->evictions_done < arrears->evictions.count && arrears->changes_allowed) {
+        struct eviction eviction = arrears->evictions.items[arrears->evictions_done++];
+        arrears->changes_allowed--;
+        if (hosts_should_run(core, eviction.host, &eviction.run))
+            hosts_evict_job(core, eviction.host, tables_find_job(core, eviction.run.job));
+    }
+    if (arrears->evictions_done == arrears->evictions.count) {
+        vector_free(&arrears->evictions);
+        arrears->evictions_done = 0;
+    }
+}
+
+/* A node that has had notice is down too, but counts as lost, and its jobs run on for their grace time. */
+void hosts_resume_evictions(struct core *core)
+{
+    vector_each (each, &core->inventory.hosts) {
+        const struct host *host = *each;
+        if (!host->stored->down || (host->stored->lost && !host->stored->removed))
+            continue;
+        list_each (link, &host->node_uses) {
+            const struct node_use *use = CONTAINER_OF(link, struct node_use, link);
+            const struct live_job *job = tables_find_job(core, use->job);
+            if (job->record.state != JOB_COMPLETING && !use->alloc->leaving)
+                evict_later(core, host, job);
+        }
+    }
+}
+
 void hosts_evict_jobs(struct core *core, struct host *host)
 {
     /* Without leases, nothing will ever confirm that a silent node's jobs have stopped, so the operator's
@@ -94,6 +130,15 @@ void hosts_evict_jobs(struct core *core, struct host *host)
     }
     AUTO_ARENA struct arena arena = { 0 };
     u64_vector ids = hosts_jobs(host, &arena);
-    vector_each (id, &ids)
-        hosts_evict_job(core, host, tables_find_job(core, *id));
+    /* An agent that is stopping cannot wait, and hosts_resume_evictions would not find its jobs. */
+    bool may_wait = !host->stored->lost || host->stored->removed;
+    vector_each (id, &ids) {
+        struct live_job *job = tables_find_job(core, *id);
+        if (may_wait && !core->arrears.changes_allowed) {
+            evict_later(core, host, job);
+            continue;
+        }
+        core->arrears.changes_allowed -= core->arrears.changes_allowed > 0;
+        hosts_evict_job(core, host, job);
+    }
 }

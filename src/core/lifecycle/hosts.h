@@ -26,3 +26,8 @@ void hosts_evict_jobs(struct core *core, struct host *host);
 /* Does the same to one of the jobs of a host that responds. */
 void hosts_evict_job(struct core *core, const struct host *host, struct live_job *job);
 bool hosts_job_outlives(const struct live_job *job, const struct host *host);
+/* hosts_evict_jobs leaves the jobs that are too many for one slice as arrears. This evicts some more of them.
+ */
+void hosts_evict_more(struct core *core);
+/* Finds the evictions that an earlier core left undone. */
+void hosts_resume_evictions(struct core *core);

@@ -1,5 +1,5 @@
-/* job_commands.c: core_change_jobs, which serves scancel and the job commands of scontrol. It finds the jobs
- * that a command names, checks the command against each, and then carries it out. */
+#include "core/lifecycle/job_commands.h"
+
 #include "base/duration.h"
 #include "core/lifecycle/admission.h"
 #include "core/lifecycle/arrays.h"
@@ -8,37 +8,26 @@
 #include "core/lifecycle/endings.h"
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/jobs.h"
+#include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/messages.h"
-#include "core/lifecycle/pending.h"
 #include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 #include "core/lifecycle/updates.h"
-#include "core/policy/coordinators.h"
 #include "model/limits.h"
 
 #include <signal.h>
 #include <string.h>
 
-struct command_context {
-    struct core *core;
-    const struct caller *caller;
-    const struct job_command *command;
-    const struct ended_jobs *ended_jobs;
-    uint64_t affected;
-    /* The step that the current job reference names, if any. */
-    struct maybe step;
-};
-
-static enum hold hold_wanted(const struct command_context *context, const struct job *job)
+static enum hold hold_wanted(const struct live_command *command, const struct job *job)
 {
-    enum job_verb verb = context->command->verb;
+    enum job_verb verb = command->request->verb;
     /* An owner cannot replace an operator's hold with a weaker one. */
-    if (job->hold == HOLD_ADMIN && !context->caller->is_operator)
+    if (job->hold == HOLD_ADMIN && !command->caller->is_operator)
         return HOLD_ADMIN;
     if (verb == VERB_REQUEUE)
         return HOLD_NONE;
     /* A coordinator's hold is the weaker kind, because only an operator could lift the other. */
-    return verb == VERB_HOLD && context->caller->is_operator && context->caller->uid != job->spec->uid
+    return verb == VERB_HOLD && command->caller->is_operator && command->caller->uid != job->spec->uid
                ? HOLD_ADMIN
                : HOLD_USER;
 }
@@ -79,8 +68,7 @@ static uint32_t count_named_tasks(const struct live_job *job, const struct range
 {
     if (!tasks || ranges_empty(&job->block))
         return tables_task_count(job);
-    AUTO_RANGES struct ranges all = tables_tasks_of(job);
-    AUTO_RANGES struct ranges named = ranges_extract(&all, tasks);
+    AUTO_RANGES struct ranges named = ranges_common(&job->block, tasks);
     return ranges_count(&named);
 }
 
@@ -116,23 +104,23 @@ static int64_t new_step_limit_s(const struct job *job, const struct job_step *st
                                           : DURATION_UNLIMITED;
 }
 
-static bool names_step(const struct command_context *context, const struct job_step *step)
+static bool names_step(const struct live_command *command, const struct job_step *step)
 {
-    return context->step.set ? context->step.value == step->id : step->id < FIRST_INTERNAL_STEP;
+    return command->step.set ? command->step.value == step->id : step->id < FIRST_INTERNAL_STEP;
 }
 
-static bool check_step_limits(const struct command_context *context, const struct live_job *job,
+static bool check_step_limits(const struct live_command *command, const struct live_job *job,
                               struct error *err)
 {
     if (!check_started(&job->record, err) ||
-        (context->step.set && !steps_require(job, context->step.value, err)))
+        (command->step.set && !steps_require(job, command->step.value, err)))
         return false;
     bool has_any = false;
     vector_each (step, &job->record.allocation->steps) {
-        if (!names_step(context, step))
+        if (!names_step(command, step))
             continue;
         has_any = true;
-        if (new_step_limit_s(&job->record, step, context->command->changes) <= 0)
+        if (new_step_limit_s(&job->record, step, command->request->changes) <= 0)
             return error_set(err, ERR_TIME_LIMIT,
                              "that would leave step %u no time at all; cancel it instead", step->id);
     }
@@ -140,59 +128,59 @@ static bool check_step_limits(const struct command_context *context, const struc
            error_set(err, ERR_NO_JOB, "job %" PRIu64 " runs no step; `squeue -s` lists them", job->record.id);
 }
 
-static void limit_steps(const struct command_context *context, struct live_job *job)
+static void limit_steps(const struct live_command *command, struct live_job *job)
 {
     vector_each (step, &job->attempt->record->steps) {
-        if (names_step(context, step))
-            steps_set_limit(context->core, job, step,
-                            new_step_limit_s(&job->record, step, context->command->changes));
+        if (names_step(command, step))
+            steps_set_limit(command->core, job, step,
+                            new_step_limit_s(&job->record, step, command->request->changes));
     }
 }
 
-static bool check(struct command_context *context, struct live_job *job, const struct ranges *tasks,
+static bool check(struct live_command *command, struct live_job *job, const struct ranges *tasks,
                   struct error *err)
 {
     const struct job *record = &job->record;
-    const struct job_command *command = context->command;
-    switch (command->verb) {
+    const struct job_command *request = command->request;
+    switch (request->verb) {
     case VERB_CANCEL:
     case VERB_HOLD:
         return true;
     case VERB_SIGNAL:
-        if (command->signal >= NSIG || command->scope > SIGNAL_EVERYTHING)
+        if (request->signal >= NSIG || request->scope > SIGNAL_EVERYTHING)
             return error_set(err, ERR_INVALID, "there is no signal %u; `kill -l` lists them",
-                             command->signal);
+                             request->signal);
         return check_started(record, err);
     case VERB_USER_HOLD:
     case VERB_RELEASE:
         return record->hold != HOLD_ADMIN ||
-               caller_check_operator(context->caller, "lift an operator's hold", err);
+               caller_check_operator(command->caller, "lift an operator's hold", err);
     case VERB_REQUEUE:
     case VERB_REQUEUE_HOLD:
         /* Every task of a job may ask for the requeue at once, so a repeated request succeeds. */
         return (job->attempt && record->allocation->stop_cause == STOP_REQUEUE) ||
                (check_started(record, err) && check_requeueable(record, err) &&
                 check_not_left_running(record, err) &&
-                job_trust_check_run(context->core, context->caller, record, err));
+                job_trust_check_run(command->core, command->caller, record, err));
     case VERB_SUSPEND:
-        return caller_check_operator(context->caller, "suspend a job", err) && check_started(record, err) &&
+        return caller_check_operator(command->caller, "suspend a job", err) && check_started(record, err) &&
                (record->state == JOB_RUNNING ||
                 error_set(err, ERR_JOB_NOT_RUNNING, "job %" PRIu64 " is suspended already", record->id));
     case VERB_RESUME:
-        return caller_check_operator(context->caller, "resume a job", err) &&
+        return caller_check_operator(command->caller, "resume a job", err) &&
                (record->state == JOB_SUSPENDED ||
                 error_set(err, ERR_JOB_NOT_SUSPENDED, "job %" PRIu64 " is %s", record->id,
                           job_state_name(record->state)));
     case VERB_UPDATE:
-        if (command->changes)
-            return updates_check(context->core, context->caller, job, count_named_tasks(job, tasks),
-                                 command->changes, context->ended_jobs, err);
+        if (request->changes)
+            return updates_check(command->core, command->caller, job, count_named_tasks(job, tasks),
+                                 request->changes, command->ended_jobs, err);
         break;
     case VERB_NOTIFY:
-        return check_message(record, command->message, err);
+        return check_message(record, request->message, err);
     case VERB_LIMIT_STEPS:
-        if (command->changes)
-            return check_step_limits(context, job, err);
+        if (request->changes)
+            return check_step_limits(command, job, err);
         break;
     }
     return error_set(err, ERR_UNSUPPORTED,
@@ -211,30 +199,30 @@ static void set_hold(struct core *core, struct live_job *job, enum hold hold)
     tables_review_soon(core, job);
 }
 
-static void cancel(struct command_context *context, struct live_job *job)
+static void cancel(struct live_command *command, struct live_job *job)
 {
-    job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, context->caller->uid));
+    job->record.cancelled_by = maybe_of(maybe_or(job->record.cancelled_by, command->caller->uid));
     if (!job->attempt) {
-        endings_finish(context->core, job, JOB_CANCELLED, REASON_NONE);
+        endings_finish(command->core, job, JOB_CANCELLED, REASON_NONE);
         return;
     }
     if (job->record.state != JOB_COMPLETING)
         steps_disown_success(job);
-    attempts_stop(context->core, job, STOP_CANCEL);
+    attempts_stop(command->core, job, STOP_CANCEL);
 }
 
-static void perform(struct command_context *context, struct live_job *job)
+static void perform(struct live_command *command, struct live_job *job)
 {
-    struct core *core = context->core;
-    const struct job_command *command = context->command;
-    enum hold hold = hold_wanted(context, &job->record);
-    context->affected++;
-    switch (command->verb) {
+    struct core *core = command->core;
+    const struct job_command *request = command->request;
+    enum hold hold = hold_wanted(command, &job->record);
+    command->result.jobs_affected++;
+    switch (request->verb) {
     case VERB_CANCEL:
-        cancel(context, job);
+        cancel(command, job);
         break;
     case VERB_SIGNAL:
-        messages_signal(core, job, (struct run_signal){ .signal = command->signal, .scope = command->scope });
+        messages_signal(core, job, (struct run_signal){ .signal = request->signal, .scope = request->scope });
         break;
     case VERB_HOLD:
     case VERB_USER_HOLD:
@@ -250,197 +238,81 @@ static void perform(struct command_context *context, struct live_job *job)
         break;
     case VERB_SUSPEND:
     case VERB_RESUME:
-        attempts_set_suspended(core, job, command->verb == VERB_SUSPEND);
+        attempts_set_suspended(core, job, request->verb == VERB_SUSPEND);
         break;
     case VERB_UPDATE:
-        updates_apply(core, context->caller, job, command->changes, context->ended_jobs);
+        updates_apply(core, command->caller, job, request->changes, command->ended_jobs);
         break;
     case VERB_NOTIFY:
-        send_message(core, job, command->message);
+        send_message(core, job, request->message);
         break;
     case VERB_LIMIT_STEPS:
-        limit_steps(context, job);
+        limit_steps(command, job);
         break;
     }
 }
 
-/* A coordinator may stop and hold the account's jobs, but not change what they do or run them again. */
-static bool may_act_on(const struct command_context *context, const struct job_spec *spec)
+static bool check_owner(const struct live_command *command, const struct job *job, struct error *err)
 {
-    enum job_verb verb = context->command->verb;
-    return caller_may_act_for(context->caller, spec->uid) ||
-           ((verb == VERB_CANCEL || verb == VERB_HOLD || verb == VERB_USER_HOLD || verb == VERB_RELEASE) &&
-            coordinators_include(&context->core->policy->ledger, spec->account, context->caller->uid));
-}
-
-static bool check_owner(const struct command_context *context, const struct job *job, struct error *err)
-{
-    return may_act_on(context, job->spec) ||
+    return live_commands_may_act_on(command, job->spec) ||
            error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; ask them or an operator",
                      job_family(job));
 }
 
-static bool command_step(struct command_context *context, struct live_job *job, struct error *err)
+static bool command_step(struct live_command *command, struct live_job *job, struct error *err)
 {
-    const struct job_command *command = context->command;
-    if (command->verb != VERB_CANCEL && command->verb != VERB_SIGNAL)
+    const struct job_command *request = command->request;
+    if (request->verb != VERB_CANCEL && request->verb != VERB_SIGNAL)
         return error_set(err, ERR_INVALID, "a step can only be cancelled or signalled; name its job alone");
-    struct job_step *step = steps_require(job, context->step.value, err);
+    struct job_step *step = steps_require(job, command->step.value, err);
     if (!step)
         return false;
-    context->affected++;
-    if (command->verb == VERB_SIGNAL) {
-        steps_signal(context->core, step, command->signal);
+    command->result.jobs_affected++;
+    if (request->verb == VERB_SIGNAL) {
+        steps_signal(command->core, step, request->signal);
     } else if (step->desired_stop == STOP_NONE) {
-        step->cancelled_by = maybe_of(context->caller->uid);
-        steps_stop(context->core, job, step, STOP_CANCEL);
+        step->cancelled_by = maybe_of(command->caller->uid);
+        steps_stop(command->core, job, step, STOP_CANCEL);
     }
     return true;
 }
 
-/* The result for one job reference, such as 12 or 12_[1-5]. A reference is refused only if the command could
- * act on none of its jobs. */
-struct ref_result {
-    bool done;
-    struct error err;
-};
-
-/* Checks and carries out the command for one live job. If `tasks` is not NULL, the command applies only to
- * those tasks of an array's member. */
-static void visit(struct command_context *context, uint64_t id, const struct ranges *tasks,
-                  struct ref_result *ref_result)
+bool job_commands_apply(struct live_command *command, struct live_job *job, const struct ranges *tasks)
 {
-    struct live_job *job = tables_find_job(context->core, id);
-    if (!job || (tasks && !arrays_has_any(job, tasks)))
-        return;
-    if (!jobs_pass_filter(job, &context->command->filter)) {
-        ref_result->done = true;
-        return;
+    bool *has_acted = &command->progress.ref_has_acted;
+    if (!jobs_pass_filter(job, &command->request->filter)) {
+        *has_acted = true;
+        return false;
     }
-    if (!check_owner(context, &job->record, &ref_result->err) ||
-        !check(context, job, tasks, &ref_result->err))
-        return;
-    if (context->step.set && context->command->verb != VERB_LIMIT_STEPS) {
-        ref_result->done |= command_step(context, job, &ref_result->err);
-        return;
+    if (!check_owner(command, &job->record, &command->err) || !check(command, job, tasks, &command->err))
+        return true;
+    if (command->step.set && command->request->verb != VERB_LIMIT_STEPS) {
+        *has_acted |= command_step(command, job, &command->err);
+        return true;
     }
     if (tasks && !ranges_empty(&job->block)) {
-        uint64_t first_part = context->core->next_id;
-        job = arrays_split(context->core, job, tasks);
-        dependencies_evaluate_parts(context->core, first_part, NULL);
+        uint64_t first_part = command->core->next_id;
+        job = arrays_split(command->core, job, tasks);
+        dependencies_evaluate_parts(command->core, first_part, NULL);
     }
-    perform(context, job);
-    ref_result->done = true;
-}
-
-static bool revive(struct command_context *context, const struct job *ended, struct error *err)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    struct job record = *ended;
-    if (!admission_readmit(context->core, context->caller, &record, &arena, err))
-        return error_wrap(err, "job %.80s was not requeued", job_label(&arena, ended));
-    endings_revive(context->core, &record, context->ended_jobs, hold_wanted(context, ended));
-    context->affected++;
+    perform(command, job);
+    *has_acted = true;
     return true;
 }
 
-static void revive_named(struct command_context *context, const struct job_ref *ref,
-                         struct ref_result *ref_result)
+void job_commands_revive(struct live_command *command, const struct job *ended)
 {
-    struct error refusal = { 0 };
-    map_each (entry, &context->ended_jobs->jobs) {
-        const struct job *job = entry->value;
-        /* Tasks that were cancelled as one block can be requeued only as one block. */
-        if (!job_ref_names(ref, job) || tables_find_job(context->core, job->id) ||
-            (ref->tasks && job->tasks) || !check_owner(context, job, &ref_result->err) ||
-            !check_requeueable(job, &ref_result->err))
-            continue;
-        struct error err;
-        if (revive(context, job, &err))
-            ref_result->done = true;
-        else
-            refusal = err;
-    }
-    /* A limit may admit only some tasks of an array. That must be reported as a refusal, not as a success. */
-    if (refusal.code != ERR_NONE)
-        *ref_result = (struct ref_result){ .err = refusal };
-}
-
-static void explain_absence(const struct core *core, const struct job_ref *ref, struct error *err)
-{
-    AUTO_BUFFER struct buffer name = { 0 };
-    job_ref_format(ref, &name);
-    const struct live_array *array = tables_find_array(core, ref->id);
-    AUTO_RANGES struct ranges tasks = { 0 };
-    bool existed = ref->id < core->next_id;
-    if (ref->tasks && core_is_live(core, ref->id))
-        existed = array && ranges_parse(&tasks, ref->tasks, err) && ranges_overlap(&array->indices, &tasks);
-    if (existed)
-        error_fill(err, ERR_JOB_ENDED, "job %.80s has ended; `sacct -j %" PRIu64 "` shows how", name.data,
-                   ref->id);
-    else
-        error_fill(err, ERR_NO_JOB, "there is no job %.80s; `squeue` lists them", name.data);
-}
-
-/* Acting on one job may end or split other jobs, so the ids are gathered first. */
-static struct ref_result follow_ref(struct command_context *context, const struct job_ref *ref)
-{
-    struct core *core = context->core;
-    struct ref_result ref_result = { 0 };
+    if (!check_owner(command, ended, &command->err) || !check_requeueable(ended, &command->err))
+        return;
     AUTO_ARENA struct arena arena = { 0 };
-    AUTO_RANGES struct ranges tasks = { 0 };
-    if (ref->tasks && !ranges_parse(&tasks, ref->tasks, &ref_result.err))
-        return ref_result;
-    context->step = ref->step;
-    u64_vector ids = { 0 };
-    const struct live_array *array = tables_find_array(core, ref->id);
-    if (array) {
-        list_each (link, &array->members)
-            arena_push(&arena, &ids, CONTAINER_OF(link, struct live_job, member_link)->record.id);
-    } else if (!ref->tasks) {
-        arena_push(&arena, &ids, ref->id);
+    struct job record = *ended;
+    struct error err;
+    if (!admission_readmit(command->core, command->caller, &record, &arena, &err)) {
+        command->revival_err = err;
+        error_prefix(&command->revival_err, "job %.80s was not requeued", job_label(&arena, ended));
+        return;
     }
-    vector_each (id, &ids)
-        visit(context, *id, ref->tasks ? &tasks : NULL, &ref_result);
-    if (context->ended_jobs &&
-        (context->command->verb == VERB_REQUEUE || context->command->verb == VERB_REQUEUE_HOLD))
-        revive_named(context, ref, &ref_result);
-    if (!ref_result.done && ref_result.err.code == ERR_NONE)
-        explain_absence(core, ref, &ref_result.err);
-    return ref_result;
-}
-
-static void follow_filter(struct command_context *context)
-{
-    u64_vector ids = { 0 };
-    vector_each (slot, &context->core->slots) {
-        if (slot->job && may_act_on(context, slot->job->record.spec) &&
-            jobs_pass_filter(slot->job, &context->command->filter))
-            vector_push(&ids, slot->id);
-    }
-    struct ref_result unused;
-    vector_each (id, &ids)
-        visit(context, *id, NULL, &unused);
-    vector_free(&ids);
-}
-
-struct job_command_result core_change_jobs(struct core *core, int64_t now_ms, const struct caller *caller,
-                                           const struct job_command *command,
-                                           const struct ended_jobs *ended_jobs, struct arena *arena)
-{
-    tables_begin_event(core, now_ms);
-    struct command_context context = { core, caller, command, ended_jobs, 0 };
-    struct job_command_result result = { 0 };
-    if (!command->filter.jobs.count)
-        follow_filter(&context);
-    vector_each (ref, &command->filter.jobs) {
-        struct ref_result ref_result = follow_ref(&context, ref);
-        if (!ref_result.done)
-            arena_push(
-                arena, &result.refusals,
-                (struct job_refusal){ *ref, ref_result.err.code, arena_strdup(arena, ref_result.err.text) });
-    }
-    pending_settle(core);
-    result.jobs_affected = context.affected;
-    return result;
+    endings_revive(command->core, &record, command->ended_jobs, hold_wanted(command, ended));
+    command->result.jobs_affected++;
+    command->progress.ref_has_acted = true;
 }

@@ -89,6 +89,7 @@ struct live_job *jobs_add(struct core *core, const struct job *record)
     job->array = record->array_id ? tables_find_array(core, record->array_id) : NULL;
     if (job->array) {
         list_append(&job->array->members, &job->member_link);
+        tables_index_member(job, true);
         job->array->pending_members++;
     }
     footprint_count_job(core, record->spec->uid, true);
@@ -109,6 +110,7 @@ void jobs_remove(struct core *core, struct live_job *job)
     singletons_leave(core, job);
     if (job->array) {
         list_remove(&job->array->members, &job->member_link);
+        tables_index_member(job, false);
         job->array->pending_members--;
     }
     uint32_t uid = job->record.spec->uid;

@@ -4,11 +4,18 @@
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/endings.h"
+#include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/store_limit.h"
 #include "core/lifecycle/tables.h"
 #include "core/policy/priority.h"
+
+/* An event may review this many jobs even if the slice's allowance is spent, so a small event is never put
+ * off. */
+enum {
+    MIN_REVIEWS = 16
+};
 
 /* Returns the last moment at which the job could start and still finish by its deadline. */
 static struct maybe last_start_ms(const struct job_spec *spec)
@@ -59,6 +66,8 @@ static void review(struct core *core, struct live_job *job)
     if (job->attempt)
         return;
     queueing_withdraw(job);
+    if (live_commands_will_cancel(core, job))
+        return;
     if (arrays_gives_up_on(job)) {
         endings_finish(core, job, JOB_CANCELLED, REASON_MAX_FAILS);
         return;
@@ -98,17 +107,44 @@ static void review(struct core *core, struct live_job *job)
         arrays_unpark(core, job->array);
 }
 
+static void review_by_id(struct core *core, uint64_t id)
+{
+    struct live_job *job = tables_find_job(core, id);
+    if (!job || !job->unreviewed)
+        return;
+    core->arrears.reviews_allowed -= core->arrears.reviews_allowed > 0;
+    job->record.waited = job_wait_times(&job->record, core->now_ms);
+    review(core, job);
+}
+
 void pending_settle(struct core *core)
 {
     access_follow_rules(core);
     for (size_t i = 0; i < core->unreviewed.count; i++) {
-        struct live_job *job = tables_find_job(core, core->unreviewed.items[i]);
-        if (!job || !job->unreviewed)
-            continue;
-        job->record.waited = job_wait_times(&job->record, core->now_ms);
-        review(core, job);
+        if (i < MIN_REVIEWS || core->arrears.reviews_allowed)
+            review_by_id(core, core->unreviewed.items[i]);
+        else
+            vector_push(&core->arrears.reviews, core->unreviewed.items[i]);
     }
     vector_free(&core->unreviewed);
+}
+
+void pending_review_more(struct core *core)
+{
+    struct arrears *arrears = &core->arrears;
+    while (arrears->reviews_done < arrears->reviews.count && arrears->reviews_allowed)
+        review_by_id(core, arrears->reviews.items[arrears->reviews_done++]);
+    if (arrears->reviews_done == arrears->reviews.count) {
+        vector_free(&arrears->reviews);
+        arrears->reviews_done = 0;
+    }
+}
+
+/* A change to one job may lead to the review of another, such as the block that it left. */
+void pending_renew_allowance(struct core *core)
+{
+    core->arrears.changes_allowed = JOBS_PER_SLICE;
+    core->arrears.reviews_allowed = 2 * (size_t)JOBS_PER_SLICE;
 }
 
 static enum job_reason reason_shown(struct core *core, const struct live_job *job)

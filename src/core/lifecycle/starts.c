@@ -4,6 +4,7 @@
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/charges.h"
 #include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/pending.h"
@@ -14,6 +15,10 @@
 #include "core/lifecycle/tables.h"
 
 #include <assert.h>
+
+enum {
+    MAX_SERVED_PER_SLICE = 8 * JOBS_PER_SLICE
+};
 
 static void start_attempt(struct core *core, struct live_job *job, const struct proposal *proposal)
 {
@@ -92,6 +97,10 @@ static void serve(struct core *core, struct live_job *job)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct proposal proposal;
+    if (live_commands_hold_back(core, job)) {
+        planner_withdraw(&job->entry);
+        return;
+    }
     if (!startable_tasks(job)) {
         planner_withdraw(&job->entry);
         heap_place(&job->array->parked, &job->entry.link);
@@ -116,7 +125,12 @@ void starts_plan(struct core *core)
 {
     planner_begin(core->planner, core->now_ms, core->plan_due);
     core->plan_due = false;
-    for (struct queue_entry *entry; (entry = planner_next(core->planner));)
+    /* The planner's slice does not count the jobs that are only taken out of its queues. */
+    size_t served = 0;
+    for (struct queue_entry *entry; (entry = planner_next(core->planner));) {
         serve(core, CONTAINER_OF(entry, struct live_job, entry));
+        if (++served == MAX_SERVED_PER_SLICE || tables_has_arrears(core))
+            break;
+    }
     preemption_resume(core);
 }

@@ -10,7 +10,13 @@
 #include "core/planner/planner.h"
 #include "core/policy/ledger.h"
 #include "core/store_limit.h"
+#include "model/job_names.h"
 #include "model/restore_point.h"
+
+/* An event or a slice changes about this many jobs, and leaves the rest for later. */
+enum {
+    JOBS_PER_SLICE = 512
+};
 
 /* The part of a spec that jobs with the same request share. specs.h explains the scheme. */
 struct shared_spec {
@@ -26,6 +32,13 @@ struct shared_spec {
     enum job_reason access_reason;
 };
 
+/* What has changed since an array's lists of tasks were stored. array_records.h explains the scheme. */
+struct recent_tasks {
+    struct ranges split, succeeded, failed;
+    size_t block_runs; /* The most runs that a block with a stale record has had. */
+    bool is_stored;
+};
+
 /* An array that still has live members. arrays.h explains members and blocks. */
 struct live_array {
     uint64_t id;
@@ -34,13 +47,19 @@ struct live_array {
     struct array_bounds shape;
     uint32_t throttle, mail_sent, worst_status, fails;
     struct list members;
+    /* These two divide the members between them. The map leads from an index to the job of that single task.
+     */
+    struct list blocks;
+    struct map singles;
+    struct recent_tasks recent;
     uint32_t pending_members, running_members;
     /* The queue entries of members that wait only for the throttle. They are kept out of the planner's
      * queues. */
     struct heap parked;
     /* How many conditions have watched a single task of this array. */
     size_t task_watchers;
-    bool unsaved, reconstructed;
+    bool unsaved, must_save_whole, reconstructed;
+    bool is_watched; /* Some condition has waited for the array, or for one of its tasks. */
     /* The first node on which the Prolog failed for any of the array's tasks. */
     const struct host *prolog_failed_on;
 };
@@ -92,9 +111,11 @@ struct live_job {
     struct queue_entry entry;
     struct heap_link timer;
     int64_t timer_ms;
-    struct list_link member_link, singleton_link;
+    struct list_link member_link, block_link, singleton_link;
     struct singleton_group *singletons;
     bool parked, unsaved, unreviewed;
+    bool is_watched;       /* Some condition has waited for the job. */
+    bool has_stale_record; /* The block's stored record lists tasks that have left it. */
     /* The first node on which the job's Prolog failed. The pointer is only compared, never followed. */
     const struct host *prolog_failed_on;
     uint32_t last_event; /* A digest of the job's last cluster event. */
@@ -103,6 +124,57 @@ struct live_job {
 struct job_table_row {
     uint64_t id;
     struct live_job *job; /* Once the job has gone, this is NULL until the slots are compacted. */
+};
+
+/* The ended members of an array that a requeue names. */
+struct ended_members {
+    u64_vector ids;
+    struct map by_task; /* From an index to its struct job. */
+};
+
+/* A job command that is under way. */
+struct live_command {
+    struct list_link link;
+    struct core *core;
+    struct arena arena;
+    const struct caller *caller;
+    const struct job_command *request;
+    job_names names;
+    bool names_tasks; /* Some reference has task indices. */
+    struct ended_jobs *ended_jobs;
+    struct map ended_members; /* From an array's id to its struct ended_members. */
+    struct command_progress progress;
+    struct job_command_result result;
+    bool is_sliced;       /* One slice was not enough. */
+    bool follows_endings; /* The jobs that end from now on are added to `ended_jobs`. */
+    u64_vector held_back;
+
+    /* The rest is about the reference that is being followed. */
+    bool ref_is_open;
+    struct ranges tasks;
+    struct maybe step;
+    u64_vector ids; /* These are sorted. */
+    size_t visited;
+    struct error err, revival_err;
+};
+
+/* An attempt that is still to be stopped, because one of its nodes was taken out of service. */
+struct eviction {
+    struct run_id run;
+    const struct host *host; /* This may be followed only while the attempt holds the host. */
+};
+
+/* The work that events have left for core_advance, because it was too much for one slice. No job starts until
+ * it is done, so the order of the queue is the same as if nothing had been left. */
+struct arrears {
+    u64_vector reviews;
+    size_t reviews_done;
+    struct list wakings;      /* dependencies.c defines the members. */
+    struct map waking_counts; /* From a target's id to how many of those wakings are for it. */
+    VECTOR(struct eviction) evictions;
+    size_t evictions_done;
+    /* How much the events of this slice may still do at once. The second is for wakings and evictions. */
+    size_t reviews_allowed, changes_allowed;
 };
 
 /* The state of accounting, preemption, reservations and memory caps. */
@@ -147,6 +219,12 @@ struct core {
     /* The ids of pending jobs whose reason to wait may have changed. Jobs are listed here rather than
      * reviewed at once, so that a long chain of cancellations needs no recursion. */
     u64_vector unreviewed;
+    struct arrears arrears;
+    struct ended_jobs kept_ends; /* See kept_ends.h. The records are clones. */
+    struct list commands;        /* The struct live_command of each command that is under way. */
+    /* A job of this family is the oldest that has waited for a newer job, or for its own family. */
+    struct maybe oldest_waiting_for_newer;
+    struct map loaded_recent; /* While the core loads, this leads from an array's id to its recent changes. */
 
     u64_vector unsaved_jobs, unsaved_arrays;
     host_vector unsaved_hosts;

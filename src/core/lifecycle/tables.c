@@ -66,7 +66,8 @@ uint32_t tables_task_count(const struct live_job *job)
 
 void tables_review_soon(struct core *core, struct live_job *job)
 {
-    if (!job->unreviewed)
+    /* A job that is among the arrears is listed again, so that it need not wait for the others. */
+    if (!job->unreviewed || core->arrears.reviews.count)
         vector_push(&core->unreviewed, job->record.id);
     job->unreviewed = true;
 }
@@ -78,9 +79,31 @@ struct live_array *tables_find_array(const struct core *core, uint64_t id)
 
 void tables_touch_array(struct core *core, struct live_array *array)
 {
+    array->must_save_whole = true;
+    tables_touch_array_tasks(core, array);
+}
+
+void tables_touch_array_tasks(struct core *core, struct live_array *array)
+{
     if (!array->unsaved)
         vector_push(&core->unsaved_arrays, array->id);
     array->unsaved = true;
+}
+
+void tables_index_member(struct live_job *member, bool added)
+{
+    struct live_array *array = member->array;
+    uint64_t task = (uint64_t)member->record.task.value;
+    if (!member->record.task.set)
+        (added ? list_append : list_remove)(&array->blocks, &member->block_link);
+    else if (added || map_get_id(&array->singles, task) == member)
+        map_put_id(&array->singles, task, added ? member : NULL);
+}
+
+bool tables_has_arrears(const struct core *core)
+{
+    const struct arrears *arrears = &core->arrears;
+    return arrears->reviews.count || arrears->wakings.first || arrears->evictions.count;
 }
 
 struct ranges tables_tasks_of(const struct live_job *job)

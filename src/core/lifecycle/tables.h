@@ -26,6 +26,13 @@ uint32_t tables_task_count(const struct live_job *job);
 void tables_review_soon(struct core *core, struct live_job *job);
 struct live_array *tables_find_array(const struct core *core, uint64_t id);
 void tables_touch_array(struct core *core, struct live_array *array);
+/* Marks the array to be stored because tasks have split or ended, which may need less than its whole record.
+ */
+void tables_touch_array_tasks(struct core *core, struct live_array *array);
+/* Adds a member to its array's blocks or singles, or removes it. */
+void tables_index_member(struct live_job *member, bool added);
+/* Returns whether events have left work that core_advance must do before any job starts. */
+bool tables_has_arrears(const struct core *core);
 /* Returns the task indices of an array's member, whether it is a single task or a block. The caller frees
  * them. */
 struct ranges tables_tasks_of(const struct live_job *job);

@@ -2,15 +2,18 @@
 
 #include "core/lifecycle/tables.h"
 
-static const struct array *ended_array(const struct ended_jobs *ended_jobs, uint64_t id)
+static const struct array *ended_array(const struct core *core, const struct ended_jobs *ended_jobs,
+                                       uint64_t id)
 {
-    return ended_jobs ? map_get_id(&ended_jobs->arrays, id) : NULL;
+    const struct array *kept = map_get_id(&core->kept_ends.arrays, id);
+    return kept || !ended_jobs ? kept : map_get_id(&ended_jobs->arrays, id);
 }
 
 const struct job *targets_find_job(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id)
 {
     const struct live_job *job = tables_find_job(core, id);
-    return job ? &job->record : ended_jobs ? map_get_id(&ended_jobs->jobs, id) : NULL;
+    const struct job *known = job ? &job->record : map_get_id(&core->kept_ends.jobs, id);
+    return known || !ended_jobs ? known : map_get_id(&ended_jobs->jobs, id);
 }
 
 void targets_free_outcomes(struct task_outcomes *outcomes)
@@ -23,7 +26,7 @@ bool targets_find_array(const struct core *core, const struct ended_jobs *ended_
                         struct task_outcomes *outcomes)
 {
     const struct live_array *live = tables_find_array(core, id);
-    const struct array *ended = ended_array(ended_jobs, id);
+    const struct array *ended = ended_array(core, ended_jobs, id);
     if (live) {
         *outcomes = (struct task_outcomes){
             .live = live, .indices = &live->indices, .succeeded = &live->succeeded, .failed = &live->failed
@@ -33,10 +36,8 @@ bool targets_find_array(const struct core *core, const struct ended_jobs *ended_
                                             .succeeded = &outcomes->parsed[1],
                                             .failed = &outcomes->parsed[2] };
         const char *texts[] = { ended->indices, ended->succeeded, ended->failed };
-        for (size_t i = 0; i < COUNT_OF(texts); i++) {
-            if (texts[i] && *texts[i])
-                ranges_parse(&outcomes->parsed[i], texts[i], &(struct error){ 0 });
-        }
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            ranges_parse_stored(&outcomes->parsed[i], texts[i]);
     }
     return live || ended;
 }
@@ -53,13 +54,10 @@ struct progress targets_task_progress(const struct core *core, const struct task
 {
     bool succeeded = ranges_contain(outcomes->succeeded, task),
          ended = succeeded || ranges_contain(outcomes->failed, task);
-    if (!ended && start_matters && outcomes->live) {
-        list_each (link, &outcomes->live->members) {
-            const struct job *member = &CONTAINER_OF(link, struct live_job, member_link)->record;
-            if (member->task.set && member->task.value == task)
-                return targets_job_progress(member);
-        }
-    }
+    const struct live_job *single =
+        !ended && start_matters && outcomes->live ? map_get_id(&outcomes->live->singles, task) : NULL;
+    if (single)
+        return targets_job_progress(&single->record);
     return (struct progress){ ended, ended, succeeded, core->now_ms };
 }
 
@@ -78,16 +76,20 @@ static void push_targets(const struct dependency *dependency, u64_vector *ids)
     }
 }
 
+/* The search is cut short in two ways. A circle needs some job that waits for this one. And jobs mostly wait
+ * for older jobs, so no path leads back from a job that is older than this one and than every exception. */
 static bool leads_back(const struct core *core, const struct live_job *job,
                        const struct dependency *dependency)
 {
     struct map seen = { 0 };
     u64_vector ids = { 0 };
-    bool found = false;
+    bool found = false, is_watched = job->is_watched || (job->array && job->array->is_watched);
+    uint64_t oldest =
+        MIN(job_family(&job->record), (uint64_t)maybe_or(core->oldest_waiting_for_newer, INT64_MAX));
     for (push_targets(dependency, &ids); ids.count && !found;) {
         uint64_t id = ids.items[--ids.count];
         found = id == job->record.id || (id && id == job->record.array_id);
-        if (map_get_id(&seen, id))
+        if (!is_watched || id < oldest || map_get_id(&seen, id))
             continue;
         map_put_id(&seen, id, &seen);
         const struct live_array *array = tables_find_array(core, id);

@@ -23,8 +23,7 @@ void targets_free_outcomes(struct task_outcomes *outcomes);
 bool targets_find_array(const struct core *core, const struct ended_jobs *ended_jobs, uint64_t id,
                         struct task_outcomes *outcomes);
 struct progress targets_job_progress(const struct job *job);
-/* Finding a task's start takes a search. Without `start_matters` the search is skipped, and a running task
- * counts as not started. */
+/* Without `start_matters`, a running task counts as not started. */
 struct progress targets_task_progress(const struct core *core, const struct task_outcomes *outcomes,
                                       uint32_t task, bool start_matters);
 struct progress targets_array_progress(const struct core *core, const struct task_outcomes *outcomes);

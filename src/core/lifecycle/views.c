@@ -8,9 +8,11 @@
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
 
-/* One page of a listing looks at no more than this many jobs, however few of them it lists. */
 enum {
-    SCAN_LIMIT = 20000
+    /* One page of a listing looks at no more than this many jobs, however few of them it lists. */
+    SCAN_LIMIT = 20000,
+    MAX_LOOKED_UP = 1024,
+    SCANS_PER_LOOKUP = 64,
 };
 
 const struct config *core_config(const struct core *core)
@@ -63,51 +65,58 @@ const struct job *core_find_job(struct core *core, uint64_t id, struct arena *ar
     return found.items;
 }
 
-static int compare_ids(const void *a, const void *b)
+/* Returns a bound on how many live jobs the names cover. */
+static size_t count_named(const struct core *core, const job_names *names)
 {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+    size_t count = 0;
+    vector_each (named, names) {
+        const struct live_array *array = tables_find_array(core, named->id);
+        size_t members = array ? array->pending_members + array->running_members : 1;
+        count += named->is_whole ? members : MIN(members, ranges_count(&named->tasks));
+    }
+    return count;
 }
 
-/* Returns, in order, the ids above `after` that the filter's job references name. An id may appear twice. */
-static u64_vector named_ids(const struct core *core, const struct job_filter *filter, uint64_t after,
-                            struct arena *arena)
+static bool list_by_lookup(struct core *core, const struct job_filter *filter, const job_names *names,
+                           uint64_t *after, size_t full, struct arena *arena, job_vector *jobs)
 {
     u64_vector ids = { 0 };
-    vector_each (ref, &filter->jobs) {
-        const struct live_array *array = tables_find_array(core, ref->id);
-        AUTO_RANGES struct ranges tasks = { 0 };
-        if (!array && !ref->tasks && ref->id > after)
-            arena_push(arena, &ids, ref->id);
-        if (!array || (ref->tasks && !ranges_parse(&tasks, ref->tasks, &(struct error){ 0 })))
-            continue;
-        list_each (link, &array->members) {
-            const struct live_job *job = CONTAINER_OF(link, struct live_job, member_link);
-            if (job->record.id > after && (!ref->tasks || arrays_has_any(job, &tasks)))
-                arena_push(arena, &ids, job->record.id);
-        }
+    vector_each (named, names) {
+        const struct live_array *array = tables_find_array(core, named->id);
+        if (array)
+            arrays_find_members(array, named->is_whole ? NULL : &named->tasks, &ids);
+        else if (named->is_whole)
+            vector_push(&ids, named->id);
     }
-    vector_sort(&ids, compare_ids);
-    return ids;
+    u64s_sort_unique(&ids);
+    size_t index = 0;
+    for (; index < ids.count && jobs->count < full; index++) {
+        if (ids.items[index] > *after)
+            list_job(core, tables_find_job(core, *after = ids.items[index]), filter, arena, jobs);
+    }
+    bool more = index < ids.count;
+    vector_free(&ids);
+    return more;
 }
 
+/* Looking the named jobs up costs as much for each page as for all of them. So if they fill many pages, and
+ * are a fair part of all jobs, they are picked out of a scan instead. */
 bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t *after, size_t max,
                     struct arena *arena, job_vector *jobs)
 {
     size_t full = jobs->count + max;
-    if (filter->jobs.count) {
-        u64_vector ids = named_ids(core, filter, *after, arena);
-        vector_each (id, &ids) {
-            if (jobs->count == full)
-                return true;
-            if (*id != *after)
-                list_job(core, tables_find_job(core, *id), filter, arena, jobs);
-            *after = *id;
-        }
-        return false;
-    }
-    size_t index = tables_seek_job(core, *after + 1), end = MIN(index + SCAN_LIMIT, core->slots.count);
-    for (; index < end && jobs->count < full; index++) {
-        list_job(core, core->slots.items[index].job, filter, arena, jobs);
+    job_names names = job_names_of(arena, filter->jobs.items, filter->jobs.count);
+    if (names.count && count_named(core, &names) <= MAX(MAX_LOOKED_UP, core->job_count / SCANS_PER_LOOKUP))
+        return list_by_lookup(core, filter, &names, after, full, arena, jobs);
+    size_t index = tables_seek_job(core, MAX(*after + 1, names.count ? names.items->id : 0));
+    /* The limit counts from the first job that is named, so a caller that wants any one of them gets one. */
+    for (size_t scanned = 0; index < core->slots.count && scanned < SCAN_LIMIT && jobs->count < full;
+         index++) {
+        const struct live_job *job = core->slots.items[index].job;
+        bool is_named = !names.count || (job && job_names_include_parsed(&names, &job->record, &job->block));
+        if (is_named)
+            list_job(core, job, filter, arena, jobs);
+        scanned += scanned || is_named;
         *after = core->slots.items[index].id;
     }
     return index < core->slots.count;
