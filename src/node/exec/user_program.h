@@ -1,8 +1,7 @@
 /* user_program.h: the last step of every child that becomes a user's program, whether a batch script or a
  * task.
  *
- * No other code on the node passes a job's command to exec. A container runtime, or any other wrapper,
- * therefore needs only to put its own words in front of the command here. */
+ * No other code on the node passes a job's command to exec. */
 #pragma once
 
 #include "base/vector.h"

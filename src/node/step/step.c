@@ -237,6 +237,16 @@ static void kill_leftovers(struct step *step)
     send_end(step);
 }
 
+static void close_container(struct step *step)
+{
+    struct error err;
+    if (!container_close(step->tasks.container, &err)) {
+        step->exit.outcome.exit_code = MAX(step->exit.outcome.exit_code, (uint32_t)EXIT_FAILURE);
+        send_fault(step, STOP_CANCEL, err.text);
+    }
+    step->tasks.container = NULL;
+}
+
 /* The job's shepherd hears of the end before the clients do, so that the next step seldom finds this step's
  * CPUs still taken. */
 static void finish(struct step *step)
@@ -244,6 +254,7 @@ static void finish(struct step *step)
     struct outcome *outcome = &step->exit.outcome;
     outcome->exit_code = MAX(step->tasks.worst.exit_code, outcome->failure ? EXIT_FAILURE : 0U);
     outcome->signal = step->tasks.worst.signal;
+    close_container(step);
     if (step->tasks.confinement)
         confine_close(step->tasks.confinement, &step->arena, &outcome->usage, &step->exit.series);
     step->tasks.confinement = NULL;
@@ -275,6 +286,11 @@ static void advance_shutdown_check(struct step *step, bool has_children)
     }
 }
 
+static struct maybe closing_until_ms(const struct step *step)
+{
+    return container_closing_until_ms(step->tasks.container, step->deadlines.desired.stop != STOP_NONE);
+}
+
 static void advance(struct step *step)
 {
     step_start_if_ready(step);
@@ -300,9 +316,13 @@ static void advance(struct step *step)
         !(has_children && deadlines_is_in_grace(&step->deadlines) && tasks_has_leftovers(&step->tasks)))
         step->phase = PHASE_KILLING;
     step->earliest_end_ms.set &= clock_steady_ms() < step->earliest_end_ms.value;
-    if (step->phase == PHASE_KILLING && has_children)
+    if (step->phase != PHASE_KILLING || closing_until_ms(step).set)
+        return;
+    if (has_children)
         kill_leftovers(step);
-    else if (step->phase == PHASE_KILLING && !step->earliest_end_ms.set)
+    else if (container_start_closing_step(step->tasks.container, step->exit.stop != STOP_NONE))
+        step->killed_ms.set = false;
+    else if (!step->earliest_end_ms.set)
         finish(step);
 }
 
@@ -310,6 +330,8 @@ static struct maybe next_ms(const struct step *step)
 {
     if (step->has_unread)
         return maybe_of(0);
+    if (closing_until_ms(step).set)
+        return closing_until_ms(step);
     if (step->phase == PHASE_KILLING)
         return maybe_min(maybe_of(child_next_kill_ms(step->killed_ms.value)), step->earliest_end_ms);
     if (step->phase == PHASE_CHECKING_SHUTDOWN)

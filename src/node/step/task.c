@@ -220,7 +220,7 @@ _Noreturn void task_become(const struct task *task)
     struct variables environment;
     struct error err;
     settle_descriptors(task);
-    if (prepare(task, &environment, &err))
+    if (prepare(task, &environment, &err) && container_enter(task->container, &environment, &err))
         exec_program(task, &environment);
     give_up(task, &err, EXIT_FAILURE);
 }

@@ -1,7 +1,7 @@
 /* task.h: the child process that prepares itself and then becomes one task of a step. */
 #pragma once
 
-#include "node/exec/child.h"
+#include "node/container/container.h"
 #include "wire/tree_messages.h"
 
 #include <stdatomic.h>
@@ -27,6 +27,7 @@ struct task {
      * opened and emptied their files. */
     int gate[2];
     struct task_failure *failure;
+    const struct container *container; /* May be NULL. */
 };
 
 /* Call this function in a new child of the step's shepherd. A task that cannot start says why on its

@@ -66,6 +66,16 @@ static bool start_task(struct tasks *tasks, struct task *task, struct pipes *pip
     return true;
 }
 
+/* rota's own steps, such as those of sbcast and ssh, always run on the node itself. */
+static bool open_container(struct tasks *tasks, const struct task *first, struct error *err)
+{
+    const struct step_launch *launch = first->launch;
+    struct container_request request = { tasks->place, tasks->confinement, &launch->context, launch->work_dir,
+                                         &first->description };
+    return first->description.step->id >= FIRST_INTERNAL_STEP || launch->runs_helper ||
+           container_open(&request, &tasks->container, err);
+}
+
 bool tasks_start(struct tasks *tasks, const struct step_launch *launch, struct pipes *pipes,
                  struct error *err)
 {
@@ -88,6 +98,9 @@ bool tasks_start(struct tasks *tasks, const struct step_launch *launch, struct p
     if (task.failure == MAP_FAILED)
         return error_errno(err, "cannot prepare to start tasks");
     tasks->failure = task.failure;
+    if (!open_container(tasks, &task, err))
+        return false;
+    task.container = tasks->container;
     bool empties_files = (launch->stdout_path || launch->stderr_path) && !launch->append;
     if (empties_files && tasks->ranks.count > 1 && pipe(task.gate) < 0)
         return error_errno(err, "cannot make a pipe");
@@ -103,6 +116,7 @@ bool tasks_note_exit(struct tasks *tasks, pid_t child, int wait_status, uint32_t
 {
     if (child == tasks->pmix_server)
         tasks->pmix_server = 0;
+    container_note_exit(tasks->container, child);
     vector_each (pid, &tasks->pids) {
         if (*pid != child)
             continue;
@@ -119,21 +133,17 @@ bool tasks_note_exit(struct tasks *tasks, pid_t child, int wait_status, uint32_t
 
 bool tasks_has_leftovers(const struct tasks *tasks)
 {
-    if (tasks->pmix_server <= 0)
-        return true;
-    uint32_t server = (uint32_t)tasks->pmix_server;
-    CLEANUP(process_tree_free) struct process_tree tree = process_tree_take(&(u32_vector){ &server, 1 });
-    vector_each (entry, &tree.processes) {
-        if (!entry->is_exempt)
-            return true;
-    }
-    return false;
+    uint32_t helpers[] = { (uint32_t)MAX(tasks->pmix_server, 0),
+                           (uint32_t)container_keeper(tasks->container) };
+    return (!helpers[0] && !helpers[1]) ||
+           process_tree_has_others(&(u32_vector){ helpers, COUNT_OF(helpers) });
 }
 
 void tasks_kill(const struct tasks *tasks)
 {
     if (tasks->pmix_server > 0)
         kill(tasks->pmix_server, SIGKILL);
+    container_kill(tasks->container);
     confine_signal(tasks->confinement, SIGKILL, 0);
 }
 

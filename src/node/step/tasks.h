@@ -28,6 +28,7 @@ struct tasks {
     const char *mpi_scratch;
     struct pmi_singleton singleton; /* In use only if it has variables. */
     pid_t pmix_server;
+    struct container *container; /* May be NULL. */
 };
 
 struct run_id tasks_step_id(const struct tasks *tasks);

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "cli/slurm/input_variables.h"
+#include "cli/slurm/submit/container_options.h"
 
 #include <string.h>
 
@@ -135,7 +136,7 @@ static const struct option_def options[] = {
 struct option_parser batch_options_parser(struct arena *arena, struct batch_request *request)
 {
     const struct option_table tables[] = { OPTION_TABLE(options), resource_options, job_options,
-                                           unsupported_job_options };
+                                           container_options, unsupported_job_options };
     struct option_parser parser = { .tables = arena_copy(arena, tables, sizeof tables),
                                     .table_count = COUNT_OF(tables),
                                     .target = request,

@@ -2,6 +2,7 @@
 
 #include "cli/common/context.h"
 #include "cli/common/lint.h"
+#include "cli/slurm/submit/container_options.h"
 #include "model/limits.h"
 #include "os/files.h"
 #include "os/user_groups.h"
@@ -89,7 +90,7 @@ static bool capture_environment(struct arena *arena, const struct job_request *r
         environment_put(arena, environment, arena_printf(arena, "SLURM_EXPORT_ENV=%s", request->export));
     vector_each (entry, &request->variables)
         environment_put(arena, environment, *entry);
-    return true;
+    return container_options_finish(arena, environment, err);
 }
 
 static bool read_umask_setting(struct job_context *context, struct error *err)

@@ -4,7 +4,7 @@
 
 #define NO_TOPOLOGY "nodes are chosen under the fewest switches"
 #define NO_CLOCK_CONTROL "clock speeds and power are left as they are"
-#define NO_CONTAINERS "start the container in the script, with apptainer or podman"
+#define NO_CONTAINERS "name an image with --container-image"
 #define NO_BURST_BUFFERS "copy the data in the script, or in a job that this one depends on"
 
 /* clang-format off */

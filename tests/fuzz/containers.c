@@ -1,0 +1,13 @@
+/* This target fuzzes the parser of the variables that describe a container. Each line is one variable. */
+#include "base/text.h"
+#include "fuzz.h"
+#include "model/container_spec.h"
+
+FUZZ(containers, "PYXIS_CONTAINER_IMAGE=me@host#a/b:1\nPYXIS_CONTAINER_MOUNTS=/a:/b:ro+x,tmpfs:/c,.\n"
+                 "PYXIS_CONTAINER_NAME=box:exec\nPYXIS_CONTAINER_ENV=A,B\nPYXIS_CONTAINER_READONLY=1\n")
+{
+    string_vector environment = text_split(arena, text, "\n");
+    struct container_spec spec;
+    if (container_spec_parse(arena, &environment, &spec, err) && spec.image)
+        container_image_is_path(spec.image);
+}
