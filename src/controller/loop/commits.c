@@ -30,6 +30,7 @@ struct commits {
     u64_vector lacking_agents; /* The agents that missed a launch, because its script could not be read. */
     struct timer *relaunch_timer;
     struct item_cache items;
+    struct effect_packer packer; /* Only the store's thread uses the packer. */
 };
 
 /* A commit on its way to the disk, with the changes that it took from the core. */
@@ -60,7 +61,9 @@ struct item_cache *commits_item_cache(struct controller *controller)
 
 static void pack_effects(struct commit_write *write)
 {
-    struct effect_packer packer = { write->store, commits_item_cache(write->controller) };
+    struct effect_packer *packer = &write->controller->commits->packer;
+    packer->store = write->store;
+    packer->items = commits_item_cache(write->controller);
     for (size_t i = 0; i < write->changes.effects.count; i++) {
         const struct effect *effect = &write->changes.effects.items[i];
         if (!write->effect_peers[i])
@@ -69,14 +72,14 @@ static void pack_effects(struct commit_write *write)
         if (effect->kind == EFFECT_DESIRED_STATE && effect->desired.stop == STOP_CANCEL)
             message_encode(MSG_DESIRED_STATE, &effect->desired, &outbox->stops);
         struct error err;
-        if (!write->failed && !effects_pack(&packer, effect, &outbox->frames, &err)) {
+        if (!write->failed && !effects_pack(packer, effect, &outbox->frames, &err)) {
             log_error("cannot send job %" PRIu64 " to node %s yet: %s", effect->launch.job->id, effect->node,
                       err.text);
             outbox->lacks_launch = true;
         }
     }
-    effects_free_packer(&packer);
-    item_cache_expire(packer.items);
+    effects_trim_packer(packer);
+    item_cache_expire(packer->items);
 }
 
 /* This function, and pack_effects, run on the store's thread. */
@@ -337,6 +340,7 @@ void commits_close(struct controller *controller)
     timer_free(commits->probe_timer);
     timer_free(commits->relaunch_timer);
     vector_free(&commits->lacking_agents);
+    effects_free_packer(&commits->packer);
     item_cache_free(&commits->items);
     free(commits);
 }
