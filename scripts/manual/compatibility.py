@@ -20,8 +20,7 @@ field that is not listed is an error.
 | Refused | The command fails, and says what to do instead |
 
 A field with no value is accepted, and shows the same in every row: what Slurm shows when that feature is
-not in use. Except in `sacctmgr`, asking for one prints a warning on a terminal,
-or with `--verbose`.
+not in use. Except in `sacctmgr`, asking for one prints a warning on a terminal, or with `--verbose`.
 
 Where behaviour differs, see the pages on [Slurm](from-slurm.md), [Grid Engine](from-grid-engine.md) and
 [PBS](pbs.md). This page is made from the commands' own tables:

@@ -121,7 +121,7 @@ def test_sshare_shows_other_users_and_more_columns(shared_cluster):
 
 def test_sreport_counts_other_resources_and_can_be_quiet(shared_cluster):
     assert shared_cluster.run("sreport", "-nP", "--tres=mem", "cluster", "utilization").startswith("lab|mem|")
-    for options, warns in ("-v", True), ("-v --quiet", False):
+    for options, warns in ("--federation", True), ("--federation --quiet", False):
         with Terminal(shared_cluster, "sreport", *options.split(), "cluster", "utilization") as terminal:
             assert ("warning" in terminal.expect("(?s).*Cluster Utilization")[0]) == warns
 
