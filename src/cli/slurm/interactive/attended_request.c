@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/slurm/input_variables.h"
 #include "cli/slurm/submit/become_user.h"
+#include "cli/slurm/submit/container_options.h"
 #include "cli/slurm/submit/verbose.h"
 
 static bool set_immediate(const struct option_call *call, struct error *err)
@@ -24,8 +25,9 @@ static const struct option_def shared_options[] = {
 struct option_parser attended_request_parser(struct arena *arena, const struct attended_options *options,
                                              void *target)
 {
-    const struct option_table tables[] = { options->own, OPTION_TABLE(shared_options), resource_options,
-                                           job_options, unsupported_job_options };
+    const struct option_table tables[] = { options->own,      OPTION_TABLE(shared_options),
+                                           resource_options,  job_options,
+                                           container_options, unsupported_job_options };
     struct option_parser parser = { .tables = arena_copy(arena, tables, sizeof tables),
                                     .table_count = COUNT_OF(tables),
                                     .target = target,

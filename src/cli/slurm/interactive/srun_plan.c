@@ -9,6 +9,7 @@
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/submit/job_context.h"
 #include "model/command_line.h"
+#include "model/container_spec.h"
 #include "model/gpu_request.h"
 #include "model/limits.h"
 #include "model/variables.h"
@@ -256,7 +257,8 @@ static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, st
             text_or(variables_get(&given, "SLURM_GPU_BIND"),
                     implied_gpu_binding(arena, plan->in_job ? &plan->step.resources
                                                             : &plan->submission.spec.resources));
-    if (!plan->request.multi_prog && (plan->request.broadcast_path || !variables_get(&given, "PATH")))
+    bool has_path = variables_get(&given, "PATH") || container_spec_is_wanted(environment);
+    if (!plan->request.multi_prog && (plan->request.broadcast_path || !has_path))
         launch->words.items[0] = find_program(arena, launch->words.items[0]);
     return true;
 }
