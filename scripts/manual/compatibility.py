@@ -49,7 +49,8 @@ def section(command: Command) -> Iterator[str]:
     rows = [f"| {name} | {support.title()} | {text.replace('|', '&#124;')} |"
             for name, support, text in others if support != "honoured"]
     if rows:
-        yield "\n".join(["| Option or variable | Kind | Why, or what to do instead |", "|---|---|---|", *rows])
+        titles = "| Option or variable | Kind | Why, or what to do instead |"
+        yield "\n".join([titles, "|---|---|---|", *rows])
     for fields in command.fields:
         names = ", ".join("/".join(f"`{part}`" for part in name.split("/")) for name in fields.names)
         yield f"Fields of {fields.noun}{'' if fields.have_values else ', with no value'}: {names}."
