@@ -39,18 +39,9 @@ static void note_changes(struct search *search, const struct timeline *timeline,
 }
 
 /* Every job holds a CPU, so the CPUs' timelines include every moment at which another resource changes. */
-static void note_hosts(struct search *search)
+static void note_hosts(struct search *search, const host_set *hosts)
 {
-    const struct demand *demand = search->demand;
-    const struct inventory *inventory = demand->inventory;
-    host_set *hosts = inventory_new_set(inventory, search->arena);
-    vector_each (choice, &demand->choices) {
-        for (size_t i = 0; demand->required.count < demand->max_nodes && i < inventory->set_words; i++)
-            hosts[i] |= (*choice)[i];
-    }
-    vector_each (host, &demand->required)
-        host_set_put(hosts, *host, true);
-
+    const struct inventory *inventory = search->planner->inventory;
     size_t changes = 0, skipped = 0;
     int64_t last_ms = 0;
     host_set_each (host, inventory, hosts) {
@@ -66,6 +57,24 @@ static void note_hosts(struct search *search)
     note_moment(search, last_ms);
 }
 
+/* Notes when the demand's licences change, and adds the nodes that it could use to `hosts`. */
+static void note_demand(struct search *search, const struct demand *demand, host_set *hosts)
+{
+    vector_each (choice, &demand->choices) {
+        for (size_t i = 0; demand->required.count < demand->max_nodes && i < demand->inventory->set_words;
+             i++)
+            hosts[i] |= (*choice)[i];
+    }
+    vector_each (host, &demand->required)
+        host_set_put(hosts, *host, true);
+    vector_each (license, &demand->asked->licenses) {
+        const struct timeline *timeline =
+            map_get_text(&search->planner->licenses[search->kind], license->name);
+        if (timeline)
+            note_changes(search, timeline, 1, &(size_t){ 0 });
+    }
+}
+
 static int compare_moments(const void *a, const void *b)
 {
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
@@ -77,13 +86,13 @@ static void gather_moments(struct search *search)
     /* The previous slot's start is always tried, so that sampling never makes a slot later. */
     note_moment(search, search->queue->slot_start_ms);
     note_moment(search, try_start_switches_until_ms(search->planner, search->queue));
-    note_hosts(search);
-    vector_each (license, &search->demand->asked->licenses) {
-        const struct timeline *timeline =
-            map_get_text(&search->planner->licenses[search->kind], license->name);
-        if (timeline)
-            note_changes(search, timeline, 1, &(size_t){ 0 });
+    host_set *hosts = inventory_new_set(search->planner->inventory, search->arena);
+    note_demand(search, search->demand, hosts);
+    for (size_t i = 0; search->queue->het && i < search->queue->het->parts.count; i++) {
+        vector_each (demand, &search->queue->het->parts.items[i]->class->demands)
+            note_demand(search, demand, hosts);
     }
+    note_hosts(search, hosts);
     vector_each (reserved, &search->demand->inventory->reservations)
         note_moment(search, reservation_next_start_ms(reserved->record, search->from_ms) +
                                 1000 * reserved->record->duration_s);
@@ -112,9 +121,19 @@ static bool place_at(const struct search *search, int64_t at_ms, struct arena *a
            placement_find(arena, search->demand, CAPACITY_LATER, &window, placement);
 }
 
+static bool place_parts_at(const struct search *search, int64_t at_ms, struct arena *arena,
+                           placed_part_vector *parts)
+{
+    return het_start_place(
+        &(struct het_search){ search->planner, search->queue, CAPACITY_LATER, at_ms, search->kind }, arena,
+        parts);
+}
+
 static bool fits_at(const struct search *search, size_t index)
 {
     AUTO_ARENA struct arena scratch = { 0 };
+    if (search->queue->het)
+        return place_parts_at(search, search->moments.items[index], &scratch, &(placed_part_vector){ 0 });
     return place_at(search, search->moments.items[index], &scratch, &(struct placement){ 0 });
 }
 
@@ -169,10 +188,52 @@ static struct maybe open_from_ms(struct planner *planner, const struct queue *qu
                            from_ms };
 }
 
+static struct backfill_slot slot_for(struct arena *arena, struct queue *queue, const struct demand *demand,
+                                     const struct placement *placement, const struct window *window)
+{
+    struct backfill_slot slot = { queue, window->span, true };
+    vector_each (placed, placement)
+        arena_push(arena, &slot.node_allocs,
+                   (struct slot_alloc){ placed->host,
+                                        placement_alloc_in(arena, demand, placed, CAPACITY_LATER, window) });
+    return slot;
+}
+
+/* The first link of a chain names the queue of the whole job, and every other link the queue of its part. */
+static struct queue *queue_of_link(struct queue *queue, size_t part)
+{
+    return part ? queue->het->parts.items[part] : queue;
+}
+
+/* Finds the first moment at which all the parts fit. The proposal is for the first part. */
+static bool find_for_parts(struct planner *planner, struct queue *queue, enum timeline_kind kind,
+                           int64_t from_ms, struct arena *arena, struct backfill_slot *slot,
+                           struct proposal *proposal)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct search search = { planner, queue, queue->class->demands.items, kind, from_ms, &scratch };
+    placed_part_vector parts;
+    if (from_ms >= NEVER_MS || !het_start_is_open(planner, queue, from_ms))
+        return false;
+    struct maybe at_ms = earliest_ms(&search);
+    if (!at_ms.set || !place_parts_at(&search, at_ms.value, arena, &parts))
+        return false;
+    *proposal = (struct proposal){ parts.items->asked, parts.items->placement };
+    for (size_t i = 0; i < parts.count; i++) {
+        const struct placed_part *part = &parts.items[i];
+        if (i)
+            slot = slot->next_part = arena_new(arena, struct backfill_slot);
+        *slot = slot_for(arena, queue_of_link(queue, i), part->asked, &part->placement, &part->window);
+    }
+    return true;
+}
+
 bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timeline_kind kind,
                         int64_t from_ms, struct arena *arena, struct backfill_slot *slot,
                         struct proposal *proposal)
 {
+    if (queue->het)
+        return find_for_parts(planner, queue, kind, from_ms, arena, slot, proposal);
     AUTO_ARENA struct arena scratch = { 0 };
     struct search best = { 0 };
     int64_t best_ms = NEVER_MS;
@@ -189,11 +250,7 @@ bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timel
         return false;
     struct window window = window_at(&best, best_ms);
     proposal->demand = best.demand;
-    *slot = (struct backfill_slot){ queue, window.span, true };
-    vector_each (placed, &proposal->placement)
-        arena_push(arena, &slot->node_allocs,
-                   (struct slot_alloc){ placed->host, placement_alloc_in(arena, best.demand, placed,
-                                                                         CAPACITY_LATER, &window) });
+    *slot = slot_for(arena, queue, best.demand, &proposal->placement, &window);
     return true;
 }
 
@@ -208,6 +265,8 @@ void backfill_slot_mark_timeline(struct planner *planner, const struct backfill_
             part->host->claims += taken ? 1 : -1;
     }
     planner->work += slot->node_allocs.count;
+    if (slot->next_part)
+        backfill_slot_mark_timeline(planner, slot->next_part, kind, taken);
 }
 
 /* A job with no time limit may pass the queue's head if it is predicted to end by the time that this function
@@ -223,11 +282,41 @@ static int64_t pass_deadline_ms(struct planner *planner, struct queue *queue)
     return maybe_or(forecast_head_ms(planner, queue), 0);
 }
 
+/* The slot claims the job's licences at the very end of the timeline. Only jobs with no time limit reach that
+ * far, so only they are held up. */
+static struct backfill_slot undated_slot(struct queue *queue)
+{
+    return (struct backfill_slot){ queue, { NEVER_MS - 1, NEVER_MS }, true };
+}
+
+static bool keep_back_for_parts(struct planner *planner, struct queue *queue, struct backfill_slot *slot)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    placed_part_vector parts;
+    if (!het_start_is_open(planner, queue, planner->now_ms) ||
+        !het_placement_find(&(struct het_search){ planner, queue, CAPACITY_USABLE, planner->now_ms },
+                            &scratch, &parts))
+        return false;
+    gres_vector licenses = het_start_licenses(queue, &scratch);
+    bool has_licenses = licenses_free_now(planner, &licenses);
+    int64_t deadline_ms = has_licenses ? pass_deadline_ms(planner, queue) : 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        if (has_licenses)
+            placement_keep_back(parts.items[i].asked, &parts.items[i].window, deadline_ms);
+        if (i)
+            slot = slot->next_part = arena_new(&planner->round_arena, struct backfill_slot);
+        *slot = undated_slot(queue_of_link(queue, i));
+    }
+    return true;
+}
+
 /* Protects a job that waits behind jobs with no time limit. Nobody can say which of those will end first, so
  * the job gets no dated slot. Instead, every suitable node keeps what the job needs from further jobs with no
  * limit. A job that also waits for a licence leaves the nodes to others until the licence is free. */
 static bool keep_back(struct planner *planner, struct queue *queue, struct backfill_slot *slot)
 {
+    if (queue->het)
+        return keep_back_for_parts(planner, queue, slot);
     AUTO_ARENA struct arena scratch = { 0 };
     vector_each (demand, &queue->class->demands) {
         struct window window =
@@ -237,9 +326,7 @@ static bool keep_back(struct planner *planner, struct queue *queue, struct backf
             continue;
         if (licenses_free_now(planner, &demand->asked->licenses))
             placement_keep_back(demand, &window, pass_deadline_ms(planner, queue));
-        /* The slot claims the job's licences at the very end of the timeline. Only jobs with no time limit
-         * reach that far, so only they are held up. */
-        *slot = (struct backfill_slot){ queue, { NEVER_MS - 1, NEVER_MS }, true };
+        *slot = undated_slot(queue);
         return true;
     }
     return false;
@@ -323,8 +410,9 @@ void backfill_slots_drop(struct planner *planner)
     vector_each (each, &planner->backfill_slots) {
         struct backfill_slot *slot = *each;
         /* The new layout has cleared the slots from the timelines, and may have removed their hosts. */
-        if (planner->generation != planner->inventory->generation)
-            slot->node_allocs.count = 0;
+        for (struct backfill_slot *part = slot; part && planner->generation != planner->inventory->generation;
+             part = part->next_part)
+            part->node_allocs.count = 0;
         backfill_slot_mark_timeline(planner, slot, TIMELINE_PLAN, false);
         slot->queue->slot = NULL;
         planner_release_queue(planner, slot->queue);

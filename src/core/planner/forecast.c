@@ -91,7 +91,8 @@ static struct maybe forecast_next_job(struct planner *planner, struct queue *que
         return (struct maybe){ 0 };
     }
     int64_t lasts_s = maybe_or(planner_prediction_s(planner, queue), proposal.demand->time_limit_s);
-    slot.span = span_of(slot.span.from_ms, MAX(lasts_s, 1));
+    for (struct backfill_slot *part = &slot; part; part = part->next_part)
+        part->span = span_of(slot.span.from_ms, MAX(lasts_s, 1));
     backfill_slot_mark_timeline(planner, &slot, TIMELINE_FORECAST, true);
     return maybe_of(slot.span.from_ms);
 }

@@ -42,9 +42,12 @@ bool gpu_waiters_exist(struct planner *planner, const struct running_job *runnin
         if (!queue_head(queue))
             continue;
         queue_refresh(planner, queue);
-        vector_each (demand, &queue->class->demands) {
-            if (waits_for(planner, queue, demand, running, now_ms))
-                return true;
+        const queue_vector parts = queue->het ? queue->het->parts : (queue_vector){ &queue, 1 };
+        vector_each (part, &parts) {
+            vector_each (demand, &(*part)->class->demands) {
+                if (waits_for(planner, *part, demand, running, now_ms))
+                    return true;
+            }
         }
     }
     return false;

@@ -263,10 +263,36 @@ static const struct demand *open_demand(struct trial *trial, const struct queue 
     return NULL;
 }
 
+/* Nodes are wanted for a heterogeneous job only if all of its parts could then start. */
+static bool place_parts(struct trial *trial, const struct queue *queue)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct het_search search = { trial->planner, queue, CAPACITY_FREE, trial->question->now_ms,
+                                       .work = &trial->work };
+    if (!het_start_is_open(trial->planner, queue, search.at_ms))
+        return false;
+    const struct demand *first = het_start_demand(trial->planner, queue, search.at_ms);
+    for (size_t open = 0; open <= trial->question->sources.count && trial->work <= MAX_WORK; open++) {
+        placed_part_vector parts;
+        assume_present(trial, first, open);
+        if (!het_start_place(&search, &scratch, &parts))
+            continue;
+        vector_each (part, &parts)
+            take(trial, part->asked, &part->placement);
+        return true;
+    }
+    return false;
+}
+
 /* All the jobs of a queue have one shape, so they can be placed in any order. */
 static void place_queue(struct trial *trial, struct queue *queue)
 {
     queue_refresh(trial->planner, queue);
+    if (queue->het) {
+        for (size_t left = queue->entries.links.count; left && place_parts(trial, queue);)
+            left--;
+        return;
+    }
     const struct demand *demand = open_demand(trial, queue, 0);
     for (size_t i = 0; demand && i < queue->entries.links.count; i++) {
         const struct queue_entry *entry =

@@ -89,8 +89,9 @@ struct partition_queues {
     int64_t served_backlog_ms;
     /* The largest `delay_ms` of the users who have a backlog and running jobs. */
     struct maybe last_backlog_delay_ms;
-    bool is_stopped; /* The first job waits and backfill is off, so no other job is tried in this round. */
-    bool full;       /* The partitions have no free CPU, so no job is tried in this slice. */
+    size_t het_queues; /* How many of the queues are of heterogeneous jobs. */
+    bool is_stopped;   /* The first job waits and backfill is off, so no other job is tried in this round. */
+    bool full;         /* The partitions have no free CPU, so no job is tried in this slice. */
     /* The number of the last forecast that could not date a job that has a slot. That forecast dates no later
      * job without a time limit either. */
     uint64_t undated_forecast;
@@ -122,11 +123,19 @@ struct user_queues {
     uint64_t blocked_round;
 };
 
+/* What only a queue of heterogeneous jobs has. */
+struct het_queue {
+    queue_vector parts; /* The ordinary queue of each part's shape. No part waits there. */
+    struct diagnosis diagnosis;
+};
+
 /* One user's pending jobs of one shape. */
 struct queue {
     struct heap_link link;
     struct shape_class *class;
     struct user_queues *user_queues;
+    /* NULL for ordinary jobs. Otherwise `class` and `user_queues` are those of the first part. */
+    struct het_queue *het;
     size_t references;
     struct heap entries;
     struct list running_jobs; /* The jobs that waited here and now run. */
@@ -161,6 +170,7 @@ struct backfill_slot {
         struct node_alloc alloc;
     })
     node_allocs;
+    struct backfill_slot *next_part; /* The slot of a heterogeneous job's next part, or NULL. */
 };
 
 struct planner {
@@ -171,6 +181,8 @@ struct planner {
     struct map classes, by_user, queues, partition_queues_by_key;
     struct list all_partition_queues;
     struct list running_jobs;
+    struct map
+        running_parts; /* Maps the id of each running part of a heterogeneous job to its running_job. */
     size_t node_use_count;
     size_t predicted_jobs;                      /* How many running jobs have a predicted run time. */
     VECTOR(struct running_job *) suspended;     /* The jobs that were suspended by preemption. */
@@ -290,6 +302,63 @@ enum try_result {
  * taken to have no capacity, and are not examined. */
 enum try_result try_start(struct planner *planner, struct queue *queue, int64_t now_ms, bool known_full,
                           struct arena *arena, struct proposal *proposal);
+
+/* Tries to place a job now in one partition. */
+enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
+                             int64_t now_ms, struct arena *arena, struct proposal *proposal);
+/* Cuts the time limit so that the job ends with its reservation. The limit is never cut to a node's end time,
+ * because a job is requeued when its node ends, whereas a time limit would end it for good. */
+void try_start_cut_to_reservation(struct demand *demand, int64_t now_ms);
+/* Returns whether a job could stay within all of these quotas on the right nodes. */
+bool try_start_can_avoid(const breach_vector *breaches);
+
+/* het_placement.c */
+
+/* One part of a heterogeneous job on the fewest nodes, and for the shortest time, that the part accepts. */
+struct placed_part {
+    const struct demand *asked; /* The part's demand in the partition that was chosen. */
+    struct demand demand;
+    struct window window;
+    struct placement placement;
+};
+
+typedef VECTOR(struct placed_part) placed_part_vector;
+
+struct het_search {
+    struct planner *planner;
+    const struct queue *queue;
+    enum capacity_basis basis;
+    int64_t at_ms;
+    /* These three are as in struct window. A NULL `work` means the planner's. */
+    enum timeline_kind kind;
+    bool timeless;
+    uint64_t *work;
+};
+
+/* Finds nodes for every part of the queue's head, so that no two parts have a node in common. */
+bool het_placement_find(const struct het_search *search, struct arena *arena, placed_part_vector *parts);
+/* Returns a copy of the queue that has the shape and the user of one part, and the head and the slot of the
+ * whole job. The copy is only for reading, by functions that judge one ordinary job. */
+struct queue het_placement_view(const struct queue *queue, size_t part);
+/* Takes the hosts out of the demand's choices. Returns false if the demand requires one of them. */
+bool het_placement_exclude(struct arena *arena, struct demand *demand, const host_set *hosts);
+void het_placement_mark(const struct placement *placement, host_set *hosts, bool member);
+
+/* het_start.c */
+
+/* Returns the part's demand in the first partition where try_start_obstacle finds nothing, or NULL. */
+const struct demand *het_start_demand(struct planner *planner, const struct queue *part, int64_t now_ms);
+/* Appends the quotas that the parts would exceed together. */
+void het_start_breaches(struct planner *planner, const struct queue *queue, int64_t now_ms,
+                        struct arena *arena, breach_vector *breaches);
+/* Returns the licences of all the parts. A name may be listed more than once. */
+gres_vector het_start_licenses(const struct queue *queue, struct arena *arena);
+/* These two are try_start_is_open and try_start for all of the parts together. */
+bool het_start_is_open(struct planner *planner, const struct queue *queue, int64_t now_ms);
+enum try_result het_start_try(struct planner *planner, const struct queue *queue, int64_t now_ms,
+                              struct arena *arena, struct proposal *proposal);
+/* Works like het_placement_find, and also requires that the licences of all the parts suffice. */
+bool het_start_place(const struct het_search *search, struct arena *arena, placed_part_vector *parts);
 
 /* licenses.c */
 

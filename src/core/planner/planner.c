@@ -49,6 +49,7 @@ void planner_free(struct planner *planner)
     map_free(&planner->by_user, NULL);
     map_free(&planner->queues, NULL);
     map_free(&planner->partition_queues_by_key, NULL);
+    map_free(&planner->running_parts, NULL);
     map_free(&planner->forecast.starts, NULL);
     arena_free(&planner->forecast.arena);
     licenses_clear(planner, TIMELINE_PLAN);
@@ -64,6 +65,8 @@ void planner_add_running_job(struct planner *planner, struct running_job *runnin
 {
     list_append(&planner->running_jobs, &running->link);
     list_append(&running->queue->running_jobs, &running->queue_link);
+    if (running->job->het_size)
+        map_put_id(&planner->running_parts, running->job->id, running);
     backlog_add_running_job(running);
     planner->predicted_jobs += running->predicted_s.set;
     planner->node_use_count += running->job->allocation->node_allocs.count;
@@ -103,6 +106,8 @@ void planner_remove_running_job(struct planner *planner, struct running_job *run
     planner_set_end(planner, running, 0, false);
     list_remove(&planner->running_jobs, &running->link);
     list_remove(&running->queue->running_jobs, &running->queue_link);
+    if (running->job->het_size)
+        map_put_id(&planner->running_parts, running->job->id, NULL);
     backlog_remove_running_job(running);
     planner->predicted_jobs -= running->predicted_s.set;
     planner->node_use_count -= running->job->allocation->node_allocs.count;
@@ -208,6 +213,10 @@ void planner_begin(struct planner *planner, int64_t now_ms, bool changed)
 static bool has_capacity(struct planner *planner, const struct partition_queues *partition_queues)
 {
     const struct inventory *inventory = planner->inventory;
+    /* A heterogeneous job needs its slot even while these partitions are full, or later jobs would take the
+     * nodes of its other parts. */
+    if (partition_queues->het_queues)
+        return true;
     if (partition_queues->partitions.count && victims_possible(planner) &&
         partition_queues->front.count < FRONT_QUEUES)
         return true;
@@ -264,7 +273,7 @@ struct queue_entry *planner_next(struct planner *planner)
 static bool is_known_full(const struct planner *planner, const struct queue *queue)
 {
     const struct shape_class *class = queue->class;
-    if (queue->slot || planner->inventory->has_owners || class->demands.count > 1 ||
+    if (queue->slot || queue->het || planner->inventory->has_owners || class->demands.count > 1 ||
         class->shape->resources.max_switches || try_start_likely_s(queue) < class->failed_likely_s)
         return false;
     return class->failed_epoch == planner->epoch ||
@@ -287,7 +296,7 @@ static enum try_result try_queue(struct planner *planner, struct queue *queue, s
         *own = (struct backfill_slot){ queue };
     else if (own)
         backfill_slot_mark_timeline(planner, own, TIMELINE_PLAN, true);
-    if (result == TRY_NO_CAPACITY && !known_full) {
+    if (result == TRY_NO_CAPACITY && !known_full && !queue->het) {
         queue->class->failed_likely_s = try_start_likely_s(queue);
         queue->class->failed_epoch = planner->epoch;
         queue->class->failed_full_pass = planner->full_pass;
@@ -323,14 +332,15 @@ static bool protect(struct planner *planner, struct queue *queue)
 {
     const struct policy_config *policy = &planner->inventory->config->policy;
     struct shape_class *class = queue->class;
-    if (class->no_slot_round == planner->round && !planner->inventory->has_owners)
+    if (class->no_slot_round == planner->round && !planner->inventory->has_owners && !queue->het)
         return false;
     bool may_reserve = queue->preempted_round == planner->round ||
                        (backfill_order_has_slots(planner, queue) && !is_deferred(planner, queue));
     if (queue->slot || !may_reserve)
         return true;
     if (!backfill_slots_make(planner, queue)) {
-        class->no_slot_round = planner->round;
+        if (!queue->het)
+            class->no_slot_round = planner->round;
         return false;
     }
     class->kind->slots++;

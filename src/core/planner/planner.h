@@ -47,6 +47,12 @@
  * Suppose that job 1 ends early, at minute 40. A new round then drops all the slots and unblocks the queues.
  * Job 2 is tried first again, and starts.
  *
+ * HETEROGENEOUS JOBS
+ *
+ * The parts of a heterogeneous job wait as one entry, in a queue that stands for the list of their shapes.
+ * The queue has its place where the first part's would. Its head is placed, given a slot and proposed with
+ * all of its parts or not at all, so its proposals and slots are chains with a link for each part.
+ *
  * BOUNDING THE WORK
  *
  * - Only the first BackfillDepth blocked heads of each partition_queues get slots. Jobs that want GPUs are
@@ -115,7 +121,10 @@ struct proposal {
     const struct demand *demand;
     struct placement placement;
     victim_vector victims;
+    const struct proposal *next_part; /* Where the next part of a heterogeneous job starts, or NULL. */
 };
+
+typedef VECTOR(struct queue *) queue_vector;
 
 enum advice {
     ADVICE_WAIT,
@@ -162,6 +171,8 @@ bool planner_is_preempting(const struct queue_entry *entry);
  * was acquired or retained. */
 struct queue *planner_acquire_queue(struct planner *planner, const struct shape *shape,
                                     struct user_usage *user_usage);
+/* Does the same for the heterogeneous jobs whose parts belong to these queues. */
+struct queue *planner_acquire_het_queue(struct planner *planner, const queue_vector *parts);
 struct queue *planner_retain_queue(struct queue *queue);
 void planner_release_queue(struct planner *planner, struct queue *queue);
 /* Adds `change` to the number of pending and running tasks that belong to the queue. */
@@ -184,10 +195,17 @@ bool planner_check(struct planner *planner, struct queue *queue, struct error *e
 /* Returns how long a job of the queue is predicted to run. */
 struct maybe planner_prediction_s(struct planner *planner, struct queue *queue);
 
+/* An entry retains a queue of heterogeneous jobs until the entry is withdrawn. */
 void planner_enqueue(struct queue *queue, struct queue_entry *entry);
 void planner_withdraw(struct queue_entry *entry); /* Accepts an entry that is in no queue. */
 /* Returns whether `one` would be tried before `other`. Both entries must be in queues. */
 bool planner_is_ahead(const struct queue_entry *one, const struct queue_entry *other);
+
+/* het_start.c */
+
+/* Returns whether the parts of the queue's heterogeneous jobs could ever run at the same time. Each part must
+ * have passed planner_check. */
+bool planner_check_together(struct planner *planner, struct queue *queue, int64_t now_ms, struct error *err);
 
 /* queries.c */
 

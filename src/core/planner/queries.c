@@ -13,6 +13,10 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
                       breach_vector *breaches)
 {
     queue_refresh(planner, queue);
+    if (queue->het) {
+        het_start_breaches(planner, queue, now_ms, arena, breaches);
+        return;
+    }
     vector_each (demand, &queue->class->demands) {
         size_t before = breaches->count;
         if (!partition_starts_jobs(demand->partition))
@@ -26,10 +30,19 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
     }
 }
 
+/* For a heterogeneous job, all the parts must fit, and the result is the first part's. */
 static const struct demand *place(struct planner *planner, const struct queue *queue,
                                   enum capacity_basis basis, bool timeless, int64_t now_ms,
                                   struct arena *arena, struct placement *placement)
 {
+    if (queue->het) {
+        placed_part_vector parts;
+        if (!het_placement_find(&(struct het_search){ planner, queue, basis, now_ms, .timeless = timeless },
+                                arena, &parts))
+            return NULL;
+        *placement = parts.items->placement;
+        return parts.items->asked;
+    }
     vector_each (demand, &queue->class->demands) {
         struct window window = try_start_window(planner, queue, span_of(now_ms, demand->shortest_time_s));
         window.timeless = timeless;
@@ -44,6 +57,11 @@ static const struct demand *place(struct planner *planner, const struct queue *q
 static const struct reservation *in_the_way(struct planner *planner, const struct queue *queue,
                                             enum capacity_basis basis, int64_t now_ms)
 {
+    for (size_t i = 0; queue->het && i < queue->het->parts.count; i++) {
+        const struct reservation *found = in_the_way(planner, queue->het->parts.items[i], basis, now_ms);
+        if (found)
+            return found;
+    }
     AUTO_ARENA struct arena scratch = { 0 };
     struct placement placement = { 0 };
     const struct demand *demand = place(planner, queue, basis, true, now_ms, &scratch, &placement);
@@ -58,6 +76,10 @@ static const struct reservation *in_the_way(struct planner *planner, const struc
 
 static bool waits_for_pool(const struct queue *queue)
 {
+    for (size_t i = 1; queue->het && i < queue->het->parts.count; i++) {
+        if (waits_for_pool(queue->het->parts.items[i]))
+            return true;
+    }
     vector_each (demand, &queue->class->demands) {
         if (nodes_needed_could_supply(demand))
             return true;
@@ -81,17 +103,56 @@ static enum job_reason diagnose(struct planner *planner, const struct queue *que
     return reservation->maintenance ? REASON_MAINTENANCE : REASON_NODES_RESERVED;
 }
 
+static enum job_reason obstacle_of(const struct queue *queue, int64_t now_ms)
+{
+    if (!queue->class->demands.count)
+        return REASON_PARTITION_CONFIG;
+    enum job_reason obstacle = try_start_obstacle(queue, queue->class->demands.items, now_ms);
+    vector_each (demand, &queue->class->demands)
+        obstacle = try_start_obstacle(queue, demand, now_ms) == REASON_NONE ? REASON_NONE : obstacle;
+    return obstacle;
+}
+
+static enum job_reason limit_of(struct planner *planner, struct queue *queue, const gres_vector *licenses,
+                                int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    breach_vector breaches = { 0 };
+    planner_breaches(planner, queue, now_ms, &scratch, &breaches);
+    if (breaches.count)
+        return breach_reason(breaches.items);
+    return licenses_free_now(planner, licenses) ? REASON_NONE : REASON_LICENSES;
+}
+
+/* Every part of a listed job asks for this reason, so all of it is cached. */
+static enum job_reason diagnose_parts(struct planner *planner, struct queue *queue, int64_t now_ms)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    queue_refresh(planner, queue);
+    vector_each (part, &queue->het->parts) {
+        if (obstacle_of(*part, now_ms) != REASON_NONE)
+            return obstacle_of(*part, now_ms);
+    }
+    gres_vector licenses = het_start_licenses(queue, &scratch);
+    enum job_reason reason = limit_of(planner, queue, &licenses, now_ms);
+    reason = reason == REASON_NONE ? diagnose(planner, queue, now_ms) : reason;
+    bool never_fits = reason == REASON_NODE_UNAVAILABLE && !place(planner, queue, CAPACITY_CONFIGURED, true,
+                                                                  now_ms, &scratch, &(struct placement){ 0 });
+    return never_fits ? REASON_PARTITION_CONFIG : reason;
+}
+
 /* A listing asks about thousands of jobs that have only a few shapes, so the reason is cached for each
  * shape. */
-static enum job_reason cached_diagnosis(struct planner *planner, const struct queue *queue, int64_t now_ms)
+static enum job_reason cached_diagnosis(struct planner *planner, struct queue *queue, int64_t now_ms)
 {
-    struct diagnosis *known = &queue->class->diagnosis;
+    struct diagnosis *known = queue->het ? &queue->het->diagnosis : &queue->class->diagnosis;
     uint32_t uid = planner->inventory->has_owners ? queue->user_queues->user_usage->record.uid : 0;
     bool is_fresh = known->epoch == planner->version && known->rate_limit.began_ms == now_ms;
     if (!known->epoch || known->uid != uid ||
         (!is_fresh && rate_limit_allows(&known->rate_limit, now_ms, MAX_INTERVAL_MS))) {
         uint64_t work_before = planner->work;
-        enum job_reason reason = diagnose(planner, queue, now_ms);
+        enum job_reason reason =
+            queue->het ? diagnose_parts(planner, queue, now_ms) : diagnose(planner, queue, now_ms);
         *known = (struct diagnosis){ reason, uid, planner->version, { now_ms, planner->work - work_before } };
     }
     return known->reason;
@@ -99,22 +160,15 @@ static enum job_reason cached_diagnosis(struct planner *planner, const struct qu
 
 enum job_reason planner_reason(struct planner *planner, const struct queue_entry *entry, int64_t now_ms)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
     struct queue *queue = entry->queue;
-    if (!planner_demand(planner, queue))
-        return REASON_PARTITION_CONFIG;
-    enum job_reason obstacle = try_start_obstacle(queue, queue->class->demands.items, now_ms);
-    vector_each (demand, &queue->class->demands)
-        obstacle = try_start_obstacle(queue, demand, now_ms) == REASON_NONE ? REASON_NONE : obstacle;
-    if (obstacle != REASON_NONE)
-        return obstacle;
-    breach_vector breaches = { 0 };
-    planner_breaches(planner, queue, now_ms, &scratch, &breaches);
-    if (breaches.count)
-        return breach_reason(breaches.items);
-    if (!licenses_free_now(planner, &queue->class->shape->resources.licenses))
-        return REASON_LICENSES;
-    enum job_reason reason = cached_diagnosis(planner, queue, now_ms);
+    enum job_reason reason = REASON_NONE;
+    if (!queue->het) {
+        queue_refresh(planner, queue);
+        reason = obstacle_of(queue, now_ms);
+        if (reason == REASON_NONE)
+            reason = limit_of(planner, queue, &queue->class->shape->resources.licenses, now_ms);
+    }
+    reason = reason == REASON_NONE ? cached_diagnosis(planner, queue, now_ms) : reason;
     return reason == REASON_RESOURCES && queue_head(queue) != entry ? REASON_PRIORITY : reason;
 }
 

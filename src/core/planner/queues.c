@@ -243,6 +243,40 @@ struct queue *planner_acquire_queue(struct planner *planner, const struct shape 
     return planner_retain_queue(queue);
 }
 
+/* The key is the list of the parts' queues, which cannot equal the key of an ordinary queue. */
+static size_t key_size(const queue_vector *parts)
+{
+    return parts->count * sizeof(struct queue *);
+}
+
+struct queue *planner_acquire_het_queue(struct planner *planner, const queue_vector *parts)
+{
+    struct queue *queue = map_get(&planner->queues, parts->items, key_size(parts));
+    if (!queue) {
+        queue = xmalloc(sizeof *queue);
+        *queue = (struct queue){ .class = parts->items[0]->class,
+                                 .user_queues = parts->items[0]->user_queues,
+                                 .het = xcalloc(1, sizeof *queue->het),
+                                 .entries.comes_before = queue_entry_comes_before };
+        vector_each (part, parts)
+            vector_push(&queue->het->parts, planner_retain_queue(*part));
+        queue->class->partition_queues->het_queues++;
+        map_put(&planner->queues, parts->items, key_size(parts), queue);
+    }
+    return planner_retain_queue(queue);
+}
+
+static void leave_parts(struct planner *planner, struct queue *queue)
+{
+    queue_vector *parts = &queue->het->parts;
+    map_put(&planner->queues, parts->items, key_size(parts), NULL);
+    queue->class->partition_queues->het_queues--;
+    vector_each (part, parts)
+        planner_release_queue(planner, *part);
+    vector_free(parts);
+    free(queue->het);
+}
+
 struct queue *planner_retain_queue(struct queue *queue)
 {
     queue->references++;
@@ -253,10 +287,14 @@ void planner_release_queue(struct planner *planner, struct queue *queue)
 {
     if (--queue->references)
         return;
-    const void *key[] = { queue->class, queue->user_queues->user_usage };
-    map_put(&planner->queues, key, sizeof key, NULL);
-    leave_user_queues(planner, queue->user_queues);
-    leave_class(planner, queue->class);
+    if (queue->het) {
+        leave_parts(planner, queue);
+    } else {
+        const void *key[] = { queue->class, queue->user_queues->user_usage };
+        map_put(&planner->queues, key, sizeof key, NULL);
+        leave_user_queues(planner, queue->user_queues);
+        leave_class(planner, queue->class);
+    }
     heap_free(&queue->entries);
     free(queue);
 }
@@ -335,6 +373,8 @@ void queue_refresh(struct planner *planner, struct queue *queue)
     partition_queues_refresh(planner, queue->class->partition_queues);
     if (queue->class->generation != planner->inventory->generation)
         work_out(planner, queue->class, &(struct error){ 0 });
+    for (size_t i = 1; queue->het && i < queue->het->parts.count; i++)
+        queue_refresh(planner, queue->het->parts.items[i]);
 }
 
 const struct demand *planner_demand(struct planner *planner, struct queue *queue)
@@ -455,7 +495,7 @@ void queue_retry(struct queue *queue)
 void planner_enqueue(struct queue *queue, struct queue_entry *entry)
 {
     struct planner *planner = queue->user_queues->planner;
-    entry->queue = queue;
+    entry->queue = queue->het ? planner_retain_queue(queue) : queue;
     heap_place(&queue->entries, &entry->link);
     job_mix_count_waiting(planner->mix, queue->class->tally, entry->task_count);
     backlog_note_arrival(entry);
@@ -481,4 +521,6 @@ void planner_withdraw(struct queue_entry *entry)
     queue->user_queues->waiting -= entry->task_count;
     reposition(queue);
     entry->queue = NULL;
+    if (queue->het)
+        planner_release_queue(planner, queue);
 }

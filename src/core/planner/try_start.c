@@ -80,7 +80,7 @@ static breach_vector breaches_of(struct planner *planner, const struct queue *qu
     return breaches;
 }
 
-static bool are_avoidable(const breach_vector *breaches)
+bool try_start_can_avoid(const breach_vector *breaches)
 {
     vector_each (breach, breaches) {
         if (!breach->is_avoidable)
@@ -129,9 +129,7 @@ static bool place_in_time(struct planner *planner, const struct queue *queue, st
     return true;
 }
 
-/* Cuts the time limit so that the job ends with its reservation. The limit is never cut to a node's end time,
- * because a job is requeued when its node ends, whereas a time limit would end it for good. */
-static void cut_to_reservation(struct demand *demand, int64_t now_ms)
+void try_start_cut_to_reservation(struct demand *demand, int64_t now_ms)
 {
     int64_t end_ms =
         demand->reservation
@@ -148,7 +146,7 @@ static bool affordable(struct planner *planner, const struct queue *queue, const
     AUTO_ARENA struct arena scratch = { 0 };
     breach_vector breaches =
         breaches_of(planner, queue, demand, demand_size_as_placed(demand, placement), now_ms, &scratch);
-    if (breaches.count && are_avoidable(&breaches))
+    if (breaches.count && try_start_can_avoid(&breaches))
         breaches = breaches_of(planner, queue, demand, demand_size_in_detail(&scratch, demand, placement),
                                now_ms, &scratch);
     return !breaches.count;
@@ -193,10 +191,10 @@ static struct demand narrowed(struct arena *arena, const struct demand *demand, 
     return narrow;
 }
 
-static enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
-                                    int64_t now_ms, struct arena *arena, struct proposal *proposal)
+enum try_result try_start_in(struct planner *planner, const struct queue *queue, struct demand demand,
+                             int64_t now_ms, struct arena *arena, struct proposal *proposal)
 {
-    cut_to_reservation(&demand, now_ms);
+    try_start_cut_to_reservation(&demand, now_ms);
     if (!place_in_time(planner, queue, &demand, now_ms, arena, &proposal->placement))
         return TRY_NO_CAPACITY;
     if (!affordable(planner, queue, &demand, &proposal->placement, now_ms)) {
@@ -227,6 +225,9 @@ enum try_result try_start(struct planner *planner, struct queue *queue, int64_t 
 {
     enum try_result best = TRY_NOT_ALLOWED;
     queue_refresh(planner, queue);
+    if (queue->het)
+        return het_start_try(planner, queue, now_ms, arena, proposal);
+    proposal->next_part = NULL;
     vector_each (demand, &queue->class->demands) {
         if (best == TRY_PLACED || try_start_obstacle(queue, demand, now_ms) != REASON_NONE)
             continue;
@@ -235,7 +236,7 @@ enum try_result try_start(struct planner *planner, struct queue *queue, int64_t 
         if (!breaches.count)
             result =
                 known_full ? TRY_NO_CAPACITY : try_start_in(planner, queue, *demand, now_ms, arena, proposal);
-        else if (!known_full && are_avoidable(&breaches))
+        else if (!known_full && try_start_can_avoid(&breaches))
             result = try_start_avoiding(planner, queue, demand, &breaches, now_ms, arena, proposal);
         best = MAX(best, result);
     }

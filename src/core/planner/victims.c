@@ -55,18 +55,25 @@ static struct victim victim_of(const struct policy_config *policy, struct runnin
 }
 
 /* A victim loses the work that it has done so far. A victim that is only suspended loses none of its work. */
+static double work_lost(const struct victim_search *search, const struct victim *victim)
+{
+    const struct running_job *running = victim->running;
+    double done_ms =
+        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(running->job, search->planner->now_ms);
+    return (done_ms / 1000 + 1) * (double)running->size.weight;
+}
+
 static double loss_of(const struct victim_search *search, const struct victim *victim,
                       const struct live_partition *partition)
 {
     const struct running_job *running = victim->running;
     bool by_qos = search->planner->inventory->config->policy.preempt_basis == PREEMPT_BY_QOS;
     double class = by_qos ? running->user_usage->live_qos->record->priority : partition->settings.tier;
-    double done_ms =
-        victim->mode == PREEMPT_SUSPEND ? 0 : (double)job_elapsed_ms(running->job, search->planner->now_ms);
-    return class * CLASS_LOSS + (done_ms / 1000 + 1) * (double)running->size.weight;
+    return class * CLASS_LOSS + work_lost(search, victim);
 }
 
-static bool assess(struct victim_search *search, struct running_job *running, struct candidate *candidate)
+static bool assess_alone(struct victim_search *search, struct running_job *running,
+                         struct candidate *candidate)
 {
     struct planner *planner = search->planner;
     const struct policy_config *policy = &planner->inventory->config->policy;
@@ -74,7 +81,7 @@ static bool assess(struct victim_search *search, struct running_job *running, st
     const struct live_partition *partition =
         inventory_find_partition(planner->inventory, job->allocation->partition);
     planner->work++;
-    if (running->is_removed || !partition || !may_preempt(search, running, partition))
+    if (!partition || !may_preempt(search, running, partition))
         return false;
     *candidate = (struct candidate){ victim_of(policy, running, partition) };
     candidate->leaving = job->allocation->preemption.by || job->state == JOB_COMPLETING;
@@ -92,6 +99,25 @@ static bool assess(struct victim_search *search, struct running_job *running, st
         return false;
     }
     candidate->loss = loss_of(search, &candidate->victim, partition);
+    return true;
+}
+
+/* Preempting one part of a heterogeneous job ends them all, so each must be open to that, and the work of
+ * all is lost. Suspended parts would resume one by one, so a heterogeneous job is never suspended. */
+static bool assess(struct victim_search *search, struct running_job *running, struct candidate *candidate)
+{
+    const struct job *job = running->job;
+    if (running->is_removed || !assess_alone(search, running, candidate))
+        return false;
+    for (uint32_t i = 0; !candidate->leaving && i < job->het_size; i++) {
+        struct running_job *part = map_get_id(&search->planner->running_parts, job_het_id(job) + i);
+        struct candidate other;
+        if (!part)
+            continue;
+        if (!assess_alone(search, part, &other) || other.victim.mode == PREEMPT_SUSPEND)
+            return false;
+        candidate->loss += part == running ? 0 : work_lost(search, &other.victim);
+    }
     return true;
 }
 
@@ -246,17 +272,29 @@ static struct selection select_victims(struct victim_search *search)
     return best;
 }
 
+static void remove_lenders(struct victim_search *search, candidate_vector *lenders)
+{
+    struct candidate candidate;
+    candidate_vector found = { 0 };
+    vector_each (running, &search->planner->suspended) {
+        if (assess(search, *running, &candidate))
+            arena_push(search->arena, &found, candidate);
+    }
+    remove_first(search, &found, found.count);
+    vector_each (lender, &found)
+        arena_push(search->arena, lenders, *lender);
+}
+
 bool victims_lend(struct planner *planner, struct queue *queue, struct arena *arena,
                   struct proposal *proposal)
 {
     struct victim_search search = { planner, queue, queue->class->demands.items, arena };
     candidate_vector lenders = { 0 };
-    struct candidate candidate;
-    vector_each (running, &planner->suspended) {
-        if (assess(&search, *running, &candidate))
-            arena_push(arena, &lenders, candidate);
+    remove_lenders(&search, &lenders);
+    for (size_t i = 1; queue->het && i < queue->het->parts.count; i++) {
+        struct queue *part = queue->het->parts.items[i];
+        remove_lenders(&(struct victim_search){ planner, part, part->class->demands.items, arena }, &lenders);
     }
-    remove_first(&search, &lenders, lenders.count);
     bool placed =
         lenders.count && try_start(planner, queue, planner->now_ms, false, arena, proposal) == TRY_PLACED;
     remove_first(&search, &lenders, 0);
@@ -332,15 +370,50 @@ static candidate_vector choose_for_jobs(struct victim_search *search, uint32_t j
     return all;
 }
 
+/* Makes room for one part on nodes that are not `taken`, and adds its nodes to those. */
+static bool choose_for_part(struct planner *planner, struct queue view, host_set *taken, struct arena *arena,
+                            candidate_vector *all)
+{
+    struct demand demand = *het_start_demand(planner, &view, planner->now_ms);
+    struct victim_search search = { planner, &view, &demand, arena,
+                                    try_start_window(planner, &view,
+                                                     span_of(planner->now_ms, demand.shortest_time_s)) };
+    demand.wanted_nodes = demand.min_nodes;
+    if (!het_placement_exclude(arena, &demand, taken))
+        return false;
+    struct selection selection = select_victims(&search);
+    vector_each (candidate, &selection.chosen) {
+        set_removed(&search, candidate, true);
+        arena_push(arena, all, *candidate);
+    }
+    het_placement_mark(&selection.placement, taken, true);
+    return selection.found;
+}
+
+/* No job is preempted for a heterogeneous job unless all of its parts could then start. */
+static candidate_vector choose_for_parts(struct planner *planner, struct queue *queue, struct arena *arena)
+{
+    candidate_vector all = { 0 };
+    host_set *taken = inventory_new_set(planner->inventory, arena);
+    bool has_room = het_start_is_open(planner, queue, planner->now_ms);
+    for (size_t i = 0; has_room && i < queue->het->parts.count; i++)
+        has_room = choose_for_part(planner, het_placement_view(queue, i), taken, arena, &all);
+    has_room = has_room &&
+               het_start_place(&(struct het_search){ planner, queue, CAPACITY_UNCLAIMED, planner->now_ms },
+                               arena, &(placed_part_vector){ 0 });
+    remove_first(&(struct victim_search){ planner }, &all, 0);
+    return has_room ? all : (candidate_vector){ 0 };
+}
+
 victim_vector victims_choose(struct planner *planner, struct queue *queue, uint32_t jobs, struct arena *arena)
 {
-    candidate_vector chosen = { 0 };
+    candidate_vector chosen = queue->het ? choose_for_parts(planner, queue, arena) : (candidate_vector){ 0 };
     victim_vector victims = { 0 };
     jobs = (uint32_t)MIN((uint64_t)jobs + queue->entries.links.count - 1, MAX_JOBS);
     vector_each (demand, &queue->class->demands) {
         struct window window =
             try_start_window(planner, queue, span_of(planner->now_ms, demand->shortest_time_s));
-        if (!chosen.count && try_start_is_open(planner, queue, demand, planner->now_ms))
+        if (!queue->het && !chosen.count && try_start_is_open(planner, queue, demand, planner->now_ms))
             chosen = choose_for_jobs(&(struct victim_search){ planner, queue, demand, arena, window }, jobs);
     }
     vector_each (candidate, &chosen) {

@@ -1,6 +1,7 @@
 #include "core/policy/quotas.h"
 
 #include "base/size.h"
+#include "base/text.h"
 #include "model/memory_use.h"
 
 /* A check visits every quota that applies to a job. Each visitor uses the members that it needs. */
@@ -9,6 +10,8 @@ struct check {
     struct arena *arena;
     void (*visit)(struct check *check, struct breach breach);
     breach_vector *breaches;
+    breach_vector
+        *shared; /* For jobs that run together, what they ask of each quota that counts several jobs. */
     memory_quota_vector *memory_quotas;
     struct maybe longest_minutes;
     bool has_budget, eases_with_time;
@@ -44,6 +47,27 @@ static void count_others(const struct quota_question *question, struct breach *b
     breach->asked = number_multiply(breach->asked, question->jobs);
 }
 
+static void add_to_shared(struct check *check, const struct breach *breach)
+{
+    const struct quota *quota = &breach->quota;
+    vector_each (shared, check->shared) {
+        if (shared->sum == breach->sum && shared->quota.scope == quota->scope &&
+            shared->quota.measure == quota->measure && shared->quota.max == quota->max &&
+            text_equal(shared->quota.gpu_type, quota->gpu_type)) {
+            shared->asked += MIN(breach->asked, UINT64_MAX - shared->asked);
+            return;
+        }
+    }
+    arena_push(check->arena, check->shared, *breach);
+}
+
+static void note_if_exceeded(struct check *check, const struct breach *breach)
+{
+    uint64_t max = breach_max(breach);
+    if (breach->asked > max - MIN(breach->used, max))
+        arena_push(check->arena, check->breaches, *breach);
+}
+
 static void check_quota(struct check *check, struct breach breach)
 {
     const struct quota_question *question = check->question;
@@ -66,11 +90,13 @@ static void check_quota(struct check *check, struct breach breach)
     if (!of_one_job && (question->occasion == ON_START || of_submissions))
         count_others(question, &breach);
     /* Operators pause a user's jobs with a quota of 0 running jobs, so that quota refuses no submission. */
-    else if (quota->measure == MEASURE_RUNNING_JOBS ||
+    else if ((quota->measure == MEASURE_RUNNING_JOBS && !(check->shared && max)) ||
              (breach.is_avoidable && question->occasion == ON_SUBMISSION))
         return;
-    if (breach.asked > max - MIN(breach.used, max))
-        arena_push(check->arena, check->breaches, breach);
+    if (check->shared && !of_one_job)
+        add_to_shared(check, &breach);
+    else
+        note_if_exceeded(check, &breach);
 }
 
 static void check_qos(struct check *check, const struct user_usage *user_usage)
@@ -119,6 +145,19 @@ static void check_all(struct check *check)
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches)
 {
     check_all(&(struct check){ question, arena, check_quota, breaches });
+}
+
+void quotas_check_together(const quota_question_vector *questions, struct arena *arena,
+                           breach_vector *breaches)
+{
+    breach_vector shared = { 0 };
+    struct check check = { NULL, arena, check_quota, breaches, &shared };
+    vector_each (question, questions) {
+        check.question = question;
+        check_all(&check);
+    }
+    vector_each (breach, &shared)
+        note_if_exceeded(&check, breach);
 }
 
 static void list_if_on_memory(struct check *check, struct breach breach)

@@ -20,6 +20,12 @@ struct quota_question {
 /* Appends the quotas that the jobs would exceed. The breaches borrow from the ledger. */
 void quotas_check(const struct quota_question *question, struct arena *arena, breach_vector *breaches);
 
+typedef VECTOR(struct quota_question) quota_question_vector;
+
+/* Does the same for jobs that only run together, so that they add up under each quota that they share. */
+void quotas_check_together(const quota_question_vector *questions, struct arena *arena,
+                           breach_vector *breaches);
+
 struct memory_quota {
     uint64_t max_mb;
     /* The sum that the quota limits, or NULL if the quota applies to each job by itself. */
