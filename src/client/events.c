@@ -40,7 +40,12 @@ json_t *event_json(const struct cluster_event *event)
         return object;
     }
     AUTO_ARENA struct arena arena = { 0 };
-    struct job job = { event->id, .array_id = event->array_id, .task = event->task, .tasks = event->tasks };
+    struct job job = { event->id,
+                       .array_id = event->array_id,
+                       .task = event->task,
+                       .tasks = event->tasks,
+                       .het_offset = event->het_offset,
+                       .het_size = event->het_size };
     json_set_text(object, "job", job_label(&arena, &job));
     json_set_count(object, "attempt", event->attempt);
     json_set_count(object, "uid", event->uid);

@@ -27,7 +27,7 @@ struct step_session {
     /* Why the direct connection failed. This is kept until the gateway's first answer. */
     const char *first_failure;
     uint64_t input_sent_bytes, input_taken_bytes;
-    bool kill_on_bad_exit;
+    bool kill_on_bad_exit, has_parts;
     uint32_t wait_s;
     struct maybe wait_over_ms;
     bool bad_exit_is_due, is_stopping, has_reported_stop, has_fault, end_is_due, has_ended;
@@ -67,13 +67,17 @@ static bool start_gateway(struct step_session *session, struct error *err)
     return relay_start(&(struct relay_setup){ 0 }, far_end, &session->gateway, err);
 }
 
+/* If `parts` is not NULL, it is sent in place of the launch. */
 static bool reach_first_node(struct step_session *session, const struct step_grant *grant,
-                             const struct step_launch *launch, struct error *err)
+                             const struct step_launch *launch, const struct step_parts *parts,
+                             struct error *err)
 {
     struct step_address address;
     if (!step_address_parse(&session->arena, session->ticket->addresses.items[0], &address, err))
         return error_wrap(err, "cannot reach %s", node_name(session, 0));
-    session->task_count = step_task_count(&session->ticket->step);
+    /* A step that was launched with others numbers its ranks on from theirs. */
+    session->task_count =
+        session->ticket->attach_only ? STEP_MAX_TASKS : step_task_count(&session->ticket->step);
     bool has_relay = true;
     session->root.fd = address.is_here ? step_address_connect_here(&address, err) : -1;
     if (session->root.fd >= 0) {
@@ -86,7 +90,10 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
         message_encode(MSG_STEP_GRANT, grant, &session->root.output);
     size_t start = session->root.output.size;
     struct frame_header header;
-    message_encode(MSG_STEP_LAUNCH, launch, &session->root.output);
+    if (parts)
+        message_encode(MSG_STEP_PARTS, parts, &session->root.output);
+    else
+        message_encode(MSG_STEP_LAUNCH, launch, &session->root.output);
     if (!message_read_header(session->root.output.data + start, &header, err))
         return false;
     if (!session->gateway) {
@@ -97,18 +104,38 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
     return true;
 }
 
-struct step_session *step_session_launch(const struct step_grant *grant, const struct step_launch *launch,
-                                         struct error *err)
+static struct step_session *session_new(const struct step_launch *launch)
 {
     struct step_session *session = xmalloc(sizeof *session);
     *session = (struct step_session){ .root.fd = -1,
                                       .kill_on_bad_exit = launch->kill_on_bad_exit,
                                       .wait_s = launch->wait_s };
+    return session;
+}
+
+struct step_session *step_session_launch_parts(const struct step_parts *parts, struct error *err)
+{
+    const struct step_part *first = parts->parts.items;
+    struct step_session *session = session_new(&first->launch);
+    struct joined_step *joined = arena_new(&session->arena, struct joined_step);
+    session->ticket = &joined->ticket;
+    session->has_parts = true;
+    if (step_parts_join(&session->arena, parts, joined, err) &&
+        reach_first_node(session, &first->grant, &first->launch, parts, err))
+        return session;
+    step_session_close(session);
+    return NULL;
+}
+
+struct step_session *step_session_launch(const struct step_grant *grant, const struct step_launch *launch,
+                                         struct error *err)
+{
+    struct step_session *session = session_new(launch);
     const struct step_ticket *ticket = codec_decode(&step_ticket_codec, grant->ticket, &session->arena, NULL);
     session->ticket = ticket;
     if (!ticket || !ticket->addresses.count)
         error_fill(err, ERR_PROTOCOL, "the controller sent a malformed ticket for the step");
-    else if (reach_first_node(session, grant, launch, err))
+    else if (reach_first_node(session, grant, launch, NULL, err))
         return session;
     step_session_close(session);
     return NULL;
@@ -236,6 +263,9 @@ static bool take_message(struct step_session *session, const struct message *mes
         const struct step_stopping *stopping = message->body;
         *event = (struct step_event){ STEP_EVENT_STOPPING, .node = node_name(session, stopping->node),
                                       .stop = stopping->cause };
+        /* The other parts' nodes may know nothing of the stop. After a lost node, the relays tell them. */
+        if (session->has_parts && !session->is_stopping && stopping->cause != STOP_NODE_LOST)
+            step_session_stop(session, false);
         session->has_reported_stop = session->is_stopping = true;
         return true;
     }

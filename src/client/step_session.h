@@ -9,7 +9,7 @@
 
 #include "model/output_path.h"
 #include "model/step_launch.h"
-#include "wire/step_requests.h"
+#include "wire/step_parts.h"
 
 #include <poll.h>
 
@@ -45,9 +45,11 @@ struct step_event {
     const char *text;
 };
 
-/* Launches the step. Neither this function nor the next borrows its arguments. */
+/* Launches the step. None of these three functions borrows its arguments. */
 struct step_session *step_session_launch(const struct step_grant *grant, const struct step_launch *launch,
                                          struct error *err);
+/* Launches several steps as one. The first part's launch says when a task's exit ends them all. */
+struct step_session *step_session_launch_parts(const struct step_parts *parts, struct error *err);
 /* Attaches to a step that runs already, with a grant from MSG_JOIN_STEP. The output starts with what the
  * tasks wrote most recently. */
 struct step_session *step_session_attach(const struct step_grant *grant, struct error *err);

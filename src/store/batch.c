@@ -59,7 +59,8 @@ void batch_mark_payloads(struct batch *batch, const struct job_spec *spec, int64
 
 void batch_add_attempt(struct batch *batch, const struct job *ended)
 {
-    struct maybe array_id = { ended->array_id != 0, (int64_t)ended->array_id };
+    /* The column also finds the parts of a heterogeneous job by the id of the first. */
+    struct maybe array_id = { ended->array_id || ended->het_size, (int64_t)job_submitted_id(ended) };
     int64_t end_ms = ended->end_ms.value;
     batch_add(batch, STATEMENT("INSERT INTO history VALUES (" NEXT_POSITION(
                                    "history") ", ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",

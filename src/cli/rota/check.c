@@ -9,7 +9,7 @@
 #include "cli/rota/check_config.h"
 #include "cli/rota/rota.h"
 #include "cli/sge/request.h"
-#include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/batch_parts.h"
 #include "cli/slurm/submit/each.h"
 #include "cli/slurm/submit/job_context.h"
 #include "cli/slurm/submit/signal_lint.h"
@@ -49,10 +49,9 @@ static bool read_as_slurm(const struct invocation *cmd, struct cluster_cache *ca
 {
     struct batch_request request = { 0 };
     struct option_parser parser = batch_options_parser(cmd->arena, &request);
-    if (!batch_script_check(script, err) || !batch_script_apply(script, &parser, err))
-        return false;
-    request.job.level = (struct option_level){ 0 };
-    if (!options_read_environment(&parser, err) || !batch_options_finish(cmd->arena, &request, err))
+    struct batch_parts parts = { script, .reads_environment = true };
+    if (!batch_script_check(script, err) || !batch_parts_read(&parts, 0, &parser, err) ||
+        !batch_options_finish(cmd->arena, &request, err))
         return false;
     struct submit_request message = { request.job.submission, script->text, .test_only = true };
     struct job_spec *spec = &message.submission.spec;
@@ -60,7 +59,8 @@ static bool read_as_slurm(const struct invocation *cmd, struct cluster_cache *ca
     lint_request(cmd->arena, &parser.warnings, spec);
     signal_lint(cmd->arena, script, spec);
     if (!context_capture_origin(cmd, spec, err) ||
-        !job_context_capture(cmd->arena, &request.job, &message, err))
+        !job_context_capture(cmd->arena, &request.job, &message, err) ||
+        !batch_parts_add_later(&parts, &parser, &message, err))
         return false;
     if (request.each && !text_equal(request.each, "-") &&
         !(each_read(cmd->arena, request.each, &message, err) && each_make_array(cmd->arena, &message, err)))

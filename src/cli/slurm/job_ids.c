@@ -36,7 +36,7 @@ bool job_ids_parse(struct arena *arena, const char *text, struct job_ref *ref, s
 const char *job_ids_text(struct arena *arena, const struct job_ref *ref)
 {
     AUTO_BUFFER struct buffer text = { 0 };
-    job_ref_format(&(struct job_ref){ ref->id, ref->tasks }, &text);
+    job_ref_format(&(struct job_ref){ ref->id, ref->tasks, .het_offset = ref->het_offset }, &text);
     if (ref->step.set)
         buffer_printf(&text, ".%" PRId64, ref->step.value);
     return arena_strdup(arena, buffer_text(&text));

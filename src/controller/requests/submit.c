@@ -11,6 +11,7 @@
 #include "controller/requests/store_quota.h"
 #include "controller/requests/submit_hook.h"
 #include "core/footprint.h"
+#include "core/het_jobs.h"
 #include "model/limits.h"
 #include "model/text_limits.h"
 #include "os/clock.h"
@@ -59,6 +60,24 @@ static bool settle_owner(const struct caller *caller, struct submit_request *req
     return true;
 }
 
+/* Checks the later parts of a heterogeneous job as the first was checked, and adds their cost. `parts` gets
+ * all the parts. */
+static bool gather_parts(const struct core *core, const struct submit_request *request, struct arena *arena,
+                         submission_vector *parts, struct store_cost *cost, struct error *err)
+{
+    arena_push(arena, parts, request->submission);
+    vector_each (later, &request->later_parts) {
+        struct submission part = *later;
+        part.spec.uid = request->submission.spec.uid;
+        part.spec.submit_line = text_limits_cut(arena, part.spec.submit_line, LIMIT_ARRAY_LINE_BYTES);
+        if (!text_limits_check_job(&part.spec, NULL, err) || !core_check_footprint(core, &part, err))
+            return false;
+        cost->record_bytes += record_size(&submission_type, &part);
+        arena_push(arena, parts, part);
+    }
+    return true;
+}
+
 static bool admit(struct peer *peer, struct submit_request request, const struct ended_jobs *ended_jobs,
                   struct arena *arena, struct admission *admission, struct error *err)
 {
@@ -81,17 +100,20 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
     spec->script_hash = keys_hash(request.script, arena);
     spec->context_hash = keys_hash(buffer_bytes(&context), arena);
     struct store_cost cost = store_quota_price(controller, &request, context.size);
-    if (!store_quota_check(controller, &cost, err))
+    submission_vector parts = { 0 };
+    if ((request.later_parts.count && !gather_parts(controller->core, &request, arena, &parts, &cost, err)) ||
+        !store_quota_check(controller, &cost, err))
         return false;
 
     int64_t now_ms = clock_wall_ms();
-    if (!core_submit(controller->core, now_ms, &peer->caller, &request.submission, ended_jobs,
-                     request.test_only, arena, admission, err))
-        return false;
-    if (request.test_only)
-        return true;
+    bool accepted = parts.count ? core_submit_parts(controller->core, now_ms, &peer->caller, &parts,
+                                                    ended_jobs, request.test_only, arena, admission, err)
+                                : core_submit(controller->core, now_ms, &peer->caller, &request.submission,
+                                              ended_jobs, request.test_only, arena, admission, err);
+    if (!accepted || request.test_only)
+        return accepted;
     struct batch *batch = open_commit_batch(controller);
-    controller->stats->submitted++;
+    controller->stats->submitted += MAX(parts.count, 1);
     store_quota_charge(controller, &cost);
     if (spec->kind == JOB_ATTENDED)
         attachment_tie(peer, &(struct run_id){ admission->id });
@@ -127,9 +149,12 @@ static void submit(struct peer *peer, const void *body, const struct ended_jobs 
         reply(peer, &admission, NULL);
 }
 
-static void name_targets(const void *request, u64_vector *ids)
+static void name_targets(const void *body, u64_vector *ids)
 {
-    history_fetch_name_targets(&((const struct submit_request *)request)->submission.dependency, ids);
+    const struct submit_request *request = body;
+    history_fetch_name_targets(&request->submission.dependency, ids);
+    vector_each (part, &request->later_parts)
+        history_fetch_name_targets(&part->dependency, ids);
 }
 
 static const struct history_fetch_plan plan = { .type = &submit_request_type,

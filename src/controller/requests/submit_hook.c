@@ -155,13 +155,49 @@ static bool ask_lua_script(struct hook_call *call)
     return true;
 }
 
+static bool ask_hooks(struct hook_call *call)
+{
+    return (!call->lua_script || ask_lua_script(call)) && (!call->program || ask_program(call));
+}
+
+/* The hooks see each part of a heterogeneous job as a submission of its own. */
+static bool ask_about_parts(struct hook_call *call)
+{
+    struct submit_request whole = *call->request;
+    const char *lua_script = call->lua_script;
+    if (whole.later_parts.count >= LIMIT_HET_PARTS)
+        return refuse(call, "it has too many parts");
+    for (size_t i = 0; i <= whole.later_parts.count; i++) {
+        struct submit_request *one = arena_copy(&call->arena, &whole, sizeof whole);
+        one->later_parts = (submission_vector){ 0 };
+        if (i) {
+            one->submission = whole.later_parts.items[i - 1];
+            one->submission.spec.uid = whole.submission.spec.uid;
+            one->submission.spec.gid = whole.submission.spec.gid;
+            one->submission.spec.kind = whole.submission.spec.kind;
+        }
+        call->lua.request = call->request = one;
+        call->lua_script = lua_script;
+        if (!ask_hooks(call))
+            return false;
+        if (i) {
+            whole.later_parts.items[i - 1] = call->request->submission;
+        } else {
+            call->request->later_parts = whole.later_parts;
+            whole = *call->request;
+        }
+    }
+    *call->request = whole;
+    return true;
+}
+
 static void run_hook(struct work_item *work)
 {
     struct hook_call *call = CONTAINER_OF(work, struct hook_call, work);
     if (clock_steady_ms() - call->queued_ms > MAX_TIMEOUTS_QUEUED * call->timeout_ms)
         error_fill(&call->err, ERR_HOOK, "it is too slow for the submissions that wait");
     else
-        call->accepted = (!call->lua_script || ask_lua_script(call)) && (!call->program || ask_program(call));
+        call->accepted = call->request->later_parts.count ? ask_about_parts(call) : ask_hooks(call);
 }
 
 static void call_free(struct hook_call *call)

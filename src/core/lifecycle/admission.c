@@ -278,16 +278,16 @@ bool admission_check(struct core *core, const struct caller *caller, struct job_
     return true;
 }
 
-bool admission_check_job_count(const struct core *core, uint32_t uid, struct error *err)
+bool admission_check_job_count(const struct core *core, uint32_t uid, size_t count, struct error *err)
 {
     if (core->halted)
         return error_set(err, ERR_BUSY, "the cluster is going down; submit the job again after `rota up`");
-    if (core->job_count >= core->config->max_job_count)
+    if (core->job_count + count > core->config->max_job_count)
         return error_set(err, ERR_TOO_MANY_JOBS,
                          "the cluster has its limit of %u jobs (MaxJobCount); wait for some "
                          "to end",
                          core->config->max_job_count);
-    if (footprint_job_count(core, uid) >= core->config->max_jobs_per_user)
+    if (footprint_job_count(core, uid) + count > core->config->max_jobs_per_user)
         return error_set(
             err, ERR_TOO_MANY_JOBS,
             "you have your limit of %u jobs (MaxJobsPerUser); wait for some to end, or use an array",
@@ -302,8 +302,8 @@ bool admission_readmit(struct core *core, const struct caller *caller, struct jo
     AUTO_RANGES struct ranges block = { 0 };
     size_t bytes = record_size(&job_spec_type, spec);
     ended->spec = spec;
-    return admission_check_job_count(core, spec->uid, err) && footprint_check(core, spec->uid, bytes, err) &&
-           store_limit_check(core, spec->uid, bytes, err) &&
+    return admission_check_job_count(core, spec->uid, 1, err) &&
+           footprint_check(core, spec->uid, bytes, err) && store_limit_check(core, spec->uid, bytes, err) &&
            (!ended->tasks || ranges_parse(&block, ended->tasks, err)) &&
            admission_check(core, caller, spec, MAX(ranges_count(&block), 1), arena, err);
 }

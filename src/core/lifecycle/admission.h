@@ -20,7 +20,7 @@ bool admission_check_and_acquire(struct core *core, const struct caller *caller,
 bool admission_check(struct core *core, const struct caller *caller, struct job_spec *spec,
                      uint64_t new_tasks, struct arena *arena, struct error *err);
 /* Checks that the cluster takes new jobs, and that neither the cluster nor the user has too many. */
-bool admission_check_job_count(const struct core *core, uint32_t uid, struct error *err);
+bool admission_check_job_count(const struct core *core, uint32_t uid, size_t count, struct error *err);
 /* Checks an ended job that is to be requeued, as if it were a new job. The job's spec is replaced by a copy
  * in `arena`. */
 bool admission_readmit(struct core *core, const struct caller *caller, struct job *ended, struct arena *arena,

@@ -1,6 +1,7 @@
 #include "core/lifecycle/attempts.h"
 
 #include "core/lifecycle/charges.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/steps.h"
@@ -101,7 +102,7 @@ void attempts_set_suspended(struct core *core, struct live_job *job, bool suspen
     mail_follow_time_limit(core, job);
 }
 
-void attempts_stop(struct core *core, struct live_job *job, enum stop_cause cause)
+static void stop_alone(struct core *core, struct live_job *job, enum stop_cause cause)
 {
     struct allocation *allocation = job->attempt->record;
     bool would_run_again = allocation->stop_cause == STOP_REQUEUE || allocation->stop_cause == STOP_NODE_LOST;
@@ -120,4 +121,18 @@ void attempts_stop(struct core *core, struct live_job *job, enum stop_cause caus
     tables_set_timer(core, job, (struct maybe){ 0 });
     messages_send_desired_states(core, job);
     messages_notify(core, job, true);
+}
+
+/* A part's nodes report their ends while the part is already stopping. Such a report tells the other parts
+ * nothing new, unless a node was lost. */
+void attempts_stop(struct core *core, struct live_job *job, enum stop_cause cause)
+{
+    bool is_news = job->record.state != JOB_COMPLETING || cause == STOP_NODE_LOST;
+    stop_alone(core, job, cause);
+    if (!job->record.het_size || !is_news || het_jobs_ends_alone(core, job))
+        return;
+    het_jobs_each (part, core, &job->record) {
+        if (part != job && part->attempt)
+            stop_alone(core, part, cause == STOP_NONE ? STOP_FINISHED : cause);
+    }
 }

@@ -19,6 +19,10 @@ bool core_end_attended_job(struct core *core, int64_t now_ms, const struct calle
     if (job->record.spec->kind == JOB_BATCH)
         return error_set(err, ERR_INVALID, "job %" PRIu64 " ends with its script; `scancel` ends it sooner",
                          id);
+    if (job->record.het_offset)
+        return error_set(err, ERR_INVALID,
+                         "job %" PRIu64 " ends with job %" PRIu64 "; `scancel` ends it sooner", id,
+                         job_het_id(&job->record));
     if (!job->attempt) {
         job->record.cancelled_by = maybe_of(caller->uid);
         endings_finish(core, job, JOB_CANCELLED, REASON_NONE);

@@ -2,6 +2,7 @@
 
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/charges.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/tables.h"
 
@@ -23,9 +24,8 @@ static void stop(struct core *core, struct live_job *job)
     attempts_stop(core, job, preemption_ending(&job->record) == PREEMPT_REQUEUE ? STOP_REQUEUE : STOP_CANCEL);
 }
 
-void preemption_begin(struct core *core, const struct victim *victim, uint64_t by)
+static void preempt(struct core *core, struct live_job *job, const struct victim *victim, uint64_t by)
 {
-    struct live_job *job = tables_find_job(core, victim->running->job->id);
     bool has_grace = victim->grace_s && victim->mode != PREEMPT_SUSPEND && job->record.state == JOB_RUNNING;
     int64_t at_ms = core->now_ms + (has_grace ? INT64_C(1000) * victim->grace_s : 0);
     job->attempt->record->preemption = (struct preemption){ by, victim->mode, at_ms };
@@ -38,6 +38,18 @@ void preemption_begin(struct core *core, const struct victim *victim, uint64_t b
         charges_follow(core, job);
     } else {
         stop(core, job);
+    }
+}
+
+/* All the parts of a heterogeneous job are preempted in the manner of the first that is chosen. */
+void preemption_begin(struct core *core, const struct victim *victim, uint64_t by)
+{
+    struct live_job *job = tables_find_job(core, victim->running->job->id);
+    if (!job->record.het_size)
+        preempt(core, job, victim, by);
+    het_jobs_each (part, core, &job->record) {
+        if (part->attempt && !part->record.allocation->preemption.by)
+            preempt(core, part, victim, by);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/mail.h"
@@ -16,6 +17,7 @@
 #include "core/lifecycle/runs.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/tables.h"
+#include "model/limits.h"
 
 bool core_was_restored(const struct core *core)
 {
@@ -84,6 +86,10 @@ static bool is_valid_description(const struct job *job, const struct host *host)
         job->tasks || job->task.set != (job->array_id != 0) ||
         (uint64_t)maybe_or(job->task, 0) >= RANGES_MAX_ID || !admission_check_values(spec, &ignored))
         return false;
+    if ((job->het_size || job->het_offset) &&
+        (job->array_id || job->het_size < 2 || job->het_size > LIMIT_HET_PARTS ||
+         job->het_offset >= MIN(job->het_size, job->id)))
+        return false;
     struct maybe owner = host->stored->owner;
     size_t here = 0;
     vector_each (alloc, &job->allocation->node_allocs) {
@@ -114,6 +120,19 @@ static void give_up_attempt(struct core *core, struct live_job *job)
             left--;
             runs_lose_alloc(core, job, i);
         }
+    }
+}
+
+/* A part's attempt lasts until all the parts of that attempt have released their nodes. */
+static void give_up_parts(struct core *core, const struct job *record)
+{
+    struct het_ids ids = het_jobs_ids(record);
+    uint32_t attempt = record->attempt;
+    struct live_job *part;
+    for (uint64_t id = 0; (part = het_jobs_next(core, ids, id));) {
+        id = part->record.id;
+        if (part->attempt && part->record.attempt == attempt)
+            give_up_attempt(core, part);
     }
 }
 
@@ -161,7 +180,10 @@ static struct live_job *find_or_add(struct core *core, const struct job *launche
 {
     struct live_job *job = tables_find_job(core, launched->id);
     if (job && job->attempt) {
-        give_up_attempt(core, job);
+        if (job->record.het_size)
+            give_up_parts(core, &job->record);
+        else
+            give_up_attempt(core, job);
         job = tables_find_job(core, launched->id);
     }
     AUTO_RANGES struct ranges task = { 0 };
@@ -173,7 +195,7 @@ static struct live_job *find_or_add(struct core *core, const struct job *launche
                    ? isolate_task(core, member, &task, launched->id)
                    : NULL;
     if (job)
-        return !job->array && job->record.spec->uid == launched->spec->uid ? job : NULL;
+        return !job->array && !job->attempt && job->record.spec->uid == launched->spec->uid ? job : NULL;
     if (launched->array_id)
         arrays_reconstruct(core, launched);
     struct job record = *launched;
@@ -207,7 +229,7 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
                                      .unleased = !launched->requeueable };
     vector_each (alloc, &allocation.node_allocs)
         alloc->released = alloc->leaving = false;
-    queueing_withdraw(job);
+    queueing_withdraw(het_jobs_first(core, job));
     dependencies_set(core, job, NULL, NULL);
     struct job *record = &job->record;
     record->attempt = launched->attempt;

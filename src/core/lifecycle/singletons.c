@@ -28,19 +28,19 @@ void singletons_join(struct core *core, struct live_job *job)
 
 static uint64_t oldest_family(const struct singleton_group *singletons)
 {
-    return job_family(&CONTAINER_OF(singletons->jobs.first, struct live_job, singleton_link)->record);
+    return job_submitted_id(&CONTAINER_OF(singletons->jobs.first, struct live_job, singleton_link)->record);
 }
 
-/* Marks for review the jobs that are now the oldest of their group. They are one job, or the members of one
- * array. */
+/* Marks for review the jobs that are now the oldest of their group. They are one job, the members of one
+ * array, or the parts of one heterogeneous job. */
 static void review_oldest(struct core *core, const struct singleton_group *singletons)
 {
     uint64_t family = 0;
     list_each (link, &singletons->jobs) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, singleton_link);
-        if (family && job_family(&job->record) != family)
+        if (family && job_submitted_id(&job->record) != family)
             break;
-        family = job_family(&job->record);
+        family = job_submitted_id(&job->record);
         if (job->dependency && job->dependency->has_singleton)
             tables_review_soon(core, job);
     }

@@ -18,6 +18,20 @@ static const char *node_name(const struct branch *branch)
     return branch->relay->ticket->step.node_allocs.items[branch->node].node;
 }
 
+static const struct step_grant *grant_of(const struct branch *branch)
+{
+    const struct relay *relay = branch->relay;
+    return relay->parts ? &relay->parts->parts.items[relay->joined.part_of_node.items[branch->node]].grant
+                        : relay->grant;
+}
+
+static const struct job_step *step_of(const struct branch *branch)
+{
+    const struct relay *relay = branch->relay;
+    return relay->parts ? &relay->joined.tickets.items[relay->joined.part_of_node.items[branch->node]]->step
+                        : &relay->ticket->step;
+}
+
 void branch_close(struct branch *branch)
 {
     dial_cancel(branch->dial);
@@ -78,24 +92,26 @@ static bool connect_remote(struct branch *branch, int fd, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct relay *relay = branch->relay;
+    const struct step_grant *grant = grant_of(branch);
+    struct tls **tls = relay->parts ? &branch->tls : &relay->tls_below;
     struct step_hello hello = { .wants_relay = true,
-                                .run = { relay->ticket->step.job, relay->ticket->step.attempt },
-                                .digest = tls_digest(&arena, relay->grant->ticket),
-                                .proof = step_key_for(&arena, relay->grant->key, STEP_KEY_HELLO) };
+                                .run = { step_of(branch)->job, step_of(branch)->attempt },
+                                .digest = tls_digest(&arena, grant->ticket),
+                                .proof = step_key_for(&arena, grant->key, STEP_KEY_HELLO) };
     if (branch->is_shepherd)
         return error_set(err, ERR_SYSTEM, "its agent's socket is out of its owner's reach");
     if (!blocking_link_send(&(struct blocking_link){ .fd = fd }, MSG_STEP_HELLO, &hello, err))
         return false;
-    if (!relay->tls_below)
-        relay->tls_below = tls_for_step(false, step_key_for(&arena, relay->grant->key, STEP_KEY_TLS));
-    branch->link = tls_link_new(relay->base, relay->tls_below, fd, &handlers, branch);
+    if (!*tls)
+        *tls = tls_for_step(false, step_key_for(&arena, grant->key, STEP_KEY_TLS));
+    branch->link = tls_link_new(relay->base, *tls, fd, &handlers, branch);
     return true;
 }
 
 static bool connect_local(struct branch *branch, int fd, struct error *err)
 {
     struct relay *relay = branch->relay;
-    struct step_hello hello = { !branch->is_shepherd, *relay->grant };
+    struct step_hello hello = { !branch->is_shepherd, *grant_of(branch) };
     if (!blocking_link_send(&(struct blocking_link){ .fd = fd }, MSG_STEP_HELLO, &hello, err) ||
         (branch->is_shepherd && !mpi_provide(relay, fd, err)))
         return false;
@@ -135,7 +151,7 @@ void branch_open(struct relay *relay, uint32_t node, bool is_shepherd)
     *branch = (struct branch){ relay, node, is_shepherd };
     dial(branch);
     if (!is_shepherd)
-        branch_send(branch, MSG_STEP_GRANT, relay->grant);
+        branch_send(branch, MSG_STEP_GRANT, grant_of(branch));
 }
 
 static bool is_unconfirmed(const struct branch *branch)

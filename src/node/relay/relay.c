@@ -112,6 +112,16 @@ void relay_end_branch(struct branch *branch)
     end_if_done(branch->relay);
 }
 
+/* A shepherd knows only its own part's nodes, and srun numbers the nodes of all the parts. */
+static void pass_up_from_part(struct relay *relay, const struct message *message)
+{
+    if (message->kind == MSG_TASK_EXIT)
+        ((struct task_exit *)message->body)->node = relay->node;
+    else
+        ((struct step_stopping *)message->body)->node = relay->node;
+    link_send(relay->above, message->kind, message->body);
+}
+
 void relay_take_from_below(struct branch *branch, const struct message *message)
 {
     struct relay *relay = branch->relay;
@@ -128,6 +138,9 @@ void relay_take_from_below(struct branch *branch, const struct message *message)
         struct error refusal;
         message_expect(message, MSG_BRANCH_END, &refusal);
         branch_fail(branch, STOP_CANCEL, refusal.text);
+    } else if (relay->parts && branch->is_shepherd &&
+               (message->kind == MSG_TASK_EXIT || message->kind == MSG_STEP_STOPPING)) {
+        pass_up_from_part(relay, message);
     } else {
         link_pass_on(relay->above, message);
     }
@@ -164,21 +177,63 @@ static bool takes_input(const struct branch *branch, const struct step_launch *l
     return !is_for_one || (rank < node_of_rank->count && branch_leads_to(branch, node_of_rank->items[rank]));
 }
 
+static bool join_parts(struct relay *relay, const struct step_parts *parts, struct error *err)
+{
+    relay->parts = record_copy(&relay->arena, &step_parts_type, parts);
+    if (!step_parts_join(&relay->arena, relay->parts, &relay->joined, err))
+        return false;
+    relay->grant = &relay->parts->parts.items->grant;
+    relay->ticket = &relay->joined.ticket;
+    return true;
+}
+
+static bool lay_out_parts(struct relay *relay, struct error *err)
+{
+    uint32_t first_node = 0;
+    for (size_t i = 0; i < relay->parts->parts.count; i++) {
+        const struct job_step *step = &relay->joined.tickets.items[i]->step;
+        u32_vector nodes;
+        if (!step_layout(&relay->arena, step, &relay->parts->parts.items[i].launch.task_nodes, &nodes, err))
+            return false;
+        vector_each (node, &nodes)
+            arena_push(&relay->arena, &relay->node_of_rank, first_node + *node);
+        first_node += (uint32_t)step->node_allocs.count;
+    }
+    return true;
+}
+
+static void launch_own_part(struct branch *shepherd)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct relay *relay = shepherd->relay;
+    struct step_launch launch =
+        step_parts_launch(&arena, relay->parts, relay->joined.part_of_node.items[relay->node]);
+    branch_send(shepherd, MSG_STEP_LAUNCH, &launch);
+}
+
+/* In a step of several parts, the first part's launch says where the input goes and what MPI is served. */
 static bool launch_below(struct relay *relay, const struct message *message, struct error *err)
 {
-    const struct step_launch *launch = message->body;
+    if (message->kind == MSG_STEP_PARTS && !join_parts(relay, message->body, err))
+        return false;
+    const struct step_launch *launch = relay->parts ? &relay->parts->parts.items->launch : message->body;
     const struct step_ticket *ticket = relay->ticket;
     const char *node = relay->setup->node;
     if (!ticket || !ticket->addresses.count || ticket->addresses.count != ticket->step.node_allocs.count ||
         (node && !step_find_node(&ticket->step, node, &relay->node)))
         return error_set(err, ERR_PROTOCOL, "the step's ticket is malformed, or is not for this node");
-    if (!step_layout(&relay->arena, &ticket->step, &launch->task_nodes, &relay->node_of_rank, err) ||
+    if (!(relay->parts
+              ? lay_out_parts(relay, err)
+              : step_layout(&relay->arena, &ticket->step, &launch->task_nodes, &relay->node_of_rank, err)) ||
         (node && !ticket->attach_only && !mpi_open(relay, launch->mpi, err)))
         return false;
     open_branches(relay);
     vector_each (branch, &relay->branches) {
         branch->takes_input = takes_input(branch, launch);
-        branch_pass_on(branch, message);
+        if (relay->parts && branch->is_shepherd)
+            launch_own_part(branch);
+        else
+            branch_pass_on(branch, message);
     }
     return true;
 }
@@ -191,7 +246,7 @@ static void take_before_launch(struct relay *relay, const struct message *messag
             send_heartbeat(relay); /* The parent learns that the agent has handed the connection over. */
         relay->grant = record_copy(&relay->arena, &step_grant_type, message->body);
         relay->ticket = codec_decode(&step_ticket_codec, relay->grant->ticket, &relay->arena, NULL);
-    } else if (message->kind == MSG_STEP_LAUNCH) {
+    } else if (message->kind == MSG_STEP_LAUNCH || message->kind == MSG_STEP_PARTS) {
         link_set_timeout(relay->above, 0);
         if (launch_below(relay, message, &err))
             return;
@@ -262,5 +317,7 @@ void relay_serve(const struct relay_setup *setup, int above_fd)
     link_free_loop(relay.base);
     tls_free(relay.tls_above);
     tls_free(relay.tls_below);
+    vector_each (branch, &relay.branches)
+        tls_free(branch->tls);
     arena_free(&relay.arena);
 }

@@ -4,6 +4,7 @@
 #include "node/relay/dial.h"
 #include "node/relay/tree_layout.h"
 #include "wire/link.h"
+#include "wire/step_parts.h"
 #include "wire/tree_messages.h"
 
 /* The blobs that have been gathered so far for a fence. */
@@ -19,6 +20,7 @@ struct branch {
     bool is_shepherd; /* The branch leads to this node's shepherd, and not to another node's relay. */
     struct dial *dial;
     struct link *link;
+    struct tls *tls; /* Only a step of several parts has this, because each part has its own key. */
     /* Every frame sent so far. The frames are kept until the far end has answered, so that they can be sent
      * again if the far agent dies before it has handed the connection over. */
     struct buffer unconfirmed;
@@ -37,6 +39,9 @@ struct relay {
 
     const struct step_grant *grant;
     const struct step_ticket *ticket;
+    /* For a step of several parts, `grant` is the first part's, and `ticket` is that of `joined`. */
+    const struct step_parts *parts;
+    struct joined_step joined;
     uint32_t node; /* This node's index in the step, if the setup names a node. */
     u32_vector node_of_rank;
     VECTOR(struct branch) branches; /* The array never moves, so pointers to branches stay valid. */

@@ -6,7 +6,9 @@
 #include "cli/slurm/job_ids.h"
 #include "cli/slurm/slurm.h"
 #include "cli/slurm/submit/become_user.h"
+#include "cli/slurm/submit/het_options.h"
 #include "cli/slurm/submit/warnings.h"
+#include "model/het_variables.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -70,9 +72,12 @@ static const struct submit_reply *submit(struct attended_job *attended_job,
     /* The job has no script, so it needs no environment. Each step brings its own. */
     struct submit_request message = { .submission = *submission,
                                       .test_only = request->test_only,
-                                      .first_step = first_step };
+                                      .first_step = first_step,
+                                      .later_parts = attended_job->later_parts };
     if (!context_capture_origin(cmd, &message.submission.spec, err) || !context_check_size(&message, err))
         return NULL;
+    vector_each (part, &message.later_parts)
+        het_options_follow(&message.submission.spec, &part->spec);
     const struct submit_reply *reply =
         become_user_submit(attended_job->attachment.client, &message, cmd->arena, err);
     if (reply)
@@ -203,10 +208,10 @@ int attended_job_obtain(struct attended_job *attended_job, const struct submissi
 int attended_job_find_job(struct attended_job *attended_job, const struct job_ref *ref, uint64_t *id)
 {
     *id = ref->id;
-    if (!ref->tasks)
+    if (!ref->tasks && !ref->het_offset.set)
         return 0;
     struct arena *arena = attended_job->cmd->arena;
-    struct job_ref whole = { ref->id, ref->tasks };
+    struct job_ref whole = { ref->id, ref->tasks, .het_offset = ref->het_offset };
     struct job_query query = { .filter = { .jobs = { &whole, 1, 0 }, .states = JOB_STATE_BIT(JOB_RUNNING) } };
     struct job_listing listing;
     struct error err;
@@ -287,6 +292,14 @@ int attended_job_join_step(struct attended_job *attended_job, const struct job_r
     return granted->grant && read_ticket(arena, granted, &err)
                ? 0
                : fail(attended_job, "Could not get job step info", &err);
+}
+
+void attended_job_describe_parts(const struct attended_job *attended_job, struct variables *variables)
+{
+    if (attended_job->start->job.het_size)
+        het_variables_add(variables, &attended_job->start->job);
+    vector_each (part, &attended_job->start->later_parts)
+        het_variables_add(variables, part);
 }
 
 string_vector step_node_names(struct arena *arena, const struct job_step *step)

@@ -4,6 +4,7 @@
 
 #include "cli/slurm/interactive/attended_request.h"
 #include "client/attachment.h"
+#include "model/variables.h"
 
 #include <signal.h>
 
@@ -23,6 +24,7 @@ struct attended_job {
     struct granted_step first_step;  /* Set if the step was granted together with the job. */
     uint64_t step_key;               /* The retry key of the step. */
     bool waited;
+    submission_vector later_parts; /* These are submitted with the job, which is then heterogeneous. */
 };
 
 #define AUTO_ATTENDED_JOB CLEANUP(attended_job_close)
@@ -49,6 +51,9 @@ int attended_job_make_step(struct attended_job *attended_job, const struct step_
 /* Gets a ticket for attaching to a step that is already running. */
 int attended_job_join_step(struct attended_job *attended_job, const struct job_ref *ref,
                            struct granted_step *granted);
+
+/* Adds the variables that describe the parts of the job that attended_job_obtain got, if it has parts. */
+void attended_job_describe_parts(const struct attended_job *attended_job, struct variables *variables);
 
 string_vector step_node_names(struct arena *arena, const struct job_step *step);
 

@@ -9,7 +9,7 @@
 struct srun_request {
     struct attended_request shared;
     struct step_launch launch; /* Only the members that options set are filled. */
-    const char *job_id;
+    const char *job_id, *het_groups;
     struct maybe relative;
     bool exact, overlap, external_launcher;
 

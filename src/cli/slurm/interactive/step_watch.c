@@ -145,17 +145,39 @@ static void note_activity(struct watching *watching)
         restart_silence(watching);
 }
 
+static size_t output_count(const struct step_watch *watch)
+{
+    return 2 * (1 + watch->later_outputs.count);
+}
+
+/* Each part has an even index for its output, and the next for its errors. */
+static struct task_output *output_at(struct step_watch *watch, size_t index)
+{
+    if (index < 2)
+        return index ? &watch->errors : &watch->out;
+    struct part_outputs *part = &watch->later_outputs.items[index / 2 - 1];
+    return index % 2 ? &part->errors : &part->out;
+}
+
+static struct task_output *output_of(struct step_watch *watch, uint32_t rank, enum stream stream)
+{
+    size_t part = 0;
+    while (part < watch->later_outputs.count && watch->later_outputs.items[part].first_rank <= rank)
+        part++;
+    return output_at(watch, 2 * part + (stream == STREAM_ERR));
+}
+
 static void take_event(struct watching *watching, const struct step_event *event)
 {
     struct step_watch *watch = watching->watch;
     note_activity(watching);
     switch (event->kind) {
     case STEP_EVENT_OUTPUT:
-        task_output_add(event->stream == STREAM_ERR ? &watch->errors : &watch->out, event->rank, event->data);
+        task_output_add(output_of(watch, event->rank, event->stream), event->rank, event->data);
         break;
     case STEP_EVENT_TASK_EXIT:
-        task_output_end_task(&watch->out, event->rank);
-        task_output_end_task(&watch->errors, event->rank);
+        task_output_end_task(output_of(watch, event->rank, STREAM_OUT), event->rank);
+        task_output_end_task(output_of(watch, event->rank, STREAM_ERR), event->rank);
         task_states_add(&watching->task_states, event->rank, event->node,
                         (struct task_end){ event->exit_code, event->signal, event->out_of_memory });
         if (watching->task_states.unreported.count && !watching->report_due_ms.set)
@@ -232,7 +254,11 @@ static bool write_output(struct watching *watching, struct task_output *output)
 
 static bool write_outputs(struct watching *watching)
 {
-    return write_output(watching, &watching->watch->out) && write_output(watching, &watching->watch->errors);
+    for (size_t i = 0; i < output_count(watching->watch); i++) {
+        if (!write_output(watching, output_at(watching->watch, i)))
+            return false;
+    }
+    return true;
 }
 
 /* Handles the step's events. Returns true if more events may be ready. */
@@ -322,6 +348,19 @@ static void take_input(struct watching *watching)
         watch->input_fd = -1;
 }
 
+/* The controller keeps all the parts' steps for a command that attends any but the first, so the last is
+ * attended until it has ended. */
+static void attend(struct watching *watching)
+{
+    const struct step_watch *watch = watching->watch;
+    const struct job_step *step = &watch->ticket->step;
+    struct run_id run = watch->part_steps.count
+                            ? watch->part_steps.items[watch->part_steps.count - 1]
+                            : (struct run_id){ step->job, step->attempt, maybe_of(step->id) };
+    watching->attending = true;
+    attachment_ask(&watch->attended_job->attachment, MSG_ATTEND, &run);
+}
+
 /* Handles the controller's word that the step or the job has stopped. The controller tells the nodes directly
  * too, so this command mostly just limits how long it waits for them. */
 static void take_controller_reply(struct watching *watching)
@@ -333,6 +372,11 @@ static void take_controller_reply(struct watching *watching)
     watching->attending = !reply && err.code == ERR_TIMEOUT;
     if (!reply || watching->attends_job)
         return;
+    if (reply->stop == STOP_NONE && watching->watch->part_steps.count > 1) {
+        watching->watch->part_steps.count--;
+        attend(watching);
+        return;
+    }
     if (reply->stop != STOP_NODE_LOST) {
         /* A controller that has been restored from a backup may not know of a step that still runs. */
         if (reply->stop == STOP_NONE)
@@ -386,9 +430,11 @@ static int timeout_ms(struct watching *watching, bool writing)
 
 static struct task_output *stalled_output(struct step_watch *watch)
 {
-    return task_output_is_waiting(&watch->out)      ? &watch->out
-           : task_output_is_waiting(&watch->errors) ? &watch->errors
-                                                    : NULL;
+    for (size_t i = 0; i < output_count(watch); i++) {
+        if (task_output_is_waiting(output_at(watch, i)))
+            return output_at(watch, i);
+    }
+    return NULL;
 }
 
 static void await_events(struct watching *watching, bool has_more_events)
@@ -466,10 +512,8 @@ static struct task_end follow(struct watching *watching, const struct error *sta
         return (struct task_end){ (uint32_t)command_fail(watching->cmd, warnings_error_status(),
                                                          "Cannot reach StepId=%s: %s", watching->id.text,
                                                          start_failure->text) };
-    watching->attending = !watch->ticket->attach_only;
-    if (watching->attending)
-        attachment_ask(&watch->attended_job->attachment, MSG_ATTEND,
-                       &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
+    if (!watch->ticket->attach_only)
+        attend(watching);
 
     interrupts_set_terminal(watch->terminal);
     terminal_make_raw(watch->terminal);
@@ -492,8 +536,8 @@ static struct task_end follow(struct watching *watching, const struct error *sta
         interrupts_set_deadline(INTERRUPTS_CLEANUP_S, task_end_status(end));
     step_session_close(watching->session);
     task_states_free(&watching->task_states);
-    task_output_give_up(&watch->out);
-    task_output_give_up(&watch->errors);
+    for (size_t i = 0; i < output_count(watch); i++)
+        task_output_give_up(output_at(watch, i));
     return end;
 }
 
@@ -503,6 +547,14 @@ struct task_end step_watch_launch(struct step_watch *watch, const struct step_gr
     struct error err;
     struct watching watching = { watch, .session = step_session_launch(grant, launch, &err),
                                  .wait_s = launch->wait_s };
+    return follow(&watching, &err);
+}
+
+struct task_end step_watch_launch_parts(struct step_watch *watch, const struct step_parts *parts)
+{
+    struct error err;
+    struct watching watching = { watch, .session = step_session_launch_parts(parts, &err),
+                                 .wait_s = parts->parts.items->launch.wait_s };
     return follow(&watching, &err);
 }
 

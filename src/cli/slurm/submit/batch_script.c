@@ -1,9 +1,11 @@
 #include "cli/slurm/submit/batch_script.h"
 
+#include "base/list.h"
 #include "base/text.h"
 #include "cli/common/directives.h"
 #include "cli/pbs/for_sbatch.h"
 #include "cli/slurm/submit/bsub_lines.h"
+#include "model/limits.h"
 #include "os/files.h"
 #include "os/spawn.h"
 
@@ -13,7 +15,6 @@
 #include <unistd.h>
 
 #define MARKER "#SBATCH"
-#define NO_HETEROGENEOUS_JOBS "heterogeneous jobs are not supported; submit each part as a job of its own"
 
 static bool is_readable(const char *path)
 {
@@ -63,8 +64,6 @@ bool batch_script_load(struct arena *arena, const char *wrap, const string_vecto
                        struct batch_script *loaded, struct error *err)
 {
     const char *path = operands->count ? operands->items[0] : NULL;
-    if (text_equal(path, ":"))
-        return error_set(err, ERR_UNSUPPORTED, NO_HETEROGENEOUS_JOBS);
     if (wrap && path)
         return error_set(
             err, ERR_INVALID,
@@ -80,13 +79,31 @@ bool batch_script_load(struct arena *arena, const char *wrap, const string_vecto
     return read_script(arena, loaded, err) && batch_script_check(&loaded->script, err);
 }
 
+/* A parser that takes only the lines of one part of a heterogeneous job. */
+struct part_parser {
+    struct option_parser parser;
+    uint32_t wanted, current;
+};
+
+/* Returns what follows the word that begins a new part, or NULL if the text has no such word. */
+static const char *after_separator(const char *text)
+{
+    const char *word = text + strspn(text, " \t"),
+               *rest = text_or(text_after_nocase(word, "hetjob"), text_after_nocase(word, "packjob"));
+    return rest && (!*rest || strchr(" \t#", *rest)) ? rest : NULL;
+}
+
 static bool apply_directive(struct option_parser *parser, const char *marker, const char *text,
                             struct error *err)
 {
-    const char *word = text + strspn(text, " \t");
-    if (text_after_nocase(word, "hetjob") || text_after_nocase(word, "packjob"))
-        return error_set(err, ERR_UNSUPPORTED, NO_HETEROGENEOUS_JOBS);
-    if (!directive_apply(parser, marker, text, err))
+    struct part_parser *part = CONTAINER_OF(parser, struct part_parser, parser);
+    const char *rest = after_separator(text);
+    if (rest && ++part->current == LIMIT_HET_PARTS)
+        return error_set(err, ERR_TOO_LARGE,
+                         "the script has over %d parts; give each part more nodes instead", LIMIT_HET_PARTS);
+    if (part->current != part->wanted)
+        return true;
+    if (!directive_apply(parser, marker, text_or(rest, text), err))
         return false;
     const struct batch_request *request = parser->target;
     return !request->wrap ||
@@ -105,14 +122,29 @@ static void warn_of_variables(const struct script *script, const char *marker, c
                                 (int)MIN(strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"), 40), name));
 }
 
-bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err)
+bool batch_script_apply_part(const struct script *script, uint32_t index, struct option_parser *parser,
+                             uint32_t *part_count, struct error *err)
 {
-    if (!directives_apply(script, &(struct directive_rules){ MARKER, .apply = apply_directive }, parser, err))
-        return false;
+    struct part_parser part = { *parser, index };
+    bool applied = directives_apply(script, &(struct directive_rules){ MARKER, .apply = apply_directive },
+                                    &part.parser, err);
+    *parser = part.parser;
+    *part_count = part.current + 1;
+    if (!applied || index)
+        return applied;
     directives_warn_of_other_schedulers(script, MARKER, "#PBS," BSUB_MARKER, parser);
     if (((const struct batch_request *)parser->target)->ignore_pbs)
         return true;
     warn_of_variables(script, "#PBS", "PBS_", parser);
     warn_of_variables(script, BSUB_MARKER, "LSB_", parser);
     return bsub_lines_apply(script, parser, err) && pbs_apply_for_sbatch(script, parser, err);
+}
+
+bool batch_script_apply(const struct script *script, struct option_parser *parser, struct error *err)
+{
+    uint32_t part_count;
+    return batch_script_apply_part(script, 0, parser, &part_count, err) &&
+           (part_count == 1 ||
+            error_set(err, ERR_UNSUPPORTED, "%s is for a heterogeneous job; submit it with sbatch",
+                      script->name));
 }

@@ -7,7 +7,7 @@
 #include "cli/common/lint.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/slurm.h"
-#include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/batch_parts.h"
 #include "cli/slurm/submit/become_user.h"
 #include "cli/slurm/submit/each.h"
 #include "cli/slurm/submit/job_context.h"
@@ -36,17 +36,12 @@ static bool load_script(struct arena *arena, const struct batch_request *typed, 
 
 /* If the process has already switched to the user of --uid, `owner` holds the --uid and --gid that it used.
  * Otherwise `owner` is NULL. */
-static bool read_options(const struct invocation *cmd, const struct script *script,
-                         const struct job_request *owner, struct batch_request *request, struct error *err)
+static bool read_options(const struct invocation *cmd, struct batch_parts *parts,
+                         const string_vector *operands, const struct job_request *owner,
+                         struct option_parser *parser, struct error *err)
 {
-    struct option_parser parser = batch_options_parser(cmd->arena, request);
-    if (!batch_script_apply(script, &parser, err))
-        return false;
-    request->job.level = (struct option_level){ 0 };
-    if (!options_read_environment(&parser, err))
-        return false;
-    request->job.level = (struct option_level){ 0 };
-    if (!options_parse(&parser, &cmd->words, err))
+    struct batch_request *request = parser->target;
+    if (!batch_parts_read(parts, 0, parser, err))
         return false;
     /* The command line's --uid and --gid are already in force, so they are not applied again. A --gid from
      * the user's own script is left in the request, and is refused below. */
@@ -58,13 +53,13 @@ static bool read_options(const struct invocation *cmd, const struct script *scri
         return false;
 
     struct job_spec *spec = &request->job.submission.spec;
-    for (size_t i = 1; i < parser.operands.count; i++)
-        arena_push(cmd->arena, &spec->arguments, parser.operands.items[i]);
+    for (size_t i = 1; i < operands->count; i++)
+        arena_push(cmd->arena, &spec->arguments, operands->items[i]);
     if (!batch_options_finish(cmd->arena, request, err))
         return false;
-    verbose_list_options(cmd, &parser);
-    lint_request(cmd->arena, &parser.warnings, spec);
-    signal_lint(cmd->arena, script, spec);
+    verbose_list_options(cmd, parser);
+    lint_request(cmd->arena, &parser->warnings, spec);
+    signal_lint(cmd->arena, parts->script, spec);
     return true;
 }
 
@@ -123,30 +118,47 @@ int sbatch_submit(const struct invocation *cmd, const struct batch_request *requ
     return request->wait ? await_end(cmd, client, reply->id) : 0;
 }
 
+/* Reads the command lines of all the parts into one request, for the options that say where the script is. */
+static bool read_command_line(const struct invocation *cmd, struct option_parser *parser, word_lists *parts,
+                              struct error *err)
+{
+    if (!het_options_split(parser, &cmd->words, false, parts, err))
+        return false;
+    vector_each (words, parts) {
+        ((struct batch_request *)parser->target)->job.level = (struct option_level){ 0 };
+        if (!options_parse(parser, words, err))
+            return false;
+    }
+    return true;
+}
+
 int sbatch_main(struct invocation *cmd)
 {
     /* The command line is read twice: first to find the script, and again to override its directives. */
     struct error err;
     struct batch_request first = { 0 }, request = { 0 };
     struct option_parser parser = batch_options_parser(cmd->arena, &first);
-    if (!options_parse(&parser, &cmd->words, &err))
+    struct batch_script source;
+    struct batch_parts parts = { &source.script, .reads_environment = true };
+    if (!read_command_line(cmd, &parser, &parts.words, &err))
         return warnings_bad_request(cmd, &err);
     if (first.job.help)
         return command_help(
-            cmd, "[OPTION]... [SCRIPT [ARGUMENT]...]",
+            cmd, "[OPTION]... [: [OPTION]...]... [SCRIPT [ARGUMENT]...]",
             "Queue a script, from stdin if none is named. Its #SBATCH lines give options too.", &parser);
     if (first.job.version)
         return slurm_print_version();
 
     request.ignore_pbs = first.ignore_pbs || getenv("SBATCH_IGNORE_PBS");
-    struct batch_script source;
+    struct option_parser reader = batch_options_parser(cmd->arena, &request);
     struct submit_request message;
     bool is_user;
     if (!load_script(cmd->arena, &first, &parser.operands, &source, &is_user, &err) ||
-        !read_options(cmd, &source.script, is_user ? &first.job : NULL, &request, &err) ||
+        !read_options(cmd, &parts, &parser.operands, is_user ? &first.job : NULL, &reader, &err) ||
         !compose(cmd, &request.job, &source, &message, &err) ||
         (request.each && !each_read(cmd->arena, request.each, &message, &err)) ||
-        !each_make_array(cmd->arena, &message, &err))
+        !each_make_array(cmd->arena, &message, &err) ||
+        !batch_parts_add_later(&parts, &reader, &message, &err))
         return warnings_bad_request(cmd, &err);
     return sbatch_submit(cmd, &request, &message);
 }
