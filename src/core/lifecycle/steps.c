@@ -1,6 +1,7 @@
 #include "core/lifecycle/steps.h"
 
 #include "base/text.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/step_layout.h"
@@ -384,7 +385,8 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
         !store_limit_check(core, step.uid, record_size(&job_step_type, &step), err))
         return false;
     step.id = request->internal ? FIRST_INTERNAL_STEP + allocation->internal_steps_made++
-                                : allocation->steps_made++;
+                                : het_jobs_number_step(core, job, request->joins);
+    step.joins = request->joins;
     steps_attach(job->attempt, &step);
     tables_touch_job(core, job);
     *offer = offer_of(job, &step, arena);

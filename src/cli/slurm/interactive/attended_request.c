@@ -46,10 +46,6 @@ bool attended_request_read(const struct invocation *cmd, struct option_parser *p
     request->level = (struct option_level){ 0 };
     if (!options_parse(parser, &cmd->words, err) || !become_user(cmd->arena, request, err))
         return false;
-    if (strings_contain(&parser->operands, ":"))
-        return error_set(err, ERR_UNSUPPORTED,
-                         "a lone : starts another part of a heterogeneous job, and those are not supported; "
-                         "ask for one job that covers all parts, and use srun --multi-prog");
     verbose_list_options(cmd, parser);
     vector_each (warning, &parser->warnings)
         arena_push(cmd->arena, &request->submission.spec.warnings, *warning);

@@ -5,8 +5,10 @@
 #include "cli/slurm/interactive/attended_job.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/slurm.h"
+#include "cli/slurm/submit/het_options.h"
 #include "cli/slurm/submit/verbose.h"
 #include "cli/slurm/submit/warnings.h"
+#include "model/het_variables.h"
 #include "model/slurm_variables.h"
 #include "os/clock.h"
 #include "os/spawn.h"
@@ -64,7 +66,9 @@ static const char **command_environment(const struct attended_job *attended_job)
     const struct job *job = &attended_job->start->job;
     struct variables variables = { arena };
     environment_inherit_all(arena, &variables.entries, "");
+    het_variables_remove(&variables.entries);
     variables_put_all(&variables, &attended_job->request->job.variables);
+    attended_job_describe_parts(attended_job, &variables);
     slurm_variables_add_job(&variables,
                             &(struct job_description){ job, .user = user_name(arena, job->spec->uid),
                                                        .cluster_name = attended_job->start->cluster_name });
@@ -216,21 +220,56 @@ static int obtain(const struct salloc *salloc, struct attended_job *attended_job
     return 0;
 }
 
+/* Reads the parts after the first. `parser` has read the first, and ends as the parser of the last, which has
+ * the command. */
+static bool read_later_parts(const struct invocation *cmd, const word_lists *lists,
+                             struct option_parser *parser, submission_vector *parts, struct error *err)
+{
+    struct salloc *whole = parser->target;
+    for (uint32_t index = 1; index < lists->count; index++) {
+        struct salloc *part = arena_new(cmd->arena, struct salloc);
+        struct job_request *request = &part->shared.job;
+        struct invocation own = *cmd;
+        own.words = het_options_inherited(parser, &lists->items[index]);
+        vector_each (word, &lists->items[index])
+            arena_push(cmd->arena, &own.words, *word);
+        *parser = attended_request_parser(cmd->arena, &options, part);
+        if (!attended_request_read(&own, parser, err) || !job_request_finish(cmd->arena, request, err))
+            return false;
+        whole->no_shell |= part->no_shell;
+        whole->kill_signal = MAX(whole->kill_signal, part->kill_signal);
+        whole->shared.timeout_s = MAX(whole->shared.timeout_s, part->shared.timeout_s);
+        whole->shared.job.quiet |= request->quiet;
+        whole->shared.job.test_only |= request->test_only;
+        het_options_move_warnings(cmd->arena, &request->submission.spec, &whole->shared.job.submission.spec);
+        het_variables_add_entries(cmd->arena, &request->variables, index, &whole->shared.job.variables);
+        arena_push(cmd->arena, parts, request->submission);
+    }
+    return true;
+}
+
 int salloc_main(struct invocation *cmd)
 {
     struct salloc salloc = { 0 };
     struct job_request *request = &salloc.shared.job;
     struct option_parser parser = attended_request_parser(cmd->arena, &options, &salloc);
     struct error err;
-    if (!attended_request_read(cmd, &parser, &err))
+    word_lists lists;
+    submission_vector later_parts = { 0 };
+    if (!het_options_split(&parser, &cmd->words, false, &lists, &err))
+        return warnings_bad_request(cmd, &err);
+    struct invocation first = *cmd;
+    first.words = lists.items[0];
+    if (!attended_request_read(&first, &parser, &err))
         return warnings_bad_request(cmd, &err);
     if (request->help)
-        return command_help(cmd, "[OPTION]... [COMMAND [ARGUMENT]...]",
+        return command_help(cmd, "[OPTION]... [: [OPTION]...]... [COMMAND [ARGUMENT]...]",
                             "Hold nodes while a command, or a shell, runs here. srun starts tasks on them.",
                             &parser);
     if (request->version)
         return slurm_print_version();
-    if (!job_request_finish(cmd->arena, request, &err))
+    if (!job_request_finish(cmd->arena, request, &err) ||
+        !read_later_parts(cmd, &lists, &parser, &later_parts, &err))
         return warnings_bad_request(cmd, &err);
     if (salloc.no_shell && parser.operands.count)
         arena_push(cmd->arena, &request->submission.spec.warnings,
@@ -242,7 +281,8 @@ int salloc_main(struct invocation *cmd)
     /* PyTorch Lightning takes the name "interactive" to mean that a person, and not srun, starts the
      * tasks. */
     submission.spec.name = text_or(submission.spec.name, salloc.no_shell ? "no-shell" : "interactive");
-    AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &salloc.shared, .interrupts = -1 };
+    AUTO_ATTENDED_JOB struct attended_job attended_job = { cmd, &salloc.shared, .interrupts = -1,
+                                                           .later_parts = later_parts };
     int status = attended_job_connect(&attended_job, NULL);
     if (!status)
         status = request->test_only ? attended_job_try(&attended_job, &submission)

@@ -89,6 +89,8 @@ static bool set_ignored_signals(const struct option_call *call, struct error *er
 /* clang-format off */
 static const struct option_def own_options[] = {
     { "jobid", .arg = "JOB", SETS(job_id), .help = "run a step in this job" },
+    { "het-group", .arg = "PARTS", SETS(het_groups), .help = "run in these parts of a heterogeneous job, such as 0,2-3" },
+    { "pack-group", .arg = "PARTS", SETS(het_groups) },
     { "exact", .env = "SLURM_EXACT", SETS(exact),
       .help = "take only the CPUs that the tasks need, and leave the rest" },
     { "overlap", .env = "SLURM_OVERLAP", SETS(overlap), .help = "share CPUs with the job's other steps" },
@@ -151,8 +153,6 @@ static const struct option_def own_options[] = {
 
     { "async", REFUSED("put srun in the background with &, and `wait` for it") },
     { "parsable", REFUSED("it goes with --async; a task finds its step in SLURM_STEP_ID") },
-    { "het-group", .arg = "GROUPS", REFUSED("there are no heterogeneous jobs, so use --multi-prog") },
-    { "pack-group", .arg = "GROUPS", REFUSED("there are no heterogeneous jobs, so use --multi-prog") },
     { "no-allocate", 'Z', REFUSED("every task belongs to a job, so use --jobid and --overlap") },
     { "send-libs", .arg = "yes|no", .arg_optional = true, REFUSED("copy each library with sbcast") },
     { "wait-for-children", REFUSED("end the task's script with `wait`") },
