@@ -42,6 +42,7 @@ struct effect {
             struct array_bounds array;
             /* The core's caller fills these in. If there are any, the job keeps no groups but these. */
             u32_vector owner_groups;
+            string_vector variables; /* These are added to the script's environment. */
         } launch;
         struct desired_state desired;
         struct run_signal signal;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/account.h"
+#include "model/limits.h"
 
 #include <string.h>
 
@@ -27,12 +28,24 @@ static bool parse_tasks(struct arena *arena, const char *text, struct job_ref *r
     return ranges_parse(&tasks, ref->tasks, &(struct error){ 0 });
 }
 
+static bool parse_het_offset(const char *text, struct job_ref *ref)
+{
+    uint32_t offset;
+    if (!number_parse_u32(text, &offset) || offset >= LIMIT_HET_PARTS ||
+        ref->id > (uint64_t)INT64_MAX - offset)
+        return false;
+    ref->id += offset;
+    ref->het_offset = maybe_of(offset);
+    return true;
+}
+
 bool job_ref_parse(struct arena *arena, const char *text, struct job_ref *ref, struct error *err)
 {
     const char *at = text;
     *ref = (struct job_ref){ 0 };
     if (number_scan(&at, INT64_MAX, &ref->id) && ref->id &&
-        (!*at || (*at == '_' && parse_tasks(arena, at + 1, ref))))
+        (!*at || (*at == '_' && parse_tasks(arena, at + 1, ref)) ||
+         (*at == '+' && parse_het_offset(at + 1, ref))))
         return true;
     return error_set(err, ERR_SYNTAX, "cannot read the job id \"%.60s\"; write it as 12, 12_3 or 12_[3-5]",
                      text);
@@ -40,15 +53,19 @@ bool job_ref_parse(struct arena *arena, const char *text, struct job_ref *ref, s
 
 void job_ref_format(const struct job_ref *ref, struct buffer *out)
 {
-    buffer_printf(out, "%" PRIu64, ref->id);
+    buffer_printf(out, "%" PRIu64, ref->id - (uint64_t)maybe_or(ref->het_offset, 0));
+    if (ref->het_offset.set)
+        buffer_printf(out, "+%" PRId64, ref->het_offset.value);
     if (ref->tasks)
         buffer_printf(out, strpbrk(ref->tasks, ",-") ? "_[%s]" : "_%s", ref->tasks);
 }
 
 bool job_ref_names(const struct job_ref *ref, const struct job *job)
 {
+    if (ref->het_offset.set)
+        return ref->id == job->id && job->het_size && ref->het_offset.value == job->het_offset;
     if (!ref->tasks)
-        return ref->id == job->id || ref->id == job->array_id;
+        return ref->id == job->id || ref->id == job_submitted_id(job);
     AUTO_RANGES struct ranges wanted = { 0 }, block = { 0 };
     struct error unused;
     if (ref->id != job->array_id || !ranges_parse(&wanted, ref->tasks, &unused))

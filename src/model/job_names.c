@@ -16,16 +16,21 @@ static struct named_job merge(struct arena *arena, const struct job_ref *first, 
 {
     const struct named_job whole = { first->id, true };
     AUTO_BUFFER struct buffer text = { 0 };
+    struct maybe het_offset = { 0 };
     for (const struct job_ref *ref = first; ref < end; ref++) {
+        if (ref->het_offset.set) {
+            het_offset = ref->het_offset;
+            continue;
+        }
         if (!ref->tasks)
             return whole;
         buffer_separate(&text, ",");
         buffer_add(&text, ref->tasks);
     }
     AUTO_RANGES struct ranges tasks = { 0 };
-    if (!ranges_parse(&tasks, buffer_text(&text), &(struct error){ 0 }))
+    if (text.size && !ranges_parse(&tasks, buffer_text(&text), &(struct error){ 0 }))
         return whole;
-    struct named_job named = { first->id, false, tasks };
+    struct named_job named = { first->id, false, tasks, het_offset };
     named.tasks.runs.items = arena_copy(arena, tasks.runs.items, tasks.runs.count * sizeof(struct range));
     return named;
 }
@@ -60,8 +65,11 @@ const struct named_job *job_names_find(const job_names *names, uint64_t id)
 static bool names_whole(const job_names *names, const struct job *job)
 {
     const struct named_job *own = job_names_find(names, job->id),
-                           *array = job->array_id ? job_names_find(names, job->array_id) : NULL;
-    return (own && own->is_whole) || (array && array->is_whole);
+                           *group = job->array_id || job->het_offset
+                                        ? job_names_find(names, job_submitted_id(job))
+                                        : NULL;
+    return (own && (own->is_whole || (job->het_size && maybe_or(own->het_offset, -1) == job->het_offset))) ||
+           (group && group->is_whole);
 }
 
 bool job_names_include_parsed(const job_names *names, const struct job *job, const struct ranges *block)
@@ -96,7 +104,12 @@ void job_names_merge_refs(struct arena *arena, struct job_filter *filter)
 {
     job_names names = job_names_of(arena, filter->jobs.items, filter->jobs.count);
     filter->jobs = (__typeof__(filter->jobs)){ 0 };
-    vector_each (named, &names)
-        arena_push(arena, &filter->jobs,
-                   (struct job_ref){ named->id, named->is_whole ? NULL : ranges_text(arena, &named->tasks) });
+    vector_each (named, &names) {
+        if (named->het_offset.set)
+            arena_push(arena, &filter->jobs, (struct job_ref){ named->id, .het_offset = named->het_offset });
+        if (named->is_whole || !ranges_empty(&named->tasks))
+            arena_push(
+                arena, &filter->jobs,
+                (struct job_ref){ named->id, named->is_whole ? NULL : ranges_text(arena, &named->tasks) });
+    }
 }

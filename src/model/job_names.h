@@ -10,6 +10,7 @@ struct named_job {
     bool is_whole; /* Some reference has the bare id. */
     struct ranges
         tasks; /* This is empty if `is_whole` is set. It is in the arena, and must not be changed. */
+    struct maybe het_offset; /* Set if a reference names the job as this part of a heterogeneous job. */
 };
 
 typedef VECTOR(struct named_job) job_names;

@@ -123,7 +123,7 @@ static bool copy_endings(struct store_read *store_read, const struct core *core,
          * that id has ended. */
         if (target && !core_is_live(core, job->id))
             mark_known(fetch, target);
-        if (target || (fetch->plan->name_families && find_target(fetch, job_family(job))))
+        if (target || (fetch->plan->name_families && find_target(fetch, job_submitted_id(job))))
             map_put_id(&fetch->ended.jobs, job->id, record_copy(arena, &job_type, job));
     }
     /* Every array that ends is kept, even if the request does not name it, because the request may name one

@@ -7,6 +7,7 @@
 #include "controller/loop/reply.h"
 #include "controller/loop/store_health.h"
 #include "controller/requests/job_waiters.h"
+#include "core/het_jobs.h"
 #include "core/restore.h"
 #include "os/clock.h"
 
@@ -22,6 +23,12 @@ static bool check_own(const struct peer *peer, const struct job *job, struct err
 {
     return caller_may_act_for(&peer->caller, job->spec->uid) ||
            error_set(err, ERR_PERMISSION, "job %" PRIu64 " is another user's; use one of your own", job->id);
+}
+
+static job_vector later_parts(struct core *core, const struct job *job, struct arena *arena)
+{
+    job_vector parts = core_list_parts(core, job, arena);
+    return parts.count ? (job_vector){ parts.items + 1, parts.count - 1 } : parts;
 }
 
 static bool try_start(struct peer *peer, const struct await_start_request *wait)
@@ -42,9 +49,9 @@ static bool try_start(struct peer *peer, const struct await_start_request *wait)
     if (job->spec->kind == JOB_ATTENDED)
         attachment_tie(peer, &(struct run_id){ job->id });
     if (job->allocation)
-        peer_reply(
-            peer, MSG_STARTED,
-            &(struct start_reply){ *job, core_config(core)->cluster_name, core_config(core)->kill_wait_s });
+        peer_reply(peer, MSG_STARTED,
+                   &(struct start_reply){ *job, core_config(core)->cluster_name,
+                                          core_config(core)->kill_wait_s, later_parts(core, job, &arena) });
     else if (wait->immediate)
         peer_refuse(peer, &(struct error){ ERR_BUSY, "the job cannot start at once" });
     return job->allocation || wait->immediate;
@@ -111,6 +118,21 @@ static bool try_step(struct peer *peer, const struct make_step_request *ask)
     return true;
 }
 
+/* An srun that has launched several steps together attends one of them, and so keeps them all. */
+static void tie_joined_steps(struct peer *peer, const struct job *job, int64_t first_step,
+                             struct arena *arena)
+{
+    job_vector parts = job->het_size ? core_list_parts(peer->controller->core, job, arena)
+                                     : (job_vector){ (struct job *)job, 1 };
+    vector_each (part, &parts) {
+        for (size_t i = 0; part->allocation && i < part->allocation->steps.count; i++) {
+            const struct job_step *step = &part->allocation->steps.items[i];
+            if (maybe_or(step->joins, step->id) == first_step)
+                attachment_tie(peer, &(struct run_id){ step->job, step->attempt, maybe_of(step->id) });
+        }
+    }
+}
+
 static bool try_attend(struct peer *peer, const struct run_id *run)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -125,6 +147,8 @@ static bool try_attend(struct peer *peer, const struct run_id *run)
             job->attempt == run->attempt ? job_find_step(job, run->step.value) : NULL;
         reply.stop = step ? step->desired_stop : STOP_NONE;
         lasts = step && reply.stop == STOP_NONE;
+        if (lasts && step->joins.set)
+            tie_joined_steps(peer, job, step->joins.value, &arena);
     }
     if (lasts)
         attachment_tie(peer, run);

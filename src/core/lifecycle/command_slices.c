@@ -3,6 +3,7 @@
 #include "core/job_commands.h"
 
 #include "core/lifecycle/arrays.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/job_commands.h"
 #include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/pending.h"
@@ -34,7 +35,7 @@ static void explain_absence(const struct core *core, const struct job_ref *ref, 
     job_ref_format(ref, &name);
     const struct live_array *array = tables_find_array(core, ref->id);
     AUTO_RANGES struct ranges tasks = { 0 };
-    bool existed = ref->id < core->next_id;
+    bool existed = ref->id < core->next_id && !(ref->het_offset.set && core_is_live(core, ref->id));
     if (ref->tasks && core_is_live(core, ref->id))
         existed = array && ranges_parse(&tasks, ref->tasks, err) && ranges_overlap(&array->indices, &tasks);
     if (existed)
@@ -69,10 +70,10 @@ static void gather_named(struct live_command *command, const struct job_ref *ref
     if (ref->tasks && !ranges_parse(&command->tasks, ref->tasks, &command->err))
         return;
     const struct live_array *array = tables_find_array(command->core, ref->id);
-    if (array)
+    if (array && !ref->het_offset.set)
         arrays_find_members(array, ref->tasks ? &command->tasks : NULL, &command->ids);
     else if (!ref->tasks)
-        vector_push(&command->ids, ref->id);
+        het_jobs_add_named(command->core, ref, command->ended_jobs, &command->ids);
     gather_ended_members(command, ref);
     u64s_sort_unique(&command->ids);
 }
@@ -85,10 +86,10 @@ static bool is_left_to_do(const struct live_command *command, uint64_t id)
     if (id < command->progress.first_new_id)
         return id > command->progress.last_job;
     const struct live_job *job = tables_find_job(command->core, id);
-    bool is_repeatable = request->verb == VERB_CANCEL || request->verb == VERB_HOLD ||
-                         request->verb == VERB_USER_HOLD || request->verb == VERB_RELEASE ||
-                         (request->verb == VERB_UPDATE && request->changes &&
-                          !request->changes->time_limit_change_s.set);
+    bool is_repeatable =
+        request->verb == VERB_CANCEL || request->verb == VERB_HOLD || request->verb == VERB_USER_HOLD ||
+        request->verb == VERB_RELEASE ||
+        (request->verb == VERB_UPDATE && request->changes && !request->changes->time_limit_change_s.set);
     return is_repeatable && job && job_family(&job->record) < command->progress.first_new_id;
 }
 
@@ -144,12 +145,14 @@ static uint64_t visit(struct live_command *command, uint64_t id)
     const struct job_ref *ref = current_ref(command);
     const struct ranges *tasks = ref && ref->tasks ? &command->tasks : NULL;
     struct live_job *job = tables_find_job(core, id);
-    if (job && (ref ? !tasks || arrays_has_any(job, tasks) : live_commands_may_act_on(command, job->record.spec)))
-        return job_commands_apply(command, job, tasks) ? JOB_WORK : 0;
+    if (job &&
+        (ref ? !tasks || arrays_has_any(job, tasks) : live_commands_may_act_on(command, job->record.spec)))
+        return job_commands_apply(command, job, ref, tasks) ? JOB_WORK : 0;
     const struct job *ended = !job && ref && command->ended_jobs && is_requeue(command->request)
                                   ? map_get_id(&command->ended_jobs->jobs, id)
                                   : NULL;
-    if (!ended || (tasks && !(ended->task.set && ranges_contain(tasks, (uint32_t)ended->task.value))))
+    if (!ended || (tasks && !(ended->task.set && ranges_contain(tasks, (uint32_t)ended->task.value))) ||
+        !het_jobs_may_revive(core, ref, ended, &command->err))
         return 0;
     job_commands_revive(command, ended);
     return JOB_WORK + (core->slots.count - tables_seek_job(core, id)) / SLOTS_MOVED_PER_WORK;
@@ -201,7 +204,8 @@ void core_resume_command(struct live_command *command, const struct command_prog
                          const struct job_command_result *result)
 {
     command->progress = *progress;
-    command->result = *(struct job_command_result *)record_copy(&command->arena, &job_command_result_type, result);
+    command->result =
+        *(struct job_command_result *)record_copy(&command->arena, &job_command_result_type, result);
 }
 
 bool core_continue_command(struct live_command *command, int64_t now_ms, bool to_the_end)

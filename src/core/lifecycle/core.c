@@ -250,7 +250,9 @@ static void add_event(struct changes *changes, const struct job *job, int64_t no
                                        .uid = job->spec->uid,
                                        .state = job->state,
                                        .hold = job->hold,
-                                       .status = job_state_is_final(job->state) ? job_wait_status(job) : 0 });
+                                       .status = job_state_is_final(job->state) ? job_wait_status(job) : 0,
+                                       .het_offset = job->het_offset,
+                                       .het_size = job->het_size });
 }
 
 struct changes core_take_changes(struct core *core)

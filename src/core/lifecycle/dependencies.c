@@ -226,7 +226,7 @@ static void decide_delays_and_singleton(struct core *core, struct live_job *job)
     struct live_dependency *dependency = job->dependency;
     const struct live_job *oldest =
         CONTAINER_OF(job->singletons->jobs.first, struct live_job, singleton_link);
-    bool first_of_name = job_family(&oldest->record) == job_family(&job->record);
+    bool first_of_name = job_submitted_id(&oldest->record) == job_submitted_id(&job->record);
     if (maybe_or(dependency->next_delay_ms, INT64_MAX) > core->now_ms &&
         !(dependency->has_singleton && first_of_name))
         return;

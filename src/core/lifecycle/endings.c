@@ -5,6 +5,7 @@
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/charges.h"
 #include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/kept_ends.h"
 #include "core/lifecycle/live_commands.h"
@@ -65,7 +66,8 @@ static void follow_member_end(struct core *core, struct live_array *array)
     arrays_remove(core, array);
 }
 
-void endings_finish(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason)
+static void finish_alone(struct core *core, struct live_job *job, enum job_state state,
+                         enum job_reason reason)
 {
     struct live_array *array = job->array;
     const struct job *ended = record_attempt(core, job, state, reason);
@@ -85,6 +87,22 @@ void endings_finish(struct core *core, struct live_job *job, enum job_state stat
         follow_member_end(core, array);
 }
 
+/* A later part that has started ends alone. Otherwise every part that holds no node ends in the same way. */
+void endings_finish(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason)
+{
+    struct het_ids ids =
+        job->record.het_offset && job->attempt ? (struct het_ids){ 0 } : het_jobs_ids(&job->record);
+    struct live_job *part;
+    for (uint64_t id = 0; (part = het_jobs_next(core, ids, id));) {
+        id = part->record.id;
+        if (part == job || (part->attempt && part->attempt->unreleased))
+            continue;
+        het_jobs_share_ending(part, &job->record);
+        finish_alone(core, part, state, reason);
+    }
+    finish_alone(core, job, state, reason);
+}
+
 static void begin_next_attempt(struct core *core, struct live_job *job, enum hold hold)
 {
     struct job *record = &job->record;
@@ -102,6 +120,23 @@ static void begin_next_attempt(struct core *core, struct live_job *job, enum hol
     tables_review_soon(core, job);
 }
 
+static void requeue_alone(struct core *core, struct live_job *job, enum job_state state,
+                          enum job_reason reason, enum hold hold)
+{
+    if (job->record.hold_cause && !hold)
+        hold = HOLD_USER;
+    record_attempt(core, job, state, reason);
+    mail_note(core, job, MAIL_REQUEUE);
+    attempts_detach(core, job);
+    struct maybe queued_since_ms = job->record.eligible_ms;
+    begin_next_attempt(core, job, hold);
+    /* The job is not to blame for the node, so it keeps its place in the queue. */
+    if (state == JOB_NODE_FAIL)
+        job->record.eligible_ms = queued_since_ms;
+    if (job->array)
+        arrays_unpark(core, job->array);
+}
+
 /* Records the attempt and makes the job pending again. Returns false if the job must not run again, in which
  * case the job has been finished and freed. */
 static bool requeue(struct core *core, struct live_job *job, enum job_state state, enum job_reason reason,
@@ -115,23 +150,16 @@ static bool requeue(struct core *core, struct live_job *job, enum job_state stat
         endings_finish(core, job, JOB_NODE_FAIL, REASON_NODE_DOWN);
         return false;
     }
-    if (job->record.is_adopted) {
+    if (job->record.is_adopted || !het_jobs_may_requeue(core, job)) {
         enum job_state instead = reason == REASON_NONE ? JOB_CANCELLED : JOB_FAILED;
         endings_finish(core, job, state == JOB_REQUEUED ? instead : state, reason);
         return false;
     }
-    if (job->record.hold_cause && !hold)
-        hold = HOLD_USER;
-    record_attempt(core, job, state, reason);
-    mail_note(core, job, MAIL_REQUEUE);
-    attempts_detach(core, job);
-    struct maybe queued_since_ms = job->record.eligible_ms;
-    begin_next_attempt(core, job, hold);
-    /* The job is not to blame for the node, so it keeps its place in the queue. */
-    if (state == JOB_NODE_FAIL)
-        job->record.eligible_ms = queued_since_ms;
-    if (job->array)
-        arrays_unpark(core, job->array);
+    het_jobs_each (part, core, &job->record) {
+        if (!job->record.het_offset && part != job && part->attempt)
+            requeue_alone(core, part, state, reason, part->record.hold);
+    }
+    requeue_alone(core, job, state, reason, hold);
     return true;
 }
 
@@ -282,7 +310,7 @@ static void conclude_without_node(struct core *core, struct live_job *job)
     }
 }
 
-void endings_conclude(struct core *core, struct live_job *job)
+static void conclude(struct core *core, struct live_job *job)
 {
     /* srun made this job for one step, and that step succeeded. The job is therefore COMPLETED, although
      * srun's disconnection cancelled it. If a crash hid the disconnection, the job may instead have reached
@@ -302,6 +330,8 @@ void endings_conclude(struct core *core, struct live_job *job)
     if (ended_by_itself && (conclude_as_shut_out(core, job) || conclude_as_grid_engine(core, job)))
         return;
     struct usage usage = job_usage(&job->record);
+    het_jobs_each (part, core, &job->record)
+        usage.oom_kills |= !job->record.het_offset && job_usage(&part->record).oom_kills;
     if ((ended_by_itself || cause == STOP_TIME_LIMIT) &&
         (usage.oom_kills || usage.gpu_shortage.kind == GPU_SHORTAGE_PASSED_SHARE)) {
         finish_or_retry(core, job, usage.oom_kills ? SHORT_OF_MEMORY : SHORT_OF_GPU_MEMORY, JOB_OUT_OF_MEMORY,
@@ -326,6 +356,20 @@ void endings_conclude(struct core *core, struct live_job *job)
         conclude_without_node(core, job);
         break;
     }
+}
+
+void endings_conclude(struct core *core, struct live_job *job)
+{
+    if (!job->record.het_size) {
+        conclude(core, job);
+        return;
+    }
+    struct live_job *first = het_jobs_first(core, job);
+    bool has_first = !first->record.het_offset;
+    if (het_jobs_ends_alone(core, job))
+        conclude(core, job);
+    if (has_first && het_jobs_prepare_conclusion(core, first))
+        conclude(core, first);
 }
 
 void endings_revive(struct core *core, const struct job *ended, const struct ended_jobs *ended_jobs,

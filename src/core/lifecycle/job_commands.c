@@ -6,6 +6,7 @@
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/endings.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/live_commands.h"
@@ -277,14 +278,17 @@ static bool command_step(struct live_command *command, struct live_job *job, str
     return true;
 }
 
-bool job_commands_apply(struct live_command *command, struct live_job *job, const struct ranges *tasks)
+bool job_commands_apply(struct live_command *command, struct live_job *job, const struct job_ref *ref,
+                        const struct ranges *tasks)
 {
     bool *has_acted = &command->progress.ref_has_acted;
     if (!jobs_pass_filter(job, &command->request->filter)) {
         *has_acted = true;
         return false;
     }
-    if (!check_owner(command, &job->record, &command->err) || !check(command, job, tasks, &command->err))
+    if (!check_owner(command, &job->record, &command->err) ||
+        !het_jobs_check_command(command->core, job, ref, command->request->verb, &command->err) ||
+        !check(command, job, tasks, &command->err))
         return true;
     if (command->step.set && command->request->verb != VERB_LIMIT_STEPS) {
         *has_acted |= command_step(command, job, &command->err);

@@ -53,8 +53,8 @@ void jobs_set_spec(struct core *core, struct live_job *job, const struct job_spe
         singletons_leave(core, job);
     specs_acquire(core, job, spec);
     charges_count_tasks(job, tables_task_count(job));
-    job->record.requeueable =
-        spec->kind == JOB_BATCH && maybe_or(spec->requeue, core->config->requeue_by_default);
+    job->record.requeueable = (spec->kind == JOB_BATCH || job->record.het_offset) &&
+                              maybe_or(spec->requeue, core->config->requeue_by_default);
     if (renamed)
         singletons_join(core, job);
     if (earlier)

@@ -4,6 +4,7 @@
 #include "core/lifecycle/arrays.h"
 #include "core/lifecycle/dependencies.h"
 #include "core/lifecycle/endings.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/queueing.h"
@@ -72,6 +73,12 @@ static void review(struct core *core, struct live_job *job)
         endings_finish(core, job, JOB_CANCELLED, REASON_MAX_FAILS);
         return;
     }
+    if (job->record.het_size && het_jobs_lacks_part(core, job)) {
+        /* A command that is still at work may be about to requeue the missing parts. */
+        if (!live_commands_hold_back(core, job))
+            endings_finish(core, job, JOB_CANCELLED, REASON_NONE);
+        return;
+    }
     enum job_reason refusal = access_apply(core, job);
     const struct job_spec *spec = job->record.spec;
 
@@ -101,7 +108,9 @@ static void review(struct core *core, struct live_job *job)
         wake_ms = maybe_min(wake_ms, spec->begin_ms);
     tables_set_timer(core, job,
                      job->dependency ? maybe_min(wake_ms, job->dependency->next_delay_ms) : wake_ms);
-    if (job->record.reason == REASON_NONE)
+    if (job->record.het_size)
+        het_jobs_follow_review(core, job);
+    else if (job->record.reason == REASON_NONE)
         enter_queue(job);
     else if (job->array)
         arrays_unpark(core, job->array);
@@ -151,6 +160,12 @@ static enum job_reason reason_shown(struct core *core, const struct live_job *jo
 {
     if (job->record.reason != REASON_NONE)
         return job->record.reason;
+    if (job->record.het_size) {
+        const struct live_job *blocker = het_jobs_blocker(core, job);
+        if (blocker)
+            return blocker->record.reason;
+        job = het_jobs_first(core, job);
+    }
     if (job->array && (job->parked || tables_is_throttled(job->array)))
         return REASON_ARRAY_THROTTLE;
     return job->entry.queue ? planner_reason(core->planner, &job->entry, core->now_ms) : REASON_NONE;
@@ -161,6 +176,7 @@ void pending_describe(struct core *core, const struct live_job *job, struct aren
     view->reason = reason_shown(core, job);
     if (job->record.hold != HOLD_NONE)
         return;
+    job = het_jobs_first(core, job);
     const struct queue_entry *entry = job->entry.queue ? &job->entry : NULL;
     struct start_estimate *estimate = arena_new(arena, struct start_estimate);
     uint32_t shown =

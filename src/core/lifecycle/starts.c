@@ -4,6 +4,7 @@
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/charges.h"
 #include "core/lifecycle/dependencies.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
@@ -73,6 +74,14 @@ static void start_attempt(struct core *core, struct live_job *job, const struct 
         dependencies_announce_array(core, job->array);
 }
 
+/* A heterogeneous job's first part starts last, because its launch describes all the parts. */
+static void start_parts(struct core *core, struct live_job *job, const struct proposal *proposal)
+{
+    if (proposal->next_part)
+        start_parts(core, tables_find_job(core, job->record.id + 1), proposal->next_part);
+    start_attempt(core, job, proposal);
+}
+
 static void start_first_task(struct core *core, struct live_job *job, const struct proposal *proposal)
 {
     if (!ranges_empty(&job->block)) {
@@ -80,7 +89,7 @@ static void start_first_task(struct core *core, struct live_job *job, const stru
         ranges_add(&first, ranges_first(&job->block));
         job = arrays_split(core, job, &first);
     }
-    start_attempt(core, job, proposal);
+    start_parts(core, job, proposal);
 }
 
 /* Returns how many of the job's tasks its array's throttle would let start. */
@@ -92,12 +101,22 @@ static uint32_t startable_tasks(const struct live_job *job)
     return MIN(tables_task_count(job), array->throttle - MIN(array->running_members, array->throttle));
 }
 
+/* A part that has yet to be reviewed may have been held or changed. Its review queues the job again. */
+static bool has_unsettled_part(struct core *core, const struct live_job *job)
+{
+    het_jobs_each (part, core, &job->record) {
+        if (part->unreviewed || live_commands_hold_back(core, part))
+            return true;
+    }
+    return false;
+}
+
 /* Asks the planner what to do about one queued job, and does it. */
 static void serve(struct core *core, struct live_job *job)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct proposal proposal;
-    if (live_commands_hold_back(core, job)) {
+    if (job->record.het_size ? has_unsettled_part(core, job) : live_commands_hold_back(core, job)) {
         planner_withdraw(&job->entry);
         return;
     }

@@ -3,6 +3,7 @@
 #include "base/hostlist.h"
 #include "core/cluster_views.h"
 #include "core/lifecycle/arrays.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/pending.h"
 #include "core/lifecycle/specs.h"
@@ -85,8 +86,9 @@ static bool list_by_lookup(struct core *core, const struct job_filter *filter, c
         const struct live_array *array = tables_find_array(core, named->id);
         if (array)
             arrays_find_members(array, named->is_whole ? NULL : &named->tasks, &ids);
-        else if (named->is_whole)
-            vector_push(&ids, named->id);
+        else if (named->is_whole || named->het_offset.set)
+            het_jobs_add_named(core, &(struct job_ref){ named->id, .het_offset = named->het_offset }, NULL,
+                               &ids);
     }
     u64s_sort_unique(&ids);
     size_t index = 0;
