@@ -1,8 +1,8 @@
 /* job_commands.h: carrying out a command about any number of jobs, a slice at a time.
  *
- * Other events may come between the slices, and the changes may be taken. No pending job that the command names
- * starts until the command has ended. A command that was interrupted can be resumed, even in another core, from
- * the progress and the result that were stored with its last slice. */
+ * Other events may come between the slices, and the changes may be taken. No pending job that the command
+ * names starts until the command has ended. A command that was interrupted can be resumed, even in another
+ * core, from the progress and the result that were stored with its last slice. */
 #pragma once
 
 #include "core/core.h"

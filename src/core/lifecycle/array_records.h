@@ -1,9 +1,9 @@
 /* array_records.h: storing an array at a cost that does not grow with how scattered its sets of tasks are.
  *
- * The array's record lists the tasks that have succeeded and failed, and a block's record lists its tasks. Once
- * those lists are long, they are stored only now and then. In between, one small entry holds the array's recent
- * changes, as a struct array: `indices` has the tasks that have left blocks whose records still list them, and
- * `succeeded` and `failed` have the tasks that have ended since the array's record was stored. */
+ * The array's record lists the tasks that have succeeded and failed, and a block's record lists its tasks.
+ * Once those lists are long, they are stored only now and then. In between, one small entry holds the array's
+ * recent changes, as a struct array: `indices` has the tasks that have left blocks whose records still list
+ * them, and `succeeded` and `failed` have the tasks that have ended since the array's record was stored. */
 #pragma once
 
 #include "core/lifecycle/state.h"
@@ -13,7 +13,8 @@ void array_records_note_split(struct core *core, struct live_job *block, const s
 /* Marks what must be stored because these tasks have ended. */
 void array_records_note_end(struct core *core, struct live_array *array, const struct ranges *tasks,
                             bool succeeded);
-/* Adds the array's record, or its recent changes, to the core's changes. This may mark blocks to be stored. */
+/* Adds the array's record, or its recent changes, to the core's changes. This may mark blocks to be stored.
+ */
 void array_records_save(struct core *core, struct live_array *array);
 /* Adds the record of an array that has ended to the core's changes, and returns that record. */
 struct array array_records_save_ended(struct core *core, struct live_array *array);

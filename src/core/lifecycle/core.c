@@ -17,6 +17,8 @@
 #include "core/lifecycle/reboots.h"
 #include "core/lifecycle/reservations.h"
 #include "core/lifecycle/specs.h"
+#include "core/lifecycle/step_records.h"
+#include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 
 static bool timer_comes_before(const struct heap_link *a, const struct heap_link *b)
@@ -59,6 +61,8 @@ void core_load_entry(struct core *core, const struct entry *entry)
         core->restore_point = *(const struct restore_point *)entry->record;
     else if (entry->type == &reservation_type)
         reservations_put(core, entry->record);
+    else if (entry->type == &job_step_type)
+        vector_push(&core->loaded_steps, record_clone(&job_step_type, entry->record));
     else if (entry->type == &job_type)
         kept_ends_add_job(core, entry->record);
     else if (entry->type == &array_type)
@@ -101,11 +105,27 @@ void core_load_job(struct core *core, const struct job *stored)
         job->record.dependency = record_clone(&dependency_type, record->dependency);
 }
 
+static void attach_loaded_steps(struct core *core)
+{
+    vector_each (each, &core->loaded_steps) {
+        AUTO_FREE struct job_step *step = *each;
+        struct live_job *job = tables_find_job(core, step->job);
+        if (job && job->attempt && job->record.attempt == step->attempt) {
+            steps_attach(job->attempt, step);
+            job->attempt->step_storage.items[job->attempt->step_storage.count - 1].has_entry = true;
+        } else {
+            step_records_delete(core, step);
+        }
+    }
+    vector_free(&core->loaded_steps);
+}
+
 void core_loaded(struct core *core, int64_t now_ms)
 {
     tables_begin_event(core, now_ms);
     core->arrears.reviews_allowed = core->arrears.changes_allowed = SIZE_MAX;
     array_records_loaded(core);
+    attach_loaded_steps(core);
     map_each (entry, &core->arrays) {
         if (!((struct live_array *)entry->value)->members.first)
             arrays_mark_damaged(entry->value);
@@ -153,6 +173,9 @@ struct config *core_free(struct core *core)
     vector_free(&core->slots);
     kept_ends_drop_all(core);
     map_free(&core->loaded_recent, free);
+    vector_each (step, &core->loaded_steps)
+        free(*step);
+    vector_free(&core->loaded_steps);
     vector_free(&core->arrears.reviews);
     vector_free(&core->arrears.evictions);
     vector_free(&core->unreviewed);
@@ -278,6 +301,7 @@ struct changes core_take_changes(struct core *core)
             arena_push(arena, &changes.gone, *id);
         } else if (job->unsaved) {
             struct job record = specs_export_job(job, arena);
+            record.allocation = step_records_allocation(job, arena);
             arena_push(arena, &changes.live, record);
             if (job->last_event != event_digest(&record))
                 add_event(&changes, &record, core->now_ms);

@@ -1,8 +1,8 @@
 /* kept_ends.h: the ended jobs and arrays whose watchers have not all been told yet.
  *
- * A verdict is normally stored in the commit that ends its target. A target with very many watchers tells them
- * over several commits, so its last record is kept until then, in memory and as an entry. A restart in between
- * then finds how the target ended. */
+ * A verdict is normally stored in the commit that ends its target. A target with very many watchers tells
+ * them over several commits, so its last record is kept until then, in memory and as an entry. A restart in
+ * between then finds how the target ended. */
 #pragma once
 
 #include "core/lifecycle/state.h"

@@ -69,6 +69,7 @@ struct live_array {
 struct step_storage {
     struct job_step *step;
     struct outcome *outcome; /* This is NULL until the first node reports. */
+    bool has_entry;          /* See step_records.h. */
 };
 
 /* The state of an attempt that has started. */
@@ -225,6 +226,7 @@ struct core {
     /* A job of this family is the oldest that has waited for a newer job, or for its own family. */
     struct maybe oldest_waiting_for_newer;
     struct map loaded_recent; /* While the core loads, this leads from an array's id to its recent changes. */
+    VECTOR(struct job_step *) loaded_steps; /* These are clones, which wait for their jobs to be loaded. */
 
     u64_vector unsaved_jobs, unsaved_arrays;
     host_vector unsaved_hosts;

@@ -22,6 +22,19 @@ static void keep_job(struct fixture *f, struct map *table, const struct job *job
     map_put_id(table, job->id, record_copy(&f->arena, &job_type, job));
 }
 
+static void measure(struct fixture *f, const struct changes *changes)
+{
+    f->most_records = MAX(f->most_records, changes->live.count + changes->ended.count);
+    vector_each (job, &changes->live)
+        f->stored_bytes += record_size(&job_type, job);
+    vector_each (job, &changes->ended)
+        f->stored_bytes += record_size(&job_type, job);
+    vector_each (array, &changes->arrays)
+        f->stored_bytes += record_size(&array_type, array);
+    vector_each (entry, &changes->entries)
+        f->stored_bytes += entry->record ? record_size(entry->type, entry->record) : 0;
+}
+
 static void commit(struct fixture *f, const struct changes *changes)
 {
     struct arena *arena = &f->arena;
@@ -83,16 +96,28 @@ static void note_effect(struct fixture *f, const struct effect *effect)
         note(f, "ack", &effect->ack, effect->node);
 }
 
+static void take_changes(struct fixture *f)
+{
+    struct changes changes = core_take_changes(f->core);
+    measure(f, &changes);
+    commit(f, &changes);
+    vector_each (effect, &changes.effects)
+        note_effect(f, effect);
+    arena_free(&changes.arena);
+}
+
 void settle(struct fixture *f)
 {
     do
         core_advance(f->core, f->now_ms);
     while (maybe_or(core_next_advance_ms(f->core), INT64_MAX) <= f->now_ms);
-    struct changes changes = core_take_changes(f->core);
-    commit(f, &changes);
-    vector_each (effect, &changes.effects)
-        note_effect(f, effect);
-    arena_free(&changes.arena);
+    take_changes(f);
+}
+
+void advance_once(struct fixture *f)
+{
+    core_advance(f->core, f->now_ms);
+    take_changes(f);
 }
 
 void pass_seconds(struct fixture *f, int64_t seconds)

@@ -25,6 +25,8 @@ struct fixture {
     struct ended_jobs ended_jobs;
     job_vector history;
     step_vector ended_steps;
+    size_t stored_bytes; /* The size of all the jobs, arrays and entries that have been committed. */
+    size_t most_records; /* The most jobs that one commit has held. */
 };
 
 extern const struct caller root_caller, owner_caller, other_caller;
@@ -35,6 +37,8 @@ void fixture_free(struct fixture **fixture);
 /* Lets the core plan, and commits its changes. Every function below that feeds the core an event ends with
  * this. */
 void settle(struct fixture *f);
+/* The same for one slice alone, which may leave work undone. */
+void advance_once(struct fixture *f);
 void pass_seconds(struct fixture *f, int64_t seconds);
 /* Replaces the core with a new core that knows only what was committed. No node is connected afterwards. */
 void restart(struct fixture *f);
