@@ -21,6 +21,7 @@
 enum {
     REMOVAL_TIMEOUT_MS = 60 * 1000,
     SAVE_TIMEOUT_MS = 30 * 60 * 1000,
+    QUIET_WAIT_S = 3,
     LOG_BYTES = 64 * 1024,
 };
 
@@ -42,7 +43,7 @@ struct container {
     struct container_report *report;
     pid_t helper; /* The keeper, and later the closer. This is 0 while neither runs. */
     struct maybe closing_since_ms;
-    bool saves; /* A step is saved only by the node that has rank 0, because the nodes may share the path. */
+    bool saves; /* A step is saved only by its first node, because the nodes may share the path. */
 };
 
 static void publish(struct container_report *report, pid_t holder)
@@ -53,7 +54,9 @@ static void publish(struct container_report *report, pid_t holder)
 
 static const char *absolute(struct arena *arena, const char *folder, const char *path)
 {
-    return !path || *path == '/' ? path : arena_printf(arena, "%s/%s", folder, path);
+    return !path || *path == '/'
+               ? path
+               : arena_printf(arena, "%s/%s", folder, text_or(text_after(path, "./"), path));
 }
 
 static void resolve_paths(struct container_plan *plan, const char *work_dir)
@@ -178,7 +181,7 @@ static bool make_plan(struct container *container, const struct container_reques
         arena_push(arena, &spec.mounts,
                    (struct container_mount){ MOUNT_BIND, place->script_path, place->script_path, "ro" });
     container->plan.spec = spec;
-    container->saves = spec.save_path && (!task || task->ranks.items[0] == 0);
+    container->saves = spec.save_path && (!task || task->node == 0);
     resolve_paths(&container->plan, request->work_dir);
     return true;
 }
@@ -205,14 +208,25 @@ bool container_open(const struct container_request *request, struct container **
     return *opened;
 }
 
+/* Fetching an image can take minutes, so a person at a terminal is told why nothing happens. */
+static void await_keeper(const struct container *container)
+{
+    _Atomic pid_t *holder = &container->report->holder;
+    if (!*holder && isatty(STDERR_FILENO))
+        syscall(SYS_futex, holder, FUTEX_WAIT, 0, &(struct timespec){ .tv_sec = QUIET_WAIT_S }, NULL, 0);
+    if (!*holder && isatty(STDERR_FILENO))
+        dprintf(STDERR_FILENO, "rota: preparing the container on %s\n", container->place->spool->node);
+    while (!*holder)
+        syscall(SYS_futex, holder, FUTEX_WAIT, 0, NULL, NULL, 0);
+}
+
 bool container_enter(const struct container *container, struct variables *environment, struct error *err)
 {
     if (!container)
         return true;
     struct container_report *report = container->report;
     const struct container_spec *spec = &container->plan.spec;
-    while (!report->holder)
-        syscall(SYS_futex, &report->holder, FUTEX_WAIT, 0, NULL, NULL, 0);
+    await_keeper(container);
     if (!atomic_flag_test_and_set(&report->is_log_shown))
         fd_write_all(STDERR_FILENO, report->log, strnlen(report->log, sizeof report->log));
     *err = report->failure;

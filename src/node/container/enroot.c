@@ -25,9 +25,10 @@ static const char *settings_path(const struct container_plan *plan)
  * keeps the file, so a step that wants the entry point must empty it. */
 static bool write_settings(const struct container_plan *plan, struct error *err)
 {
-    const char *text =
-        arena_printf(plan->arena, "hooks() {\n    printf '%s' >\"$ENROOT_ROOTFS/etc/rc.local\"\n}\n",
-                     plan->spec.runs_entrypoint ? "" : "exec \"$@\"\\n");
+    const char *text = "";
+    if (!plan->spec.runs_entrypoint || plan->is_reused)
+        text = arena_printf(plan->arena, "hooks() {\n    echo '%s' >\"$ENROOT_ROOTFS/etc/rc.local\"\n}\n",
+                            plan->spec.runs_entrypoint ? "" : "exec \"$@\"");
     return file_replace(settings_path(plan), (struct bytes){ text, strlen(text) }, 0600, err);
 }
 

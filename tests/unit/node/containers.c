@@ -1,4 +1,4 @@
-/* These tests cover what the system tests cannot run: Enroot, and the options for GPUs. */
+/* These tests cover what no real runtime is tested with: Enroot's arguments, and those for GPUs. */
 #include "unit.h"
 
 #include "base/text.h"

@@ -90,3 +90,19 @@ bool container_options_finish(struct arena *arena, string_vector *environment, s
     return !container_spec_is_wanted(environment) ||
            container_spec_parse(arena, environment, &(struct container_spec){ 0 }, err);
 }
+
+void container_options_warn(struct arena *arena, const string_vector *variables, string_vector *warnings)
+{
+    string_vector environment = { 0 };
+    bool has_option = false;
+    vector_each (entry, variables)
+        has_option |= text_after(*entry, CONTAINER_PREFIX) && (*entry)[strlen(*entry) - 1] != '=';
+    if (!has_option)
+        return;
+    environment_inherit_all(arena, &environment, CONTAINER_PREFIX);
+    vector_each (entry, variables)
+        arena_push(arena, &environment, *entry);
+    if (!container_spec_is_wanted(&environment))
+        arena_push(arena, warnings,
+                   "the container options have no effect without --container-image or --container-name");
+}
