@@ -127,7 +127,7 @@ static const char *own_error_path(struct step *step, uint32_t rank)
     if (!pattern || strlen(pattern) > PATH_MAX || launch->append)
         return NULL;
     struct path_facts facts = { place->owner->name, place->spool->node, tasks_step_id(&step->tasks).step,
-                                step->tasks.node, rank };
+                                step->launch->first_node + step->tasks.node, rank };
     return output_path_expand(&step->arena, pattern, launch->work_dir, &place->launch->job, &facts);
 }
 

@@ -103,7 +103,7 @@ static const char *locate(const struct task *task, const char *pattern)
 {
     const struct job_place *place = task->place;
     struct path_facts facts = { place->owner->name, place->spool->node, task->step.step,
-                                task->description.node, rank_of(task) };
+                                task->launch->first_node + task->description.node, rank_of(task) };
     return pattern ? output_path_expand(&arena, pattern, task->launch->work_dir, &place->launch->job, &facts)
                    : NULL;
 }
@@ -150,6 +150,8 @@ static struct variables make_environment(const struct task *task, const struct j
     struct variables environment = task->launch->as_script
                                        ? environment_for_script(&arena, &facts)
                                        : environment_for_task(&arena, &facts, &description);
+    if (task->launch->first_node)
+        variables_set_number(&environment, "SLURM_NODEID", task->launch->first_node + description.node);
     variables_put_all(&environment, &task->launch->overrides);
     variables_set(&environment, "PWD", folder);
     variables_put(&environment, spool_run_mark(&arena, task->place->record_name, task->step));

@@ -35,6 +35,8 @@ bool tasks_choose(struct tasks *tasks, const struct step_launch *launch, struct 
     if (!step_layout(&arena, &tasks->ticket->step, &launch->task_nodes, &node_of_rank, err))
         return false;
     tasks->ranks = step_layout_ranks_on(&tasks->arena, &node_of_rank, tasks->node);
+    vector_each (rank, &tasks->ranks)
+        *rank += launch->first_rank;
     return true;
 }
 
