@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "cli/common/context.h"
+#include "cli/slurm/submit/container_options.h"
 #include "model/limits.h"
 #include "os/text_file.h"
 
@@ -156,6 +157,7 @@ bool job_request_finish(struct arena *arena, struct job_request *request, struct
     struct resources *resources = &request->submission.spec.resources;
     forget_empty_texts(&request->submission.spec);
     settle_node_count(arena, request);
+    container_options_warn(arena, &request->variables, &request->submission.spec.warnings);
     if (request->node_file && !read_host_file(arena, request->node_file, &resources->nodelist, err))
         return false;
     return job_request_read_hosts(arena, &resources->nodelist, err) &&
