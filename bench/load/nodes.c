@@ -8,6 +8,7 @@
 #include "tls/token.h"
 #include "uplink/uplink.h"
 #include "wire/agent_messages.h"
+#include "wire/inquiry_messages.h"
 #include "wire/trust_messages.h"
 
 #include <event2/event.h>
@@ -121,9 +122,17 @@ static void take_launch(struct stand_in *node, const struct launch *launch)
     run->report = (struct run_exit){ launch->desired.run, launch->desired.epoch };
     run->report.outcome.usage =
         (struct usage){ USAGE_CGROUP_V2, 900, 400, .memory_peak_bytes = MIB, .max_rss_bytes = MIB };
+    if (text_after(launch->job.spec->name, "flaky") && (launch->desired.run.job * 2654435761U) >> 16 & 1)
+        run->report.outcome.exit_code = 1;
     map_put_id(&node->runs, launch->desired.run.job, run);
     if (!text_after(launch->job.spec->name, "stay"))
         end_run(node, run, STOP_NONE);
+}
+
+static void answer_inquiry(const struct stand_in *node, uint64_t id)
+{
+    struct refusal refusal = { ERR_UNSUPPORTED, "a stand-in node has no files and no processes" };
+    uplink_send(node->uplink, MSG_INQUIRY_ANSWER, &(struct inquiry_answer){ id, &refusal });
 }
 
 static void on_message(void *context, const struct message *message)
@@ -144,6 +153,10 @@ static void on_message(void *context, const struct message *message)
         uint64_t job = ((const struct run_id *)message->body)->job;
         free(map_get_id(&node->runs, job));
         map_put_id(&node->runs, job, NULL);
+    } else if (message->kind == MSG_LOG_INQUIRY) {
+        answer_inquiry(node, ((const struct log_inquiry *)message->body)->id);
+    } else if (message->kind == MSG_USAGE_INQUIRY) {
+        answer_inquiry(node, ((const struct usage_inquiry *)message->body)->id);
     } else if (message->kind == MSG_REFUSAL) {
         message_expect(message, MSG_WELCOME, node->fleet->err);
         event_base_loopbreak(node->fleet->base);
