@@ -1,5 +1,6 @@
 #include "cli/common/show.h"
 
+#include "base/map.h"
 #include "base/number.h"
 #include "os/users.h"
 
@@ -92,11 +93,24 @@ const struct qsub_spec *show_qsub(const struct job *job)
     return job->spec->qsub ? job->spec->qsub : &none;
 }
 
+/* A look-up may ask a directory server, so a command makes each only once. */
+static const char *name_of(struct map *known, const char *(*look_up)(struct arena *, uint32_t), uint32_t id)
+{
+    static struct arena names;
+    const char *name = map_get_id(known, id);
+    if (!name)
+        map_put_id(known, id, (void *)(name = look_up(&names, id)));
+    return name;
+}
+
 const char *show_user(struct arena *arena, uint32_t uid)
 {
-    static uint32_t last_uid;
-    static char last_name[LOGIN_NAME_MAX];
-    if (!*last_name || uid != last_uid)
-        snprintf(last_name, sizeof last_name, "%s", user_name(arena, last_uid = uid));
-    return arena_strdup(arena, last_name);
+    static struct map users;
+    return arena_strdup(arena, name_of(&users, user_name, uid));
+}
+
+const char *show_group(struct arena *arena, uint32_t gid)
+{
+    static struct map groups;
+    return arena_strdup(arena, name_of(&groups, group_name, gid));
 }

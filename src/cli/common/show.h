@@ -22,5 +22,6 @@ struct short_text show_mail_events(uint32_t events);
 const char *show_word(struct arena *arena, const char *text, size_t width);
 /* Returns the record of what qsub was asked for. A job from sbatch gets an empty record. */
 const struct qsub_spec *show_qsub(const struct job *job);
-/* Returns the user's name as user_name does, and caches the last answer. */
+/* These answer as user_name and group_name do, and remember their answers. */
 const char *show_user(struct arena *arena, uint32_t uid);
+const char *show_group(struct arena *arena, uint32_t gid);

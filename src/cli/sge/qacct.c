@@ -4,10 +4,10 @@
 #include "base/size.h"
 #include "cli/common/show.h"
 #include "cli/sge/sge.h"
+#include "client/attempts.h"
 #include "client/counted_use.h"
 #include "model/qsub_slots.h"
 #include "os/clock.h"
-#include "os/users.h"
 
 #include <string.h>
 
@@ -95,7 +95,7 @@ static const char *trait_of(struct arena *arena, const struct job *job, enum tra
     case BY_QUEUE:
         return job->allocation->partition;
     case BY_GROUP:
-        return group_name(arena, job->spec->gid);
+        return show_group(arena, job->spec->gid);
     case BY_OWNER:
         return show_user(arena, job->spec->uid);
     case BY_PROJECT:
@@ -226,24 +226,39 @@ static void add_to(struct total *total, const struct job *job)
     total->io_wait_s += (double)usage.io_wait_us / 1e6;
 }
 
-static void print_summary(struct arena *arena, const struct request *request, const job_vector *jobs)
+typedef VECTOR(struct total *) total_vector;
+
+static bool add_up(struct cluster_cache *cache, const struct request *request, total_vector *totals,
+                   struct error *err)
 {
+    struct client *client = cluster_cache_client(cache, err);
+    if (!client)
+        return false;
     struct map by_label = { 0 };
-    VECTOR(struct total *) totals = { 0 };
-    vector_each (whole, jobs) {
-        const struct job *job = job_counted_part(arena, whole);
+    struct attempts attempts =
+        attempts_open(client, &(struct job_query){ .reach = REACH_HISTORY, .since_ms = request->since_ms });
+    for (const struct job *whole; (whole = attempts_next(&attempts, err));) {
+        AUTO_ARENA struct arena scratch = { 0 };
+        const struct job *job =
+            is_wanted(&scratch, request, whole) ? job_counted_part(&scratch, whole) : NULL;
         if (!job)
             continue;
-        const char *label = label_of(arena, request, job);
+        const char *label = label_of(&scratch, request, job);
         struct total *total = map_get_text(&by_label, label);
         if (!total) {
-            total = arena_copy(arena, &(struct total){ label }, sizeof *total);
+            total =
+                arena_copy(cache->arena, &(struct total){ arena_strdup(cache->arena, label) }, sizeof *total);
             map_put_text(&by_label, label, total);
-            arena_push(arena, &totals, total);
+            arena_push(cache->arena, totals, total);
         }
         add_to(total, job);
     }
     map_free(&by_label, NULL);
+    return attempts_close(&attempts);
+}
+
+static void print_summary(struct arena *arena, const struct request *request, total_vector totals)
+{
     vector_sort(&totals, compare_totals);
     const char *headings = label_of(arena, request, NULL);
     if (!*headings)
@@ -263,7 +278,7 @@ static bool gather(struct cluster_cache *cache, const struct request *request, j
                    struct error *err)
 {
     selector_vector selectors = { 0 };
-    sge_read_selectors(cache->arena, text_or(request->job, "*"), &selectors);
+    sge_read_selectors(cache->arena, request->job, &selectors);
     vector_each (selector, &selectors)
         selector->ref.tasks = text_or(request->tasks, selector->ref.tasks);
     struct selector_scope scope = { .reach = REACH_HISTORY, .since_ms = request->since_ms };
@@ -293,12 +308,15 @@ int qacct_main(struct invocation *cmd)
     if (parser.operands.count)
         return show_failure(1, "error: invalid option argument \"%.60s\"; name a job with -j",
                             parser.operands.items[0]);
-    if (!gather(&cache, &request, &jobs, &err))
-        return sge_fail(cmd, &err);
     if (!request.job) {
-        print_summary(cmd->arena, &request, &jobs);
+        total_vector totals = { 0 };
+        if (!add_up(&cache, &request, &totals, &err))
+            return sge_fail(cmd, &err);
+        print_summary(cmd->arena, &request, totals);
         return 0;
     }
+    if (!gather(&cache, &request, &jobs, &err))
+        return sge_fail(cmd, &err);
     if (!jobs.count && !text_equal(request.job, "*"))
         return show_failure(1, "error: job %s %.200s not found",
                             number_parse_u64(request.job, &(uint64_t){ 0 }) ? "id" : "name", request.job);

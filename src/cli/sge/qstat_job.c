@@ -6,7 +6,6 @@
 #include "cli/sge/xml.h"
 #include "client/diagnosis.h"
 #include "os/clock.h"
-#include "os/users.h"
 
 #include <string.h>
 
@@ -35,7 +34,7 @@ static void print_origin(struct arena *arena, const struct job *job)
     field("submission_time:", show_date(SHOW_LONG_DATE, job->submit_ms).text);
     field("owner:", show_user(arena, spec->uid));
     number_field("uid:", spec->uid);
-    field("group:", group_name(arena, spec->gid));
+    field("group:", show_group(arena, spec->gid));
     number_field("gid:", spec->gid);
     field("sge_o_workdir:", spec->submit_dir);
     field("sge_o_host:", spec->submit_host);
@@ -191,7 +190,7 @@ static void print_xml_job(struct arena *arena, struct xml *xml, const job_vector
     xml_element(xml, "JB_submission_time", "%" PRId64, job->submit_ms / 1000);
     xml_element(xml, "JB_owner", "%s", show_user(arena, spec->uid));
     xml_element(xml, "JB_uid", "%u", spec->uid);
-    xml_element(xml, "JB_group", "%s", group_name(arena, spec->gid));
+    xml_element(xml, "JB_group", "%s", show_group(arena, spec->gid));
     xml_element(xml, "JB_gid", "%u", spec->gid);
     xml_element(xml, "JB_account", "%s", text_or(show_qsub(job)->account, "sge"));
     xml_element(xml, "JB_merge_stderr", "%s", spec->stderr_path ? "false" : "true");

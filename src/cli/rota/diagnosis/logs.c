@@ -67,10 +67,8 @@ static bool is_wanted(const struct output *output, const char *line, size_t size
 {
     if (!output->filter)
         return true;
-    AUTO_BUFFER struct buffer text = { 0 };
-    for (size_t i = 0; i < size && line[i] != '\n'; i++)
-        buffer_append(&text, line[i] ? line + i : "?", 1);
-    return regexec(output->filter, buffer_text(&text), 0, NULL, 0) == 0;
+    regmatch_t span = { 0, (regoff_t)(size - (line[size - 1] == '\n')) };
+    return regexec(output->filter, line, 0, &span, REG_STARTEND) == 0;
 }
 
 static void send_lines(struct output *output, bool to_the_end)

@@ -240,17 +240,12 @@ static bool fetch_down_times(struct client *client, struct view *view, struct re
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
     const struct sreport *asked = target;
-    struct job_query query = { asked->filter, REACH_HISTORY, maybe_of(asked->window.since_ms),
-                               maybe_of(asked->window.until_ms) };
     struct report_data data = { sacct_style_fetch_accounts(client, view, err) };
-    /* The controller must not filter by account, because accounts below a named account count too. */
-    query.filter.accounts.count = 0;
     return data.accounts && listing_check_cluster(&asked->shared, view, err) &&
            (data.cluster = listing_fetch_cluster(client, view, err)) &&
-           listing_fetch_jobs(client, &query, view, &data.jobs, err) &&
            fetch_billing_rule(client, view, &data, err) &&
            (asked->kind != REPORT_UTILIZATION || fetch_down_times(client, view, &data, err)) &&
-           sreport_print(asked, &data, view, err);
+           sreport_print(asked, &data, client, view, err);
 }
 
 int sreport_main(struct invocation *cmd)

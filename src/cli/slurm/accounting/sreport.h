@@ -49,7 +49,6 @@ struct down_time {
 struct report_data {
     const struct account_listing *accounts;
     const struct cluster_page *cluster;
-    job_vector jobs;
     bool bills_largest;                  /* The cluster has PriorityFlags=MAX_TRES. */
     VECTOR(struct down_time) down_times; /* Those of one node do not overlap. */
 };
@@ -58,5 +57,6 @@ struct report_data {
 
 /* `width` is that of the columns of amounts. */
 struct field_table sreport_fields(struct arena *arena, int width, bool as_tree);
-bool sreport_print(const struct sreport *asked, const struct report_data *data, struct view *view,
-                   struct error *err);
+/* Adds up the jobs as they arrive from the controller, and prints the report. */
+bool sreport_print(const struct sreport *asked, const struct report_data *data, struct client *client,
+                   struct view *view, struct error *err);

@@ -2,6 +2,7 @@
 #include "cli/slurm/accounting/sreport.h"
 
 #include "base/size.h"
+#include "client/attempts.h"
 #include "client/counted_use.h"
 #include "model/job_size.h"
 
@@ -23,6 +24,7 @@ struct report {
     const struct report_data *data;
     struct view *view;
     struct map sums_by_key;
+    struct buffer key; /* This is reused for each look-up. */
     VECTOR(struct sum *) sums;
     struct map nodes_by_name;
     double *capacity, *down, *planned_down; /* These are like a sum's `seconds`. */
@@ -44,30 +46,32 @@ static double *new_amounts(const struct sreport *asked, struct arena *arena)
 static struct sum *sum_for(struct report *report, const char *account, struct maybe uid)
 {
     struct arena *arena = report->view->arena;
-    AUTO_FREE char *key = xasprintf("%" PRId64 " %s", maybe_or(uid, -1), account);
-    struct sum *sum = map_get_text(&report->sums_by_key, key);
+    buffer_resize(&report->key, 0);
+    buffer_append(&report->key, &(int64_t){ maybe_or(uid, -1) }, sizeof(int64_t));
+    buffer_add(&report->key, account);
+    struct sum *sum = map_get(&report->sums_by_key, report->key.data, report->key.size);
     if (!sum) {
         sum = arena_new(arena, struct sum);
-        *sum = (struct sum){
-            account, uid, association_usage_find(report->data->accounts, account, (struct maybe){ 0 }),
-            new_amounts(report->asked, arena),
-            .by_size = arena_alloc(arena, (report->asked->size_bounds.count + 1) * sizeof(double))
-        };
-        map_put_text(&report->sums_by_key, key, sum);
+        *sum = (struct sum){ arena_strdup(arena, account), uid,
+                             association_usage_find(report->data->accounts, account, (struct maybe){ 0 }),
+                             new_amounts(report->asked, arena),
+                             .by_size = arena_alloc(arena, (report->asked->size_bounds.count + 1) *
+                                                               sizeof(double)) };
+        map_put(&report->sums_by_key, report->key.data, report->key.size, sum);
         arena_push(arena, &report->sums, sum);
     }
     return sum;
 }
 
 /* A job that has changed size counts with its mean amounts, where those are recorded. */
-static double amount_held(const struct report *report, const struct job *job, struct resource resource)
+static double amount_held(const struct report *report, const struct job *job, struct resource resource,
+                          struct arena *scratch)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
     struct job_size size = { .is_placed = true, .billing_thousandths = job->billing_thousandths };
     vector_each (alloc, &job->allocation->node_allocs) {
         const struct node *node =
             resource.gpu_type ? map_get_text(&report->nodes_by_name, alloc->node) : NULL;
-        job_size_add_node(&scratch, &size, alloc, node ? &node->hardware : NULL);
+        job_size_add_node(scratch, &size, alloc, node ? &node->hardware : NULL);
     }
     struct resource_time held = job_resource_time(job, report->view->now_ms);
     const uint64_t held_ms[TRES_COUNT] = { [TRES_BILLING] = held.billing_ms,
@@ -112,13 +116,13 @@ static string_vector lineage_of(const struct report *report, const struct job *j
 static void add_job(struct report *report, const struct job *job)
 {
     const struct sreport *asked = report->asked;
-    job = job_counted_part(report->view->arena, job);
+    AUTO_ARENA struct arena scratch = { 0 };
+    job = job_counted_part(&scratch, job);
     if (!job)
         return;
     int64_t now_ms = report->view->now_ms, end_ms = maybe_or(job->end_ms, now_ms);
     int64_t inside_ms =
         MIN(end_ms, asked->window.until_ms) - MAX(job->allocation->start_ms, asked->window.since_ms);
-    AUTO_ARENA struct arena scratch = { 0 };
     string_vector lineage = lineage_of(report, job, &scratch);
     if (inside_ms < 0 || !lineage.count)
         return;
@@ -127,7 +131,7 @@ static void add_job(struct report *report, const struct job *job)
                      (double)MAX(end_ms - job->allocation->start_ms, 1);
     double *used = new_amounts(asked, &scratch);
     for (size_t i = 0; i < asked->resources.count; i++)
-        used[i] = seconds * amount_held(report, job, asked->resources.items[i]);
+        used[i] = seconds * amount_held(report, job, asked->resources.items[i], &scratch);
     bool by_account =
         asked->kind != REPORT_UTILIZATION && !(asked->kind == REPORT_TOP_USERS && asked->grouped);
     bool by_user = asked->kind != REPORT_UTILIZATION && asked->kind != REPORT_JOB_SIZES;
@@ -384,19 +388,32 @@ static void add_banner(const struct sreport *asked, const struct view *view, str
     buffer_add(out, "\n");
 }
 
-bool sreport_print(const struct sreport *asked, const struct report_data *data, struct view *view,
-                   struct error *err)
+static bool add_jobs(struct report *report, struct client *client, struct error *err)
+{
+    const struct sreport *asked = report->asked;
+    struct job_query query = { asked->filter, REACH_HISTORY, maybe_of(asked->window.since_ms),
+                               maybe_of(asked->window.until_ms) };
+    /* The controller must not filter by account, because accounts below a named account count too. */
+    query.filter.accounts.count = 0;
+    struct attempts attempts = attempts_open(client, &query);
+    for (const struct job *job; (job = attempts_next(&attempts, err));)
+        add_job(report, job);
+    return attempts_close(&attempts);
+}
+
+bool sreport_print(const struct sreport *asked, const struct report_data *data, struct client *client,
+                   struct view *view, struct error *err)
 {
     struct report report = { asked, data, view };
     if (asked->kind == REPORT_UTILIZATION)
         sum_for(&report, "", (struct maybe){ 0 });
     add_capacity(&report);
-    vector_each (job, &data->jobs) {
-        if (job->allocation)
-            add_job(&report, job);
-    }
+    bool added = add_jobs(&report, client, err);
     map_free(&report.sums_by_key, NULL);
     map_free(&report.nodes_by_name, NULL);
+    buffer_free(&report.key);
+    if (!added)
+        return false;
     vector_sort(&report.sums, compare_in_tree);
     if (asked->kind == REPORT_USER_BY_ACCOUNT || asked->kind == REPORT_TOP_USERS)
         vector_sort(&report.sums, compare_use);
