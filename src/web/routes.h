@@ -22,7 +22,7 @@ enum content {
 };
 
 struct route {
-    const char *method, *path; /* The path may have one "{job}". */
+    const char *method, *path; /* The path may have one mark, such as "{job}". */
     api_handler *handle;
     const char *parameters; /* The parameters that the query may have, separated by commas. */
     enum call_class call_class;
@@ -32,6 +32,6 @@ struct route {
 extern const struct route routes[];
 extern const size_t route_count;
 
-/* Whether `path` matches the route. If it does, *job is set to the text that stood for "{job}", or to
- * NULL. */
-bool route_has_path(const struct route *route, const char *path, struct arena *arena, const char **job);
+/* Whether `path` matches the route. If it does, *subject is set to the text that stood for the
+ * mark, or to NULL. */
+bool route_has_path(const struct route *route, const char *path, struct arena *arena, const char **subject);

@@ -14,7 +14,7 @@ struct call_header {
 
 void call_encode(const struct call *call, struct buffer *out)
 {
-    const char *texts[] = { text_or(call->job, ""), text_or(call->query, ""),
+    const char *texts[] = { text_or(call->subject, ""), text_or(call->query, ""),
                             text_or(call->idempotency_key, "") };
     struct call_header header = { call->route, 0, (uint32_t)call->body.size };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -48,7 +48,7 @@ bool call_read(int fd, struct buffer *storage, struct call *call)
         return false;
     buffer_resize(storage, size);
     *call = (struct call){ header.route, .body = { storage->data + header.text_size, header.body_size } };
-    const char *at = storage->data, **texts[] = { &call->job, &call->query, &call->idempotency_key };
+    const char *at = storage->data, **texts[] = { &call->subject, &call->query, &call->idempotency_key };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (at >= call->body.data)
             return false;

@@ -29,8 +29,9 @@ enum http_status {
 };
 
 struct call {
-    uint32_t route;          /* The index into `routes`. */
-    const char *job, *query; /* These are still percent-encoded, as in the address. */
+    uint32_t route; /* The index into `routes`. */
+    /* The subject is the job or the node in the path. It and the query are still percent-encoded. */
+    const char *subject, *query;
     const char *idempotency_key;
     struct bytes body;
 };

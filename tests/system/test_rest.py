@@ -115,8 +115,13 @@ def test_the_openapi_file_is_the_servers(lab, server):
     lab.wait_text(f"slurm-{first}.out")
     second = lab.submit("-d", f"afterok:{first}", "--wrap", "true")
     lab.run("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=fan")
-    example = description["components"]["schemas"]["Submission"]["examples"][0]
-    example["options"]["hold"] = True
+    schemas = description["components"]["schemas"]
+    schemas["Submission"]["examples"][0]["options"]["hold"] = True
+
+    def example(operation):
+        body = operation.get("requestBody")
+        schema = body and body["content"]["application/json"]["schema"]["$ref"].split("/")[-1]
+        return body and schemas[schema]["examples"][0]
 
     def resolve(item):
         return description["components"]["parameters"][item["$ref"].split(
@@ -126,9 +131,9 @@ def test_the_openapi_file_is_the_servers(lab, server):
                   for method, operation in methods.items()]
     for path, method, operation in sorted(operations, key=lambda item: item[0].endswith("cancel")):
         job = second if path.endswith(("hold", "release", "dependencies")) else first
-        address = path.format(job=job) + ("?after=0" if "events" in path else "")
-        with server.send(address, method.upper(), example if "requestBody" in operation
-                         else None) as response:
+        filled = path.format(job=job, node="g1")
+        address = filled + ("?after=0" if "events" in path else "")
+        with server.send(address, method.upper(), example(operation)) as response:
             content = operation["responses"][str(
                 response.status)]["content"][response.headers.get_content_type()]
             if "schema" in content:
@@ -136,7 +141,7 @@ def test_the_openapi_file_is_the_servers(lab, server):
                                     {**content["schema"], "components": description["components"]})
         named = [item["name"]
                  for item in map(resolve, operation.get("parameters", [])) if item["in"] == "query"]
-        complaint = server.call(f"{path.format(job=job)}?x=1", method.upper()).json["error"]["message"]
+        complaint = server.call(f"{filled}?x=1", method.upper()).json["error"]["message"]
         assert complaint.endswith(f"takes {','.join(named) or 'none'}")
         assert server.call(address, method.upper(), token="").refusal == (401, "unauthorized")
     table = re.findall(r'\{ "(GET|POST)", (API )?"(.*?)"', (ROOT / "src/web/routes.c").read_text())

@@ -2,6 +2,7 @@
 
 #include "cli/slurm/job_states.h"
 #include "client/json_print.h"
+#include "os/clock.h"
 
 #include <event2/http.h>
 #include <string.h>
@@ -9,12 +10,17 @@
 enum {
     DEFAULT_LIMIT = 100,
     MAX_LIMIT = 1000,
+    /* A result is cached for this many times as long as finding it took. */
+    CACHE_FACTOR = 20,
+    MAX_CACHE_MS = 20 * 1000,
 };
 
-static bool decode(struct arena *arena, const char *text, const char **decoded, struct error *err)
+/* A plus sign stands for a space only in a query. */
+static bool decode(struct arena *arena, const char *text, bool is_query, const char **decoded,
+                   struct error *err)
 {
     size_t size;
-    AUTO_FREE char *plain = evhttp_uridecode(text, true, &size);
+    AUTO_FREE char *plain = evhttp_uridecode(text, is_query, &size);
     *decoded = arena_strdup(arena, text_or(plain, ""));
     return strlen(*decoded) == size ||
            error_set(err, ERR_SYNTAX, "the address has %%00 in it; leave that out");
@@ -32,7 +38,7 @@ bool api_call_read_query(struct api_call *api, const char *allowed, struct error
                              parameter.name, text_or(allowed, "none"));
         if (api_call_text(api, parameter.name))
             return error_set(err, ERR_INVALID, "%s is given twice; give it once", parameter.name);
-        if (!decode(arena, *pair + length + ((*pair)[length] == '='), &parameter.value, err))
+        if (!decode(arena, *pair + length + ((*pair)[length] == '='), true, &parameter.value, err))
             return false;
         if (*parameter.value)
             arena_push(arena, &api->parameters, parameter);
@@ -81,10 +87,23 @@ bool api_call_states(const struct api_call *api, uint32_t *states, struct error 
     return !list || job_states_parse(list, states, err);
 }
 
+bool api_call_flag(const struct api_call *api, const char *name, bool *flag, struct error *err)
+{
+    size_t index = *flag;
+    bool is_valid = api_call_choice(api, name, "false,true", &index, err);
+    *flag = index;
+    return is_valid;
+}
+
+bool api_call_subject(const struct api_call *api, const char **text, struct error *err)
+{
+    return decode(api->arena, api->call->subject, false, text, err);
+}
+
 bool api_call_job(const struct api_call *api, struct job_ref *ref, struct error *err)
 {
     const char *text;
-    return decode(api->arena, api->call->job, &text, err) && job_ref_parse(api->arena, text, ref, err);
+    return api_call_subject(api, &text, err) && job_ref_parse(api->arena, text, ref, err);
 }
 
 bool api_call_page_range(const struct api_call *api, size_t total, struct page_range *range,
@@ -112,4 +131,22 @@ bool api_call_reply(struct api_call *api, json_t *value)
     json_append(&api->out, value, JSON_LAYOUT_COMPACT);
     buffer_add(&api->out, "\n");
     return true;
+}
+
+bool api_call_reply_missing(struct api_call *api, const char *code, const char *message)
+{
+    api->answer.status = STATUS_NOT_FOUND;
+    failure_write(code, message, &api->out);
+    return true;
+}
+
+json_t *api_call_cached(struct api_call *api, struct cached_json *cache, api_finder *find, struct error *err)
+{
+    int64_t began_ms = clock_steady_ms();
+    if (cache->value && began_ms < cache->until_ms)
+        return cache->value;
+    json_decref(cache->value);
+    cache->value = find(api, err);
+    cache->until_ms = began_ms + MIN(CACHE_FACTOR * (clock_steady_ms() - began_ms), MAX_CACHE_MS);
+    return cache->value;
 }

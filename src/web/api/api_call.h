@@ -27,13 +27,16 @@ typedef bool api_handler(struct api_call *api, struct error *err);
  * parameter with an empty value counts as absent. */
 bool api_call_read_query(struct api_call *api, const char *allowed, struct error *err);
 const char *api_call_text(const struct api_call *api, const char *name); /* Returns NULL if absent. */
-/* These three leave their result unchanged when the parameter is absent. */
+/* These four leave their result unchanged when the parameter is absent. */
 bool api_call_number(const struct api_call *api, const char *name, int64_t min, int64_t max, int64_t *value,
                      struct error *err);
 /* Sets *index to the value's position in `choices`, a comma-separated list. */
 bool api_call_choice(const struct api_call *api, const char *name, const char *choices, size_t *index,
                      struct error *err);
 bool api_call_states(const struct api_call *api, uint32_t *states, struct error *err);
+bool api_call_flag(const struct api_call *api, const char *name, bool *flag, struct error *err);
+/* These two read the job or the node in the path. */
+bool api_call_subject(const struct api_call *api, const char **text, struct error *err);
 bool api_call_job(const struct api_call *api, struct job_ref *ref, struct error *err);
 
 /* The part of a list that the parameters `offset` and `limit` ask for. */
@@ -48,3 +51,10 @@ json_t *page_range_json(const struct page_range *range);
 
 /* Writes `value` as the body of the answer, and returns true. Takes `value`. */
 bool api_call_reply(struct api_call *api, json_t *value);
+/* Answers 404 with a code of the handler's own, and returns true. */
+bool api_call_reply_missing(struct api_call *api, const char *code, const char *message);
+
+typedef json_t *api_finder(struct api_call *api, struct error *err);
+/* Returns what `find` returned last, or calls it again. The longer that a call takes, the longer its result
+ * is kept. The cache owns the result. */
+json_t *api_call_cached(struct api_call *api, struct cached_json *cache, api_finder *find, struct error *err);

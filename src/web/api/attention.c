@@ -15,9 +15,6 @@ enum {
     MAX_EXAMINED = 25,
     MAX_PAGES = 8,
     STARVED_AFTER_MS = 3600 * 1000,
-    /* The result is cached for this many times as long as finding it took. */
-    CACHE_FACTOR = 20,
-    MAX_CACHE_MS = 60 * 1000,
 };
 
 static json_t *add_item(json_t *items, const char *code, const char *text, const char *advice)
@@ -29,15 +26,25 @@ static json_t *add_item(json_t *items, const char *code, const char *text, const
     return item;
 }
 
-static bool add_nodes(struct api_call *api, json_t *items, struct error *err)
+static bool add_nodes(struct api_call *api, json_t *items, uint64_t *left_out, struct error *err)
 {
     struct arena *arena = api->arena;
     const struct cluster_page *cluster = client_list_cluster(api->client, arena, err);
     if (!cluster)
         return false;
     vector_each (node, &cluster->nodes) {
-        if (!(node_condition(node) & NODE_ATTENTION_FLAGS) || json_array_size(items) == MAX_NODES)
+        bool is_out = node_condition(node) & NODE_ATTENTION_FLAGS;
+        if (!is_out && !gpu_first_out_of_service(&node->gpus))
             continue;
+        if (json_array_size(items) == MAX_NODES) {
+            ++*left_out;
+            continue;
+        }
+        if (!is_out) {
+            json_set_text(add_item(items, "gpu_unavailable", gpu_list_reasons(arena, &node->gpus), NULL),
+                          "node", node->name);
+            continue;
+        }
         const char *text = arena_printf(arena, "It is %s%s%s", node_state_word(node),
                                         node->reason ? ": " : ".", text_or(node->reason, ""));
         const char *advice =
@@ -137,19 +144,23 @@ static bool add_jobs(struct api_call *api, enum job_state state, json_t *items, 
     return true;
 }
 
+static json_t *find_jobs(struct api_call *api, struct error *err)
+{
+    json_auto_t *items = json_array();
+    return add_jobs(api, JOB_RUNNING, items, err) && add_jobs(api, JOB_PENDING, items, err)
+               ? json_incref(items)
+               : NULL;
+}
+
 bool api_find_attention(struct api_call *api, struct error *err)
 {
-    struct session *session = api->session;
-    int64_t began_ms = clock_steady_ms();
-    if (began_ms >= session->attention_ms) {
-        json_auto_t *reply = json_object();
-        json_t *items = json_add_list(reply, "items");
-        if (!add_nodes(api, items, err) || !add_jobs(api, JOB_RUNNING, items, err) ||
-            !add_jobs(api, JOB_PENDING, items, err))
-            return false;
-        json_decref(session->attention);
-        session->attention = json_incref(reply);
-        session->attention_ms = began_ms + MIN(CACHE_FACTOR * (clock_steady_ms() - began_ms), MAX_CACHE_MS);
-    }
-    return api_call_reply(api, json_incref(session->attention));
+    json_auto_t *reply = json_object();
+    json_t *items = json_add_list(reply, "items");
+    uint64_t left_out = 0;
+    json_t *jobs = api_call_cached(api, &api->session->attention, find_jobs, err);
+    if (!jobs || !add_nodes(api, items, &left_out, err))
+        return false;
+    json_array_extend(items, jobs);
+    json_set_count(reply, "more_nodes", left_out);
+    return api_call_reply(api, json_incref(reply));
 }

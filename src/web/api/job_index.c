@@ -1,5 +1,6 @@
 #include "web/api/job_index.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "client/counted_use.h"
 #include "client/events.h"
@@ -90,6 +91,47 @@ static void update_counts(struct attempt *attempt, const struct job *job)
     family->span.end_ms = MAX(family->span.end_ms, attempt->span.end_ms);
 }
 
+static void place(struct job_index *index, struct attempt *attempt, const struct job *job)
+{
+    if (attempt->is_placed || !job->allocation)
+        return;
+    attempt->is_placed = true;
+    AUTO_BUFFER struct buffer nodes = { 0 };
+    job_format_nodes(job, &nodes);
+    struct placement placement = { attempt->family, intern(index, nodes.data) };
+    if (job->array_id && map_get(&index->known_placements, &placement, sizeof placement))
+        return;
+    if (job->array_id)
+        map_put(&index->known_placements, &placement, sizeof placement, index);
+    vector_push(&index->placements, placement);
+    vector_each (alloc, &job->allocation->node_allocs)
+        map_put_text(&index->node_names, alloc->node, index);
+}
+
+static bool hostlist_has(const char *list, const char *node)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    string_vector names = { 0 };
+    return hostlist_expand(&arena, list, &names, &(struct error){ 0 }) && strings_contain(&names, node);
+}
+
+void job_index_find_on_node(const struct job_index *index, const char *node, struct map *families)
+{
+    static bool verdicts[] = { false, true };
+    if (!map_get_text(&index->node_names, node))
+        return;
+    struct map judged = { 0 };
+    vector_each (placement, &index->placements) {
+        bool *has_node = map_get_id(&judged, (uintptr_t)placement->nodes);
+        if (!has_node)
+            map_put_id(&judged, (uintptr_t)placement->nodes,
+                       has_node = &verdicts[hostlist_has(placement->nodes, node)]);
+        if (*has_node)
+            map_put_id(families, placement->family->id, has_node);
+    }
+    map_free(&judged, NULL);
+}
+
 static void take_job(struct job_index *index, const struct job *job)
 {
     struct family *family = family_of(index, job);
@@ -100,6 +142,8 @@ static void take_job(struct job_index *index, const struct job *job)
         return;
     attempt->span = span;
     update_counts(attempt, job);
+    place(index, attempt, job);
+    family->is_listed = true;
     family->name = intern(index, job->spec->name);
     family->account = intern(index, job->spec->account);
     family->comment = intern(index, job->spec->comment);
@@ -113,8 +157,8 @@ static void take_job(struct job_index *index, const struct job *job)
         family->span.submit_ms = job->submit_ms;
 }
 
-/* An event carries everything that differs between the tasks of an array. Returns the job's family, whose
- * other details the caller must fetch. */
+/* An event carries everything that differs between the tasks of an array, except their nodes. Returns the
+ * job's family, whose other details the caller must fetch. */
 static struct family *take_event(struct job_index *index, const struct cluster_event *event)
 {
     struct job job = { event->id,    event->attempt,        event->array_id,          event->task,
@@ -167,26 +211,42 @@ static bool take_listing(struct job_index *index, struct client *client, struct 
     return true;
 }
 
+/* One task has its array's own id, and so has to be named by its index. */
+static struct job_ref ref_of_task(const struct cluster_event *event, struct arena *arena)
+{
+    return (struct job_ref){ event->id, event->id == event->array_id
+                                            ? arena_printf(arena, "%" PRId64, event->task.value)
+                                            : NULL };
+}
+
 static bool take_events(struct job_index *index, struct client *client, const struct event_page *page,
                         struct arena *arena, struct error *err)
 {
-    struct map changed = { 0 };
+    struct map changed = { 0 }, started = { 0 };
+    VECTOR(struct job_ref) refs = { 0 };
     vector_each (event, &page->list.events) {
-        struct family *family = event->node ? NULL : take_event(index, event);
-        if (family)
-            map_put_id(&changed, family->id, family);
-    }
-    struct job_query query = { .reach = REACH_HISTORY };
-    size_t left = changed.count;
-    bool listed = true;
-    map_each (entry, &changed) {
-        arena_push(arena, &query.filter.jobs, (struct job_ref){ ((struct family *)entry->value)->sample_id });
-        if (!--left || query.filter.jobs.count == JOBS_PER_QUERY) {
-            listed = listed && take_listing(index, client, query, err);
-            query.filter.jobs.count = 0;
+        if (event->node)
+            continue;
+        struct family *family = take_event(index, event);
+        const struct attempt *attempt = map_get_id(&index->latest_by_id, event->id);
+        map_put_id(&changed, family->id, family);
+        if (event->task.set && event->state != JOB_PENDING && !attempt->is_placed &&
+            !map_get_id(&started, event->id)) {
+            map_put_id(&started, event->id, family);
+            arena_push(arena, &refs, ref_of_task(event, arena));
         }
     }
+    map_each (entry, &changed)
+        arena_push(arena, &refs, (struct job_ref){ ((struct family *)entry->value)->sample_id });
     map_free(&changed, NULL);
+    map_free(&started, NULL);
+    bool listed = true;
+    for (size_t i = 0; listed && i < refs.count; i += JOBS_PER_QUERY) {
+        struct job_query query = { .filter.jobs = { .items = refs.items + i,
+                                                    .count = MIN(refs.count - i, JOBS_PER_QUERY) },
+                                   .reach = REACH_HISTORY };
+        listed = take_listing(index, client, query, err);
+    }
     if (listed)
         index->cursor = page->cursor;
     return listed;
@@ -236,6 +296,9 @@ void job_index_free(struct job_index *index)
     vector_free(&index->attempts);
     map_free(&index->families_by_id, NULL);
     map_free(&index->latest_by_id, NULL);
+    vector_free(&index->placements);
+    map_free(&index->known_placements, NULL);
+    map_free(&index->node_names, NULL);
     map_free(&index->texts, NULL);
     arena_free(&index->arena);
     free(index);

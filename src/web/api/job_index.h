@@ -25,6 +25,7 @@ struct family {
     uint32_t by_state[JOB_STATE_COUNT];
     enum job_state state;
     bool is_array;
+    bool is_listed;    /* The controller has described the job, and has not only sent its events. */
     bool is_uncounted; /* The job has run on a node that another user joined. */
 };
 
@@ -34,12 +35,21 @@ struct attempt {
     struct span span;
     uint32_t number, count;
     enum job_state state;
+    bool is_placed; /* The index has the attempt's nodes. */
+};
+
+/* Records that some attempt of a family has run on these nodes. */
+struct placement {
+    const struct family *family;
+    const char *nodes; /* A host list. Equal lists have the same address. */
 };
 
 struct job_index {
     VECTOR(struct family *) families;
     VECTOR(struct attempt *) attempts;
+    VECTOR(struct placement) placements;
     struct map families_by_id, latest_by_id, texts;
+    struct map known_placements, node_names; /* These are sets. */
     struct arena arena;
     uint64_t cursor;
 };
@@ -48,6 +58,9 @@ struct job_index {
  * that ended within `days`. */
 bool job_index_update(struct job_index **index, struct client *client, uint32_t days, struct error *err);
 void job_index_free(struct job_index *index); /* Accepts NULL. */
+
+/* Adds to the map, by id, each family that runs or has run on the node. */
+void job_index_find_on_node(const struct job_index *index, const char *node, struct map *families);
 
 struct state_counts family_state_counts(const struct family *family);
 int64_t family_elapsed_ms(const struct family *family, int64_t now_ms);

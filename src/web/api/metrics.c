@@ -1,11 +1,14 @@
 /* GET /metrics answers in Prometheus's text format. docs/api.md lists the names of the metrics, which
  * never change. */
+#include "client/listing.h"
 #include "model/machine_load.h"
 #include "web/api/capacity.h"
 #include "web/api/handlers.h"
 #include "web/api/job_index.h"
 #include "wire/maintenance_requests.h"
+#include "wire/policy_requests.h"
 
+#include <math.h>
 #include <string.h>
 
 static void declare(struct buffer *out, const char *name, const char *type, const char *help)
@@ -116,6 +119,90 @@ static void add_nodes(struct buffer *out, const node_vector *nodes)
                 available_bytes);
 }
 
+enum {
+    GPU_FIGURE_COUNT = 8
+};
+
+static const struct {
+    const char *name, *help;
+} gpu_figures[GPU_FIGURE_COUNT] = {
+    { "gpu_allocated", "1 if a job holds the GPU or a share of it." },
+    { "gpu_free", "1 if a job could be given the GPU now." },
+    { "gpu_fault", "1 if the GPU is faulty or missing." },
+    { "gpu_memory_bytes", "The memory that the GPU has." },
+    { "gpu_memory_used_bytes", "The memory that the GPU's processes hold." },
+    { "gpu_busy_ratio", "The part of the time in which some kernel ran." },
+    { "gpu_sm_activity_ratio", "The part of the multiprocessors' time in which they worked." },
+    { "gpu_power_watts", "The power that the GPU draws." },
+};
+
+static double scaled(struct maybe figure, double unit)
+{
+    return figure.set ? (double)figure.value / unit : NAN;
+}
+
+/* Appends one line to each of `parts`, which run parallel to gpu_figures. An unknown figure gets no line. */
+static void add_gpu(struct buffer *parts, const struct node *node, const struct gpu *gpu)
+{
+    const struct gpu_sample *found = gpu_latest_sample(node, gpu),
+                            *sample = found ? found : &(struct gpu_sample){ 0 };
+    const double values[GPU_FIGURE_COUNT] = {
+        gpu_standing(node, gpu) == GPU_HELD,
+        gpu_standing(node, gpu) == GPU_FREE,
+        gpu_state(gpu) == GPU_FAULTY || gpu_state(gpu) == GPU_MISSING,
+        gpu->memory_bytes ? (double)gpu->memory_bytes : NAN,
+        found ? (double)sample->memory_bytes : NAN,
+        scaled(sample->busy_percent, 100),
+        scaled(sample->sm_percent, 100),
+        scaled(sample->power_mw, 1000),
+    };
+    AUTO_BUFFER struct buffer labels = { 0 };
+    add_label(&labels, "node", node->name);
+    buffer_printf(&labels, ",gpu=\"%td\"", gpu - node->gpus.items);
+    add_label(&labels, "model", gpu_model_name(gpu));
+    for (size_t i = 0; i < GPU_FIGURE_COUNT; i++) {
+        if (!isnan(values[i]))
+            buffer_printf(&parts[i], "rota_%s{%s} %.15g\n", gpu_figures[i].name, labels.data, values[i]);
+    }
+}
+
+static void add_gpus(struct buffer *out, const node_vector *nodes)
+{
+    struct buffer parts[GPU_FIGURE_COUNT] = { 0 };
+    vector_each (node, nodes) {
+        vector_each (gpu, &node->gpus)
+            add_gpu(parts, node, gpu);
+    }
+    for (size_t i = 0; i < GPU_FIGURE_COUNT; i++) {
+        declare(out, gpu_figures[i].name, "gauge", gpu_figures[i].help);
+        buffer_add(out, buffer_text(&parts[i]));
+        buffer_free(&parts[i]);
+    }
+}
+
+/* A user may have several associations in one account, which differ in their partitions. */
+static void add_fair_shares(struct api_call *api, const struct account_listing *listing)
+{
+    AUTO_BUFFER struct buffer usages = { 0 };
+    declare(&api->out, "fair_share", "gauge",
+            "From 0 to 1. The higher it is, the sooner the user's jobs start.");
+    declare(&usages, "fair_share_usage_seconds", "gauge", "The user's recent use, which decays.");
+    vector_each (usage, &listing->associations) {
+        const struct association *association = &usage->association;
+        if (!association->uid.set)
+            continue;
+        AUTO_BUFFER struct buffer labels = { 0 };
+        add_label(&labels, "account", association->account);
+        add_label(&labels, "user", session_user_name(api->session, (uint32_t)association->uid.value));
+        add_label(&labels, "partition", text_or(association->partition, ""));
+        buffer_printf(&api->out, "rota_fair_share{%s} %.6f\n", labels.data,
+                      usage->fair_share_millionths / 1e6);
+        buffer_printf(&usages, "rota_fair_share_usage_seconds{%s} %" PRIu64 "\n", labels.data,
+                      usage->usage_s);
+    }
+    buffer_add(&api->out, usages.data);
+}
+
 static void count_family(struct api_call *api, const struct family *family, enum job_state state,
                          struct map *counts)
 {
@@ -135,7 +222,7 @@ static void add_live_jobs(struct api_call *api)
     struct map counts = { 0 };
     vector_each (family, &api->session->index->families) {
         for (enum job_state state = 0; !job_state_is_final(state); state++) {
-            if ((*family)->by_state[state])
+            if ((*family)->is_listed && (*family)->by_state[state])
                 count_family(api, *family, state, &counts);
         }
     }
@@ -151,11 +238,16 @@ bool api_show_metrics(struct api_call *api, struct error *err)
     struct session *session = api->session;
     const struct stats *stats =
         client_call(api->client, MSG_GET_STATS, &(struct stats_request){ 0 }, MSG_STATS, api->arena, err);
-    const struct cluster_page *cluster = stats ? client_list_cluster(api->client, api->arena, err) : NULL;
-    if (!cluster || !job_index_update(&session->index, api->client, session->days, err))
+    const struct cluster_page *cluster =
+        stats ? client_list_sampled_cluster(api->client, api->arena, err) : NULL;
+    const struct account_listing *accounts =
+        cluster ? client_call(api->client, MSG_LIST_ACCOUNTS, NULL, MSG_ACCOUNTS, api->arena, err) : NULL;
+    if (!accounts || !job_index_update(&session->index, api->client, session->days, err))
         return false;
     add_stats(&api->out, stats);
     add_nodes(&api->out, &cluster->nodes);
+    add_gpus(&api->out, &cluster->nodes);
+    add_fair_shares(api, accounts);
     add_live_jobs(api);
     return true;
 }

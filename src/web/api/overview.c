@@ -73,10 +73,12 @@ static void set_resource(json_t *reply, const node_vector *nodes, enum resource 
     vector_each (node, nodes) {
         sum.total += node_condition(node) & NODE_POWER_FLAGS ? 0 : node_capacity(node, resource).total;
         sum.allocated += node_capacity(node, resource).allocated;
+        sum.free += node_capacity(node, resource).free;
     }
     json_t *object = json_add_object(reply, resource_name(resource));
     json_set_count(object, "total", sum.total);
     json_set_count(object, "allocated", sum.allocated);
+    json_set_count(object, "free", sum.free);
     set_series(object, curve);
 }
 

@@ -14,7 +14,9 @@ void session_free(struct session *session)
     session_hang_up(session);
     job_index_free(session->index);
     map_free(&session->user_names, free);
-    json_decref(session->attention);
+    json_decref(session->attention.value);
+    json_decref(session->waiting.value);
+    json_decref(session->coordinated.value);
 }
 
 const char *session_user_name(struct session *session, uint32_t uid)

@@ -6,14 +6,19 @@
 
 #include <jansson.h>
 
+struct cached_json {
+    json_t *value;
+    int64_t until_ms;
+};
+
 struct session {
     uint32_t days;
     struct client *client;
     struct job_index *index;
     struct map user_names;
-    /* The last answer to GET /attention. It is costly to find, so it is cached until attention_ms. */
-    json_t *attention;
-    int64_t attention_ms;
+    /* These are costly to find: the jobs that need attention, those that have waited longest, and the
+     * accounts that the user coordinates. */
+    struct cached_json attention, waiting, coordinated;
 };
 
 void session_hang_up(struct session *session);

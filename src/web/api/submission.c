@@ -5,26 +5,13 @@
 #include "cli/common/origin.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/job_context.h"
-#include "os/text_file.h"
 #include "tls/certificate.h"
+#include "web/api/body.h"
 #include "web/api/handlers.h"
 
 #include <string.h>
 
 #define MEMBERS "script,command,options,arguments,environment"
-
-/* Programs write null for a value that they leave out. */
-static void drop_nulls(json_t *object)
-{
-    const char *name;
-    json_t *value;
-    void *next;
-    json_object_foreach_safe(object, next, name, value)
-    {
-        if (json_is_null(value))
-            json_object_del(object, name);
-    }
-}
 
 /* Returns the text of a string or of a whole number, and otherwise NULL. JSON has one type of number, so 90.0
  * is 90. */
@@ -97,7 +84,7 @@ static bool spell_options(json_t *options, const struct option_parser *parser, s
     return true;
 }
 
-static bool check_supported(const struct batch_request *request, struct error *err)
+bool submission_check_options(const struct batch_request *request, struct error *err)
 {
     const struct job_request *job = &request->job;
     const char *name = request->wait               ? "wait"
@@ -120,7 +107,7 @@ static bool read_options(json_t *body, const struct script *script, struct arena
         !batch_script_apply(script, &parser, err))
         return false;
     request->job.level = (struct option_level){ 0 };
-    if (!options_parse(&parser, &words, err) || !check_supported(request, err) ||
+    if (!options_parse(&parser, &words, err) || !submission_check_options(request, err) ||
         !batch_options_finish(arena, request, err))
         return false;
     struct job_spec *spec = &request->job.submission.spec;
@@ -153,18 +140,11 @@ static bool read_texts(json_t *body, struct arena *arena, struct job_request *re
 bool submission_read(struct bytes body, const char *home, struct arena *arena, struct submit_request *message,
                      struct error *err)
 {
-    AUTO_BUFFER struct buffer raw = { 0 }, text = { 0 };
-    buffer_append(&raw, body.data, body.size);
-    if (!text_decode(&raw, "the body", err))
-        return false;
-    text_append_lines(&text, buffer_bytes(&raw), false);
-    json_error_t flaw;
-    json_auto_t *json = json_loadb(buffer_text(&text), text.size, JSON_REJECT_DUPLICATES, &flaw);
+    json_auto_t *json = body_parse(body, err);
     if (!json)
-        return error_set(err, ERR_SYNTAX, "the body is not JSON: %s, at byte %d", flaw.text, flaw.position);
-    drop_nulls(json);
-    drop_nulls(json_object_get(json, "options"));
-    drop_nulls(json_object_get(json, "environment"));
+        return false;
+    body_drop_nulls(json_object_get(json, "options"));
+    body_drop_nulls(json_object_get(json, "environment"));
     /* The server's own resource limits must not pass to the job. */
     struct batch_request request = { .job.propagate = "NONE" };
     struct batch_script source;
@@ -194,19 +174,26 @@ static const struct submit_reply *send_request(struct api_call *api, struct subm
     return client_call(api->client, MSG_SUBMIT, message, MSG_SUBMITTED, api->arena, err);
 }
 
+json_t *submission_send(struct api_call *api, struct submit_request *message, struct error *err)
+{
+    const struct submit_reply *submitted = send_request(api, message, err);
+    if (!submitted)
+        return NULL;
+    json_t *reply = json_object();
+    json_set_text(reply, "job",
+                  message->test_only ? NULL : short_text_printf("%" PRIu64, submitted->id).text);
+    json_t *warnings = json_add_list(reply, "warnings");
+    json_add_texts(warnings, &message->submission.spec.warnings);
+    json_add_texts(warnings, &submitted->warnings);
+    api->answer.status = message->test_only ? STATUS_OK : STATUS_CREATED;
+    return reply;
+}
+
 bool api_submit(struct api_call *api, struct error *err)
 {
     struct submit_request message;
     if (!submission_read(api->call->body, text_or(getenv("HOME"), "/"), api->arena, &message, err))
         return false;
-    const struct submit_reply *submitted = send_request(api, &message, err);
-    if (!submitted)
-        return false;
-    json_t *reply = json_object();
-    json_set_text(reply, "job", message.test_only ? NULL : short_text_printf("%" PRIu64, submitted->id).text);
-    json_t *warnings = json_add_list(reply, "warnings");
-    json_add_texts(warnings, &message.submission.spec.warnings);
-    json_add_texts(warnings, &submitted->warnings);
-    api->answer.status = message.test_only ? STATUS_OK : STATUS_CREATED;
-    return api_call_reply(api, reply);
+    json_t *reply = submission_send(api, &message, err);
+    return reply && api_call_reply(api, reply);
 }

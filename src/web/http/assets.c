@@ -41,7 +41,8 @@ static const char *type_of(const char *name)
  * page. */
 static const char *name_for(const char *path)
 {
-    if (text_list_has("/,/jobs,/nodes,/pools,/usage", path) || text_after(path, "/jobs/"))
+    if (text_list_has("/,/jobs,/nodes,/pools,/usage", path) || text_after(path, "/jobs/") ||
+        text_after(path, "/nodes/"))
         return "index.html";
     return text_equal(path, "/api/v1/openapi.json") ? "openapi.json" : text_after(path, "/static/");
 }

@@ -121,13 +121,20 @@ static void dispatch(struct http_server *server, struct http_connection *connect
     string_vector methods = { 0 };
     for (struct call call = { 0 }; call.route < route_count; call.route++) {
         const struct route *route = &routes[call.route];
-        if (!route_has_path(route, path, &arena, &call.job))
+        if (!route_has_path(route, path, &arena, &call.subject))
             continue;
         if (has_method(route, evhttp_request_get_command(request))) {
             forward(server, connection, request, call, &arena);
             return;
         }
         arena_push(&arena, &methods, route->method);
+    }
+    /* The dashboard tells a person about a wrong address better than JSON does. */
+    struct asset page;
+    if (!methods.count && !text_after(path, "/api/") &&
+        text_after(text_or(header(request, "Accept"), ""), "text/html") && assets_find("/", &page)) {
+        http_connection_reply(connection, STATUS_NOT_FOUND, page.type, page.content);
+        return;
     }
     if (!methods.count) {
         http_connection_refuse(connection, STATUS_NOT_FOUND, "not_found",
