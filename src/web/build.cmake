@@ -1,9 +1,7 @@
 add_layer(web rota_cli rota_tls PkgConfig::libevent_extra)
 add_program(rota-web libexec web/main.c rota_web)
 
-# The assembler embeds the pages in the program, together with the chart library from the system's package.
-find_file(ROTA_CHART_JS NAMES chart.min.js chart.umd.min.js PATHS /usr/share/javascript/chart.js
-  DOC "Chart.js 3 or later, as one file")
+# The assembler embeds the pages in the program.
 file(GLOB assets CONFIGURE_DEPENDS web/pages/* web/api/openapi.json)
 set(rows "")
 foreach(path ${assets})
@@ -11,11 +9,5 @@ foreach(path ${assets})
   string(MAKE_C_IDENTIFIER ${name} symbol)
   string(APPEND rows "ASSET(${symbol}, \"${name}\", \"${path}\")\n")
 endforeach()
-if(ROTA_CHART_JS)
-  string(APPEND rows "ASSET(chart_library, \"chart.min.js\", \"${ROTA_CHART_JS}\")\n")
-  list(APPEND assets ${ROTA_CHART_JS})
-else()
-  message(WARNING "The dashboard will have no charts: install libjs-chart.js, or set ROTA_CHART_JS")
-endif()
 file(CONFIGURE OUTPUT web/assets.def CONTENT "${rows}")
 set_source_files_properties(web/http/assets.c PROPERTIES OBJECT_DEPENDS "${assets}")

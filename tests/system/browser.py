@@ -77,11 +77,31 @@ class Browser:
     def wait_text(self, text, selector="main"):
         wait_until(lambda: text in self.text(selector), f"{text!r} in {selector}")
 
-    def click(self, text, selector="a, button"):
-        element = wait_until(lambda: self.evaluate(
+    def find(self, text, selector="a, button"):
+        return wait_until(lambda: self.evaluate(
             "[...document.querySelectorAll(arguments[0])].find(e => e.innerText.startsWith(arguments[1]))",
-            selector, text), f"something to click that says {text!r}")
-        self.command(f"/element/{next(iter(element.values()))}/click")
+            selector, text), f"something that says {text!r}")
+
+    def click(self, text, selector="a, button"):
+        """A page may replace the element just after it was found, and it is then looked for again."""
+        def has_clicked():
+            try:
+                self.command(f"/element/{next(iter(self.find(text, selector).values()))}/click")
+            except AssertionError as error:
+                if not re.search("stale element|click intercepted", str(error)):
+                    raise
+                return False
+            return True
+
+        wait_until(has_clicked, f"a click on {text!r}")
+
+    def click_again(self, text):
+        """Makes the second click of a double click, however long ago the first was."""
+        self.evaluate("arguments[0].dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true}))",
+                      self.find(text))
+
+    def confirm(self, text):
+        self.click(text, "dialog button")
 
     def press(self, keys):
         strokes = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]

@@ -1,12 +1,15 @@
 """Tests the dashboard in headless Chromium, against a real cluster."""
+import contextlib
+import json
+
 import pytest
 
 import browser
+from gpus import H100, Nvml
 from harness import wait_until
 from web import Server
 
 MARKUP = "<img src=x onerror=window.hit=1><b>bold</b>"
-POINTS = "Object.values(Chart.instances)[0]?.data.datasets[0].data.length ?? 0"
 
 
 @pytest.fixture(scope="module")
@@ -18,21 +21,42 @@ def chromium(tmp_path_factory):
     started.close()
 
 
+@contextlib.contextmanager
+def signed_in(chromium, cluster):
+    with Server(cluster) as server:
+        chromium.emulate()
+        chromium.open(server.url)
+        chromium.wait_text("Overview", "h1")
+        yield server
+        errors = chromium.errors()
+        chromium.open("about:blank")
+        assert not errors
+
+
 @pytest.fixture
-def server(lab):
-    with Server(lab) as started:
+def server(chromium, lab):
+    with signed_in(chromium, lab) as started:
         yield started
 
 
 @pytest.fixture
 def page(chromium, server):
-    chromium.emulate()
-    chromium.open(server.url)
-    chromium.wait_text("lab", "#cluster")
-    yield chromium
-    errors = chromium.errors()
-    chromium.open("about:blank")
-    assert not errors
+    return chromium
+
+
+def curve(page, title):
+    """Returns the heights of a chart's points, as parts of the chart's own height."""
+    return page.evaluate("""[...[...document.querySelectorAll('.card:not([hidden]):has(.plot)')]
+        .find(card => card.querySelector('h2').textContent === arguments[0])?.querySelector('.line')
+        ?.getAttribute('d').matchAll(/ ([0-9]+)/g) ?? []].map(match => 1 - match[1] / 1000)""", title)
+
+
+def wait_tasks(server, array, **counts):
+    wait_until(lambda: server.get(f"/jobs/{array}")["tasks"] == counts, counts)
+
+
+def wait_buttons(page, *labels):
+    wait_until(lambda: page.text("main .end button").splitlines() == list(labels), labels)
 
 
 def test_a_job_is_followed_from_waiting_to_done(lab, server, page):
@@ -45,13 +69,15 @@ def test_a_job_is_followed_from_waiting_to_done(lab, server, page):
     page.click("train")
     page.wait_text("Dependency", ".findings")
     wait_until(lambda: "prepare" in page.evaluate("document.querySelector('.graph')?.textContent ?? ''"))
-    assert page.text(".badge") == "Waiting" and page.evaluate("location.pathname") == f"/jobs/{job}"
+    assert page.text("h1 + .badge") == "Waiting" and page.evaluate("location.pathname") == f"/jobs/{job}"
     lab.run("scontrol", "release", first)
     page.wait_text("one", ".log")
-    points = wait_until(lambda: page.evaluate(POINTS))
+    page.emulate(375, 667)
+    assert page.evaluate("document.querySelector('.log').getBoundingClientRect().bottom") <= 667
+    points = wait_until(lambda: len(curve(page, "CPUs")))
     (lab.work / "more").touch()
     page.wait_text("one\ntwo", ".log")
-    wait_until(lambda: page.evaluate(POINTS) > points)
+    wait_until(lambda: len(curve(page, "CPUs")) > points)
     page.wait_text("warm-up", "table")
     lab.open_gate()
     page.wait_text("Completed", "h1 + .badge")
@@ -60,6 +86,7 @@ def test_a_job_is_followed_from_waiting_to_done(lab, server, page):
 def test_a_job_is_held_released_cancelled_and_requeued(lab, server, page):
     job = lab.submit("--begin", "now+1hour", "--wrap", lab.gate)
     page.open(f"{server.origin}/jobs/{job}")
+    page.wait_text("Its start at", ".facts")
     page.click("Hold")
     page.wait_text("Held", "h1 + .badge")
     page.click("Release")
@@ -68,10 +95,10 @@ def test_a_job_is_held_released_cancelled_and_requeued(lab, server, page):
     lab.wait_state(job, "RUNNING")
     page.open(f"{server.origin}/jobs/{job}")
     page.click("Requeue")
-    page.click("Requeue the job")
+    page.confirm("Requeue the job")
     page.wait_text("Attempts")
     page.click("Cancel")
-    page.click("Cancel the job")
+    page.confirm("Cancel the job")
     lab.wait_state(job, "CANCELLED")
 
 
@@ -96,10 +123,11 @@ def test_every_page_fits_a_phone_in_the_dark_and_an_absent_controller_is_told(la
     lab.wait_done(lab.submit("-J", "long" * 40, "--wrap", "true"))
     page.emulate(375, 700, "dark")
     for link, text in [("Nodes", "g1"), ("Pools", "No pools"), ("Usage", "Mean wait"), ("Jobs", "long"),
-                       ("long", "Details"), ("Overview", "4 of 4 in service")]:
+                       ("long", "Details"), ("Overview", "4 of 4 in service"), ("g1", "Holder")]:
         page.click(link)
         wait_until(lambda: text in page.evaluate("document.querySelector('main').textContent"), text)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert page.evaluate("[...document.querySelectorAll('.card th')].every(e => e.offsetWidth)")
     assert page.evaluate("getComputedStyle(document.documentElement).colorScheme") == "dark"
     lab.kill("controller")
     page.click("Nodes")
@@ -108,17 +136,167 @@ def test_every_page_fits_a_phone_in_the_dark_and_an_absent_controller_is_told(la
     wait_until(lambda: not page.text("#banner"))
 
 
-def test_a_second_user_can_neither_read_the_log_nor_cancel(users, lab, server, page):
+def test_a_second_user_is_offered_nothing_and_two_tabs_agree(users, lab, server, page):
     alice, bob = (lab.as_user(user) for user in users)
     job = alice.submit("--wrap", f"echo s3cret; {lab.gate}")
     lab.wait_text(f"slurm-{job}.out")
-    page.click("Sign out")
+    first_tab = page.command("/window", method="GET")
     page.open(f"{server.origin}/jobs/{job}")
+    wait_buttons(page, "Requeue", "Cancel")
+    page.command("/window", handle=page.command("/window/new")["handle"])
+    page.open(server.origin)
+    page.click("Sign out")
     page.wait_text("Sign in")
-    page.evaluate("document.activeElement.value = arguments[0]", bob.run("rota", "api-token"))
-    page.press(browser.ENTER)
-    wait_until(lambda: "its owner" in page.evaluate("document.querySelector('.log')?.dataset.empty ?? ''"))
-    page.click("Cancel")
-    page.click("Cancel the job")
-    page.wait_text("Cannot cancel it")
-    assert "s3cret" not in page.text() and lab.queued(job, "%T") == "RUNNING"
+    page.evaluate("document.querySelector('input').value = arguments[0]",
+                  f"{server.origin}/?token={bob.run('rota', 'api-token')}")
+    page.click("Sign in")
+    page.wait_text(users[1].pw_name, "#user")
+    page.command("/window", method="DELETE")
+    page.command("/window", handle=first_tab)
+    page.wait_text(users[1].pw_name, "#user")
+    page.wait_text("its owner", ".trouble")
+    assert "s3cret" not in page.text() and not page.text("main button")
+    page.open(f"{server.origin}/nodes/n1")
+    page.wait_text("CPUs held")
+    assert not page.text("main button")
+
+
+def test_each_action_on_an_array_touches_the_tasks_that_it_counts(lab, server, page):
+    array = lab.submit("-a", "1-12%2", "--wrap", f"""echo >>runs$SLURM_ARRAY_TASK_ID
+        case $SLURM_ARRAY_TASK_ID in 2|3|5) exit 1;; [1-6]) exit 0;; esac; {lab.gate}""")
+    wait_tasks(server, array, COMPLETED=3, FAILED=3, RUNNING=2, PENDING=4)
+    page.open(f"{server.origin}/jobs/{array}")
+    wait_buttons(page, "Run the 3 failed again", "Hold 4 waiting", "Requeue 3 failed", "Cancel 6 unfinished")
+    page.wait_text("Its array's throttle", ".facts")
+
+    page.click("Hold 4")
+    page.click_again("Release 4 held")
+    page.click("Requeue 3")
+    page.wait_text("Tasks 2-3, 5 of", "dialog")
+    page.confirm("Requeue 3 tasks")
+    wait_tasks(server, array, COMPLETED=3, RUNNING=2, PENDING=7)
+    wait_buttons(page, "Hold 3 waiting", "Release 4 held", "Cancel 9 unfinished")
+    page.click("Release 4")
+    wait_buttons(page, "Hold 7 waiting", "Cancel 9 unfinished")
+
+    page.click("Waiting")
+    page.click("Cancel 7 waiting")
+    page.confirm("Cancel 7 tasks")
+    wait_tasks(server, array, COMPLETED=3, RUNNING=2, CANCELLED=7)
+    wait_until(lambda: len(list(lab.work.glob("runs*"))) == 8)
+    assert {server.get(f"/jobs/{array}_{task}")["attempt"] for task in (1, 4, 6, 7, 8)} == {1}
+
+    page.click("All")
+    page.click("Requeue 5 started")
+    page.wait_text("This kills 2 running tasks", "dialog")
+    page.confirm("Leave it")
+    wait_until(lambda: not page.text("dialog"))
+    page.click("Cancel 2 unfinished")
+    page.confirm("Cancel 2 tasks")
+    wait_tasks(server, array, COMPLETED=3, CANCELLED=9)
+    assert {runs.read_text() for runs in lab.work.glob("runs*")} == {"\n"}
+
+
+def test_the_failed_tasks_run_again_with_the_advice(lab, server, page):
+    array = lab.submit("-a", "1-6", "--mem=100", "--wrap", """[ $((SLURM_ARRAY_TASK_ID % 2)) = 0 ] ||
+        [ $SLURM_MEM_PER_NODE != 100 ] || exec /usr/bin/python3 -c 'import time; x = b"x" * (300 << 20)
+time.sleep(600)'""")
+    wait_tasks(server, array, COMPLETED=3, OUT_OF_MEMORY=3)
+    advice = json.loads(lab.run("rota", "why", array, "--json"))["rerun"]["options"]
+    assert [option[:6] for option in advice] == ["--mem="]
+    page.open(f"{server.origin}/jobs/{array}")
+    page.click("Run the 3 failed again")
+    page.wait_text("Tasks 1, 3, 5 of", "dialog")
+    assert page.evaluate("document.querySelector('dialog input').value") == advice[0]
+    page.confirm("Run 3 tasks again")
+    wait_until(lambda: server.get("/jobs")["total"] == 2)
+    again = server.get("/jobs")["jobs"][0]["job"]
+    wait_tasks(server, again, COMPLETED=3)
+    assert [task["job"] for task in server.get(f"/jobs/{again}/tasks")["jobs"]] == [
+        f"{again}_{task}" for task in (1, 3, 5)]
+
+
+@pytest.mark.parametrize("cgroups", ["v2", "v1", "none"])
+def test_a_jobs_charts_follow_its_gpu_and_its_memory(make_cluster, chromium, tmp_path, cgroups):
+    nvml = Nvml(tmp_path, [H100])
+    cluster = make_cluster("NodeName=g1 CPUs=2 Gres=gpu:1\nPartitionName=all Nodes=ALL Default=YES\n")
+    cluster.env.update(nvml.env, ROTA_CGROUPS=cgroups)
+    job = cluster.up().submit("--gpus=1", "--wrap", f"echo $$ >pid; {cluster.gate}")
+    nvml.set(0, processes=[(int(cluster.wait_text("pid")), 20480, 75)], busy=75, watts=500)
+    with signed_in(chromium, cluster) as server:
+        chromium.open(f"{server.origin}/jobs/{job}")
+        wait_until(lambda: any(0.6 < height < 0.9 for height in curve(chromium, "GPUs")))
+        wait_until(lambda: 0.25 in curve(chromium, "GPU memory"))
+        wait_until(lambda: any(curve(chromium, "Memory")) and any(curve(chromium, "CPUs")))
+
+
+def test_the_gpus_lead_to_a_node_that_is_drained_and_resumed(make_cluster, chromium, tmp_path):
+    nvml, page = Nvml(tmp_path, [H100] * 3), chromium
+    cluster = make_cluster("NodeName=g1 CPUs=4 Gres=gpu:3\nPartitionName=all Nodes=ALL Default=YES\n")
+    cluster.env.update(nvml.env)
+    job = cluster.up().submit("-J", MARKUP, "--gpus=1", "--wrap", f"echo $$ >pid; {cluster.gate}")
+    nvml.set(0, processes=[(int(cluster.wait_text("pid")), 20480, 75)], busy=75, sm=60, watts=500)
+    nvml.set(2, remap_failed=1)
+    with signed_in(chromium, cluster) as server:
+        user = server.get("/me")["user"]
+        page.wait_text("1 held, 1 unavailable", ".model")
+        assert page.text(".model .figure") == "1free of 3" and page.text(".holders a").split() == [user, "1"]
+        page.click("g1", ".gpu-map a")
+        for text in f"{user} {job} {MARKUP}", "75% busy, SM 60%", "20 GiB of 80 GiB", "Free", "Faulty", " W":
+            page.wait_text(text, "tbody")
+        page.click("Drain")
+        page.wait_text("Its 1 job will run on", "dialog")
+        page.press("<b>fan</b>" + browser.ENTER)
+        page.wait_text("Draining", "h1 + .badge")
+        page.wait_text("Unavailable", "tbody")
+        assert cluster.run("sinfo", "-h", "-o", "%E").startswith("<b>fan</b>")
+        assert server.get("/gpus")["models"] == [{"model": H100, "free": 0, "held": 1, "unavailable": 2}]
+        page.click("Resume")
+        page.confirm("Resume the node")
+        wait_until(lambda: page.text(".with-aside .badge").splitlines() == ["In service", "Draining"])
+        assert "<b>fan</b>" in page.text(".with-aside")
+        assert not page.evaluate("window.hit || document.querySelector('main img, main b')")
+
+
+def test_the_trouble_with_a_log_is_told_while_it_lasts(lab, server, page):
+    job = lab.submit("-w", "n1", "-o", "out", "--wrap", f"echo hello; {lab.gate}")
+    page.open(f"{server.origin}/jobs/{job}")
+    page.wait_text("hello", ".log")
+    (lab.work / "out").rename(lab.work / "moved")
+    page.wait_text("out on n1", ".trouble")
+    (lab.work / "moved").rename(lab.work / "out")
+    wait_until(lambda: not page.text(".trouble"))
+    lab.kill("agent-n1")
+    page.wait_text("n1", ".trouble")
+    lab.up()
+    wait_until(lambda: not page.text(".trouble"))
+
+
+def test_the_search_follows_the_address_and_a_wrong_address_is_explained(lab, server, page):
+    array = lab.submit("-a", "1-15", "--wrap", "[ $SLURM_ARRAY_TASK_ID -le 3 ]")
+    lab.wait_done(array)
+    page.open(f"{server.origin}/jobs?q={array}_7")
+    wait_until(lambda: page.text("tbody td:first-child") == f"{array}_7")
+    page.click("Jobs")
+    page.click("12 failed")
+    assert page.evaluate("document.querySelector('input').value") == ""
+    page.wait_text("2 more failed")
+    for address, text in [("/jobs/%E0%A4%A", "stands for no character"), ("/jobs/x", "the job id"),
+                          ("/jobs?offset=x", "whole number"), ("/nowhere", "no page /nowhere"),
+                          ("/nodes/n9", "no node"), ("/jobs/999", "no job 999")]:
+        page.open(server.origin + address)
+        wait_until(lambda: text in page.text().lower(), text)
+
+
+def test_usage_leads_down_to_the_jobs_that_wasted_most(lab, server, page):
+    small, large = (lab.submit("-J", f"idle{cpus}", "-c", cpus, "--wrap", "sleep 0.3") for cpus in (1, 4))
+    lab.wait_done(small, large)
+    rows = server.get("/report?by=job")["rows"]
+    most = max(rows, key=lambda row: row["cpu_hours_wasted"])["job"]
+    page.click("Usage")
+    page.click("Wasted", "th a")
+    page.wait_text("Wasted", "th[aria-sort]")
+    assert page.evaluate("document.querySelectorAll('.bars').length") >= 2
+    page.click(server.get("/me")["user"], "td a")
+    page.wait_text("idle4")
+    assert page.text("tbody td:first-child a").splitlines()[0] == most and "Total" in page.text("tfoot")

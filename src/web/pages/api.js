@@ -30,3 +30,8 @@ export async function request(path, parameters, options = {}) {
 }
 
 export const jobPath = (job) => `/jobs/${encodeURIComponent(job)}`;
+export const nodePath = (node) => `/nodes/${encodeURIComponent(node)}`;
+
+export async function post(path, parameters, body = {}) {
+  return (await request(path, parameters, {method: "POST", body: JSON.stringify(body)})).json();
+}

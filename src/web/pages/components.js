@@ -1,7 +1,7 @@
 // The components that several pages share: badges, cards, meters, tables and controls.
-import {jobPath} from "./api.js";
+import {jobPath, nodePath} from "./api.js";
 import {h} from "./dom.js";
-import {count, sum, words} from "./format.js";
+import {count, moment, sum, words} from "./format.js";
 
 export const FAILURES = "FAILED,TIMEOUT,NODE_FAIL,DEADLINE,OUT_OF_MEMORY";
 const STATES = {
@@ -13,16 +13,26 @@ const STATES = {
 };
 // Plain words for those of Slurm's reasons whose names do not read well.
 const REASONS = {JobHeldUser: "Its owner's release", JobHeldAdmin: "An operator's release", ReqNodeNotAvail: "Nodes that are not up",
-  JobArrayTaskLimit: "Its array's throttle", DependencyNeverSatisfied: "A dependency that failed"};
+  JobArrayTaskLimit: "Its array's throttle", DependencyNeverSatisfied: "A dependency that failed",
+  PartitionConfig: "A partition that it no longer fits", Dependency: "A dependency", Priority: "Jobs ahead of it", Resources: "Free resources"};
 
 export const labelAndTone = (job) => (job.state === "PENDING" && job.hold ? ["Held", "neutral"] : STATES[job.state] ?? [job.state, "neutral"]);
 export const badge = (text, tone) => h(`span.badge.${tone}`, text);
 export const stateBadge = (job) => badge(...labelAndTone(job));
 export const jobLink = (job, text = job) => h("a", {href: jobPath(job)}, text);
 export const empty = (...text) => h("p.empty", ...text);
-export const reasonOf = (job) => job.state === "PENDING" && job.reason
-  && (REASONS[job.reason] ?? words(job.reason.replace(/([a-z])([A-Z])/g, "$1_$2")));
+export const nodeLink = (node) => h("a", {href: nodePath(node)}, node);
 export const failedTasks = (job) => sum(FAILURES.split(",").map((state) => job.tasks?.[state] ?? 0));
+
+// Says what the job waits for, or what the waiting tasks of an array do.
+export function reasonOf(job) {
+  if (!(job.state === "PENDING" || job.tasks?.PENDING) || !job.reason) return null;
+  if (job.reason === "BeginTime" && job.begin_time) return `Its start at ${moment(job.begin_time)}`;
+  return REASONS[job.reason] ?? (/Limit|Max|Grp/.test(job.reason) ? `The limit ${job.reason}` : words(job.reason.replace(/([a-z])([A-Z])/g, "$1_$2")));
+}
+
+// Each row is [name, value, kind]. A row without a value is left out.
+export const facts = (rows) => h("dl.facts", rows.map(([name, value, kind = ""]) => (value ? h(`.${kind}`, h("dt", name), h("dd", value)) : null)));
 
 // A card is hidden while its body is empty.
 export function card(title, content, ...extras) {
@@ -51,12 +61,18 @@ export function choice(view, name, label, choices) {
     h("a", {href: view.link({[name]: value}), "aria-current": (view.query[name] ?? "") === value && "true"}, text)));
 }
 
+// Returns the heading of a column that sorts its table. `direction` is set if the table is sorted by this column.
+export const sortHeading = (column, href, direction) => h(`th.${column.kind ?? ""}`, {"aria-sort": direction}, h("a", {href}, column.title));
+
 // A column is {title, cell(item), kind, sort}. `kind` gives the column's classes, and heading(column) may use `sort`.
-export function table(columns, items, {key, heading, rowKind = () => ""} = {}) {
-  return h(".scroll", {tabindex: -1}, h("table",
+// An item with the member `across` shows only that, in one cell.
+// A table that is too wide scrolls sideways under its first column, so every column can be reached.
+export function table(columns, items, {key, heading, rowKind = () => "", total} = {}) {
+  const row = (item) => h(`tr.${rowKind(item)}`, {"data-key": key?.(item)}, item.across ? h("td", {colspan: columns.length}, item.across)
+    : columns.map((column) => h(`td.${column.kind ?? ""}`, column.cell(item))));
+  return h(".scroll", h("table",
     h("thead", h("tr", columns.map((column) => heading?.(column) ?? h(`th.${column.kind ?? ""}`, column.title)))),
-    h("tbody", items.map((item) => h(`tr.${rowKind(item)}`, {"data-key": key?.(item)},
-      columns.map((column) => h(`td.${column.kind ?? ""}`, column.cell(item))))))));
+    h("tbody", items.map(row)), total && h("tfoot", row(total))));
 }
 
 export function pager(view, {total, offset, next_offset: next}, size) {
@@ -65,14 +81,18 @@ export function pager(view, {total, offset, next_offset: next}, size) {
     next && h("a", {href: view.link({offset: next}), "data-key": "next"}, "Next"));
 }
 
-// Returns a field that sets the parameter `q` of the address as the user types.
+// Returns a field that sets the parameter `q` of the address as the user types, and that follows the address.
 export function searchField(view, placeholder) {
   const oninput = (event) => view.shell.navigate(view.link({q: event.target.value}), {replace: true});
-  return h("input", {type: "search", value: view.query.q, placeholder, "aria-label": placeholder, oninput});
+  const field = h("input", {type: "search", placeholder, "aria-label": placeholder, oninput});
+  view.onQuery(() => {
+    if (field.value !== (view.query.q ?? "")) field.value = view.query.q ?? "";
+  });
+  return field;
 }
 
 // The text of a finding has its commands between backquotes, and this sets them as code.
-const withCode = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", piece) : piece));
+export const withCode = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", piece) : piece));
 
 export function finding({code, text, advice, details}, tone, ...subject) {
   return h(`li.${tone}`, h(".row", h("strong", words(code)), subject), h("p", withCode(text)),

@@ -53,18 +53,3 @@ export function fill(element, ...children) {
   });
   while (element.childNodes.length > fresh.length) element.lastChild.remove();
 }
-
-// Asks the question in a dialog. The promise resolves to whether the user agreed.
-export function confirmFirst(question, action) {
-  return new Promise((resolve) => {
-    const dialog = h("dialog", {"aria-label": question}, h(".stack", h("h2", question), h(".row",
-      h("button.end", {onclick: () => dialog.close()}, "Leave it"),
-      h("button.danger", {onclick: () => dialog.close("yes")}, action))));
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-}

@@ -1,19 +1,21 @@
 // The card that shows the end of a job's output as the output grows.
 import {fill, h} from "./dom.js";
 import {size} from "./format.js";
-import {card, choice} from "./components.js";
+import {card, choice, withCode} from "./components.js";
 
 const TAIL_BYTES = 128 * 1024;
+const UNREADABLE = ["forbidden", "no_log", "node_unavailable", "system", "refused", "unsupported"];
 
 // Returns the text that a terminal would show: without colour codes, and with only the last state of a progress bar.
 const asShown = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").split("\n")
   .map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
 
 export function logCard(view, path) {
-  const screen = h("pre.log", {tabindex: 0, "aria-label": "The job's output", "data-empty": "Nothing has been written yet."});
+  const screen = h("pre.log", {tabindex: 0, "aria-label": "The job's output", "data-empty": "Reading…"});
   const note = h("span.dim");
   const streams = h(".end");
-  const element = Object.assign(card("Log", screen, note, streams), {hidden: true});
+  const trouble = h("p.trouble", {role: "status", hidden: "hidden"});
+  const element = Object.assign(card("Log", [trouble, screen], note, streams), {hidden: true});
   let source = null; // The attempt and stream that are shown, and how far they have been read.
 
   function show(text) {
@@ -33,21 +35,31 @@ export function logCard(view, path) {
     from.text = (from.text + from.decoder.decode(bytes, {stream: true})).slice(-TAIL_BYTES);
     from.offset = total - next > TAIL_BYTES ? -TAIL_BYTES : next;
     fill(note, total > TAIL_BYTES ? `The end of ${size(total)}` : "");
+    screen.dataset.empty = from.hasEnded ? "The job wrote nothing." : "Nothing has been written yet.";
     if (from === source) show(asShown(from.text));
   }
 
-  view.every(1000, async () => source && read(source).catch((failure) => {
-    if (!["forbidden", "node_unavailable", "system", "invalid"].includes(failure.code)) throw failure;
-    screen.dataset.empty = `It cannot be read: ${failure.message}`;
+  // What was read before the trouble began stays in view.
+  function tell(text) {
+    fill(trouble, text && withCode(text));
+    trouble.hidden = !text;
+    screen.hidden = Boolean(text) && !screen.textContent;
+  }
+
+  view.every(1000, async () => source && read(source).then(() => tell(null), (failure) => {
+    if (!UNREADABLE.includes(failure.code)) throw failure;
+    tell(`The log cannot be read: ${failure.message}.`);
   }));
 
   element.follow = (job) => {
     element.hidden = !job.has_log || Boolean(job.tasks) || (!job.start_time && job.attempt === 1);
+    element.classList.toggle("leads", !job.end_time && Boolean(job.start_time));
+    if (source) source.hasEnded = Boolean(job.end_time);
     const stream = view.query.stream ?? "stdout";
     const key = `${job.attempt} ${job.start_time} ${stream}`;
     fill(streams, job.has_separate_errors && choice(view, "stream", "Stream", [["", "Output"], ["stderr", "Errors"]]));
     if (element.hidden || source?.key === key) return;
-    source = {key, stream, offset: -TAIL_BYTES, text: "", decoder: new TextDecoder()};
+    source = {key, stream, offset: -TAIL_BYTES, text: "", decoder: new TextDecoder(), hasEnded: Boolean(job.end_time)};
     view.refresh();
   };
   return element;

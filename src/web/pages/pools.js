@@ -1,24 +1,24 @@
 // The page that shows each pool, with its limits, spending and nodes.
 import {fill, h} from "./dom.js";
 import {count, span, words} from "./format.js";
-import {badge, card, empty, gauge, table} from "./components.js";
+import {badge, card, empty, facts, gauge, nodeLink, table} from "./components.js";
 
 const NODE_COLUMNS = [
-  {title: "Node", cell: (node) => h("a", {href: `/nodes?q=${encodeURIComponent(node.name)}`}, node.name)},
+  {title: "Node", cell: (node) => nodeLink(node.name)},
   {title: "State", cell: (node) => words(node.state)},
   {title: "Machine", kind: "name.dim", cell: (node) => node.machine},
   {title: "Pilot", cell: (node) => [node.outer_id, node.outer_state].filter(Boolean).join(" ")},
 ];
 
 function poolCard(pool) {
-  const facts = [["Provider", pool.provider], ["At least", count(pool.min_nodes)], ["At most", count(pool.max_nodes)],
+  const rows = [["Provider", pool.provider], ["At least", count(pool.min_nodes)], ["At most", count(pool.max_nodes)],
     ["Idle time", pool.idle_s !== null && span(pool.idle_s)], ["A node's hour", pool.price > 0 && count(pool.price)],
     ["Spent", pool.price > 0 && count(pool.spent) + (pool.budget ? ` of ${count(pool.budget)}` : "")]];
   return card(pool.name, h(".stack",
     pool.trouble && h("ul.findings", h("li.bad", pool.trouble)),
     gauge([["good", pool.up], ["running", pool.starting], ["neutral", pool.stopping]], pool.max_nodes,
       `${pool.up} up, ${pool.starting} starting, ${pool.stopping} stopping`),
-    h("dl.facts", facts.map(([name, value]) => value && h("", h("dt", name), h("dd", value)))),
+    facts(rows),
     pool.nodes.length > 0 && table(NODE_COLUMNS, pool.nodes)), badge(words(pool.state), pool.state === "ready" ? "good" : "waiting"));
 }
 

@@ -1,5 +1,5 @@
 // A View lasts while one page is shown. It holds the page's query, and runs the loops that keep the page up to date.
-import {request, withQuery} from "./api.js";
+import {Failure, request, withQuery} from "./api.js";
 
 // A costly call is repeated less often, so that open tabs cannot keep a controller busy.
 const PAUSE_FACTOR = 4;
@@ -10,12 +10,30 @@ export class View {
   #sleepers = new Set();
   #failures = new Map();
   #running = new Set();
+  #followers = [];
   #stale = new Set(); // These updates were under way at a refresh, and so run again at once.
 
   // `shell` comes from app.js. It has report(failure), navigate(address), and `me`, which describes the signed-in user.
   constructor(shell) {
     this.shell = shell;
+    this.takeQuery();
+  }
+
+  // Reads the query from the address, and tells those who follow it.
+  takeQuery() {
     this.query = Object.fromEntries(new URLSearchParams(location.search));
+    for (const follower of this.#followers) follower();
+    this.refresh();
+  }
+
+  // Calls `follower` now, and whenever the query changes.
+  onQuery(follower) {
+    this.#followers.push(follower);
+    follower();
+  }
+
+  get followsQuery() {
+    return this.#followers.length > 0;
   }
 
   // Returns this page's address with some parameters changed. Unless `offset` is given, the list starts from its top.
@@ -27,8 +45,12 @@ export class View {
     return request(path, parameters, {signal: this.#aborter.signal});
   }
 
+  // An answer that arrives after the query has changed would not match the address, so it is dropped.
   async get(path, parameters) {
-    return (await this.request(path, parameters)).json();
+    const {query} = this;
+    const answer = await (await this.request(path, parameters)).json();
+    if (query !== this.query) throw new Failure("outdated", "");
+    return answer;
   }
 
   async every(pauseMs, update) {
@@ -57,7 +79,7 @@ export class View {
   async #attempt(update) {
     const slow = setTimeout(() => this.#note(update, {code: "timeout"}), SLOW_MS);
     this.#running.add(update);
-    this.#note(update, await update().then(() => null, (failure) => failure));
+    this.#note(update, await update().then(() => null, (failure) => (failure.code === "outdated" ? null : failure)));
     this.#running.delete(update);
     clearTimeout(slow);
   }

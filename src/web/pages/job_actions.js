@@ -1,0 +1,103 @@
+// The buttons that act on a job. On an array, each says how many tasks it touches, and touches only those.
+import {jobPath, post} from "./api.js";
+import {FAILURES, jobLink} from "./components.js";
+import {fill, h} from "./dom.js";
+import {count, counted, indices, sentence, sum} from "./format.js";
+import {statesFor} from "./jobs.js";
+import {ask, attempt, clearNotice, notify} from "./prompts.js";
+
+// Hold and Release take each other's place, so after either the buttons stay as they are for longer than a double click.
+const SETTLE_MS = 1000;
+const DONE = {hold: "Held", release: "Released", requeue: "Requeued", cancel: "Cancelled"};
+const MAX_INDICES_SHOWN = 120;
+
+// `states` is a list with commas, or "all".
+const isAmong = (state, states) => states === "all" || states.toUpperCase().split(",").includes(state);
+
+// Counts the jobs that the action would touch, and that are in each of the given lists of states.
+const reach = (job, verb, ...lists) => sum(Object.entries(job.actions[verb] ?? {})
+  .filter(([state]) => lists.every((states) => isAmong(state, states))).map(([, amount]) => amount));
+
+// An offer is {verb, label, states, kind}. `kind` describes the tasks, as in "failed".
+function jobOffers(job) {
+  return ["rerun", "hold", "release", "requeue", "cancel"].filter((verb) => job.actions[verb])
+    .map((verb) => ({verb, label: verb === "rerun" ? "Run again" : sentence(verb), states: Object.keys(job.actions[verb]).join()}));
+}
+
+// Requeue touches only the tasks that the page lists. So does Cancel, if any of those could be cancelled.
+function arrayOffers(job, listed) {
+  const states = statesFor(listed);
+  const offer = (verb, kind, among) => reach(job, verb, among) > 0
+    && {verb, kind, states: among, label: `${sentence(verb)} ${count(reach(job, verb, among))} ${kind}`};
+  const rerun = offer("rerun", "failed", FAILURES);
+  return [rerun && {...rerun, label: `Run the ${count(reach(job, "rerun", FAILURES))} failed again`},
+    offer("hold", "waiting", "PENDING"), offer("release", "held", "PENDING"),
+    listed === "all" ? offer("requeue", "started", "all") : offer("requeue", listed, states),
+    (listed !== "all" && offer("cancel", listed, states)) || offer("cancel", "unfinished", "all")].filter(Boolean);
+}
+
+function questionFor(job, {verb, kind, states}, {affected, tasks}, advice) {
+  const what = job.tasks ? counted(affected, `${kind} task`) : `job ${job.job}, ${job.name}`;
+  const object = job.tasks ? counted(affected, "task") : "the job";
+  const which = job.tasks && `${affected === 1 ? "Task" : "Tasks"} ${indices(tasks, MAX_INDICES_SHOWN)} of job ${job.job}, ${job.name}.`;
+  if (verb === "rerun") {
+    return {question: `Run ${what} again?`, action: `Run ${object} again`, tone: "primary",
+      details: [which, "This submits a new job, with the script as it is now."],
+      field: {label: advice.length ? "Options, as the findings advise" : "Options to change", value: advice.join(" "), placeholder: "--mem=8G --time=2:00:00"}};
+  }
+  const killed = reach(job, verb, states, "RUNNING,SUSPENDED");
+  const repeated = reach(job, verb, states, "COMPLETED");
+  return {question: `${sentence(verb)} ${what}?`, action: `${sentence(verb)} ${object}`, details: [which,
+    killed > 0 && (job.tasks ? `This kills ${counted(killed, "running task")}.` : "This kills the running job."),
+    repeated > 0 && job.tasks && `This repeats ${counted(repeated, "task")} that completed.`]};
+}
+
+// Returns a row of buttons. Update it with draw().
+export function actionRow(view, id) {
+  const element = h(".row.end.actions");
+  let isAsking = false;
+  let settledAt = 0;
+  let refused = null; // What was on offer when an action failed. The notice of the failure lasts no longer than that.
+
+  async function send(job, offer) {
+    const {verb, states} = offer;
+    const path = `${jobPath(id)}/${verb}`;
+    const body = {};
+    if (verb !== "hold" && verb !== "release") {
+      const plan = await post(path, {state: states, dry_run: true});
+      const why = verb === "rerun" && await view.get(`${jobPath(id)}/why`);
+      const answer = await ask(view, questionFor(job, offer, plan, why.rerun?.options ?? []));
+      if (answer === null) return;
+      Object.assign(body, {tasks: plan.tasks}, verb === "rerun" && {options: answer.split(/\s+/).filter(Boolean)});
+    }
+    const result = await post(path, {state: states}, body);
+    if (verb === "rerun") notify("good", "Submitted ", jobLink(result.job, `job ${result.job}`), ". ", result.warnings.map(sentence).join(" "));
+    else notify("good", `${DONE[verb]} ${counted(result.affected, job.tasks ? "task" : "job")}.`);
+  }
+
+  async function act(event, job, offer) {
+    const toggles = offer.verb === "hold" || offer.verb === "release";
+    if (event.detail > 1 || isAsking || (toggles && performance.now() < settledAt)) return;
+    isAsking = true;
+    refused = null;
+    await attempt(`${offer.verb} it`, () => send(job, offer).catch((failure) => {
+      refused = JSON.stringify(job.actions);
+      throw failure;
+    }));
+    isAsking = false;
+    if (toggles) settledAt = performance.now() + SETTLE_MS;
+    view.refresh();
+  }
+
+  element.draw = (job, listed) => {
+    if (refused && refused !== JSON.stringify(job.actions)) {
+      refused = null;
+      clearNotice();
+    }
+    if (isAsking || performance.now() < settledAt) return;
+    const tones = {cancel: "danger", rerun: job.state === "COMPLETED" ? "" : "primary"};
+    fill(element, (job.tasks ? arrayOffers(job, listed) : jobOffers(job)).map((offer) =>
+      h(`button.${tones[offer.verb] ?? ""}`, {"data-key": offer.verb, onclick: (event) => act(event, job, offer)}, offer.label)));
+  };
+  return element;
+}
