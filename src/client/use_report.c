@@ -2,8 +2,8 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "client/attempts.h"
 #include "client/counted_use.h"
-#include "client/listing.h"
 #include "model/money.h"
 #include "os/users.h"
 
@@ -90,16 +90,6 @@ static const char *key_of(enum use_key by, const struct job *job, struct arena *
     return text_or(job->spec->name, "");
 }
 
-/* Live jobs are listed before the history, so an attempt that ends in between is listed twice. */
-static bool is_repeat(struct map *seen_live, const struct job *job)
-{
-    const uint64_t key[] = { job->id, job->attempt };
-    if (job_state_is_final(job->state))
-        return map_get(seen_live, key, sizeof key);
-    map_put(seen_live, key, sizeof key, seen_live);
-    return false;
-}
-
 static void add_to_intervals(struct use_report *report, const struct job *job)
 {
     int64_t count = (int64_t)report->intervals.count, period_ms = report->until_ms - report->since_ms;
@@ -113,33 +103,26 @@ static void add_to_intervals(struct use_report *report, const struct job *job)
     }
 }
 
-static void add_page(struct use_report *report, struct map *rows, struct map *seen_live,
-                     const struct job_page *page, struct arena *arena)
+static void add_attempt(struct use_report *report, struct map *rows, struct job whole, int64_t now_ms,
+                        struct arena *arena)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    vector_each (listed, &page->jobs) {
-        if (!listed->allocation || listed->allocation->start_ms > report->until_ms ||
-            is_repeat(seen_live, listed))
-            continue;
-        struct job whole = *listed;
-        whole.end_ms = maybe_of(maybe_or(whole.end_ms, page->now_ms));
-        const struct job *job = job_counted_part(&scratch, &whole);
-        if (!job || job->end_ms.value < report->since_ms)
-            continue;
-        const char *key = key_of(report->by, job, &scratch);
-        struct use_row *row = map_get_text(rows, key);
-        if (!row) {
-            map_put_text(rows, key, row = arena_new(arena, struct use_row));
-            row->key =
-                report->by == USE_BY_USER ? user_name(arena, job->spec->uid) : arena_strdup(arena, key);
-            row->job_name = report->by == USE_BY_JOB ? arena_strdup(arena, job->spec->name) : NULL;
-            row->uid = job->spec->uid;
-            arena_push(arena, &report->rows, row);
-        }
-        use_row_add(row, job, report->since_ms, report->until_ms);
-        use_row_add(&report->total, job, report->since_ms, report->until_ms);
-        add_to_intervals(report, job);
+    whole.end_ms = maybe_of(maybe_or(whole.end_ms, now_ms));
+    const struct job *job = job_counted_part(&scratch, &whole);
+    if (!job || job->allocation->start_ms > report->until_ms || job->end_ms.value < report->since_ms)
+        return;
+    const char *key = key_of(report->by, job, &scratch);
+    struct use_row *row = map_get_text(rows, key);
+    if (!row) {
+        map_put_text(rows, key, row = arena_new(arena, struct use_row));
+        row->key = report->by == USE_BY_USER ? user_name(arena, job->spec->uid) : arena_strdup(arena, key);
+        row->job_name = report->by == USE_BY_JOB ? arena_strdup(arena, job->spec->name) : NULL;
+        row->uid = job->spec->uid;
+        arena_push(arena, &report->rows, row);
     }
+    use_row_add(row, job, report->since_ms, report->until_ms);
+    use_row_add(&report->total, job, report->since_ms, report->until_ms);
+    add_to_intervals(report, job);
 }
 
 static double part_of(const struct use_amount *amount, const struct use_amount *total)
@@ -159,21 +142,14 @@ bool client_report_use(struct client *client, const struct job_filter *filter, s
 {
     struct job_query query = { *filter, REACH_HISTORY, maybe_of(report->since_ms),
                                maybe_of(report->until_ms) };
-    query.filter.states = (JOB_STATE_BIT(JOB_STATE_COUNT) - 1) & ~JOB_STATE_BIT(JOB_PENDING);
-    struct map rows = { 0 }, seen_live = { 0 };
-    bool listed = true;
-    for (struct job_pages pages = { client, query }; listed && !pages.done;) {
-        AUTO_ARENA struct arena scratch = { 0 };
-        const struct job_page *page = job_pages_next(&pages, &scratch, err);
-        listed = page;
-        if (page)
-            add_page(report, &rows, &seen_live, page, arena);
-    }
+    struct map rows = { 0 };
+    struct attempts attempts = attempts_open(client, &query);
+    for (const struct job *job; (job = attempts_next(&attempts, err));)
+        add_attempt(report, &rows, *job, attempts.page->now_ms, arena);
     map_free(&rows, NULL);
-    map_free(&seen_live, NULL);
     vector_each (row, &report->rows)
         (*row)->size =
             MAX(part_of(&(*row)->cpu, &report->total.cpu), part_of(&(*row)->gpu, &report->total.gpu));
     vector_sort(&report->rows, compare_rows);
-    return listed;
+    return attempts_close(&attempts);
 }
