@@ -5,6 +5,7 @@
 #include "core/lifecycle/job_trust.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/step_layout.h"
+#include "core/lifecycle/step_records.h"
 #include "core/lifecycle/store_limit.h"
 #include "core/lifecycle/tables.h"
 #include "model/limits.h"
@@ -69,7 +70,7 @@ void steps_stop(struct core *core, struct live_job *job, struct job_step *step, 
     if (step->desired_stop != STOP_NONE)
         return;
     step->desired_stop = cause;
-    tables_touch_job(core, job);
+    step_records_touch(core, job, step);
     vector_each (alloc, &step->node_allocs) {
         if (!alloc->released)
             send_stop(core, step, alloc->node);
@@ -95,7 +96,7 @@ void steps_set_limit(struct core *core, struct live_job *job, struct job_step *s
 {
     step->time_limit_s = maybe_of(limit_s);
     step->has_new_limit = true;
-    tables_touch_job(core, job);
+    step_records_touch(core, job, step);
     vector_each (alloc, &step->node_allocs) {
         if (!alloc->released)
             send_limit(core, step, alloc->node);
@@ -211,6 +212,7 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
     size_t index = (size_t)(step - attempt->record->steps.items),
            later = attempt->step_storage.count - index - 1;
     struct step_storage *storage = &attempt->step_storage.items[index];
+    step_records_drop(core, job, step);
     free_storage(storage);
     memmove(step, step + 1, later * sizeof *step);
     memmove(storage, storage + 1, later * sizeof *storage);
@@ -262,7 +264,7 @@ void steps_take_report(struct core *core, struct live_job *job, const char *node
     int64_t end_ms = MAX(core->now_ms - MAX(report->ended_ago_ms, 0), step->start_ms);
     step->end_ms = maybe_of(MAX(maybe_or(step->end_ms, end_ms), end_ms));
     merge_outcome(job->attempt, step, &report->outcome);
-    tables_touch_job(core, job);
+    step_records_touch(core, job, step);
     if (is_released(step))
         finish(core, job, step);
     else if (report->stop == STOP_NODE_LOST)
@@ -388,7 +390,7 @@ bool core_make_step(struct core *core, int64_t now_ms, const struct caller *call
                                 : het_jobs_number_step(core, job, request->joins);
     step.joins = request->joins;
     steps_attach(job->attempt, &step);
-    tables_touch_job(core, job);
+    step_records_add(core, job);
     *offer = offer_of(job, &step, arena);
     return true;
 }
