@@ -158,15 +158,22 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
     job->record.spec = job->spec->spec;
 }
 
-struct job specs_export_job(const struct live_job *job, struct arena *arena)
+struct job specs_export_next(struct spec_export *last, const struct live_job *job, struct arena *arena)
 {
+    if (last->shared != job->spec || last->job_strings != job->job_strings)
+        *last = (struct spec_export){ job->spec, job->job_strings, specs_whole(job, arena) };
     struct job record = job->record;
-    record.spec = specs_whole(job, arena);
+    record.spec = last->whole;
     record.priority = record.hold == HOLD_NONE ? priority_of(record.spec) : 0;
     record.throttle = job->array ? job->array->throttle : 0;
     if (!ranges_empty(&job->block))
         record.tasks = ranges_text(arena, &job->block);
     return record;
+}
+
+struct job specs_export_job(const struct live_job *job, struct arena *arena)
+{
+    return specs_export_next(&(struct spec_export){ 0 }, job, arena);
 }
 
 const struct job *specs_snapshot_job(struct core *core, const struct live_job *job)

@@ -20,3 +20,13 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
 struct job specs_export_job(const struct live_job *job, struct arena *arena);
 /* Returns a deep copy of the exported job, which lasts as long as the changes do. */
 const struct job *specs_snapshot_job(struct core *core, const struct live_job *job);
+
+/* The spec that a listing put together last. It starts as zero. */
+struct spec_export {
+    const struct shared_spec *shared;
+    const struct job_strings *job_strings;
+    const struct job_spec *whole;
+};
+
+/* Like specs_export_job, but consecutive jobs that made the same request get the same spec. */
+struct job specs_export_next(struct spec_export *last, const struct live_job *job, struct arena *arena);
