@@ -49,11 +49,11 @@ const struct machine *core_node_machine(const struct core *core, const char *nam
 }
 
 static void list_job(struct core *core, const struct live_job *job, const struct job_filter *filter,
-                     struct arena *arena, job_vector *jobs)
+                     struct spec_export *last, struct arena *arena, job_vector *jobs)
 {
     if (!job || !jobs_pass_filter(job, filter))
         return;
-    struct job view = specs_export_job(job, arena);
+    struct job view = specs_export_next(last, job, arena);
     if (!job->attempt)
         pending_describe(core, job, arena, &view);
     arena_push(arena, jobs, view);
@@ -62,7 +62,8 @@ static void list_job(struct core *core, const struct live_job *job, const struct
 const struct job *core_find_job(struct core *core, uint64_t id, struct arena *arena)
 {
     job_vector found = { 0 };
-    list_job(core, tables_find_job(core, id), &(struct job_filter){ 0 }, arena, &found);
+    list_job(core, tables_find_job(core, id), &(struct job_filter){ 0 }, &(struct spec_export){ 0 }, arena,
+             &found);
     return found.items;
 }
 
@@ -92,13 +93,27 @@ static bool list_by_lookup(struct core *core, const struct job_filter *filter, c
     }
     u64s_sort_unique(&ids);
     size_t index = 0;
+    struct spec_export last = { 0 };
     for (; index < ids.count && jobs->count < full; index++) {
         if (ids.items[index] > *after)
-            list_job(core, tables_find_job(core, *after = ids.items[index]), filter, arena, jobs);
+            list_job(core, tables_find_job(core, *after = ids.items[index]), filter, &last, arena, jobs);
     }
     bool more = index < ids.count;
     vector_free(&ids);
     return more;
+}
+
+enum {
+    PREFETCH_DISTANCE = 4,
+    CACHE_LINE_BYTES = 64,
+};
+
+/* Jobs are scattered over the heap, so a scan would otherwise spend much of its time waiting for memory. */
+static inline __attribute__((always_inline)) void prefetch_job(const struct core *core, size_t index)
+{
+    const char *job = index < core->slots.count ? (const char *)core->slots.items[index].job : NULL;
+    for (size_t at = 0; job && at < sizeof(struct live_job); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(job + at);
 }
 
 /* Looking the named jobs up costs as much for each page as for all of them. So if they fill many pages, and
@@ -111,13 +126,15 @@ bool core_list_jobs(struct core *core, const struct job_filter *filter, uint64_t
     if (names.count && count_named(core, &names) <= MAX(MAX_LOOKED_UP, core->job_count / SCANS_PER_LOOKUP))
         return list_by_lookup(core, filter, &names, after, full, arena, jobs);
     size_t index = tables_seek_job(core, MAX(*after + 1, names.count ? names.items->id : 0));
+    struct spec_export last = { 0 };
     /* The limit counts from the first job that is named, so a caller that wants any one of them gets one. */
     for (size_t scanned = 0; index < core->slots.count && scanned < SCAN_LIMIT && jobs->count < full;
          index++) {
         const struct live_job *job = core->slots.items[index].job;
+        prefetch_job(core, index + PREFETCH_DISTANCE);
         bool is_named = !names.count || (job && job_names_include_parsed(&names, &job->record, &job->block));
         if (is_named)
-            list_job(core, job, filter, arena, jobs);
+            list_job(core, job, filter, &last, arena, jobs);
         scanned += scanned || is_named;
         *after = core->slots.items[index].id;
     }
