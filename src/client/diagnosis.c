@@ -4,13 +4,10 @@
 #include "client/items.h"
 #include "client/task_groups.h"
 #include "model/job_names.h"
-#include "os/clock.h"
 
-/* These limit the time that is spent on telling the tasks of one array apart. */
-enum {
-    NAMED_ARRAY_MS = 20000,
-    LISTED_ARRAY_MS = 2000,
-};
+/* An array that the user has named is worth more effort than one among many in a list. */
+static const struct task_effort named_array_effort = { 20000, SIZE_MAX },
+                                listed_array_effort = { 2000, 1000 };
 
 static void keep_latest_attempts(job_vector *jobs)
 {
@@ -78,11 +75,12 @@ static void add_items(struct arena *arena, const struct ranges *tasks, const str
     }
 }
 
-static bool explain_groups(struct client *client, const struct job_listing *listing, int64_t within_ms,
-                           struct arena *arena, explanation_group_vector *explanations, struct error *err)
+static bool explain_groups(struct client *client, const struct job_listing *listing,
+                           struct task_effort effort, struct arena *arena,
+                           explanation_group_vector *explanations, struct error *err)
 {
     CLEANUP(task_groups_free)
-    struct task_groups made = task_groups_make(client, listing, clock_steady_ms() + within_ms);
+    struct task_groups made = task_groups_make(client, listing, effort);
     string_vector lines = { 0 };
     vector_each (group, &made.groups) {
         struct explain_request request = {
@@ -115,7 +113,7 @@ static bool explain_groups(struct client *client, const struct job_listing *list
 bool client_explain_listed(struct client *client, const struct job_listing *listing, struct arena *arena,
                            explanation_group_vector *explanations, struct error *err)
 {
-    return explain_groups(client, listing, LISTED_ARRAY_MS, arena, explanations, err);
+    return explain_groups(client, listing, listed_array_effort, arena, explanations, err);
 }
 
 bool client_explain(struct client *client, const struct job_ref *ref, struct arena *arena,
@@ -124,7 +122,7 @@ bool client_explain(struct client *client, const struct job_ref *ref, struct are
     struct job_listing listing;
     size_t first = explanations->count;
     if (!client_find_jobs(client, ref, arena, &listing, err) ||
-        !explain_groups(client, &listing, NAMED_ARRAY_MS, arena, explanations, err))
+        !explain_groups(client, &listing, named_array_effort, arena, explanations, err))
         return false;
     for (size_t i = first; i < explanations->count; i++)
         explanations->items[i].array_is_whole = !ref->tasks && ref->id == listing.jobs.items[0].array_id;

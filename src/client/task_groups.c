@@ -94,19 +94,20 @@ static size_t search_batch(struct sorting *sorting, struct task **tasks, size_t 
     return answered ?: request.searches.count;
 }
 
-/* Returns how many tasks there was no time for. */
-static size_t search_errors(struct sorting *sorting, enum job_state state)
+/* Searches the output of at most `most` tasks that are in this state. Returns how many are left. */
+static size_t search_errors(struct sorting *sorting, enum job_state state, size_t most)
 {
     VECTOR(struct task *) wanted = { 0 };
+    size_t total = 0;
     vector_each (task, &sorting->tasks) {
-        if (task->job->state == state && is_judged_by_errors(task->job))
+        if (task->job->state == state && is_judged_by_errors(task->job) && total++ < most)
             arena_push(&sorting->arena, &wanted, task);
     }
     vector_sort(&wanted, compare_tasks);
     size_t done = 0;
     while (done < wanted.count && clock_steady_ms() < sorting->deadline_ms)
         done += search_batch(sorting, wanted.items + done, wanted.count - done);
-    return wanted.count - done;
+    return total - done;
 }
 
 static void read_findings(struct sorting *sorting, struct task *task)
@@ -125,16 +126,16 @@ static void read_findings(struct sorting *sorting, struct task *task)
     task->findings = arena_strdup(&sorting->arena, buffer_text(&codes));
 }
 
-static size_t examine(struct sorting *sorting)
+static size_t examine(struct sorting *sorting, size_t max_completed)
 {
-    size_t left = search_errors(sorting, JOB_FAILED);
+    size_t left = search_errors(sorting, JOB_FAILED, SIZE_MAX);
     vector_each (task, &sorting->tasks) {
         if (is_judged_by_findings(task->job) && clock_steady_ms() >= sorting->deadline_ms)
             left++;
         else if (is_judged_by_findings(task->job))
             read_findings(sorting, task);
     }
-    return left + search_errors(sorting, JOB_COMPLETED);
+    return left + search_errors(sorting, JOB_COMPLETED, max_completed);
 }
 
 static void add_key(const struct task *task, enum error_key_detail detail, struct buffer *key)
@@ -163,8 +164,9 @@ static bucket_vector fill_buckets(struct sorting *sorting, enum error_key_detail
 {
     struct map by_key = { 0 };
     bucket_vector buckets = { 0 };
+    AUTO_BUFFER struct buffer key = { 0 };
     vector_each (task, &sorting->tasks) {
-        AUTO_BUFFER struct buffer key = { 0 };
+        buffer_resize(&key, 0);
         add_key(task, detail, &key);
         arena_push(&sorting->arena, &bucket_for(&sorting->arena, &by_key, key.data, &buckets)->tasks, task);
     }
@@ -222,9 +224,10 @@ static int compare_first_tasks(const void *left, const void *right)
 }
 
 struct task_groups task_groups_make(struct client *client, const struct job_listing *listing,
-                                    int64_t deadline_ms)
+                                    struct task_effort effort)
 {
-    struct sorting sorting = { client, .now_ms = listing->now_ms, .deadline_ms = deadline_ms };
+    struct sorting sorting = { client, .now_ms = listing->now_ms,
+                               .deadline_ms = clock_steady_ms() + effort.within_ms };
     struct task_groups made = { 0 };
     vector_each (job, &listing->jobs) {
         arena_push(&sorting.arena, &sorting.tasks, (struct task){ job });
@@ -232,7 +235,7 @@ struct task_groups task_groups_make(struct client *client, const struct job_list
         made.highest.memory_bytes = MAX(made.highest.memory_bytes, outcome_of(job).usage.max_rss_bytes);
     }
     if (listing->jobs.count > 1)
-        made.unexamined = examine(&sorting);
+        made.unexamined = examine(&sorting, effort.max_completed);
     sorting.ran_late = made.unexamined;
     bucket_vector buckets = fill_buckets(&sorting, ERROR_KEY_WITHOUT_NUMBERS);
     if (buckets.count > MAX_GROUPS)

@@ -16,8 +16,13 @@ struct task_groups {
     size_t unexamined; /* How many tasks there was no time to examine. */
 };
 
-/* Groups the jobs by their outcomes, and then by their errors or by whether they have stalled. That takes
- * requests to nodes, of which none is begun after `deadline_ms` on the steady clock. */
+/* How far to go in asking nodes about single tasks. */
+struct task_effort {
+    int64_t within_ms;    /* No request is begun after this long. */
+    size_t max_completed; /* The output of only this many completed tasks is searched. */
+};
+
+/* Groups the jobs by their outcomes, and then by their errors or by whether they have stalled. */
 struct task_groups task_groups_make(struct client *client, const struct job_listing *listing,
-                                    int64_t deadline_ms);
+                                    struct task_effort effort);
 void task_groups_free(struct task_groups *groups);
