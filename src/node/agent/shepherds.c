@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "node/agent/shepherd_start.h"
 #include "node/common/processes.h"
+#include "node/container/container.h"
 #include "node/exec/private_folders.h"
 #include "node/exec/scratch.h"
 #include "os/clock.h"
@@ -137,6 +138,9 @@ static void clean_up_after_killed(struct shepherd *shepherd, const struct run_pr
     const struct run_assignment *assignment = spool_read_assignment(shepherd->record_fd, arena);
     if (begun->private_folder)
         private_folders_start_removal(begun->private_folder);
+    if (assignment)
+        container_remove_abandoned(shepherd->shepherds->spool, shepherd->record_name.text, assignment->uid,
+                                   assignment->gid);
     if (begun->scratch && assignment)
         scratch_remove_abandoned(begun->scratch, assignment->uid, assignment->gid);
     const char *failure = arena_printf(arena, "the job's shepherd, process %d on %s, was killed",

@@ -28,6 +28,7 @@ struct script_plan {
     const char **environment;
     struct variables variables; /* The environment is made from these. */
     struct short_text pid_entry;
+    const struct container *container; /* May be NULL. */
 };
 
 static pid_t lead_group(pid_t child)
@@ -88,9 +89,12 @@ static void exec_script(const struct job_place *place, struct script_plan *plan,
     reach_stage(spec, shared, LOGIN_NONE);
     plan->pid_entry = short_text_printf(PID_VARIABLE "=%d", getpid());
     child_apply_limits(place, plan->context, plan->context);
-    if (!task_hooks_run_prolog(place->cluster->task_prolog, &plan->variables, &shared->failure))
+    if (plan->container)
+        plan->paths.err = "/proc/self/fd/2"; /* The container may lack the error file's folder. */
+    if (!task_hooks_run_prolog(place->cluster->task_prolog, &plan->variables, &shared->failure) ||
+        !container_enter(plan->container, &plan->variables, &shared->failure))
         return;
-    if (place->cluster->task_prolog)
+    if (place->cluster->task_prolog || plan->container)
         plan->environment = variables_finish(&plan->variables);
     if (spec->qsub && spec->qsub->shell)
         script_exec_with(plan->arena, spec->qsub->shell, place->script_path, &spec->arguments,
@@ -127,7 +131,7 @@ struct plain_start {
 static bool is_plain(const struct job_place *place, const struct script_plan *plan)
 {
     const struct job *job = &place->launch->job;
-    return plan->environment && !job->spec->qsub && !place->cluster->task_prolog &&
+    return plan->environment && !plan->container && !job->spec->qsub && !place->cluster->task_prolog &&
            !place->private_folders.store && streams_are_plain(&plan->paths, job);
 }
 
@@ -167,10 +171,15 @@ static pid_t start_plain(const struct job_place *place, struct script_plan *plan
 }
 
 pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
-                  struct batch_shared_state *shared)
+                  struct batch_shared_state *shared, struct container **container, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct script_plan plan = { &arena, place->context, locate_streams(place, &arena) };
+    struct container_request request = { place, place->confinement, plan.context,
+                                         place->launch->job.spec->work_dir };
+    if (!container_open(&request, container, err))
+        return -1;
+    plan.container = *container;
     if (plan.context && !plan.context->login_environment)
         make_environment(place, &plan);
     shared->login = LOGIN_NONE;
@@ -183,7 +192,18 @@ pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
         become_script(place, &plan, shared);
         _exit(1);
     }
+    if (child < 0)
+        error_fill_errno(err, "cannot fork");
     return child;
+}
+
+void batch_close_container(const struct job_place *place, struct container *container, struct run_exit *exit)
+{
+    struct error err;
+    if (container_close(container, &err))
+        return;
+    exit->outcome.exit_code = MAX(exit->outcome.exit_code, 1U);
+    batch_note_message(place, err.text);
 }
 
 pid_t batch_start_task_epilog(const struct job_place *place, pid_t script)

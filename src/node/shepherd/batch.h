@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/known_errors.h"
-#include "node/exec/child.h"
+#include "node/container/container.h"
 #include "node/shepherd/script.h"
 
 enum login_stage {
@@ -20,10 +20,12 @@ struct batch_shared_state {
     uint64_t error_offset; /* See the member of this name in struct outcome. */
 };
 
-/* Starts the script as the leader of a process group. Returns -1 if the fork fails. A child that cannot
- * become the script fills in `failure` and exits with 1. */
+/* Starts the script as the leader of a process group. Returns -1 on failure. `container` gets the script's
+ * container, or NULL. A child that cannot become the script fills in `failure` and exits with 1. */
 pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
-                  struct batch_shared_state *shared);
+                  struct batch_shared_state *shared, struct container **container, struct error *err);
+/* Closes the script's container, which may be NULL. If the container cannot be saved, the job fails. */
+void batch_close_container(const struct job_place *place, struct container *container, struct run_exit *exit);
 /* Call this function before signalling the script to stop. Returns true if the child is running the owner's
  * login and will stop by itself afterwards. The login must not be interrupted, because start-up files that
  * are cut short can leave locks that hang every later login. */

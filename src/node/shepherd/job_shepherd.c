@@ -45,6 +45,7 @@ struct run {
     pid_t script; /* 0 unless the script is running. */
     int64_t script_start_ms;
     bool has_script_ended;
+    struct container *container; /* May be NULL. */
     /* The stop sent the script's other processes no signal that they could act on. */
     bool stops_without_grace;
     struct shutdown_watch shutdown;
@@ -292,10 +293,11 @@ static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
     run->is_copied = true;
     /* The text is freed before the fork, or it would count as the job's memory. */
     buffer_free(&run->script_text);
-    pid_t script = batch_start(&job_shepherd->place, &job_shepherd->copy, job_shepherd->shared);
+    pid_t script =
+        batch_start(&job_shepherd->place, &job_shepherd->copy, job_shepherd->shared, &run->container, err);
     run->script = MAX(script, 0);
     run->script_start_ms = clock_steady_ms();
-    return script > 0 || error_errno(err, "cannot fork");
+    return script > 0;
 }
 
 /* Takes the job one stage further towards its start. Returns true also while the Prolog is still running. */
@@ -427,7 +429,8 @@ static void advance_running(struct job_shepherd *job_shepherd, bool has_children
     warning_retry(&run->warning, &run->deadlines.warning, &run->steps, run->script);
     confine_set_frozen_ms(job_shepherd->place.confinement, (uint64_t)run->deadlines.cut_off_ms);
     /* A shell dies of SIGTERM at once, while the program that it started may be saving its work. */
-    bool has_grace = has_children && deadlines_is_in_grace(&run->deadlines) && !run->stops_without_grace;
+    bool has_grace = has_children && deadlines_is_in_grace(&run->deadlines) && !run->stops_without_grace &&
+                     !container_is_all_that_runs(run->container);
     if (run->has_script_ended ? !has_grace
                               : !run->script && run->deadlines.stop && !steps_remain(&run->steps))
         end_job(run, deadlines_cause(&run->deadlines));
@@ -498,6 +501,8 @@ static bool reap_children(struct job_shepherd *job_shepherd)
         int status;
         read_ended_script(run, &end.process);
         child = confine_reap(job_shepherd->place.confinement, &status);
+        if (child > 0)
+            container_note_exit(run->container, child);
         if (child > 0 && child == run->script) {
             child_watch_read(job_shepherd->child_fd, &run->shutdown, job_shepherd->place.confinement, 0);
             end.outcome = child_outcome(status);
@@ -508,7 +513,8 @@ static bool reap_children(struct job_shepherd *job_shepherd)
             prolog_epilog_note_exit(&run->prolog_epilog, child, status);
         }
     } while (child > 0);
-    end.left_processes = child == 0 && !steps_remain(&run->steps);
+    end.left_processes =
+        has_ended && child == 0 && !steps_remain(&run->steps) && !container_is_all_that_runs(run->container);
     if (has_ended)
         note_script_end(job_shepherd, &end);
     return child == 0;
@@ -518,6 +524,8 @@ static void finish(struct job_shepherd *job_shepherd)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct run *run = &job_shepherd->run;
+    batch_close_container(&job_shepherd->place, run->container, &run->exit);
+    run->container = NULL;
     if (job_shepherd->place.confinement)
         confine_close(job_shepherd->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
     job_shepherd->place.confinement = NULL;
@@ -578,9 +586,17 @@ static void advance_killing(struct job_shepherd *job_shepherd, bool has_children
         run->retry_ms = maybe_of(run->task_epilog_until_ms);
         return;
     }
+    run->retry_ms = container_closing_until_ms(run->container, run->deadlines.desired.stop != STOP_NONE);
+    if (run->retry_ms.set)
+        return;
     if (logins_end(&run->logins, &job_shepherd->place) || has_children || steps_remain(&run->steps)) {
+        container_kill(run->container);
         confine_signal(job_shepherd->place.confinement, SIGKILL, 0);
         run->retry_ms = maybe_of(child_next_kill_ms(run->end_ms));
+        return;
+    }
+    if (container_start_closing_job(&job_shepherd->place, &run->container, run->exit.stop != STOP_NONE)) {
+        run->retry_ms = container_closing_until_ms(run->container, false);
         return;
     }
     if (run->task_epilog_owed_to && start_task_epilog(job_shepherd))
