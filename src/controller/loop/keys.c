@@ -1,5 +1,9 @@
+/* OpenSSL 1.1.1 lacks the successor of HMAC_CTX. */
+#define OPENSSL_API_COMPAT 0x10100000L
+
 #include "controller/loop/keys.h"
 
+#include "tls/certificate.h"
 #include "tls/token.h"
 
 #include <openssl/hmac.h>
@@ -29,10 +33,30 @@ static struct bytes sign(struct bytes key, struct bytes data, struct arena *aren
     return (struct bytes){ (const char *)code, SHA256_DIGEST_LENGTH };
 }
 
+/* Setting a key up costs several times as much as signing with it, and every launch needs a signature. So the
+ * secret stays set up for the life of the process. */
+static HMAC_CTX *signer_for(struct bytes secret)
+{
+    static HMAC_CTX *signer;
+    static struct buffer last_secret;
+    if (tls_bytes_equal(secret, buffer_bytes(&last_secret)))
+        return HMAC_Init_ex(signer, NULL, 0, NULL, NULL) ? signer : NULL;
+    buffer_resize(&last_secret, 0);
+    buffer_append(&last_secret, secret.data, secret.size);
+    HMAC_CTX_free(signer);
+    signer = HMAC_CTX_new();
+    return signer && HMAC_Init_ex(signer, secret.data, (int)secret.size, EVP_sha256(), NULL) ? signer : NULL;
+}
+
 struct bytes keys_for_run(const struct controller *controller, const struct run_id *run, struct arena *arena)
 {
     struct short_text name = short_text_printf("run %" PRIu64 " %u", run->job, run->attempt);
-    return sign(controller->keys->secret, (struct bytes){ name.text, strlen(name.text) }, arena);
+    unsigned char *code = arena_alloc(arena, SHA256_DIGEST_LENGTH);
+    HMAC_CTX *signer = signer_for(controller->keys->secret);
+    if (!signer || !HMAC_Update(signer, (const unsigned char *)name.text, strlen(name.text)) ||
+        !HMAC_Final(signer, code, NULL))
+        abort();
+    return (struct bytes){ (const char *)code, SHA256_DIGEST_LENGTH };
 }
 
 struct bytes keys_for_ticket(struct bytes run_key, struct bytes ticket, struct arena *arena)
