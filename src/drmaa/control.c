@@ -54,6 +54,26 @@ static int state_in(const job_vector *jobs, struct job_key key)
     return state;
 }
 
+/* If the job is a task of an array that the session has not met, begins to watch that whole array. */
+static bool meet_array(struct call *call, struct job_key key, struct error *err)
+{
+    struct watcher *watcher = call->watcher;
+    pthread_mutex_lock(&watcher->lock);
+    bool is_new = key.task != NO_TASK && !watch_list_find(&watcher->jobs, key);
+    if (is_new)
+        watch_list_add(&watcher->jobs, key, NULL, false);
+    pthread_mutex_unlock(&watcher->lock);
+    if (!is_new)
+        return true;
+    struct job_filter whole = { .jobs = { &(struct job_ref){ .id = key.id }, 1 } };
+    bool is_listed =
+        watcher_look_up(watcher, call_client(call), &whole, &call->arena, &(job_vector){ 0 }, err);
+    pthread_mutex_lock(&watcher->lock);
+    watcher_wake(watcher);
+    pthread_mutex_unlock(&watcher->lock);
+    return is_listed;
+}
+
 static int find_state(struct call *call, const char *id, struct job_key *key, int *state, struct text_out out)
 {
     struct error err;
@@ -72,6 +92,10 @@ static int find_state(struct call *call, const char *id, struct job_key *key, in
     if (*state && *state != DRMAA_PS_FAILED)
         return DRMAA_ERRNO_SUCCESS;
 
+    if (!meet_array(call, *key, &err))
+        return result_of_error(out, &err);
+    if ((*state = recall_final_state(call->watcher, *key)))
+        return DRMAA_ERRNO_SUCCESS;
     if (!watcher_look_up(call->watcher, call_client(call), &query.filter, &call->arena, &listing.jobs, &err))
         return result_of_error(out, &err);
     *state = state_in(&listing.jobs, *key);

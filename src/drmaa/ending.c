@@ -22,6 +22,11 @@ static bool is_in_error_state(const struct job *job)
            qsub_dialect(job->spec->qsub) == DIALECT_GRID_ENGINE;
 }
 
+bool ending_has_come(const struct job *job)
+{
+    return job_state_is_final(job->state) || is_in_error_state(job);
+}
+
 static int status_of(const struct job *job)
 {
     if (!job->allocation)
@@ -110,8 +115,6 @@ static struct ending *make_ending(int state, int status, const char *usage)
 
 struct ending *ending_of(const struct job *job, const struct job *previous)
 {
-    if (!job_state_is_final(job->state) && !is_in_error_state(job))
-        return NULL;
     const struct job *attempt = is_in_error_state(job) && previous ? previous : job;
     AUTO_BUFFER struct buffer usage = { 0 };
     format_usage(attempt, status_of(attempt), &usage);

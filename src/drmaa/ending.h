@@ -12,8 +12,10 @@ struct ending {
 
 /* Returns one of the DRMAA_PS_ states. */
 int ending_state_of(const struct job *job);
-/* Returns how a job's latest attempt ended, or NULL if the job goes on. `previous` is the attempt before, or
- * NULL. The caller frees the result. */
+/* Whether the attempt is over, as far as DRMAA's callers are concerned. */
+bool ending_has_come(const struct job *job);
+/* Returns how a job's last attempt ended. `previous` is the attempt before, or NULL. The caller frees the
+ * result. */
 struct ending *ending_of(const struct job *job, const struct job *previous);
 /* Returns the ending of a job that the cluster no longer knows, as after a restore. */
 struct ending *ending_of_lost_job(void);

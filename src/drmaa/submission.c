@@ -218,7 +218,7 @@ static const struct submit_reply *send_slurm(struct draft *draft, struct error *
     struct submit_request message = { request.job.submission, wrapper.script.text };
     struct job_spec *spec = &message.submission.spec;
     spec->name = text_or(spec->name, command_line_job_name(arena, attributes->command));
-    spec->command = attributes->command;
+    /* As with --wrap, the spec has no `command`, because `rota rerun` would read that file as the script. */
     spec->arguments = attributes->arguments;
     spec->work_dir = text_or(qsub_expand_folder(arena, draft->work_dir), spec->work_dir);
     if (!context_capture_origin(&draft->cmd, spec, err) || !put_slurm_streams(draft, spec, err) ||

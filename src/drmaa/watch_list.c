@@ -29,9 +29,11 @@ struct watched *watch_list_add(struct watch_list *list, struct job_key key, cons
     struct watched *job = watch_list_find(list, key);
     if (!job) {
         job = arena_new(&list->arena, struct watched);
-        *job = (struct watched){ key, arena_strdup(&list->arena, name) };
+        *job = (struct watched){ key };
         map_put(&list->by_key, &key, sizeof key, job);
     }
+    if (!job->name)
+        job->name = arena_strdup(&list->arena, name);
     if (key.task != NO_TASK)
         map_put_id(&list->arrays, key.id, job);
     if (job->stage != WATCH_ABSENT)
@@ -95,27 +97,51 @@ void watch_list_note_event(const struct watch_list *list, const struct cluster_e
     arena_push(arena, refs, ref);
 }
 
-static void note_job(struct watch_list *list, const struct job *latest, const struct job *previous)
+static void note_presence(struct watch_list *list, const struct job *attempt)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    job_key_vector keys = job_keys_of(&arena, attempt);
+    bool is_in_watched_array = map_get_id(&list->arrays, attempt->array_id);
+    vector_each (key, &keys) {
+        struct watched *job =
+            is_in_watched_array ? watch_list_add(list, *key, NULL, false) : find_unfinished(list, *key);
+        if (!job)
+            continue;
+        job->is_known = job->is_listed = true;
+        if (!ending_has_come(attempt))
+            job->live_in = list->listings;
+    }
+}
+
+/* The live jobs are listed before the history. If a job is in both, it may have been requeued in between, so
+ * it is left for the event of its end. */
+static void note_end(struct watch_list *list, const struct job *latest, const struct job *previous)
 {
     AUTO_ARENA struct arena arena = { 0 };
     job_key_vector keys = job_keys_of(&arena, latest);
     vector_each (key, &keys) {
         struct watched *job = find_unfinished(list, *key);
-        if (!job)
-            continue;
-        job->is_known = job->is_listed = true;
-        struct ending *ending = ending_of(latest, previous);
-        if (ending)
-            finish(list, job, ending);
+        if (job && job->live_in != list->listings)
+            finish(list, job, ending_of(latest, previous));
     }
 }
 
-void watch_list_note_listing(struct watch_list *list, const job_vector *jobs)
+static int compare_attempts(const void *left, const void *right)
 {
+    const struct job *a = left, *b = right;
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->attempt, b->attempt);
+}
+
+void watch_list_note_listing(struct watch_list *list, job_vector *jobs)
+{
+    list->listings++;
+    vector_each (job, jobs)
+        note_presence(list, job);
+    vector_sort(jobs, compare_attempts);
     for (size_t i = 0; i < jobs->count; i++) {
         const struct job *job = &jobs->items[i];
-        if (i + 1 == jobs->count || job[1].id != job->id)
-            note_job(list, job, i && job[-1].id == job->id ? &job[-1] : NULL);
+        if ((i + 1 == jobs->count || job[1].id != job->id) && ending_has_come(job))
+            note_end(list, job, i && job[-1].id == job->id ? &job[-1] : NULL);
     }
 }
 
@@ -131,10 +157,12 @@ job_key_vector watch_list_begin_check(struct watch_list *list, struct arena *are
     job_key_vector keys = { 0 };
     vector_each (key, &list->unchecked) {
         struct watched *job = find_unfinished(list, *key);
-        if (job) {
-            job->is_listed = false;
-            arena_push(arena, &keys, *key);
-        }
+        if (!job)
+            continue;
+        job->is_listed = false;
+        arena_push(arena, &keys, *key);
+        if (!job->is_known && key->task != NO_TASK)
+            arena_push(arena, &keys, (struct job_key){ key->id, NO_TASK });
     }
     vector_free(&list->unchecked);
     return keys;

@@ -18,9 +18,10 @@ enum watch_stage {
 /* An entry stays at its address for as long as the watch list exists. */
 struct watched {
     struct job_key key;
-    const char *name; /* The id, as the caller knows it. */
+    const char *name; /* The id as the caller knows it, or NULL if the caller has never named the job. */
     struct list_link link;
     struct ending *ending; /* This is set only in WATCH_ENDED. */
+    uint64_t live_in;      /* The number of the last listing in which the job was live. */
     enum watch_stage stage;
     int final_state; /* The ending's `state`, which outlasts the ending. */
     bool is_own;     /* This session submitted the job. */
@@ -36,6 +37,7 @@ struct watch_list {
     struct list unfinished;
     struct list ended; /* The session's own jobs that have yet to be reaped, in the order of their ends. */
     size_t own_unfinished;
+    uint64_t listings;
     /* These jobs may have ended without an event's being seen, so the cluster must be asked about them. */
     job_key_vector unchecked;
 };
@@ -53,11 +55,14 @@ struct ending *watch_list_reap(struct watch_list *list, struct watched *job);
  * can tell, because the job may have been requeued. */
 void watch_list_note_event(const struct watch_list *list, const struct cluster_event *event,
                            struct arena *arena, job_ref_vector *refs);
-/* `jobs` is a listing of attempts, sorted as client_list_jobs sorts it. */
-void watch_list_note_listing(struct watch_list *list, const job_vector *jobs);
+/* Notes the jobs from all the pages of one listing, and sorts them by id and attempt. If some task of an
+ * array is watched, the other listed tasks are added. Finding one ended task by its index takes the
+ * controller about as long as listing them all, so another session's array is listed once and then followed.
+ */
+void watch_list_note_listing(struct watch_list *list, job_vector *jobs);
 
 void watch_list_uncheck_all(struct watch_list *list);
-/* Begins a check: returns the unchecked jobs. The caller lists those, and then calls watch_list_end_check. */
+/* Begins a check, and returns the jobs and arrays to list. The caller then calls watch_list_end_check. */
 job_key_vector watch_list_begin_check(struct watch_list *list, struct arena *arena);
 /* Gives up on each of these jobs that the cluster has not listed. */
 void watch_list_end_check(struct watch_list *list, const job_key_vector *keys);

@@ -1,6 +1,7 @@
 #include "drmaa/watcher.h"
 
 #include "client/attachment.h"
+#include "client/listing.h"
 #include "os/files.h"
 #include "os/thread.h"
 #include "wire/maintenance_requests.h"
@@ -25,10 +26,15 @@ struct subscription {
 bool watcher_look_up(struct watcher *watcher, struct client *client, const struct job_filter *filter,
                      struct arena *arena, job_vector *jobs, struct error *err)
 {
-    struct job_listing listing;
-    if (!client_list_jobs(client, &(struct job_query){ *filter, REACH_HISTORY }, arena, &listing, err))
-        return false;
-    *jobs = listing.jobs;
+    /* client_list_jobs would not do, because it hides that a job was still live when the listing began. */
+    *jobs = (job_vector){ 0 };
+    for (struct job_pages pages = { client, { *filter, REACH_HISTORY } }; !pages.done;) {
+        const struct job_page *page = job_pages_next(&pages, arena, err);
+        if (!page)
+            return false;
+        vector_each (job, &page->jobs)
+            arena_push(arena, jobs, *job);
+    }
     pthread_mutex_lock(&watcher->lock);
     watch_list_note_listing(&watcher->jobs, jobs);
     pthread_cond_broadcast(&watcher->changed);

@@ -1,4 +1,4 @@
-"""Tests libdrmaa through Python's binding, as Galaxy and its kin use it, and from a C program with threads."""
+"""Tests libdrmaa through Python's binding, as Galaxy uses it, and from a C program with threads."""
 import re
 import subprocess
 import sys
@@ -13,6 +13,7 @@ pytest_plugins = ["shared_clusters"]
 
 BUILD = BIN.parent
 LIBRARY = BUILD / "lib/libdrmaa.so.1"
+SOURCE = Path(__file__).parent / "drmaa_callers/threads.c"
 PRELUDE = """\
 import os, subprocess, sys, time
 from pathlib import Path
@@ -75,9 +76,9 @@ def test_the_library_exports_what_its_header_declares_and_nothing_else():
 
 
 def test_threads_share_a_session_that_leaves_no_trace(emptied, tmp_path):
-    subprocess.run(["cc", *(["-fsanitize=address,undefined"] if SANITIZED else []), "-pthread", f"-I{BUILD}/include",
-                    Path(__file__).parent / "drmaa_callers/threads.c", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib",
-                    "-ldrmaa", "-o", tmp_path / "threads"], check=True)
+    flags = ["-fsanitize=address,undefined"] if SANITIZED else []
+    subprocess.run(["cc", *flags, "-pthread", f"-I{BUILD}/include", SOURCE, f"-L{BUILD}/lib",
+                    f"-Wl,-rpath,{BUILD}/lib", "-ldrmaa", "-o", tmp_path / "threads"], check=True)
     result = emptied.attempt(tmp_path / "threads")
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
@@ -106,7 +107,7 @@ def test_a_template_means_the_same_in_every_dialect(emptied, native, variable, t
         assert (end.jobId, end.hasExited, end.exitStatus, end.hasSignal) == (task, True, 3, False), end
         assert int(end.resourceUsage["maxvmem"]) > 0 and end.resourceUsage["hosts"] in ("n1", "n2", "n3")
         assert session.jobStatus(task) == (State.DONE if "{variable}" == "NSLOTS" else State.FAILED)
-        assert Path("100%j.3").read_text().startswith("input\\nit's $HOME a,b=c 2 0027"), Path("100%j.3").read_text()
+        assert Path("100%j.3").read_text() == "input\\nit's $HOME a,b=c 2 0027\\n"
         assert Path(f"named.e{{number}}.3").read_text() == "bad\\n"
         print(task)
     """))
@@ -158,10 +159,12 @@ def test_control_follows_the_state_of_a_job(emptied):
 
 def test_a_wrong_template_is_refused_with_the_cause(emptied):
     call(emptied, """
-        for native, cause in [("--nonsense", "nonsense"), ("-zz", "As options of sbatch"), ("-c 2 x", '"x"'),
-                              ("--comment='a", "quote"), ("--wrap=true", "--wrap"), ("--help", "submits nothing"),
-                              ("--array=1-2", "drmaa_run_bulk_jobs"), ("--uid=1", "--uid"), ("-c 999", "999"),
-                              ("--clusters=far", "another cluster"), ("-I -l nodes=1", "terminal")]:
+        for native, cause in [
+            ("--nonsense", "nonsense"), ("-zz", "As options of sbatch"), ("-c 2 x", '"x"'),
+            ("--comment='a", "quote"), ("--wrap=true", "--wrap"), ("--help", "submits nothing"),
+            ("--array=1-2", "drmaa_run_bulk_jobs"), ("--uid=1", "--uid"), ("-c 999", "999"),
+            ("--clusters=far", "another cluster"), ("-I -l nodes=1", "terminal"),
+        ]:
             assert cause in refusal(errors.DeniedByDrmException, submit, "true", native), native
         job = session.createJobTemplate()
         assert "drmaa_remote_command" in refusal(errors.DeniedByDrmException, session.runJob, job)
@@ -191,10 +194,20 @@ def test_categories_scripts_and_folders_for_each_task(emptied):
     """, ROTA_DRMAA_CATEGORY_brief="-p short")
 
 
+def test_a_job_can_be_run_again_from_the_command_line(emptied):
+    job = call(emptied, 'print(session.wait(submit("echo once more; exit 1")).jobId)')
+    assert emptied.output_of(emptied.run("rota", "rerun", job, "--parsable")) == "once more\n"
+
+
 def test_another_session_or_a_child_can_wait_for_a_job(emptied):
     job = call(emptied, 'print(session.runBulkJobs(template("exit 4"), 1, 2, 1)[1])')
-    emptied.wait_done(job)
+    emptied.wait_done(job.split("_")[0])
     call(emptied, f'assert session.wait("{job}", 0).exitStatus == 4')
+    call(emptied, f"""
+        assert session.jobStatus("{job}") == State.FAILED
+        refusal(errors.InvalidJobException, session.jobStatus, "{job}0")
+        assert session.wait("{job}", 0).jobId == "{job}"
+    """)
     if not SANITIZED:  # ASan's allocator may deadlock in the child of a process with threads.
         call(emptied, """
             job = submit("exit 6", "-H")

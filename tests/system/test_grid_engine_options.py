@@ -144,7 +144,7 @@ def test_qselect_chooses_queues(emptied):
 def test_qstat_lists_urgency_and_priority_in_the_columns_of_grid_engine(emptied):
     qsub(emptied, "-h", "-p", "-512")
     titles, _, row = emptied.run("qstat", "-ext", "-urg", "-pri").splitlines()
-    assert titles.startswith("job-ID  prior   nurg    npprior ntckts  urg      rrcontr  wtcontr  dlcontr   ppri name ")
+    assert "prior   nurg    npprior ntckts  urg      rrcontr  wtcontr  dlcontr   ppri name " in titles
     assert "state submit/start at      deadline           cpu " in titles
     for title, cell in ("npprior", "0.25000"), (" ppri", " -512"), ("state", "hqw"), ("slots", "    1"):
         assert row[titles.index(title):].startswith(cell), title

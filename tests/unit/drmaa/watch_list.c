@@ -25,6 +25,21 @@ TEST(a_requeued_job_has_not_ended)
     assert_int_equal(job->stage, WATCH_ENDED);
 }
 
+TEST(a_job_that_ends_during_a_listing_may_have_been_requeued)
+{
+    AUTO_WATCH_LIST struct watch_list list = { 0 };
+    struct watched *job = watch_list_add(&list, (struct job_key){ 7, NO_TASK }, "7", true);
+    struct watched *task = watch_list_add(&list, (struct job_key){ 8, 1 }, "8_1", true);
+    struct job pages[] = {
+        { 7, 1, .state = JOB_RUNNING },
+        { 8, 1, 8, .tasks = "1-2" },
+        { 7, 1, .state = JOB_NODE_FAIL },
+        { 9, 1, 8, { true, 1 }, .state = JOB_NODE_FAIL },
+    };
+    note(&list, pages, COUNT_OF(pages));
+    assert_true(job->stage == WATCH_UNFINISHED && task->stage == WATCH_UNFINISHED);
+}
+
 TEST(a_cancelled_block_ends_only_its_own_tasks)
 {
     AUTO_WATCH_LIST struct watch_list list = { 0 };
@@ -69,6 +84,21 @@ TEST(a_job_that_the_cluster_has_forgotten_is_not_waited_for)
     assert_int_equal(own->final_state, DRMAA_PS_FAILED);
     assert_int_equal(other->stage, WATCH_ABSENT);
     assert_int_equal(late->stage, WATCH_UNFINISHED);
+}
+
+TEST(another_sessions_array_is_listed_once_and_then_followed)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_WATCH_LIST struct watch_list list = { 0 };
+    watch_list_add(&list, (struct job_key){ 7, 1 }, "7_1", false);
+    job_key_vector keys = watch_list_begin_check(&list, &arena);
+    job_ref_vector refs = job_keys_to_refs(&arena, &keys);
+    assert_true(refs.count == 1 && !refs.items[0].tasks);
+    note(&list,
+         (struct job[]){ { 7, 1, 7, .tasks = "1,3" }, { 8, 1, 7, { true, 2 }, .state = JOB_CANCELLED } }, 2);
+    assert_int_equal(watch_list_find(&list, (struct job_key){ 7, 2 })->stage, WATCH_ENDED);
+    assert_int_equal(watch_list_find(&list, (struct job_key){ 7, 3 })->stage, WATCH_UNFINISHED);
+    assert_true(!list.own_unfinished && !list.ended.first);
 }
 
 TEST(a_stopped_job_that_exits_with_0_is_no_success)
