@@ -1,81 +1,16 @@
 #include "node/shepherd/job_shepherd.h"
 
-#include "node/confine/outsiders.h"
-#include "node/exec/context_cache.h"
-#include "node/exec/deadlines.h"
-#include "node/shepherd/batch.h"
-#include "node/shepherd/gpu_notes.h"
-#include "node/shepherd/logins.h"
-#include "node/shepherd/prolog_epilog.h"
-#include "node/shepherd/script.h"
-#include "node/shepherd/steps.h"
-#include "node/shepherd/warning.h"
+#include "node/shepherd/state.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "os/log.h"
 #include "os/program.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 enum {
-    START_RETRY_MS = 200,
-    TASK_EPILOG_TIMEOUT_S = 300, /* This applies if the site has no PrologEpilogTimeout. */
-    BRIEF_SCRIPT_MS = 10,        /* A script that ends sooner than this is not examined for traps. */
-};
-
-enum phase {
-    PHASE_IDLE,
-    /* The run waits for a lease, a resumption, the Prolog, or the disk space or processes to start. */
-    PHASE_WAITING,
-    PHASE_RUNNING, /* The script runs. A run with no script only holds its node allocation for steps. */
-    PHASE_CHECKING_SHUTDOWN, /* The script has ended, perhaps because its node is being shut down. */
-    PHASE_KILLING, /* The job has ended, and its remaining processes are being killed. The Epilog follows. */
-};
-
-struct run {
-    enum phase phase;
-    struct launch *launch;
-    /* The script is kept apart from the launch, so that it can be freed once it is on disk. */
-    struct buffer script_text;
-    bool is_begun, is_copied, owes_epilog;
-    struct deadlines deadlines;
-    pid_t script; /* 0 unless the script is running. */
-    int64_t script_start_ms;
-    bool has_script_ended;
-    struct container *container; /* May be NULL. */
-    /* The stop sent the script's other processes no signal that they could act on. */
-    bool stops_without_grace;
-    struct shutdown_watch shutdown;
-    struct idle_gpu_watch idle_gpus;
-    struct steps steps;
-    struct warning warning;
-    struct prolog_epilog prolog_epilog;
-    pid_t task_epilog_owed_to; /* The script, until its TaskEpilog is started. */
-    pid_t task_epilog;         /* 0 unless the TaskEpilog is running. */
-    int64_t task_epilog_until_ms;
-    struct logins logins;
-    struct maybe retry_ms;
-    struct run_exit exit;
-    int64_t end_ms, shutdown_check_ms;
-};
-
-struct job_shepherd {
-    struct arena arena;
-    struct polled_link *agent;
-    int child_fd;
-    struct job_place place;
-    struct maybe lease_until_ms;
-    struct owner owner;
-    struct script_copy copy;
-    struct context_cache context_cache;
-    struct confine_plan *plan; /* The agent sends the plan just before the launch that it belongs to. */
-    struct confine_spares spares;
-    struct batch_shared_state *shared;
-    struct step_ends step_ends;
-    struct run run;
+    BRIEF_SCRIPT_MS = 10, /* A script that ends sooner than this is not examined for traps. */
 };
 
 struct job_shepherd *job_shepherd_new(const struct spool *spool, const char *record_name,
@@ -109,75 +44,6 @@ struct job_shepherd *job_shepherd_new(const struct spool *spool, const char *rec
 bool job_shepherd_has_run(const struct job_shepherd *job_shepherd)
 {
     return job_shepherd->run.phase != PHASE_IDLE;
-}
-
-static void end_job(struct run *run, enum stop_cause stop)
-{
-    run->phase = PHASE_KILLING;
-    run->end_ms = clock_steady_ms();
-    run->exit.stop = stop;
-    /* Steps that are being stopped keep the time that they were given. */
-    if (!run->deadlines.stop)
-        steps_stop_all(&run->steps, stop ? stop : STOP_FINISHED, true);
-}
-
-static void fail(struct job_shepherd *job_shepherd, const struct error *cause)
-{
-    job_shepherd->shared->failure = *cause;
-    job_shepherd->run.exit.outcome.exit_code = 1;
-    end_job(&job_shepherd->run, STOP_NONE);
-}
-
-static bool confine(struct job_shepherd *job_shepherd, struct error *err)
-{
-    struct job_place *place = &job_shepherd->place;
-    if (place->confinement)
-        return true;
-    place->confinement = confine_open_job(place->spool, job_shepherd->run.exit.run, job_shepherd->plan,
-                                          &job_shepherd->spares, err);
-    if (place->confinement && place->cluster->adopts_logins)
-        outsiders_expect(place->confinement);
-    return place->confinement;
-}
-
-static void accept_launch(struct job_shepherd *job_shepherd, const struct launch *launch)
-{
-    struct launch kept = *launch;
-    kept.script = kept.context = (struct bytes){ 0 };
-    job_shepherd->run = (struct run){
-        .phase = PHASE_WAITING,
-        .launch = record_clone(&launch_type, &kept),
-        .steps = { &job_shepherd->place, &job_shepherd->step_ends, .is_held = true },
-        .exit = { .run = launch->desired.run, .epoch = launch->desired.epoch },
-    };
-    job_shepherd->place.launch = job_shepherd->run.launch;
-    job_shepherd->place.context = context_cache_decode(&job_shepherd->context_cache, launch->context);
-    job_shepherd->shared->failure.code = ERR_NONE;
-    job_shepherd->shared->error_offset = 0;
-    deadlines_set_desired(&job_shepherd->run.deadlines, &launch->desired);
-    buffer_append(&job_shepherd->run.script_text, launch->script.data, launch->script.size);
-    const struct job *job = &launch->job;
-    if (!job->spec || !job->spec->work_dir || !job->allocation ||
-        launch->alloc >= job->allocation->node_allocs.count) {
-        fail(job_shepherd, &(struct error){ ERR_PROTOCOL, "the controller sent an incomplete job" });
-        return;
-    }
-    if (job_shepherd->owner.uid != job->spec->uid)
-        confine_free_spares(&job_shepherd->spares);
-    owner_look_up(&job_shepherd->owner, job->spec->uid);
-    struct error err;
-    if (!owner_check_groups(job->spec, &err)) {
-        fail(job_shepherd, &err);
-        return;
-    }
-    job_shepherd->place.scratch = scratch_name(job);
-    /* A failure here is the node's fault, so it counts as a failure of the Prolog. */
-    struct job_place *place = &job_shepherd->place;
-    if (!private_folders_open(&place->private_folders, place->cluster, place->spool, job->id, &err))
-        job_shepherd->run.prolog_epilog = (struct prolog_epilog){ .kind = SITE_PROLOG, .failure = err };
-    /* The confinement is made now, for a step that arrives at once. After a failure, start_job tries
-     * again. */
-    confine(job_shepherd, &(struct error){ 0 });
 }
 
 static bool has_script(const struct run *run)
@@ -275,93 +141,13 @@ void job_shepherd_handle(struct job_shepherd *job_shepherd, const struct message
         free(job_shepherd->plan);
         job_shepherd->plan = record_clone(&confine_plan_type, message->body);
     } else if (message->kind == MSG_LAUNCH) {
-        accept_launch(job_shepherd, message->body);
+        run_accept(job_shepherd, message->body);
     }
 }
 
 void job_shepherd_greet(const struct job_shepherd *job_shepherd)
 {
     step_ends_repeat(&job_shepherd->step_ends);
-}
-
-static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
-{
-    struct run *run = &job_shepherd->run;
-    if (!run->is_copied &&
-        !script_copy_update(&job_shepherd->copy, run->launch->job.spec, buffer_bytes(&run->script_text), err))
-        return false;
-    run->is_copied = true;
-    /* The text is freed before the fork, or it would count as the job's memory. */
-    buffer_free(&run->script_text);
-    pid_t script =
-        batch_start(&job_shepherd->place, &job_shepherd->copy, job_shepherd->shared, &run->container, err);
-    run->script = MAX(script, 0);
-    run->script_start_ms = clock_steady_ms();
-    return script > 0;
-}
-
-/* Takes the job one stage further towards its start. Returns true also while the Prolog is still running. */
-static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
-{
-    struct run *run = &job_shepherd->run;
-    const struct job_spec *spec = run->launch->job.spec;
-    if (!run->is_begun) {
-        struct run_progress begun = { .scratch = job_shepherd->place.scratch.folder,
-                                      .private_folder = job_shepherd->place.private_folders.store };
-        if (!confine(job_shepherd, err) || !spool_write_progress(SHEPHERD_RECORD_FD, &begun, err))
-            return false;
-        run->is_begun = run->owes_epilog = true;
-        if (!run->prolog_epilog.failure.code)
-            prolog_epilog_start(&run->prolog_epilog, SITE_PROLOG, &job_shepherd->place, NULL);
-    }
-    if (run->prolog_epilog.pid)
-        return true;
-    if (run->prolog_epilog.failure.code) {
-        /* The fault is the node's, so the job is treated as if the node had been lost. */
-        job_shepherd->shared->failure = run->prolog_epilog.failure;
-        end_job(run, STOP_NODE_LOST);
-        return true;
-    }
-    /* The script may log in to its own node at once. */
-    if (!run->logins.path)
-        logins_open(&run->logins, &job_shepherd->place);
-    if (!run->launch->alloc && spec->kind == JOB_BATCH && !start_script(job_shepherd, err))
-        return false;
-    run->phase = PHASE_RUNNING;
-    run->deadlines.warning = spec->limit_warning;
-    deadlines_start(&run->deadlines, clock_steady_ms());
-    steps_hold(&run->steps, false);
-    return true;
-}
-
-/* A shortage of disk space, memory or processes is the node's problem, and is likely to pass. Such a shortage
- * must not fail the job. */
-static bool is_temporary(const struct error *err)
-{
-    int cause = err->system_errno;
-    return cause == ENOSPC || cause == EDQUOT || cause == EAGAIN || cause == ENOMEM || cause == ENFILE;
-}
-
-static void advance_waiting(struct job_shepherd *job_shepherd)
-{
-    struct run *run = &job_shepherd->run;
-    bool is_retry = run->retry_ms.set;
-    struct error err;
-    run->retry_ms.set = false;
-    if (run->deadlines.desired.stop && !run->prolog_epilog.pid) {
-        end_job(run, run->deadlines.desired.stop);
-        return;
-    }
-    if (run->deadlines.desired.awaits_prolog || deadlines_holds_back(&run->deadlines, clock_steady_ms()) ||
-        start_job(job_shepherd, &err))
-        return;
-    if (!is_temporary(&err)) {
-        fail(job_shepherd, &err);
-        return;
-    }
-    if (!is_retry)
-        log_warning("job %" PRIu64 " waits to start: %s", run->exit.run.job, err.text);
-    run->retry_ms = maybe_of(clock_steady_ms() + START_RETRY_MS);
 }
 
 static void terminate(struct job_shepherd *job_shepherd)
@@ -433,7 +219,7 @@ static void advance_running(struct job_shepherd *job_shepherd, bool has_children
                      !container_is_all_that_runs(run->container);
     if (run->has_script_ended ? !has_grace
                               : !run->script && run->deadlines.stop && !steps_remain(&run->steps))
-        end_job(run, deadlines_cause(&run->deadlines));
+        run_end(run, deadlines_cause(&run->deadlines));
 }
 
 static void advance_shutdown_check(struct job_shepherd *job_shepherd)
@@ -448,7 +234,7 @@ static void advance_shutdown_check(struct job_shepherd *job_shepherd)
         run->phase = PHASE_RUNNING;
     } else if (verdict == SHUTDOWN_NO || deadlines->desired.stop || deadlines_holds_back(deadlines, now_ms)) {
         run->shutdown_check_ms = now_ms - run->end_ms;
-        end_job(run, STOP_NONE);
+        run_end(run, STOP_NONE);
     }
 }
 
@@ -469,7 +255,7 @@ static void note_script_end(struct job_shepherd *job_shepherd, struct script_end
         return;
     }
     if (cause) {
-        end_job(run, cause);
+        run_end(run, cause);
         return;
     }
     run->phase = PHASE_CHECKING_SHUTDOWN;
@@ -520,94 +306,6 @@ static bool reap_children(struct job_shepherd *job_shepherd)
     return child == 0;
 }
 
-static void finish(struct job_shepherd *job_shepherd)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    struct run *run = &job_shepherd->run;
-    batch_close_container(&job_shepherd->place, run->container, &run->exit);
-    run->container = NULL;
-    if (job_shepherd->place.confinement)
-        confine_close(job_shepherd->place.confinement, &arena, &run->exit.outcome.usage, &run->exit.series);
-    job_shepherd->place.confinement = NULL;
-    run->exit.outcome.error_offset = job_shepherd->shared->error_offset;
-    if (run->has_script_ended && run->exit.outcome.usage.oom_kills)
-        batch_note_oom(&job_shepherd->place, &run->exit.outcome.usage);
-    if (run->has_script_ended)
-        gpu_notes_finish(&job_shepherd->place, job_shepherd->plan, run->exit.series, &run->exit.outcome);
-    run->exit.outcome.warning = run->warning.result;
-    if (job_shepherd->shared->failure.code != ERR_NONE)
-        run->exit.outcome.failure = job_shepherd->shared->failure.text;
-    /* A Prolog or Epilog that a shutdown has killed is no sign of a faulty node. */
-    if (run->prolog_epilog.failure.code && !run->shutdown.sigterm_ms.set) {
-        run->exit.node_fault = run->prolog_epilog.failure.text;
-        run->exit.prolog_failed = run->prolog_epilog.kind == SITE_PROLOG;
-    }
-    scratch_remove(&job_shepherd->place.scratch, run->launch->job.spec);
-    private_folders_close(&job_shepherd->place.private_folders);
-    struct run_progress end = { &run->exit, clock_wall_ms() - run->shutdown_check_ms };
-    struct error err;
-    if (!spool_write_progress(SHEPHERD_RECORD_FD, &end, &err))
-        log_error("job %" PRIu64 ": %s", run->exit.run.job, err.text);
-    end.keeps_cgroup = job_shepherd->spares.group.path;
-    polled_link_send(job_shepherd->agent, MSG_RUN_PROGRESS, &end);
-    spare_group_remove_unless_reusable(&job_shepherd->spares.group);
-
-    run->phase = PHASE_IDLE;
-    run->retry_ms.set = false;
-    free(run->launch);
-    job_shepherd->place.launch = run->launch = NULL;
-    free(job_shepherd->plan);
-    job_shepherd->plan = NULL;
-    buffer_free(&run->script_text);
-    steps_free(&run->steps);
-}
-
-static bool start_task_epilog(struct job_shepherd *job_shepherd)
-{
-    struct run *run = &job_shepherd->run;
-    uint32_t timeout_s = job_shepherd->place.cluster->epilog.timeout_s;
-    pid_t child = batch_start_task_epilog(&job_shepherd->place, run->task_epilog_owed_to);
-    run->task_epilog_owed_to = 0;
-    run->task_epilog = MAX(child, 0);
-    run->task_epilog_until_ms =
-        clock_steady_ms() + INT64_C(1000) * (timeout_s ? timeout_s : TASK_EPILOG_TIMEOUT_S);
-    run->retry_ms = maybe_of(run->task_epilog_until_ms);
-    return child > 0;
-}
-
-/* Every orphan becomes a child of this process, so the job is gone exactly when there are no children. */
-static void advance_killing(struct job_shepherd *job_shepherd, bool has_children)
-{
-    struct run *run = &job_shepherd->run;
-    run->retry_ms.set = false;
-    if (run->prolog_epilog.pid)
-        return;
-    if (run->task_epilog && clock_steady_ms() < run->task_epilog_until_ms) {
-        run->retry_ms = maybe_of(run->task_epilog_until_ms);
-        return;
-    }
-    run->retry_ms = container_closing_until_ms(run->container, run->deadlines.desired.stop != STOP_NONE);
-    if (run->retry_ms.set)
-        return;
-    if (logins_end(&run->logins, &job_shepherd->place) || has_children || steps_remain(&run->steps)) {
-        container_kill(run->container);
-        confine_signal(job_shepherd->place.confinement, SIGKILL, 0);
-        run->retry_ms = maybe_of(child_next_kill_ms(run->end_ms));
-        return;
-    }
-    if (container_start_closing_job(&job_shepherd->place, &run->container, run->exit.stop != STOP_NONE)) {
-        run->retry_ms = container_closing_until_ms(run->container, false);
-        return;
-    }
-    if (run->task_epilog_owed_to && start_task_epilog(job_shepherd))
-        return;
-    if (run->owes_epilog && !run->prolog_epilog.failure.code)
-        prolog_epilog_start(&run->prolog_epilog, SITE_EPILOG, &job_shepherd->place, &run->exit.outcome);
-    run->owes_epilog = false;
-    if (!run->prolog_epilog.pid)
-        finish(job_shepherd);
-}
-
 static void report_memory_use(struct job_shepherd *job_shepherd)
 {
     struct memory_use use;
@@ -626,7 +324,7 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
     prolog_epilog_advance(&run->prolog_epilog);
     steps_advance(&run->steps);
     if (run->phase == PHASE_WAITING)
-        advance_waiting(job_shepherd);
+        run_advance_waiting(job_shepherd);
     run->shutdown.agent_has_gone |= job_shepherd->agent->fd < 0;
     if (run->phase == PHASE_CHECKING_SHUTDOWN)
         advance_shutdown_check(job_shepherd);
@@ -636,7 +334,7 @@ struct maybe job_shepherd_advance(struct job_shepherd *job_shepherd)
                              run->phase == PHASE_RUNNING && !run->deadlines.frozen_since_ms.set,
                              job_shepherd->agent);
     if (run->phase == PHASE_KILLING)
-        advance_killing(job_shepherd, has_children);
+        run_advance_killing(job_shepherd, has_children);
     struct maybe next_ms = run->phase == PHASE_RUNNING             ? deadlines_next_ms(&run->deadlines)
                            : run->phase == PHASE_CHECKING_SHUTDOWN ? run->shutdown.wait_until_ms
                                                                    : run->retry_ms;
