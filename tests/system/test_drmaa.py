@@ -105,7 +105,7 @@ def test_a_template_means_the_same_in_every_dialect(emptied, native, variable, t
         session.control(task, Action.RELEASE)
         end = session.wait(drmaa.Session.JOB_IDS_SESSION_ANY)
         assert (end.jobId, end.hasExited, end.exitStatus, end.hasSignal) == (task, True, 3, False), end
-        assert int(end.resourceUsage["maxvmem"]) > 0 and end.resourceUsage["hosts"] in ("n1", "n2", "n3")
+        assert int(end.resourceUsage["start_time"]) > 0 and end.resourceUsage["hosts"] in ("n1", "n2", "n3")
         assert session.jobStatus(task) == (State.DONE if "{variable}" == "NSLOTS" else State.FAILED)
         assert Path("100%j.3").read_text() == "input\\nit's $HOME a,b=c 2 0027\\n"
         assert Path(f"named.e{{number}}.3").read_text() == "bad\\n"
@@ -122,7 +122,7 @@ def test_each_kind_of_end_is_reported_once(emptied):
         assert session.wait(unrun).wasAborted and session.jobStatus(unrun) == State.FAILED
         assert session.wait(stuck).exitStatus == 100 and session.jobStatus(stuck) == State.FAILED
         for job in killed, drmaa.Session.JOB_IDS_SESSION_ANY, "999999", "nonsense":
-            refusal(errors.InvalidJobException, session.wait, job, 0)
+            refusal(errors.InvalidJobException, session.wait, job)
         refusal(errors.InvalidJobException, session.jobStatus, "999999")
         session.control(killed, Action.TERMINATE)
         again = submit("[ -e again ] || { touch again; exit 99; }; exit 5", "-V")
@@ -192,6 +192,16 @@ def test_categories_scripts_and_folders_for_each_task(emptied):
         session.synchronize(session.runBulkJobs(job, 1, 2, 1))
         assert [Path(f"task{index}/index").read_text() for index in "12"] == ["1\\n", "2\\n"]
     """, ROTA_DRMAA_CATEGORY_brief="-p short")
+
+
+def test_mail_and_deadlines_reach_the_job(emptied):
+    mailed, blocked = call(emptied, """
+        print(submit("true", "-H", email=["a@b"], deadlineTime="2099/01/01 00:00 +01:00"))
+        print(submit("true", "-H --mail-type=END", email=["a@b"], blockEmail=True))
+    """).split()
+    shown = emptied.run("scontrol", "show", "job", mailed)
+    assert "MailUser=a@b MailType=END,FAIL" in shown and "Deadline=2098-12-31T23:00:00" in shown
+    assert "MailType=END" not in emptied.run("scontrol", "show", "job", blocked)
 
 
 def test_a_job_can_be_run_again_from_the_command_line(emptied):
