@@ -3,7 +3,7 @@
 #include "cli/common/context.h"
 #include "cli/common/lint.h"
 #include "cli/common/origin.h"
-#include "cli/slurm/submit/batch_script.h"
+#include "cli/slurm/submit/batch_parts.h"
 #include "cli/slurm/submit/job_context.h"
 #include "tls/certificate.h"
 #include "web/api/body.h"
@@ -98,21 +98,21 @@ bool submission_check_options(const struct batch_request *request, struct error 
     return !name || error_set(err, ERR_UNSUPPORTED, "--%s means nothing over REST; leave it out", name);
 }
 
-static bool read_options(json_t *body, const struct script *script, struct arena *arena,
-                         struct batch_request *request, struct error *err)
+static bool read_options(json_t *body, struct batch_parts *parts, struct option_parser *parser,
+                         struct error *err)
 {
-    struct option_parser parser = batch_options_parser(arena, request);
+    struct arena *arena = parser->arena;
+    struct batch_request *request = parser->target;
     string_vector words = { 0 };
-    if (!spell_options(json_object_get(body, "options"), &parser, &words, err) ||
-        !batch_script_apply(script, &parser, err))
+    if (!spell_options(json_object_get(body, "options"), parser, &words, err))
         return false;
-    request->job.level = (struct option_level){ 0 };
-    if (!options_parse(&parser, &words, err) || !submission_check_options(request, err) ||
+    arena_push(arena, &parts->words, words);
+    if (!batch_parts_read(parts, 0, parser, err) || !submission_check_options(request, err) ||
         !batch_options_finish(arena, request, err))
         return false;
     struct job_spec *spec = &request->job.submission.spec;
     spec->submit_line = origin_quote_line(arena, "POST /api/v1/jobs", &words);
-    lint_request(arena, &parser.warnings, spec);
+    lint_request(arena, &parser->warnings, spec);
     return true;
 }
 
@@ -148,9 +148,10 @@ bool submission_read(struct bytes body, const char *home, struct arena *arena, s
     /* The server's own resource limits must not pass to the job. */
     struct batch_request request = { .job.propagate = "NONE" };
     struct batch_script source;
+    struct batch_parts parts = { &source.script };
+    struct option_parser parser = batch_options_parser(arena, &request);
     if (!check_members(json, err) || !read_script(json, arena, &source, err) ||
-        !read_options(json, &source.script, arena, &request, err) ||
-        !read_texts(json, arena, &request.job, err))
+        !read_options(json, &parts, &parser, err) || !read_texts(json, arena, &request.job, err))
         return false;
     request.job.get_user_env |= !request.job.export;
     *message = (struct submit_request){ request.job.submission, source.script.text,
@@ -160,7 +161,8 @@ bool submission_read(struct bytes body, const char *home, struct arena *arena, s
     spec->submit_dir = home;
     spec->work_dir = context_path_under(arena, home, text_or(spec->work_dir, "."));
     origin_note_commit(arena, spec);
-    return job_context_capture(arena, &request.job, message, err) && context_check_size(message, err);
+    return job_context_capture(arena, &request.job, message, err) &&
+           batch_parts_add_later(&parts, &parser, message, err) && context_check_size(message, err);
 }
 
 static const struct submit_reply *send_request(struct api_call *api, struct submit_request *message,
