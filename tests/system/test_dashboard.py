@@ -300,3 +300,20 @@ def test_usage_leads_down_to_the_jobs_that_wasted_most(lab, server, page):
     page.click(server.get("/me")["user"], "td a")
     page.wait_text("idle4")
     assert page.text("tbody td:first-child a").splitlines()[0] == most and "Total" in page.text("tfoot")
+
+
+def test_a_heterogeneous_job_shows_its_parts_and_is_cancelled_whole(lab, server, page):
+    script = f"#!/bin/sh\n#SBATCH -c1\n#SBATCH hetjob\n#SBATCH -c2\necho both; {lab.gate}\n"
+    job = server.post("/jobs", {"script": script, "options": {"chdir": str(lab.work)}}).json["job"]
+    for word, rows in (job, [f"{job}+1", f"{job}+0"]), (f"{job}%2B0", [f"{job}+0"]):
+        assert [row["job"] for row in server.get(f"/jobs?q={word}")["jobs"]] == rows
+    page.open(f"{server.origin}/jobs/{job}+1")
+    page.wait_text("Running", "h1 + .badge")
+    assert not page.text("main button")
+    page.click("The whole job")
+    page.wait_text("both", ".log")
+    page.wait_text(f"{job}+1", "table")
+    page.click("Cancel")
+    page.wait_text("with its 2 parts", "dialog")
+    page.confirm("Cancel the job")
+    wait_tasks(server, job, CANCELLED=2)

@@ -47,7 +47,7 @@ json_t *job_summarise(struct api_call *api, const struct job_ref *ref, const str
     vector_each (job, &listing->jobs) {
         state_counts_add(&counts, job);
         array_activity_add(&activity, job, api->arena);
-        chosen = job->state == JOB_PENDING ? job : chosen;
+        chosen = job->state == JOB_PENDING && !job->het_size ? job : chosen;
         span.submit_ms = MIN(span.submit_ms, job->submit_ms);
         span.end_ms = MAX(span.end_ms, maybe_or(job->end_ms, 0));
         if (job->allocation && (!span.start_ms || job->allocation->start_ms < span.start_ms))
@@ -149,7 +149,8 @@ static bool find_run(struct api_call *api, struct run_id *run, const struct job 
         return false;
     *job = &listing.jobs.items[0];
     *run = (struct run_id){ (*job)->id, (uint32_t)attempt };
-    return !names_many(&ref, &listing) ||
+    /* The first part of a heterogeneous job has the script. */
+    return (*job)->het_size || !names_many(&ref, &listing) ||
            error_set(err, ERR_INVALID, "%" PRIu64 " is an array; name one of its tasks, as in %" PRIu64 "_1",
                      ref.id, ref.id);
 }

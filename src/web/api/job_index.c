@@ -144,6 +144,7 @@ static void take_job(struct job_index *index, const struct job *job)
     update_counts(attempt, job);
     place(index, attempt, job);
     family->is_listed = true;
+    family->het_offset = job->het_offset;
     family->name = intern(index, job->spec->name);
     family->account = intern(index, job->spec->account);
     family->comment = intern(index, job->spec->comment);

@@ -24,6 +24,7 @@ struct family {
     struct span span; /* The span runs from the first start to the last end. */
     uint32_t by_state[JOB_STATE_COUNT];
     enum job_state state;
+    uint32_t het_offset;
     bool is_array;
     bool is_listed;    /* The controller has described the job, and has not only sent its events. */
     bool is_uncounted; /* The job has run on a node that another user joined. */

@@ -64,6 +64,7 @@ json_t *job_summary_json(struct api_call *api, const struct job *job, int64_t no
     set_outcome(object, ended && job->allocation ? job->allocation->outcome : NULL);
     json_object_set_new(object, "tasks", json_null());
     json_object_set_new(object, "allocated", json_null());
+    json_set_maybe(object, "parts", (struct maybe){ job->het_size > 0, job->het_size });
     if (job->tasks) {
         struct state_counts counts = { 0 };
         state_counts_add(&counts, job);

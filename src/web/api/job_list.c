@@ -30,7 +30,8 @@ enum sort_key {
 /* One word of the search. */
 struct word {
     const char *text;
-    uint64_t id;        /* The job or the array that the word names, or 0. */
+    uint64_t id; /* The job or the array that the word names, or 0. */
+    bool names_part;
     struct map on_node; /* The families that have run on the node that the word names. */
 };
 
@@ -88,7 +89,7 @@ static bool read_words(struct api_call *api, struct search *search, struct error
     vector_each (text, &texts) {
         struct job_ref ref;
         bool is_id = job_ref_parse(api->arena, *text, &ref, &(struct error){ 0 });
-        struct word word = { *text, is_id && !ref.tasks ? ref.id : 0 };
+        struct word word = { *text, is_id && !ref.tasks ? ref.id : 0, is_id && ref.het_offset.set };
         if (is_id && ref.tasks && !find_named_tasks(api, ref, search, &word, err))
             return false;
         job_index_find_on_node(api->session->index, *text, &word.on_node);
@@ -110,7 +111,8 @@ static bool has_word(const struct family *family, const char *user, const struct
         if (strcasestr(texts[i], word->text))
             return true;
     }
-    return word->id == family->id || map_get_id(&word->on_node, family->id);
+    return word->id == family->id || (!word->names_part && word->id == family->id - family->het_offset) ||
+           map_get_id(&word->on_node, family->id);
 }
 
 static bool admits(const struct search *search, const struct family *family, const char *user)

@@ -39,11 +39,13 @@ bool selection_add_counts(struct api_call *api, const job_vector *jobs, json_t *
     struct rights rights;
     if (!rights_find(api, jobs->items[0].spec, &rights, err))
         return false;
+    /* An action on one part of a heterogeneous job may reach the others, so only the whole job offers any. */
+    bool is_part = jobs->count < jobs->items[0].het_size;
     json_t *actions = json_add_object(summary, "actions");
     for (enum action action = 0; action < ACTION_COUNT; action++) {
         struct state_counts counts = { 0 };
         vector_each (job, jobs) {
-            if (allows(&rights, action) && suits(action, job, &rights))
+            if (!is_part && allows(&rights, action) && suits(action, job, &rights))
                 state_counts_add(&counts, job);
         }
         if (counts.total)

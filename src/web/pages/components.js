@@ -22,6 +22,8 @@ export const stateBadge = (job) => badge(...labelAndTone(job));
 export const jobLink = (job, text = job) => h("a", {href: jobPath(job)}, text);
 export const empty = (...text) => h("p.empty", ...text);
 export const nodeLink = (node) => h("a", {href: nodePath(node)}, node);
+// The member `tasks` of a whole heterogeneous job counts its parts.
+export const isArray = (job) => Boolean(job.tasks) && !job.parts;
 export const failedTasks = (job) => sum(FAILURES.split(",").map((state) => job.tasks?.[state] ?? 0));
 
 // Says what the job waits for, or what the waiting tasks of an array do.

@@ -7,28 +7,30 @@ import {dependencyGraph} from "./graph.js";
 import {actionRow} from "./job_actions.js";
 import {STATE_CHOICES, detailOf, nodesOf, outcomeOf, statesFor} from "./jobs.js";
 import {logCard} from "./log.js";
-import {card, choice, empty, facts, failedTasks, finding, jobLink, pager, progress, reasonOf, stateBadge, table, withCode} from "./components.js";
+import {card, choice, empty, facts, failedTasks, finding, isArray, jobLink, pager, progress, reasonOf, stateBadge, table, withCode} from "./components.js";
 
 const TASKS_PER_PAGE = 25;
 const FATAL_CODES = ["exit_status", "signal", "out_of_memory", "time_limit", "cannot_start", "node_lost", "deadline"];
 
 const RUN_COLUMNS = [
   {title: "State", cell: stateBadge},
-  {title: "Outcome", kind: "wraps", cell: detailOf},
+  {title: "Details", kind: "wraps", cell: detailOf},
   {title: "Started", kind: "number.dim", cell: (run) => moment(run.start_time)},
   {title: "Time", kind: "number", cell: (run) => (run.start_time ? span(run.elapsed_s) : "–")},
 ];
 const TASK_COLUMNS = [{title: "Task", cell: (task) => jobLink(task.job, indices(task.job, 24))}, ...RUN_COLUMNS];
+const PART_COLUMNS = [{title: "Part", cell: (part) => jobLink(part.job)}, {title: "CPUs", kind: "number", cell: (part) => count(part.cpus)},
+  {title: "GPUs", kind: "number", cell: (part) => part.gpus || "–"}, ...RUN_COLUMNS];
 const ATTEMPT_COLUMNS = [{title: "Attempt", cell: (attempt) => attempt.attempt}, ...RUN_COLUMNS];
 const STEP_COLUMNS = [{title: "Step", cell: (step) => step.step}, {title: "Name", kind: "name", cell: (step) => step.name},
   {title: "Tasks", kind: "number", cell: (step) => step.task_count}, ...RUN_COLUMNS];
 
 function jobFacts(job) {
-  const each = job.tasks ? " a task" : "";
+  const each = isArray(job) ? " a task" : job.tasks ? " of the first part" : "";
   const {allocated: held} = job;
   const together = held && [counted(held.cpus, "CPU"), held.memory_bytes && size(held.memory_bytes), held.gpus && counted(held.gpus, "GPU")].filter(Boolean).join(", ");
   return facts([["Waits for", reasonOf(job), "wide"], ["User", job.user], ["Account", job.account], ["Partition", job.partition], ["Nodes", nodesOf(job)],
-    ["Held by running tasks", together, "wide"],
+    [`Held by running ${job.parts ? "parts" : "tasks"}`, together, "wide"],
     [`CPUs${each}`, count(job.cpus)], [`Memory${each}`, job.memory_bytes && size(job.memory_bytes)], [`GPUs${each}`, job.gpus],
     ["Time", job.start_time && span(job.elapsed_s)], ["Time limit", job.time_limit_s && span(job.time_limit_s)],
     ["Submitted", moment(job.submit_time)], ["Expected start", moment(job.expected_start_time)],
@@ -94,12 +96,12 @@ export function jobPage(view, id) {
   const path = jobPath(id);
   const title = h(".row");
   const actions = actionRow(view, id);
-  const [absence, why, graph, tasks, about, steps, attempts] =
-    [null, "Findings", "Waits for", "Tasks", "Details", "Steps", "Attempts"].map((heading) => card(heading));
+  const [absence, why, graph, tasks, parts, about, steps, attempts] =
+    [null, "Findings", "Waits for", "Tasks", "Parts", "Details", "Steps", "Attempts"].map((heading) => card(heading));
   const charts = useCharts();
   const log = logCard(view, path);
   const head = h(".row", title, actions);
-  const content = h(".split.with-aside", h(".stack", why, graph, log, tasks, charts, steps, attempts), about);
+  const content = h(".split.with-aside", h(".stack", why, graph, log, tasks, parts, charts, steps, attempts), about);
   view.onQuery(() => {});
   view.every(1000, async () => {
     const job = await view.get(path).catch((failure) => {
@@ -109,10 +111,10 @@ export function jobPage(view, id) {
     head.hidden = content.hidden = !job;
     if (!job) return;
     // An array's page starts by showing the failed tasks, if there are any.
-    if (job.tasks) view.query.tasks ??= failedTasks(job) ? "failed" : "all";
-    const array = id.includes("_") && id.split("_")[0];
+    if (isArray(job)) view.query.tasks ??= failedTasks(job) ? "failed" : "all";
+    const [, whole] = job.job.match(/^(\d+)[_+]/) ?? [];
     fill(absence.body);
-    fill(title, h("h1", h("span.dim", `${job.job} `), job.name), stateBadge(job), array && jobLink(array, "The whole array"));
+    fill(title, h("h1", h("span.dim", `${job.job} `), job.name), stateBadge(job), whole && jobLink(whole, job.parts ? "The whole job" : "The whole array"));
     fill(about.body, jobFacts(job));
     fill(steps.body, stepsOf(job));
     fill(attempts.body, job.attempts.length > 1 && table(ATTEMPT_COLUMNS, job.attempts));
@@ -122,7 +124,8 @@ export function jobPage(view, id) {
       view.get(`${path}/why`).then((answer) => fill(why.body, findings(answer, job))),
       (async () => charts.draw(job.start_time && !job.tasks ? await view.get(`${path}/usage`) : null))(),
       (async () => fill(graph.body, job.dependency && dependencyGraph(await view.get(`${path}/dependencies`))))(),
-      (async () => fill(tasks.body, job.tasks && await tasksOf(view, job)))(),
+      (async () => fill(tasks.body, isArray(job) && await tasksOf(view, job)))(),
+      (async () => fill(parts.body, job.parts && job.tasks && table(PART_COLUMNS, (await view.get(`${path}/tasks`, {limit: job.parts})).jobs)))(),
     ]);
   });
   return {title: `Job ${id}`, parts: [head, absence, content]};

@@ -1,6 +1,6 @@
 // The buttons that act on a job. On an array, each says how many tasks it touches, and touches only those.
 import {jobPath, post} from "./api.js";
-import {FAILURES, jobLink} from "./components.js";
+import {FAILURES, isArray, jobLink} from "./components.js";
 import {fill, h} from "./dom.js";
 import {count, counted, indices, sentence, sum} from "./format.js";
 import {statesFor} from "./jobs.js";
@@ -37,9 +37,9 @@ function arrayOffers(job, listed) {
 }
 
 function questionFor(job, {verb, kind, states}, {affected, tasks}, advice) {
-  const what = job.tasks ? counted(affected, `${kind} task`) : `job ${job.job}, ${job.name}`;
-  const object = job.tasks ? counted(affected, "task") : "the job";
-  const which = job.tasks && `${affected === 1 ? "Task" : "Tasks"} ${indices(tasks, MAX_INDICES_SHOWN)} of job ${job.job}, ${job.name}.`;
+  const what = isArray(job) ? counted(affected, `${kind} task`) : `job ${job.job}, ${job.name}${job.parts ? `, with its ${job.parts} parts` : ""}`;
+  const object = isArray(job) ? counted(affected, "task") : "the job";
+  const which = isArray(job) && `${affected === 1 ? "Task" : "Tasks"} ${indices(tasks, MAX_INDICES_SHOWN)} of job ${job.job}, ${job.name}.`;
   if (verb === "rerun") {
     return {question: `Run ${what} again?`, action: `Run ${object} again`, tone: "primary",
       details: [which, "This submits a new job, with the script as it is now."],
@@ -48,8 +48,8 @@ function questionFor(job, {verb, kind, states}, {affected, tasks}, advice) {
   const killed = reach(job, verb, states, "RUNNING,SUSPENDED");
   const repeated = reach(job, verb, states, "COMPLETED");
   return {question: `${sentence(verb)} ${what}?`, action: `${sentence(verb)} ${object}`, details: [which,
-    killed > 0 && (job.tasks ? `This kills ${counted(killed, "running task")}.` : "This kills the running job."),
-    repeated > 0 && job.tasks && `This repeats ${counted(repeated, "task")} that completed.`]};
+    killed > 0 && (isArray(job) ? `This kills ${counted(killed, "running task")}.` : "This kills the running job."),
+    repeated > 0 && isArray(job) && `This repeats ${counted(repeated, "task")} that completed.`]};
 }
 
 // Returns a row of buttons. Update it with draw().
@@ -72,7 +72,7 @@ export function actionRow(view, id) {
     }
     const result = await post(path, {state: states}, body);
     if (verb === "rerun") notify("good", "Submitted ", jobLink(result.job, `job ${result.job}`), ". ", result.warnings.map(sentence).join(" "));
-    else notify("good", `${DONE[verb]} ${counted(result.affected, job.tasks ? "task" : "job")}.`);
+    else notify("good", `${DONE[verb]} ${counted(result.affected, isArray(job) ? "task" : job.parts ? "part" : "job")}.`);
   }
 
   async function act(event, job, offer) {
@@ -96,7 +96,7 @@ export function actionRow(view, id) {
     }
     if (isAsking || performance.now() < settledAt) return;
     const tones = {cancel: "danger", rerun: job.state === "COMPLETED" ? "" : "primary"};
-    fill(element, (job.tasks ? arrayOffers(job, listed) : jobOffers(job)).map((offer) =>
+    fill(element, (isArray(job) ? arrayOffers(job, listed) : jobOffers(job)).map((offer) =>
       h(`button.${tones[offer.verb] ?? ""}`, {"data-key": offer.verb, onclick: (event) => act(event, job, offer)}, offer.label)));
   };
   return element;

@@ -91,5 +91,5 @@ export function jobsPage(view) {
     fill(pages, pager(view, page, PAGE_SIZE));
   });
   return {title: "Jobs", parts: [h(".row", h("h1", "Jobs"), h("span.dim", `Live, and those that ended in the last ${view.shell.me.days > 1 ? `${view.shell.me.days} days` : "day"}`)),
-    h(".row", searchField(view, "Search ids, names, users, nodes and comments"), choices), list, pages]};
+    h(".row", searchField(view, "Search ids, names, users and nodes"), choices), list, pages]};
 }

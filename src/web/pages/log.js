@@ -1,7 +1,7 @@
 // The card that shows the end of a job's output as the output grows.
 import {fill, h} from "./dom.js";
 import {size} from "./format.js";
-import {card, choice, withCode} from "./components.js";
+import {card, choice, isArray, withCode} from "./components.js";
 
 const TAIL_BYTES = 128 * 1024;
 const UNREADABLE = ["forbidden", "no_log", "node_unavailable", "system", "refused", "unsupported"];
@@ -52,7 +52,7 @@ export function logCard(view, path) {
   }));
 
   element.follow = (job) => {
-    element.hidden = !job.has_log || Boolean(job.tasks) || (!job.start_time && job.attempt === 1);
+    element.hidden = !job.has_log || isArray(job) || (!job.start_time && job.attempt === 1);
     element.classList.toggle("leads", !job.end_time && Boolean(job.start_time));
     if (source) source.hasEnded = Boolean(job.end_time);
     const stream = view.query.stream ?? "stdout";

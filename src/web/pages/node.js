@@ -43,7 +43,7 @@ function gpuColumns(node) {
       : gauge([["gpu", busy]], 100, sm === null ? `${busy}% busy` : `${busy}% busy, SM ${sm}%`))},
     {title: "Memory", cell: memory},
     {title: "Power", kind: "number", cell: (gpu) => (gpu.power_w === null ? h("span.dim", "–") : `${Math.round(gpu.power_w)} W`)},
-    {title: "Health", cell: (gpu) => [badge(...HEALTH[gpu.state]), gpu.reason && h("p.reason.dim", gpu.reason)]},
+    {title: "Health", cell: (gpu) => [gpu.state === "in_service" && node.load === null ? badge("Not reported", "neutral") : badge(...HEALTH[gpu.state]), gpu.reason && h("p.reason.dim", gpu.reason)]},
     {title: "Model", kind: "dim", cell: (gpu) => gpu.model ?? gpu.type ?? "–"},
   ];
 }

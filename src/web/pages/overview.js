@@ -13,7 +13,7 @@ const familyOf = (job) => (job.tasks ? job.job.split("_")[0] : job.job);
 
 const QUEUE_COLUMNS = [
   {title: "Job", cell: (job) => jobLink(familyOf(job))},
-  {title: "Name", kind: "name", cell: (job) => [jobLink(familyOf(job), job.name), job.tasks && h("span.dim", ` × ${count(job.tasks.PENDING ?? 0)}`)]},
+  {title: "Name", kind: "name", cell: (job) => [jobLink(familyOf(job), job.name), job.tasks?.PENDING > 1 && h("span.dim", ` × ${count(job.tasks.PENDING)}`)]},
   {title: "User", cell: (job) => job.user},
   {title: "CPUs", kind: "number", cell: (job) => count(job.cpus)},
   {title: "GPUs", kind: "number", cell: (job) => job.gpus || "–"},
@@ -37,7 +37,7 @@ function useCharts(view) {
     }
     queue.draw({value: count(use.queue.waiting), note: `waiting, ${count(use.queue.running)} running`, ...curveOf(use.queue)});
   });
-  return h(".grid", Object.values(cards), queue);
+  return h(".grid.paired", Object.values(cards), queue);
 }
 
 function waitingCard(view) {
