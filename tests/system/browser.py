@@ -17,6 +17,18 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--hide-scrollbars",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 TAB, ENTER = "\ue004", "\ue007"
+# A page may move between two commands, so one script finds the element, checks that nothing covers it, and
+# clicks it.
+CLICK = """((selector, text, detail) => {
+    const element = [...document.querySelectorAll(selector)].find(e => e.innerText.startsWith(text));
+    if (!element?.checkVisibility() || element.closest('[aria-busy=true]')) return false;
+    element.scrollIntoView({block: 'center'});
+    const [box] = element.getClientRects();
+    if (!element.contains(document.elementFromPoint(box.x + 2, box.y + box.height / 2))) return false;
+    element.focus();
+    element.dispatchEvent(new MouseEvent('click', {detail, bubbles: true, cancelable: true}));
+    return true;
+})(...arguments)"""
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -77,28 +89,9 @@ class Browser:
     def wait_text(self, text, selector="main"):
         wait_until(lambda: text in self.text(selector), f"{text!r} in {selector}")
 
-    def find(self, text, selector="a, button"):
-        return wait_until(lambda: self.evaluate(
-            "[...document.querySelectorAll(arguments[0])].find(e => e.innerText.startsWith(arguments[1]))",
-            selector, text), f"something that says {text!r}")
-
-    def click(self, text, selector="a, button"):
-        """A page may replace the element just after it was found, and it is then looked for again."""
-        def has_clicked():
-            try:
-                self.command(f"/element/{next(iter(self.find(text, selector).values()))}/click")
-            except AssertionError as error:
-                if not re.search("stale element|click intercepted", str(error)):
-                    raise
-                return False
-            return True
-
-        wait_until(has_clicked, f"a click on {text!r}")
-
-    def click_again(self, text):
-        """Makes the second click of a double click, however long ago the first was."""
-        self.evaluate("arguments[0].dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true}))",
-                      self.find(text))
+    def click(self, text, selector="a, button", count=1):
+        """With a count of 2, this is the second click of a double click, however long ago the first was."""
+        wait_until(lambda: self.evaluate(CLICK, selector, text, count), f"something to click: {text!r}")
 
     def confirm(self, text):
         self.click(text, "dialog button")

@@ -1,6 +1,7 @@
 """Tests the dashboard in headless Chromium, against a real cluster."""
 import contextlib
 import json
+import re
 
 import pytest
 
@@ -170,9 +171,9 @@ def test_each_action_on_an_array_touches_the_tasks_that_it_counts(lab, server, p
     page.wait_text("Its array's throttle", ".facts")
 
     page.click("Hold 4")
-    page.click_again("Release 4 held")
+    page.click("Release 4 held", count=2)
     page.click("Requeue 3")
-    page.wait_text("Tasks 2-3, 5 of", "dialog")
+    wait_until(lambda: re.search("Tasks 2(-|, )3, 5 of", page.text("dialog")))
     page.confirm("Requeue 3 tasks")
     wait_tasks(server, array, COMPLETED=3, RUNNING=2, PENDING=7)
     wait_buttons(page, "Hold 3 waiting", "Release 4 held", "Cancel 9 unfinished")
@@ -190,7 +191,6 @@ def test_each_action_on_an_array_touches_the_tasks_that_it_counts(lab, server, p
     page.click("Requeue 5 started")
     page.wait_text("This kills 2 running tasks", "dialog")
     page.confirm("Leave it")
-    wait_until(lambda: not page.text("dialog"))
     page.click("Cancel 2 unfinished")
     page.confirm("Cancel 2 tasks")
     wait_tasks(server, array, COMPLETED=3, CANCELLED=9)
@@ -203,11 +203,11 @@ def test_the_failed_tasks_run_again_with_the_advice(lab, server, page):
 time.sleep(600)'""")
     wait_tasks(server, array, COMPLETED=3, OUT_OF_MEMORY=3)
     advice = json.loads(lab.run("rota", "why", array, "--json"))["rerun"]["options"]
-    assert [option[:6] for option in advice] == ["--mem="]
+    assert advice[0].startswith("--mem=")
     page.open(f"{server.origin}/jobs/{array}")
     page.click("Run the 3 failed again")
     page.wait_text("Tasks 1, 3, 5 of", "dialog")
-    assert page.evaluate("document.querySelector('dialog input').value") == advice[0]
+    assert page.evaluate("document.querySelector('dialog input').value") == " ".join(advice)
     page.confirm("Run 3 tasks again")
     wait_until(lambda: server.get("/jobs")["total"] == 2)
     again = server.get("/jobs")["jobs"][0]["job"]

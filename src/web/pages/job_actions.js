@@ -55,7 +55,7 @@ function questionFor(job, {verb, kind, states}, {affected, tasks}, advice) {
 // Returns a row of buttons. Update it with draw().
 export function actionRow(view, id) {
   const element = h(".row.end.actions");
-  let isAsking = false;
+  const isBusy = () => element.ariaBusy === "true";
   let settledAt = 0;
   let refused = null; // What was on offer when an action failed. The notice of the failure lasts no longer than that.
 
@@ -77,14 +77,14 @@ export function actionRow(view, id) {
 
   async function act(event, job, offer) {
     const toggles = offer.verb === "hold" || offer.verb === "release";
-    if (event.detail > 1 || isAsking || (toggles && performance.now() < settledAt)) return;
-    isAsking = true;
+    if (event.detail > 1 || isBusy() || (toggles && performance.now() < settledAt)) return;
+    element.ariaBusy = "true";
     refused = null;
     await attempt(`${offer.verb} it`, () => send(job, offer).catch((failure) => {
       refused = JSON.stringify(job.actions);
       throw failure;
     }));
-    isAsking = false;
+    element.ariaBusy = null;
     if (toggles) settledAt = performance.now() + SETTLE_MS;
     view.refresh();
   }
@@ -94,7 +94,7 @@ export function actionRow(view, id) {
       refused = null;
       clearNotice();
     }
-    if (isAsking || performance.now() < settledAt) return;
+    if (isBusy() || performance.now() < settledAt) return;
     const tones = {cancel: "danger", rerun: job.state === "COMPLETED" ? "" : "primary"};
     fill(element, (isArray(job) ? arrayOffers(job, listed) : jobOffers(job)).map((offer) =>
       h(`button.${tones[offer.verb] ?? ""}`, {"data-key": offer.verb, onclick: (event) => act(event, job, offer)}, offer.label)));
