@@ -104,11 +104,11 @@ static void describe_node(struct container *container, const struct container_re
         variables_unset(environment, "TMPDIR");
 }
 
-static bool become_owner(const struct job_place *place, struct arena *arena, struct error *err)
+static bool become_owner(const struct job_place *place, struct error *err)
 {
     setpgid(0, 0);
     child_keep_only((int[]){ STDIN_FILENO, STDIN_FILENO, STDIN_FILENO }, 3);
-    return child_become_owner(place, child_read_context(place, arena), err);
+    return child_become_owner(place, place->context, err);
 }
 
 /* As a subreaper, the keeper stays above a runtime's helpers that leave their parents. */
@@ -119,7 +119,7 @@ static _Noreturn void keep(struct container *container, const struct container_r
     struct buffer log = { 0 };
     pid_t holder = -1;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (become_owner(container->place, plan->arena, &report->failure) &&
+    if (become_owner(container->place, &report->failure) &&
         (chdir(request->work_dir) == 0 || chdir("/") == 0)) {
         describe_node(container, request);
         const char *site_runtime = container->place->cluster->container_runtime;
@@ -281,7 +281,7 @@ static _Noreturn void become_closer(const struct container *container, const cha
 {
     struct container_plan plan = container->plan;
     struct error *failure = &container->report->failure;
-    if (!become_owner(container->place, plan.arena, failure))
+    if (!become_owner(container->place, failure))
         _exit(1);
     if (container->saves && save(plan, failure))
         failure->code = ERR_NONE;

@@ -185,7 +185,7 @@ static bool prepare(const struct task *task, struct variables *environment, stru
         setpgid(0, 0);
     else if (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
         return error_errno(err, "cannot take the terminal");
-    const struct job_context *job_context = child_read_context(place, &arena);
+    const struct job_context *job_context = place->context;
     if (!child_become_owner(place, job_context, err))
         return false;
     const struct job_context *context =

@@ -165,8 +165,7 @@ void tasks_serve_pmix(struct tasks *tasks)
     tasks->pmix_server = fork();
     if (tasks->pmix_server == 0) {
         child_keep_only((int[]){ tasks->singleton.fd, STDOUT_FILENO, STDOUT_FILENO }, 3);
-        if (child_become_owner(tasks->place, child_read_context(tasks->place, &tasks->arena),
-                               &(struct error){ 0 }))
+        if (child_become_owner(tasks->place, tasks->place->context, &(struct error){ 0 }))
             pmi_singleton_become_server(&tasks->singleton, tasks->mpi_scratch);
         _exit(EXIT_FAILURE);
     }
