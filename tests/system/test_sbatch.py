@@ -145,7 +145,6 @@ def test_root_can_submit_for_another_user(lab):
     ("-n 0", 1, 'Invalid numeric value "0" for --ntasks'),
     ("--mem=1G --mem-per-cpu=1G", 1, "mutually exclusive"),
     ("--array=3-1", 1, "Invalid job array specification"),
-    ("hetjob", 255, "heterogeneous jobs are not supported"),
     ("\u2013mem=1G", 255, "write: #SBATCH --mem=1G"),
 ])
 def test_a_bad_directive_is_refused_with_its_place(nowhere, line, status, said):

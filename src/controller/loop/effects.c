@@ -64,6 +64,16 @@ static void drop_lost_groups(struct launch *launch, const u32_vector *listed, st
     launch->context = encode_context(context, arena);
 }
 
+static void add_variables(struct launch *launch, const string_vector *variables, struct arena *arena)
+{
+    struct job_context *context = codec_decode(&job_context_codec, launch->context, arena, NULL);
+    if (!context)
+        return;
+    vector_each (entry, variables)
+        arena_push(arena, &context->environment, *entry);
+    launch->context = encode_context(context, arena);
+}
+
 static bool read_whole_context(struct effect_packer *packer, struct launch *launch, struct arena *arena,
                                struct error *err)
 {
@@ -92,6 +102,8 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
             !read_whole_context(packer, &launch, &arena, err))
             return false;
         launch.script = packer->script.data;
+        if (effect->variables.count)
+            add_variables(&launch, &effect->variables, &arena);
     } else {
         if (!read_bare_context(packer->store, spec->context_hash, &packer->bare_context, err))
             return false;

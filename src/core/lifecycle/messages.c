@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "core/lifecycle/groups.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 
@@ -48,6 +49,8 @@ void messages_launch(struct core *core, struct live_job *job, const struct job *
     struct launch_effect launch = { desired_state_for(core, job, alloc),
                                     groups_narrow_for_launch(core, snapshot, &core->changes.arena),
                                     (uint32_t)alloc, bounds_seen_by(job) };
+    if (snapshot->het_size && !alloc && snapshot->spec->kind == JOB_BATCH)
+        launch.variables = het_jobs_variables(core, job, &core->changes.arena);
     tables_emit(
         core, (struct effect){ EFFECT_LAUNCH, job->attempt->node_uses[alloc].alloc->node, .launch = launch });
 }
