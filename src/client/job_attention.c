@@ -32,7 +32,8 @@ static enum suspicion suspicion_of(const struct job *job)
 static int compare_by_family(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
-    return job_family(a) != job_family(b) ? COMPARE(job_family(a), job_family(b)) : COMPARE(a->id, b->id);
+    return job_submitted_id(a) != job_submitted_id(b) ? COMPARE(job_submitted_id(a), job_submitted_id(b))
+                                                      : COMPARE(a->id, b->id);
 }
 
 static int compare_urgency(const void *left, const void *right)
@@ -53,7 +54,7 @@ static family_vector sort_into_families(job_vector *jobs, struct arena *arena)
     family_vector families = { 0 };
     vector_sort(jobs, compare_by_family);
     vector_each (job, jobs) {
-        if (job == jobs->items || job_family(job) != job_family(job - 1))
+        if (job == jobs->items || job_submitted_id(job) != job_submitted_id(job - 1))
             arena_push(arena, &families, (struct family){ { job }, SUSPICION_NONE });
         struct family *family = &families.items[families.count - 1];
         family->jobs.count++;

@@ -144,17 +144,32 @@ static int compare_tasks(const void *left, const void *right)
     return COMPARE(maybe_or(a->task, INT64_MAX), maybe_or(b->task, INT64_MAX));
 }
 
+/* Only the first part of a heterogeneous job has output. A later part that is named alone is still asked, so
+ * that the controller says where to look. */
+static bool is_silent_part(const struct tracker *tracker, const struct job *job)
+{
+    return job->het_offset && map_get_id(&tracker->by_id, job_het_id(job));
+}
+
+static size_t writer_count(const struct tracker *tracker)
+{
+    size_t count = 0;
+    vector_each (tracked, &tracker->jobs)
+        count += !is_silent_part(tracker, (*tracked)->job);
+    return count;
+}
+
 static void read_round(struct log_stream *logs)
 {
     const struct log_choice *choice = &logs->choice;
-    bool only_one = logs->tracker->jobs.count == 1;
+    bool only_one = writer_count(logs->tracker) == 1;
     vector_sort(&logs->tracker->jobs, compare_tasks);
     vector_each (tracked, &logs->tracker->jobs) {
         const struct job *job = (*tracked)->job;
         bool apart = !text_equal(output_path_pattern(job, STREAM_OUT), output_path_pattern(job, STREAM_ERR));
         bool has_run = job->allocation || job->attempt > 1;
         bool has_failed = has_run && job_state_is_final(job->state) && job->state != JOB_COMPLETED;
-        if (choice->only_failed && !has_failed)
+        if ((choice->only_failed && !has_failed) || is_silent_part(logs->tracker, job))
             continue;
         if (!has_run && (!only_one || (choice->follow && job->state == JOB_PENDING)))
             continue;
@@ -175,7 +190,7 @@ bool log_stream_advance(struct log_stream *logs, struct maybe *pause_ms, struct 
     logs->progressed = false;
     read_round(logs);
     logs->pause_ms = logs->progressed ? MIN_PAUSE_MS : MIN(logs->pause_ms * 3 / 2, MAX_PAUSE_MS);
-    bool only_job_failed = logs->failed && logs->tracker->jobs.count == 1;
+    bool only_job_failed = logs->failed && writer_count(logs->tracker) == 1;
     *pause_ms = (struct maybe){ logs->choice.follow && logs->tracker->live_count && !only_job_failed,
                                 logs->pause_ms };
     return true;

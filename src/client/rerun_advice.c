@@ -18,12 +18,33 @@ static void add_options(struct arena *arena, const struct explanation_group *gro
     }
 }
 
+/* The parts of a heterogeneous job need more time together, but more of anything else only where it ran out.
+ */
+static struct rerun_advice advice_for_part(struct arena *arena, const struct explanation_group *group)
+{
+    const struct job *job = &group->explanation.job;
+    struct rerun_advice advice = { 0 };
+    add_options(arena, group, &advice.options);
+    bool is_for_part = advice.options.count;
+    vector_each (option, &advice.options)
+        is_for_part &= !text_after(*option, "--time");
+    if (is_for_part)
+        advice.job = job_label(arena, job);
+    else if (!job->het_offset)
+        advice.job = arena_printf(arena, "%" PRIu64, job->id);
+    return advice;
+}
+
 struct rerun_advice rerun_advice_for_group(struct arena *arena, const struct explanation_group *group)
 {
     const struct job *job = &group->explanation.job;
     struct rerun_advice advice = { 0 };
-    if (job->spec->kind != JOB_BATCH || !explanation_group_went_wrong(group))
+    /* A later part is requeueable only if the first has a script. */
+    bool has_script = job->spec->kind == JOB_BATCH || (job->het_offset && job->requeueable);
+    if (!has_script || !explanation_group_went_wrong(group))
         return advice;
+    if (job->het_size)
+        return advice_for_part(arena, group);
     if (!group->tasks)
         advice.job = arena_printf(arena, "%" PRIu64, job->id);
     else

@@ -18,9 +18,9 @@ static const char *const stems[] = {
     "MEM_PER_CPU",   "MEM_PER_GPU",
 };
 
-static struct short_text plain_name(const char *stem)
+static const char *plain_name(struct arena *arena, const char *stem)
 {
-    return short_text_printf("SLURM_%s", stem);
+    return arena_printf(arena, "SLURM_%s", stem);
 }
 
 static const char *part_name(struct arena *arena, const char *stem, uint32_t offset)
@@ -36,7 +36,7 @@ void het_variables_add(struct variables *variables, const struct job *part)
     variables_set_number(variables, HET_SIZE_VARIABLE, part->het_size);
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         variables_set(variables, part_name(&scratch, stems[i], part->het_offset),
-                      variables_get(&own, plain_name(stems[i]).text));
+                      variables_get(&own, plain_name(&scratch, stems[i])));
 }
 
 void het_variables_add_entries(struct arena *arena, const string_vector *entries, uint32_t offset,
@@ -62,7 +62,7 @@ void het_variables_select(struct variables *variables, uint32_t offset)
     const string_vector given = variables->entries;
     const struct short_text wanted = short_text_printf(GROUP_SUFFIX "%u=", offset);
     for (size_t i = 0; i < COUNT_OF(stems); i++)
-        variables_unset(variables, plain_name(stems[i]).text);
+        variables_unset(variables, plain_name(variables->arena, stems[i]));
     vector_each (entry, &given) {
         const char *suffix = find_suffix(*entry), *value = suffix ? text_after(suffix, wanted.text) : NULL;
         if (value)

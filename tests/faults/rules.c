@@ -69,9 +69,9 @@ void rules_check_start(struct shepherd *shepherd)
     const struct run_id *run = &shepherd->assignment->run;
     uint64_t key[] = { task_key(&shepherd->launch->job), run->attempt, shepherd->launch->alloc };
     trace("job %" PRIu64 " attempt %u starts on %s", run->job, run->attempt, shepherd->node->name);
-    /* Only the first node allocation has a script. After a restore, the other node allocations may be
-     * launched again. */
-    bool may_repeat = is_in_doubt(&shepherd->launch->job) || (world.was_restored && shepherd->launch->alloc);
+    /* After a restore, the node allocations that have no script may be launched again. */
+    bool may_repeat =
+        is_in_doubt(&shepherd->launch->job) || (world.was_restored && !has_script(shepherd->launch));
     if (map_get(&world.starts, key, sizeof key) && !may_repeat)
         rules_fail("attempt %u of job %" PRIu64 " started twice", run->attempt, run->job);
     map_put(&world.starts, key, sizeof key, shepherd);
@@ -112,16 +112,61 @@ void rules_check_moment(void)
     }
 }
 
+static const struct job *find_attempt(const job_vector *known, uint64_t id, uint32_t attempt)
+{
+    vector_each (job, known) {
+        if (job->id == id && job->attempt == attempt)
+            return job;
+    }
+    return NULL;
+}
+
+static bool share_a_node(const struct job *one, const struct job *other)
+{
+    vector_each (left, &one->allocation->node_allocs) {
+        vector_each (right, &other->allocation->node_allocs) {
+            if (text_equal(left->node, right->node))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Every attempt of a heterogeneous job has all of its parts, which start at one moment on different nodes, or
+ * do not start at all. No part goes on once the first has ended. A restore brings parts back one by one, from
+ * whichever nodes still have them, so after one only the nodes can be checked. */
+static void check_together(const job_vector *known, const struct job *job)
+{
+    for (uint32_t offset = 0; offset < job->het_size; offset++) {
+        const struct job *part = find_attempt(known, job_het_id(job) + offset, job->attempt);
+        if (part && part->id != job->id && part->allocation && job->allocation && share_a_node(job, part) &&
+            !is_in_doubt(job))
+            rules_fail("two parts of job %" PRIu64 " have the same node", job_het_id(job));
+        if (world.was_restored)
+            continue;
+        if (!part)
+            rules_fail("attempt %u of job %" PRIu64 " lacks part %u", job->attempt, job_het_id(job), offset);
+        if (!part->allocation != !job->allocation ||
+            (job->allocation && part->allocation->start_ms != job->allocation->start_ms))
+            rules_fail("the parts of job %" PRIu64 " did not start together in attempt %u", job_het_id(job),
+                       job->attempt);
+        if (!job->het_offset && job_state_is_final(job->state) && !job_state_is_final(part->state))
+            rules_fail("part %u of job %" PRIu64 " outlives the first", offset, job->id);
+    }
+}
+
 void rules_check_store(void)
 {
     AUTO_ARENA struct arena arena = { 0 };
     job_vector known = known_jobs(&arena);
+    vector_each (job, &known)
+        check_together(&known, job);
     for (const struct user_request *request = world.requests; request < world.requests + SUBMISSION_COUNT;
          request++) {
         bool found = false;
         vector_each (job, &known) {
             bool has_name = text_equal(job->spec->name, request->submission.spec.name),
-                 has_id = job_family(job) == request->id;
+                 has_id = job_submitted_id(job) == request->id;
             if (request->acknowledged && has_name != has_id)
                 rules_fail("job %" PRIu64 " is there twice, or its id was given out again", request->id);
             found |= has_id;
@@ -131,12 +176,14 @@ void rules_check_store(void)
     }
 }
 
+/* A later part of a heterogeneous job ends as the first part's script did. */
 static void check_attempt(const struct job *job)
 {
-    uint64_t key[] = { task_key(job), job->attempt, 0 };
+    const struct job first = { job_het_id(job) };
+    uint64_t key[] = { task_key(job->het_size ? &first : job), job->attempt, 0 };
     const struct shepherd *script = map_get(&world.starts, key, sizeof key);
     bool finished = script && script->end && !script->end->exit->stop;
-    bool as_finished = job->state == (exit_code_of(job->id) ? JOB_FAILED : JOB_COMPLETED);
+    bool as_finished = job->state == (exit_code_of(job->id - job->het_offset) ? JOB_FAILED : JOB_COMPLETED);
     if ((job->state == JOB_COMPLETED || job->state == JOB_FAILED) && !(finished && as_finished))
         rules_fail("attempt %u of job %" PRIu64 " is recorded as %s, which is not how it ended", job->attempt,
                    job->id, job_state_name(job->state));

@@ -45,7 +45,7 @@ static void advance(struct shepherd *shepherd)
                     world.now_ms);
     if (!shepherd->started)
         start_if_free(shepherd);
-    else if (shepherd->work_left_ms <= 0 && !shepherd->launch->alloc)
+    else if (shepherd->work_left_ms <= 0 && has_script(shepherd->launch))
         end(shepherd);
     for (enum due_action action;
          shepherd->started && !shepherd->end && (action = deadlines_take_action(deadlines, world.now_ms));) {

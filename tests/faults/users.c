@@ -81,13 +81,26 @@ static void submit(void *context)
     }
     struct short_text key = short_text_printf("%s %u", request->submission.spec.name, request->key_number);
     struct submit_request body = { request->submission, bytes_of("#!/bin/sh\n"),
-                                   .retry_key = bytes_of(key.text), .repeated = request->is_in_doubt };
+                                   .retry_key = bytes_of(key.text), .repeated = request->is_in_doubt,
+                                   .later_parts = request->later_parts };
     struct dependency *dependency = &body.submission.dependency;
     request->has_dependency = dependency->conditions.count &&
                               core_is_live(world.controller->core, dependency->conditions.items[0].job);
     dependency->conditions.count = request->has_dependency;
     request->was_sent = true;
     make_call(MSG_SUBMIT, &body, (struct call){ .on_answer = on_submission_answered, .context = request });
+}
+
+static void add_parts(struct user_request *request)
+{
+    const struct job_spec *first = &request->submission.spec;
+    for (uint32_t nodes = first->resources.min_nodes;
+         nodes < NODE_COUNT && (!request->later_parts.count || draw(2)); nodes++) {
+        struct submission part = { *first };
+        part.spec.resources.min_nodes = 1;
+        part.spec.resources.cpus_per_task = 1 + (uint32_t)draw(3);
+        arena_push(&world.arena, &request->later_parts, part);
+    }
 }
 
 void users_plan_request(struct user_request *request, int64_t latest_ms)
@@ -101,6 +114,8 @@ void users_plan_request(struct user_request *request, int64_t latest_ms)
     spec->requeue = maybe_of(draw(5) != 0);
     spec->time_limit_s = (struct maybe){ !draw(3), 20 };
     submission->array = draw(4) ? NULL : arena_printf(&world.arena, "1-%d", ARRAY_TASKS);
+    if (!submission->array && !draw(4))
+        add_parts(request);
     if (!draw(4))
         arena_push(&world.arena, &submission->dependency.conditions,
                    (struct condition){ CONDITION_AFTER_ANY, 1 + (uint64_t)draw(SUBMISSION_COUNT) });

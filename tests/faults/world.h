@@ -105,6 +105,7 @@ struct shepherd {
 /* One job that a user wants, and submits until the controller acknowledges it. */
 struct user_request {
     struct submission submission;
+    submission_vector later_parts;
     uint32_t key_number; /* Each new retry key has the next number. */
     bool was_sent;
     bool is_in_doubt;    /* A submission with the present key may have made a job. */
@@ -144,6 +145,11 @@ extern struct world world;
 static inline bool has_fault(enum fault fault)
 {
     return world.injects_faults && world.faults & 1U << fault;
+}
+
+static inline bool has_script(const struct launch *launch)
+{
+    return !launch->alloc && !launch->job.het_offset;
 }
 
 /* time.c */

@@ -326,3 +326,9 @@ def test_a_users_open_mpi_runs_between_hosts_until_one_crashes(network, make_clu
         assert "n2" in srun.stderr.read() and srun.wait() > 0
     wait_until(lambda: not processes(cluster, "openmpi"))
     nodes[1].run("rota", "up")
+
+
+@each_library
+def test_the_parts_of_a_heterogeneous_job_are_one_world(lab, program, library):
+    output = lab.run("srun", "-n2", program(library), ":", "-N2", "-n2", program(library))
+    assert [line.split()[:4] for line in lines(output)] == [line.split()[:4] for line in world(2, 2, 1, 1)]

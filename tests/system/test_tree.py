@@ -286,3 +286,9 @@ def test_the_step_port_turns_away_strangers_and_serves_others(lab):
                 assert reason.encode() in caller.recv(1024)
             assert reason in (lab.dir / "agent-n1.log").read_text()
         assert lab.run("srun", "--jobid=1", "echo", "served") == "served"
+
+
+def test_between_hosts_the_parts_of_a_step_fence_together_each_under_its_own_key(far):
+    with far.start("srun", "-N1", ":", "-N2", "bash", "-c", FENCE, stdin=subprocess.PIPE) as srun:
+        assert sorted(srun.stdout.readline().split()[0] for _ in range(3)) == ["0", "1", "2"]
+        assert all_answer(srun, 3, "parts")

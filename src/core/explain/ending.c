@@ -2,6 +2,7 @@
 #include "core/explain/ending_text.h"
 #include "core/explain/format.h"
 #include "core/explain/gpu_errors.h"
+#include "core/explain/parts.h"
 #include "core/explain/stall.h"
 
 static const char *nodes_of(struct arena *arena, const struct job *job)
@@ -46,6 +47,12 @@ static void explain_lost_node(const struct ending_text *ending, const struct job
     if (job->allocation->gpu_fault) {
         findings_add(ending->findings, "gpu_fault", weight, "%s was stopped after %s by a fault of %s.",
                      subject, run_time(ending, job).text, job->allocation->gpu_fault);
+        return;
+    }
+    if (job->het_size) {
+        findings_add(ending->findings, "node_lost", weight,
+                     "%s was stopped after %s, because a part of job %" PRIu64 " lost a node.", subject,
+                     run_time(ending, job).text, job_het_id(job));
         return;
     }
     findings_add(ending->findings, "node_lost", weight, "%s lost %s%s after %s.", subject,
@@ -153,7 +160,8 @@ void ending_explain(struct findings *findings, const struct job_facts *facts)
     struct ending_text ending = { findings, facts };
     bool was_ended_for_gpus = gpu_errors_explain_ending(findings, facts);
     if (job->allocation && !was_ended_for_gpus) {
-        explain_run(&ending);
+        if (!parts_explain_ending(findings, job, &facts->usage))
+            explain_run(&ending);
         stall_explain(findings, facts);
         ending_text_explain_steps(&ending);
     }

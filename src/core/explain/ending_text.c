@@ -106,6 +106,6 @@ void ending_text_advise_retry(struct findings *findings, const struct job *job, 
         findings_say(findings, "--retry could not ask for more %s: %s.", what, job->retry_refusal);
     else if (job->spec->retries && job->retries_used >= job->spec->retries)
         findings_say(findings, "It had no try left of its --retry=%u.", job->spec->retries);
-    else if (!job->spec->retries && job->spec->kind == JOB_BATCH && !job->spec->qsub)
+    else if (!job->spec->retries && !job->het_size && job->spec->kind == JOB_BATCH && !job->spec->qsub)
         findings_advise(findings, "With --retry=2, rota runs it again with more %s by itself.", what);
 }

@@ -1,5 +1,6 @@
 #include "core/explain/explain.h"
 
+#include "core/explain/parts.h"
 #include "core/explain/stall.h"
 #include "core/explain/thresholds.h"
 
@@ -24,8 +25,10 @@ finding_vector explain_job(struct arena *arena, const struct job_facts *facts)
     if (job->state == JOB_PENDING)
         waiting_explain_holds(&findings, job, facts->now_ms);
     chains_explain(&findings, job, &facts->finder, facts->now_ms);
-    if (facts->waiting)
+    if (facts->waiting) {
+        parts_explain_wait(&findings, facts->waiting);
         waiting_explain_queue(&findings, facts->waiting);
+    }
     ending_explain(&findings, facts);
     if (job->allocation) {
         frozen_explain(&findings, facts);

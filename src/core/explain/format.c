@@ -71,6 +71,8 @@ struct short_text format_percent(double fraction)
 
 struct short_text format_job(const struct job *job)
 {
+    if (job->het_size)
+        return short_text_printf("%" PRIu64 "+%u", job_het_id(job), job->het_offset);
     if (job->task.set)
         return short_text_printf("%" PRIu64 "_%" PRId64, job->array_id, job->task.value);
     if (job->tasks && strlen(job->tasks) <= MAX_TASK_LIST)

@@ -93,6 +93,9 @@ struct waiting_facts {
     pool_facts_vector pools;
     /* Why the rules of access would refuse the job if it were submitted now, with the cure. May be NULL. */
     const char *refusal;
+    /* The part of the job's heterogeneous job that is held, or waits for a dependency or a time. May be NULL.
+     */
+    const struct job *blocking_part;
 };
 
 /* Explains the job's own hold and begin time. These findings go before those about dependencies. */

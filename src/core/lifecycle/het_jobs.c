@@ -106,12 +106,20 @@ void het_jobs_follow_review(struct core *core, const struct live_job *job)
                                  .task_count = 1,
                                  .family = first->record.id };
     queue_vector queues = { 0 };
+    uint32_t attempt = 0;
     planner_withdraw(&first->entry);
     het_jobs_each (part, core, &job->record) {
         if (part->attempt || part->unreviewed || part->record.reason != REASON_NONE)
             return;
         entry.since_ms = MAX(entry.since_ms, part->record.eligible_ms.value);
+        attempt = MAX(attempt, part->record.attempt);
         arena_push(&scratch, &queues, part->spec->queue);
+    }
+    /* After a restore, only some of the parts may have heard of an attempt. */
+    het_jobs_each (part, core, &job->record) {
+        if (part->record.attempt < attempt)
+            tables_touch_job(core, part);
+        part->record.attempt = attempt;
     }
     struct queue *queue = planner_acquire_het_queue(core->planner, &queues);
     first->entry = entry;

@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "core/explain/thresholds.h"
 #include "core/lifecycle/access.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/pools/pool_requests.h"
 #include "core/lifecycle/queueing.h"
 #include "core/lifecycle/remedies.h"
@@ -290,7 +291,8 @@ static void gather_policy(struct core *core, const struct live_job *job, struct 
     struct error refusal;
     if (access_check(core, &spec, arena, &refusal) != REASON_NONE)
         facts->refusal = arena_strdup(arena, refusal.text);
-    planner_breaches(core->planner, job->spec->queue, facts->now_ms, arena, &facts->breaches);
+    struct queue *whole = job->record.het_size ? het_jobs_first(core, job)->entry.queue : NULL;
+    planner_breaches(core->planner, whole ? whole : job->spec->queue, facts->now_ms, arena, &facts->breaches);
     facts->reservation = planner_reservation(core->planner, job->spec->queue, facts->now_ms);
     if (facts->job->estimate)
         facts->expected_start_ms = facts->job->estimate->start_ms;
@@ -312,6 +314,8 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
     *facts = (struct waiting_facts){ .job = core_find_job(core, id, arena),
                                      .now_ms = now_ms,
                                      .running_siblings = job->array ? job->array->running_members : 0 };
+    const struct live_job *blocker = het_jobs_blocker(core, job);
+    facts->blocking_part = blocker ? &blocker->record : NULL;
     gather_licenses(core, arena, facts);
     gather_policy(core, job, arena, facts);
     string_vector partitions = text_split(arena, job->record.spec->partition, ",");
@@ -319,11 +323,13 @@ bool core_gather_waiting_facts(struct core *core, uint64_t id, int64_t now_ms, s
         struct capacity_facts capacity = { .partition = *partition };
         scan_partition(&(struct node_scan){ core, arena, now_ms, .capacity = &capacity }, job);
         arena_push(arena, &facts->capacities, capacity);
-        if (!capacity.fits_now && job->entry.queue)
+        if (!capacity.fits_now && het_jobs_first(core, job)->entry.queue)
             pool_requests_gather_facts(core, job, &capacity.ruled_out[OBSTACLE_ABSENT].nodes, arena,
                                        &facts->pools);
     }
-    if (job->entry.queue && !job->parked && !(job->array && tables_is_throttled(job->array)))
+    /* A change to one part of a heterogeneous job need not let the others start. */
+    if (job->entry.queue && !job->parked && !job->record.het_size &&
+        !(job->array && tables_is_throttled(job->array)))
         remedies_search(core, job, arena, facts);
     return true;
 }

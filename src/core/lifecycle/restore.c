@@ -56,19 +56,26 @@ static bool has_yet_to_connect(const struct host *host)
     return !host || !host->stored->machine || host->stored->restored;
 }
 
-bool core_check_job_known(const struct core *core, uint64_t id, struct error *err)
+/* Returns a node other than `besides` that is still expected to say what it runs, or NULL. */
+static const struct host *find_awaited(const struct core *core, const struct host *besides)
 {
-    if (!is_lost_id(core, id) || core_is_live(core, id))
-        return true;
     vector_each (host, &core->inventory.hosts) {
         const struct node *node = (*host)->stored;
-        if (node->restored && node->machine && !node->down)
-            return error_set(err, ERR_TRY_LATER,
-                             "job %" PRIu64 " is newer than the backup that the cluster was restored from, "
-                             "and node %s has not yet said what it runs",
-                             id, host_name(*host));
+        if (*host != besides && node->restored && node->machine && !node->down)
+            return *host;
     }
-    return true;
+    return NULL;
+}
+
+bool core_check_job_known(const struct core *core, uint64_t id, struct error *err)
+{
+    const struct host *awaited =
+        is_lost_id(core, id) && !core_is_live(core, id) ? find_awaited(core, NULL) : NULL;
+    return !awaited ||
+           error_set(err, ERR_TRY_LATER,
+                     "job %" PRIu64 " is newer than the backup that the cluster was restored from, "
+                     "and node %s has not yet said what it runs",
+                     id, host_name(awaited));
 }
 
 bool core_node_may_have_newer_jobs(const struct core *core, const char *name)
@@ -245,6 +252,9 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
     tables_touch_job(core, job);
     mail_follow_time_limit(core, job);
     dependencies_announce(core, job);
+    /* The first part of a heterogeneous job may have been adopted, and have ended, before this one. */
+    if (het_jobs_first(core, job)->record.state == JOB_COMPLETING)
+        attempts_stop(core, job, STOP_FINISHED);
     /* If another of the job's nodes has connected already and did not describe the job, then that node no
      * longer has the job. */
     for (size_t i = allocation.node_allocs.count; i-- > 0;) {
@@ -285,6 +295,18 @@ static void drop_ended_jobs(struct core *core, struct host *host, const run_id_v
     }
 }
 
+/* A later part of a heterogeneous job has no script. If no node has its first part, nothing else would end
+ * it. */
+static void stop_parts_without_first(struct core *core)
+{
+    list_each (link, planner_running_jobs(core->planner)) {
+        struct live_job *job = tables_find_job(core, CONTAINER_OF(link, struct running_job, link)->job->id);
+        const struct live_job *first = het_jobs_first(core, job);
+        if (job->record.het_offset && (first == job || !first->attempt))
+            attempts_stop(core, job, STOP_NODE_LOST);
+    }
+}
+
 u64_vector core_adopt_jobs(struct core *core, int64_t now_ms, const char *node, const run_id_vector *runs,
                            const job_vector *launched, struct arena *arena)
 {
@@ -300,6 +322,8 @@ u64_vector core_adopt_jobs(struct core *core, int64_t now_ms, const char *node, 
         start_as_launched(core, job, each, node);
         arena_push(arena, &adopted, each->id);
     }
+    if (!find_awaited(core, host))
+        stop_parts_without_first(core);
     pending_settle(core);
     return adopted;
 }
@@ -318,6 +342,7 @@ uint64_t core_release_restored_jobs(struct core *core, int64_t now_ms)
         tables_review_soon(core, job);
         count += tables_task_count(job);
     }
+    stop_parts_without_first(core);
     pending_settle(core);
     return count;
 }

@@ -14,10 +14,13 @@ enum {
     START_POLL_MS = 20,
 };
 
-/* Returns the one job that the reference names, or else the only running task of the array that it names. */
+/* Returns the one job that the reference names, or else the only running task of the array that it names, or
+ * the first part of the heterogeneous job. */
 static const struct job *choose_job(const job_vector *jobs, const char *name, struct error *err)
 {
     const struct job *chosen = jobs->items;
+    if (jobs->count && chosen->het_size)
+        return chosen;
     size_t running = 0;
     vector_each (job, jobs) {
         if (job->state == JOB_RUNNING && !running++)

@@ -61,7 +61,8 @@ static void show_task(struct page *page, const struct usage_report *report, bool
     struct short_text busy = format_percent((double)cpu_ms / (double)MAX(elapsed_ms * job_cpu_count(job), 1));
     if (is_first)
         add_task_row(page, STYLE_STRONG,
-                     (const char *[]){ "TASK", "STATE", "TIME", "CPU TIME", "BUSY", "MEMORY" });
+                     (const char *[]){ job->het_size ? "PART" : "TASK", "STATE", "TIME", "CPU TIME", "BUSY",
+                                       "MEMORY" });
     page_break(page);
     add_task_row(page, STYLE_PLAIN,
                  (const char *[]){ format_job(job).text, job_state_name(job->state),
@@ -73,6 +74,8 @@ static void show_task(struct page *page, const struct usage_report *report, bool
 static int compare_tasks(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
+    if (a->het_size)
+        return COMPARE(a->id, b->id);
     return COMPARE(maybe_or(a->task, INT64_MAX), maybe_or(b->task, INT64_MAX));
 }
 
@@ -144,10 +147,11 @@ int rota_usage(struct invocation *cmd)
         return command_fail(cmd, VERB_FAILED, "%s", err.text);
     vector_sort(&listing.jobs, compare_tasks);
     json_t *list = json_array();
-    bool has_rows =
-        request.json || request.tasks || request.attempt || listing.jobs.count <= MAX_ROWS_BY_DEFAULT;
+    bool has_parts = listing.jobs.items->het_size;
+    bool has_rows = has_parts || request.json || request.tasks || request.attempt ||
+                    listing.jobs.count <= MAX_ROWS_BY_DEFAULT;
     bool shown = !has_rows || show_all(client, &listing, &request, list, &err);
-    if (shown && listing.jobs.count > 1 && !request.json && !request.attempt)
+    if (shown && listing.jobs.count > 1 && !has_parts && !request.json && !request.attempt)
         show_summary(cmd->arena, client, &listing, has_rows);
     if (shown && request.json)
         json_print_document(stdout, json_incref(listing.jobs.count > 1 ? list : json_array_get(list, 0)));

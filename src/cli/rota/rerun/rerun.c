@@ -7,6 +7,7 @@
 #include "cli/rota/rerun/script_edits.h"
 #include "cli/slurm/submit/batch_script.h"
 #include "cli/slurm/submit/each.h"
+#include "cli/slurm/submit/het_options.h"
 #include "cli/slurm/submit/job_context.h"
 #include "cli/slurm/submit/signal_lint.h"
 #include "client/diagnosis.h"
@@ -40,6 +41,10 @@ struct choice {
     const char *all_tasks, *tasks;
     struct array_bounds bounds;
     int64_t now_ms;
+    /* A heterogeneous job always runs again whole. If one part was named, the options apply to that part
+     * alone. */
+    job_vector parts;
+    struct maybe named_part;
 };
 
 static void add_tasks(struct ranges *set, const struct job *job)
@@ -48,6 +53,23 @@ static void add_tasks(struct ranges *set, const struct job *job)
         ranges_add(set, (uint32_t)job->task.value);
     else if (job->tasks)
         ranges_parse(set, job->tasks, &(struct error){ 0 });
+}
+
+static bool choose_parts(struct arena *arena, struct client *client, const struct job_ref *ref,
+                         struct choice *choice, struct error *err)
+{
+    struct job_ref whole = { job_het_id(choice->job) };
+    struct job_listing listing;
+    choice->named_part =
+        (struct maybe){ ref->het_offset.set || ref->id != whole.id, (int64_t)(ref->id - whole.id) };
+    if (!client_find_jobs(client, &whole, arena, &listing, err))
+        return false;
+    if (listing.jobs.count != choice->job->het_size)
+        return error_set(err, ERR_INVALID,
+                         "some parts of job %" PRIu64 " are no longer stored; submit it afresh", whole.id);
+    choice->parts = listing.jobs;
+    choice->job = listing.jobs.items;
+    return true;
 }
 
 static bool choose(struct arena *arena, struct client *client, const char *name, bool only_failed,
@@ -68,6 +90,8 @@ static bool choose(struct arena *arena, struct client *client, const char *name,
     if (!choice->job)
         return error_set(err, ERR_INVALID,
                          "nothing of job %.60s has failed; leave out --failed to run it all again", name);
+    if (choice->job->het_size)
+        return choose_parts(arena, client, &ref, choice, err);
     struct job_ref array = { .id = choice->job->array_id };
     if (!array.id)
         return true;
@@ -237,6 +261,25 @@ static bool apply_options(const struct invocation *cmd, const char *indices, str
            (!request->batch.wrap || replace_script(cmd->arena, request->batch.wrap, message, err));
 }
 
+/* Adds the later parts of a heterogeneous job to a message that has the first. */
+static bool add_later_parts(const struct invocation *cmd, const struct choice *choice,
+                            struct submit_request *message, struct error *err)
+{
+    for (size_t i = 1; i < choice->parts.count; i++) {
+        const struct choice own = { &choice->parts.items[i], .now_ms = choice->now_ms };
+        struct submit_request part = { 0 };
+        part.submission.spec = renewed_spec(&own);
+        part.submission.dependency = remaining_dependency(cmd->arena, own.job, &part.context);
+        bool takes_options = maybe_or(choice->named_part, (int64_t)i) == (int64_t)i;
+        if (takes_options && !apply_options(cmd, NULL, &(struct rerun_request){ 0 }, &part, err))
+            return false;
+        het_options_follow(&message->submission.spec, &part.submission.spec);
+        het_options_move_warnings(cmd->arena, &part.submission.spec, &message->submission.spec);
+        arena_push(cmd->arena, &message->later_parts, part.submission);
+    }
+    return true;
+}
+
 /* Returns the tasks to run, or NULL to leave that to the lines of --each. */
 static const char *settle_tasks(struct arena *arena, const struct choice *choice,
                                 const struct rerun_request *asked, struct submission *submission)
@@ -290,19 +333,27 @@ bool rerun_compose(const struct invocation *cmd, struct client *client, struct r
                          " can never be met; give a new one with --dependency, or "
                          "none with --dependency=",
                          job_family(choice.job));
-    if (!load(arena, client, &choice, message, err) ||
-        (!asked.as_submitted && !asked.batch.wrap && !script_edits_apply(arena, script, message, err)) ||
+    if (!load(arena, client, &choice, message, err))
+        return false;
+    const struct submission stored = message->submission;
+    if ((!asked.as_submitted && !asked.batch.wrap &&
+         !script_edits_apply(arena, script, choice.parts.count, message, err)) ||
         !apply_options(cmd, settle_tasks(arena, &choice, &asked, &message->submission), request, message,
                        err) ||
         (asked.batch.each && !each_read(arena, asked.batch.each, message, err)) ||
         !each_make_array(arena, message, err))
         return false;
     struct job_spec *spec = &message->submission.spec;
+    if (maybe_or(choice.named_part, 0)) {
+        const char *command = spec->command;
+        message->submission = stored;
+        spec->command = command;
+    }
     /* The first command stays in front, because a later rerun reads it again. */
     spec->submit_line = arena_printf(arena, "%s # %s", text_or(spec->submit_line, ""),
                                      origin_quote_line(arena, cmd->name, &cmd->words));
     origin_note_commit(arena, spec);
     if (!spec->qsub)
         signal_lint(arena, &(struct script){ text_or(spec->command, "the script"), message->script }, spec);
-    return context_check_size(message, err);
+    return add_later_parts(cmd, &choice, message, err) && context_check_size(message, err);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/common/context.h"
 #include "cli/common/desktop_copy.h"
+#include "cli/common/directives.h"
 #include "cli/common/lint.h"
 #include "cli/common/origin.h"
 #include "cli/common/shell_word.h"
@@ -207,7 +208,33 @@ static bool read_own(struct arena *arena, const char *path, struct script *scrip
     return script_read(arena, fd, path, script, err);
 }
 
-bool script_edits_apply(struct arena *arena, const char *file, struct submit_request *message,
+static const char *directives_text(struct arena *arena, const struct script *script)
+{
+    directive_vector directives = directives_find(arena, script, "#SBATCH");
+    string_vector lines = { 0 };
+    vector_each (directive, &directives) {
+        if (!directive->late)
+            arena_push(arena, &lines, directive->text);
+    }
+    return text_join(arena, &lines, "\n");
+}
+
+/* Edited directives could add, remove or reorder parts, so they cannot be matched with the stored requests.
+ */
+static bool replace_keeping_parts(struct arena *arena, struct submit_request *message,
+                                  const struct script *edited, struct error *err)
+{
+    const struct script stored = { edited->name, message->script };
+    if (!text_equal(directives_text(arena, &stored), directives_text(arena, edited)))
+        return error_set(err, ERR_UNSUPPORTED,
+                         "the #SBATCH lines of %s have changed, and the job is heterogeneous; submit it with "
+                         "sbatch, or add --as-submitted",
+                         edited->name);
+    message->script = edited->text;
+    return batch_script_check(edited, err);
+}
+
+bool script_edits_apply(struct arena *arena, const char *file, bool has_parts, struct submit_request *message,
                         struct error *err)
 {
     struct job_spec *spec = &message->submission.spec;
@@ -220,6 +247,8 @@ bool script_edits_apply(struct arena *arena, const char *file, struct submit_req
     if (script.text.size == message->script.size &&
         memcmp(script.text.data, message->script.data, script.text.size) == 0)
         return true;
+    if (has_parts)
+        return replace_keeping_parts(arena, message, &script, err);
     /* Paths in directives start from the folder in which the job was submitted. */
     AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
     if (here < 0 || chdir(folder) < 0)

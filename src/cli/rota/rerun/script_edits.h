@@ -8,7 +8,8 @@
 #include "wire/requests.h"
 
 /* `message` holds the job as it was submitted. `file` is the script to run, or NULL for the job's own. In
- * that case the message is left unchanged if the job's script did not come from a file of the cluster. The
- * function enters the folder of the submission for a moment, so only one thread may be running. */
-bool script_edits_apply(struct arena *arena, const char *file, struct submit_request *message,
+ * that case the message is left unchanged if the job's script did not come from a file of the cluster. With
+ * `has_parts`, the job is heterogeneous, and its directives must not have changed. The function enters the
+ * folder of the submission for a moment, so only one thread may be running. */
+bool script_edits_apply(struct arena *arena, const char *file, bool has_parts, struct submit_request *message,
                         struct error *err);

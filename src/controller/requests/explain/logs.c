@@ -45,6 +45,10 @@ static bool check_readable(const struct peer *peer, const struct job *job, struc
 {
     if (!caller_may_act_for(&peer->caller, job->spec->uid))
         return error_set(err, ERR_PERMISSION, "a job's output is for its owner and the operators; ask them");
+    if (job->het_offset)
+        return error_set(err, ERR_UNSUPPORTED,
+                         "only the first part of a heterogeneous job has output; name job %" PRIu64,
+                         job_het_id(job));
     return job->spec->kind == JOB_BATCH ||
            error_set(err, ERR_UNSUPPORTED,
                      "it has no script, so its output went to the srun or salloc that made it");
