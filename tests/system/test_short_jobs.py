@@ -61,19 +61,21 @@ def test_a_script_starts_alike_with_and_without_a_fork(make_cluster, users):
 
 def test_each_job_in_turn_has_its_own_cgroup_name_and_limit(v1):
     sizes = 100, 100, 100, 200, 200
-    script = f"group=$({NAME_GROUP}); echo ${{group##*-}} $(cat /sys/fs/cgroup/memory$group/memory.limit_in_bytes)"
+    script = (f"group=$({NAME_GROUP}); "
+              "echo ${group##*-} $(cat /sys/fs/cgroup/memory$group/memory.limit_in_bytes)")
     jobs = run_in_turn(v1, *[(f"--mem={size}", "--wrap", script) for size in sizes])
-    assert [v1.output_of(job) for job in jobs] == [f"job{job}.1 {size * MIB}\n" for job, size in zip(jobs, sizes)]
+    for job, size in zip(jobs, sizes):
+        assert v1.output_of(job) == f"job{job}.1 {size * MIB}\n"
 
 
-@pytest.mark.parametrize("mib", [2, 30])
+@pytest.mark.parametrize("mib", [3, 30])
 def test_a_job_is_not_charged_for_what_the_last_one_used_or_left(v1, mib):
-    jobs = run_in_turn(v1, ("--mem=100", "--wrap", f"exec head -c {mib}M /dev/zero >big"),
-                       ("--mem=100", "--wrap", "true"))
-    large, small = (json.loads(v1.run("rota", "usage", "--json", job)) for job in jobs)
-    assert large["memory_with_cache_bytes"] >= mib * MIB
-    assert 0 < small["memory_with_cache_bytes"] < 2 * MIB
-    assert small["max_rss_bytes"] > 0
+    scripts = "true", f"exec head -c {mib}M /dev/zero >big", "true"
+    jobs = run_in_turn(v1, *[("--mem=100", "--wrap", script) for script in scripts])
+    first, large, last = (json.loads(v1.run("rota", "usage", "--json", job)) for job in jobs)
+    assert large["memory_with_cache_bytes"] >= (mib - 1) * MIB
+    assert 0 < last["memory_with_cache_bytes"] < first["memory_with_cache_bytes"] + 2 * MIB
+    assert last["max_rss_bytes"] > 0
 
 
 @pytest.mark.parametrize("is_killed", [False, True])

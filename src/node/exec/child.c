@@ -86,12 +86,6 @@ void child_keep_only(const int *descriptors, int count)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-const struct job_context *child_read_context(const struct job_place *place, struct arena *arena)
-{
-    (void)arena;
-    return place->context;
-}
-
 bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err)
 {
     if (!context)

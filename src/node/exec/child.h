@@ -44,9 +44,6 @@ struct pollfd child_watch_confinement(const struct confinement *confinement); /*
 /* Gives the calling child these descriptors as 0, 1, 2 and so on, closes all others, and unblocks all
  * signals. An entry of -1 leaves that number closed. */
 void child_keep_only(const int *descriptors, int count);
-/* Decodes the job's context. Returns NULL if the context is damaged, and child_become_owner then reports the
- * error. */
-const struct job_context *child_read_context(const struct job_place *place, struct arena *arena);
 /* Enters the job's private folders, becomes the job's owner, and sets the umask from the context. */
 bool child_become_owner(const struct job_place *place, const struct job_context *context, struct error *err);
 /* Applies the resource limits in `context`, which is the job's own or a step's. A limit that the job asked
