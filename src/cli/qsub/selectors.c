@@ -90,18 +90,33 @@ static size_t seek(const job_vector *jobs, uint64_t family, int64_t task)
     return low;
 }
 
-/* Adds the family's jobs whose first tasks are among `wanted`, and that the selector names. */
-static void select_among(struct arena *arena, const job_vector *jobs, struct range wanted,
-                         struct selector *selector)
+/* Adds the family's single jobs whose tasks are among `wanted`. */
+static void select_singles(struct arena *arena, const job_vector *jobs, struct range wanted,
+                           struct selector *selector)
 {
     for (size_t i = seek(jobs, selector->ref.id, wanted.first); i < jobs->count; i++) {
         const struct job *job = &jobs->items[i];
         if (job_family(job) != selector->ref.id || first_task(job) > wanted.last)
             break;
-        if (job->tasks ? job_ref_names(&selector->ref, job)
-                       : (first_task(job) - wanted.first) % wanted.step == 0 &&
-                             (job->task.set || !selector->ref.tasks))
+        if ((first_task(job) - wanted.first) % wanted.step == 0 && (job->task.set || !selector->ref.tasks))
             arena_push(arena, &selector->jobs, *job);
+    }
+}
+
+/* Adds the family's blocks, each cut down to `wanted` unless that is NULL. `tasks` has each block's tasks. */
+static void select_blocks(struct arena *arena, const job_vector *blocks, const struct ranges *tasks,
+                          const struct ranges *wanted, struct selector *selector)
+{
+    for (size_t i = seek(blocks, selector->ref.id, 0);
+         i < blocks->count && job_family(&blocks->items[i]) == selector->ref.id; i++) {
+        struct job block = blocks->items[i];
+        if (wanted) {
+            AUTO_RANGES struct ranges named = ranges_common(&tasks[i], wanted);
+            if (ranges_empty(&named))
+                continue;
+            block.tasks = ranges_text(arena, &named);
+        }
+        arena_push(arena, &selector->jobs, block);
     }
 }
 
@@ -109,14 +124,16 @@ static void select_among(struct arena *arena, const job_vector *jobs, struct ran
  */
 static void select_by_id(struct arena *arena, job_vector *jobs, selector_vector *selectors)
 {
-    const struct range every_task = { 0, RANGES_MAX_ID, 1 };
     job_vector singles = { .items = jobs->items }, blocks = { 0 };
+    VECTOR(struct ranges) block_tasks = { 0 };
     qsub_sort_jobs(jobs);
     vector_each (job, jobs) {
-        if (job->tasks)
-            arena_push(arena, &blocks, *job);
-        else
+        if (!job->tasks) {
             singles.items[singles.count++] = *job;
+            continue;
+        }
+        arena_push(arena, &blocks, *job);
+        arena_push(arena, &block_tasks, qsub_tasks_of(job, NULL));
     }
     vector_each (selector, selectors) {
         AUTO_RANGES struct ranges tasks = { 0 };
@@ -124,12 +141,14 @@ static void select_by_id(struct arena *arena, job_vector *jobs, selector_vector 
             (selector->ref.tasks && !ranges_parse(&tasks, selector->ref.tasks, &(struct error){ 0 })))
             continue;
         if (!selector->ref.tasks)
-            select_among(arena, &singles, every_task, selector);
+            select_singles(arena, &singles, (struct range){ 0, RANGES_MAX_ID, 1 }, selector);
         vector_each (run, &tasks.runs)
-            select_among(arena, &singles, *run, selector);
-        select_among(arena, &blocks, every_task, selector);
+            select_singles(arena, &singles, *run, selector);
+        select_blocks(arena, &blocks, block_tasks.items, selector->ref.tasks ? &tasks : NULL, selector);
         qsub_sort_jobs(&selector->jobs);
     }
+    vector_each (tasks, &block_tasks)
+        ranges_free(tasks);
 }
 
 static void select_by_name(struct arena *arena, job_vector *jobs, selector_vector *selectors)

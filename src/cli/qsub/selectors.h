@@ -21,7 +21,7 @@ struct selector_scope {
     struct maybe since_ms; /* Jobs that ended before this time are left out. */
 };
 
-/* Fills in the jobs of each selector. */
+/* Fills in the jobs of each selector. A block is cut down to the tasks that its selector names by id. */
 bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, struct selector_scope scope,
                     struct error *err);
 /* Makes one selector for each family that `selector` has found, since a name may stand for many families. */

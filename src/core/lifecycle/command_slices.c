@@ -14,6 +14,7 @@ enum {
     JOB_WORK = 32,
     REF_WORK = 4,
     SLOTS_MOVED_PER_WORK = 256,
+    SLOTS_PER_MEMBER = 8, /* Visiting this many other jobs is no worse than gathering one member at once. */
     SLICE_WORK = JOBS_PER_SLICE * (JOB_WORK + REF_WORK + 1),
 };
 
@@ -65,12 +66,31 @@ static void gather_ended_members(struct live_command *command, const struct job_
     }
 }
 
+static void gather_all(struct live_command *command)
+{
+    vector_each (slot, &command->core->slots) {
+        if (slot->job)
+            vector_push(&command->ids, slot->id);
+    }
+}
+
+/* Walking a large array's members would itself take several slices' time, while the ids of all jobs lie
+ * together. */
+static bool is_much_of_queue(const struct core *core, const struct live_array *array)
+{
+    return array->singles.count > JOBS_PER_SLICE && array->singles.count > core->job_count / SLOTS_PER_MEMBER;
+}
+
 static void gather_named(struct live_command *command, const struct job_ref *ref)
 {
     if (ref->tasks && !ranges_parse(&command->tasks, ref->tasks, &command->err))
         return;
     const struct live_array *array = tables_find_array(command->core, ref->id);
-    if (array && !ref->het_offset.set)
+    command->has_strangers =
+        array && !ref->het_offset.set && !ref->tasks && is_much_of_queue(command->core, array);
+    if (command->has_strangers)
+        gather_all(command);
+    else if (array && !ref->het_offset.set)
         arrays_find_members(array, ref->tasks ? &command->tasks : NULL, &command->ids);
     else if (!ref->tasks)
         het_jobs_add_named(command->core, ref, command->ended_jobs, &command->ids);
@@ -98,14 +118,10 @@ static void open_ref(struct live_command *command)
 {
     const struct job_ref *ref = current_ref(command);
     u64_vector *ids = &command->ids;
-    if (ref) {
+    if (ref)
         gather_named(command, ref);
-    } else {
-        vector_each (slot, &command->core->slots) {
-            if (slot->job)
-                vector_push(ids, slot->id);
-        }
-    }
+    else
+        gather_all(command);
     command->step = ref ? ref->step : (struct maybe){ 0 };
     command->ref_is_open = true;
     if (!command->progress.last_job)
@@ -145,13 +161,17 @@ static uint64_t visit(struct live_command *command, uint64_t id)
     const struct job_ref *ref = current_ref(command);
     const struct ranges *tasks = ref && ref->tasks ? &command->tasks : NULL;
     struct live_job *job = tables_find_job(core, id);
+    bool may_be_stranger = ref && command->has_strangers;
+    if (job && may_be_stranger && job->record.array_id != ref->id)
+        return 0;
     if (job &&
         (ref ? !tasks || arrays_has_any(job, tasks) : live_commands_may_act_on(command, job->record.spec)))
         return job_commands_apply(command, job, ref, tasks) ? JOB_WORK : 0;
     const struct job *ended = !job && ref && command->ended_jobs && is_requeue(command->request)
                                   ? map_get_id(&command->ended_jobs->jobs, id)
                                   : NULL;
-    if (!ended || (tasks && !(ended->task.set && ranges_contain(tasks, (uint32_t)ended->task.value))) ||
+    if (!ended || (may_be_stranger && ended->array_id != ref->id) ||
+        (tasks && !(ended->task.set && ranges_contain(tasks, (uint32_t)ended->task.value))) ||
         !het_jobs_may_revive(core, ref, ended, &command->err))
         return 0;
     job_commands_revive(command, ended);
@@ -170,6 +190,9 @@ static void work(struct live_command *command, uint64_t max_work)
             close_ref(command);
         } else if (done >= max_work) {
             break;
+        } else if (command->unindexed) {
+            live_commands_index_next(command);
+            done++;
         } else if (!command->ref_is_open) {
             open_ref(command);
             done += REF_WORK + command->ids.count / JOB_WORK;
@@ -192,10 +215,8 @@ struct live_command *core_begin_command(struct core *core, const struct caller *
     command->names = job_names_of(&command->arena, request->filter.jobs.items, request->filter.jobs.count);
     vector_each (ref, &request->filter.jobs)
         command->names_tasks |= ref->tasks != NULL;
-    if (ended_jobs && is_requeue(request)) {
-        map_each (entry, &ended_jobs->jobs)
-            live_commands_index_ended(command, entry->value);
-    }
+    if (ended_jobs && is_requeue(request))
+        command->unindexed = map_next(&ended_jobs->jobs, NULL);
     list_append(&core->commands, &command->link);
     return command;
 }

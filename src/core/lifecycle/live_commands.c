@@ -56,7 +56,7 @@ void live_commands_note_split(struct core *core, uint64_t block, uint64_t part)
     }
 }
 
-void live_commands_index_ended(struct live_command *command, const struct job *job)
+static void index_ended(struct live_command *command, const struct job *job)
 {
     const struct named_job *named = job->array_id ? job_names_find(&command->names, job->array_id) : NULL;
     if (!named)
@@ -69,6 +69,20 @@ void live_commands_index_ended(struct live_command *command, const struct job *j
         map_put_id(&members->by_task, (uint64_t)job->task.value, (void *)job);
 }
 
+static void add_ended(struct live_command *command, struct job *job)
+{
+    map_put_id(&command->ended_jobs->jobs, job->id, job);
+    index_ended(command, job);
+}
+
+void live_commands_index_next(struct live_command *command)
+{
+    index_ended(command, command->unindexed->value);
+    command->unindexed = map_next(&command->ended_jobs->jobs, command->unindexed);
+    for (size_t i = 0; !command->unindexed && i < command->late_ends.count; i++)
+        add_ended(command, command->late_ends.items[i]);
+}
+
 void live_commands_note_ended_job(struct core *core, const struct job *job)
 {
     list_each (link, &core->commands) {
@@ -76,8 +90,10 @@ void live_commands_note_ended_job(struct core *core, const struct job *job)
         if (!command->follows_endings)
             continue;
         struct job *copy = record_copy(&command->arena, &job_type, job);
-        map_put_id(&command->ended_jobs->jobs, job->id, copy);
-        live_commands_index_ended(command, copy);
+        if (command->unindexed)
+            arena_push(&command->arena, &command->late_ends, copy);
+        else
+            add_ended(command, copy);
     }
 }
 

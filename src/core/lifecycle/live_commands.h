@@ -14,8 +14,8 @@ bool live_commands_hold_back(struct core *core, const struct live_job *job);
 /* The same, for a command that cancels. Its jobs must not be ended for any other reason first. */
 bool live_commands_will_cancel(struct core *core, const struct live_job *job);
 void live_commands_note_split(struct core *core, uint64_t block, uint64_t part);
-/* Makes an ended job known to a requeue that names it by its array. The job must outlive the command. */
-void live_commands_index_ended(struct live_command *command, const struct job *job);
+/* A requeue first indexes the ended jobs by their arrays. This adds the next, which must exist. */
+void live_commands_index_next(struct live_command *command);
 void live_commands_note_ended_job(struct core *core, const struct job *job);
 void live_commands_note_ended_array(struct core *core, const struct array *array);
 /* Stops following the command, and marks the jobs that it has held back for review. */

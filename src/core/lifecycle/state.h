@@ -144,6 +144,10 @@ struct live_command {
     bool names_tasks; /* Some reference has task indices. */
     struct ended_jobs *ended_jobs;
     struct map ended_members; /* From an array's id to its struct ended_members. */
+    /* The next entry of `ended_jobs` to add to `ended_members`, or NULL once all are there. The map must not
+     * change meanwhile, so the jobs that end wait in `late_ends`. */
+    const struct map_entry *unindexed;
+    VECTOR(struct job *) late_ends;
     struct command_progress progress;
     struct job_command_result result;
     bool is_sliced;       /* One slice was not enough. */
@@ -156,6 +160,7 @@ struct live_command {
     struct maybe step;
     u64_vector ids; /* These are sorted. */
     size_t visited;
+    bool has_strangers; /* The ids are those of all jobs, and not only of the named array's members. */
     struct error err, revival_err;
 };
 

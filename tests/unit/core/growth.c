@@ -90,6 +90,16 @@ TEST(no_job_starts_while_a_command_that_will_cancel_it_is_under_way)
     assert_true(f->most_records <= MAX_RECORDS_PER_COMMIT);
 }
 
+TEST(a_command_about_a_large_array_leaves_other_jobs_alone)
+{
+    FIXTURE(f, ONE_CPU);
+    uint64_t before = submit(f), array = submit_many(f, "", (struct job_spec){ 0 }), after = submit(f);
+    assert_int_equal(
+        run(f, (struct job_command){ VERB_CANCEL, .filter.jobs = { &(struct job_ref){ array }, 1 } }), MANY);
+    expect_state(f, before, JOB_RUNNING);
+    expect_state(f, after, JOB_PENDING);
+}
+
 TEST(a_command_that_is_given_up_lets_its_other_jobs_start)
 {
     FIXTURE(f, ONE_CPU);
