@@ -2,6 +2,7 @@
  * them. */
 #pragma once
 
+#include "model/folded_allocs.h"
 #include "model/idle_gpus.h"
 #include "model/memory_use.h"
 #include "model/node.h"
@@ -13,6 +14,7 @@ enum capability {
     CAPABILITY_BATCH = 1 << 0,
     CAPABILITY_LEASES = 1 << 1,
     CAPABILITY_DESCRIBE_RUNS = 1 << 2,
+    CAPABILITY_FOLDED_LAUNCHES = 1 << 3,
 };
 
 /* A peer that lacks one of these capabilities is refused. A capability may join this set only if the previous
@@ -113,6 +115,9 @@ struct launch {
     struct array_bounds array;
     struct bytes script;
     struct bytes context; /* This is an encoded job_context, which only the shepherd needs to decode. */
+    /* If this is set, the job lists only this node's allocation, and the agent unfolds the others from here.
+     */
+    const struct folded_allocs *folded;
 };
 
 /* For a lease of this length, these two return how often an agent sends a heartbeat, and how long either side

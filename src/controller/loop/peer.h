@@ -19,6 +19,7 @@ struct peer {
     enum message_kind request;     /* The request whose answer the peer awaits, or 0. */
     bool cut_off;     /* The connection has failed, but the command at its far end may still be running. */
     const char *node; /* For an agent, the name of its node. Otherwise NULL. */
+    uint64_t capabilities;      /* For an agent, those that its hello named. */
     struct agent_state *agent;  /* Set for an agent, by nodes/agents.c. */
     struct remote_peer *remote; /* Set for a peer on another host, by nodes/remote_peer.c. */
 };

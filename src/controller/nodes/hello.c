@@ -101,6 +101,7 @@ void hello_handle(struct peer *peer, const struct message *message)
         return;
     }
     agents_admit(peer, hello->node);
+    peer->capabilities = hello->capabilities;
     struct machine bare = { .host_name = hello->machine.host_name,
                             .incarnation = hello->machine.incarnation,
                             .folder_id = hello->machine.folder_id,

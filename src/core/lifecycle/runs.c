@@ -1,20 +1,43 @@
 #include "core/lifecycle/runs.h"
 
-#include "base/text.h"
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/endings.h"
+#include "core/lifecycle/kept_reports.h"
 #include "core/lifecycle/pending.h"
 #include "core/lifecycle/resizing.h"
 #include "core/lifecycle/steps.h"
 #include "core/lifecycle/tables.h"
 
-static void release(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
+/* The job may be wide, and the host may have many jobs. Searching both lists at once costs only as much as
+ * the shorter one. */
+struct node_use *runs_find_use(const struct live_job *job, const struct host *host)
+{
+    size_t i = 0;
+    list_each (link, &host->node_uses) {
+        struct node_use *of_host = CONTAINER_OF(link, struct node_use, link);
+        if (of_host->job == job->record.id)
+            return of_host;
+        if (i == job->record.allocation->node_allocs.count)
+            break;
+        struct node_use *of_job = &job->attempt->node_uses[i++];
+        if (of_job->host == host)
+            return of_job;
+    }
+    return NULL;
+}
+
+static void release_unsaved(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
 {
     steps_leave_node(core, job, job->attempt->node_uses[alloc].alloc->node, cause);
     node_use_release(&job->attempt->node_uses[alloc]);
     job->attempt->record->node_allocs.items[alloc].released = true;
     job->attempt->unreleased--;
     core->plan_due = true;
+}
+
+static void release(struct core *core, struct live_job *job, size_t alloc, enum stop_cause cause)
+{
+    release_unsaved(core, job, alloc, cause);
     tables_touch_job(core, job);
 }
 
@@ -85,10 +108,8 @@ static void take_report(struct core *core, struct live_job *job, size_t alloc, c
         endings_conclude(core, job);
 }
 
-void core_run_exited(struct core *core, int64_t now_ms, const char *node, const struct run_exit *report)
+static void take_any_report(struct core *core, const char *node, const struct run_exit *report)
 {
-    tables_begin_event(core, now_ms);
-    tables_emit(core, (struct effect){ EFFECT_ACK, node, .ack = report->run });
     struct live_job *job = tables_find_job(core, report->run.job);
     if (!job || !job->attempt || job->record.attempt != report->run.attempt)
         return;
@@ -96,12 +117,27 @@ void core_run_exited(struct core *core, int64_t now_ms, const char *node, const 
         steps_take_report(core, job, node, report);
         return;
     }
-    for (size_t i = 0; i < job->record.allocation->node_allocs.count; i++) {
-        const struct node_use *use = &job->attempt->node_uses[i];
-        if (use->host && text_equal(use->alloc->node, node)) {
-            take_report(core, job, i, report);
-            break;
-        }
-    }
-    pending_settle(core);
+    const struct host *host = inventory_find_host(&core->inventory, node);
+    const struct node_use *use = host ? runs_find_use(job, host) : NULL;
+    if (use)
+        take_report(core, job, (size_t)(use - job->attempt->node_uses), report);
+}
+
+void runs_retake_report(struct core *core, const struct kept_report *kept)
+{
+    if (!kept->node)
+        return;
+    struct run_exit report = kept->report;
+    report.ended_ago_ms = MIN(MAX(report.ended_ago_ms, 0), core->now_ms) + MAX(core->now_ms - kept->at_ms, 0);
+    kept_reports_delete(core, kept->node, &report.run);
+    take_any_report(core, kept->node, &report);
+}
+
+void core_run_exited(struct core *core, int64_t now_ms, const char *node, const struct run_exit *report)
+{
+    tables_begin_event(core, now_ms);
+    tables_emit(core, (struct effect){ EFFECT_ACK, node, .ack = report->run });
+    take_any_report(core, node, report);
+    if (!report->run.step.set)
+        pending_settle(core);
 }
