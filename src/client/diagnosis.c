@@ -75,10 +75,27 @@ static void add_items(struct arena *arena, const struct ranges *tasks, const str
     }
 }
 
+/* Unlike an array's tasks, the parts of a heterogeneous job are few and differ, so none stands for another.
+ */
+static bool explain_parts(struct client *client, const struct job_listing *listing, struct arena *arena,
+                          explanation_group_vector *explanations, struct error *err)
+{
+    vector_each (part, &listing->jobs) {
+        const struct explanation *explanation = client_call(
+            client, MSG_EXPLAIN, &(struct explain_request){ { part->id } }, MSG_EXPLANATION, arena, err);
+        if (!explanation)
+            return false;
+        arena_push(arena, explanations, (struct explanation_group){ NULL, 1, *explanation });
+    }
+    return true;
+}
+
 static bool explain_groups(struct client *client, const struct job_listing *listing,
                            struct task_effort effort, struct arena *arena,
                            explanation_group_vector *explanations, struct error *err)
 {
+    if (listing->jobs.count && listing->jobs.items->het_size)
+        return explain_parts(client, listing, arena, explanations, err);
     CLEANUP(task_groups_free)
     struct task_groups made = task_groups_make(client, listing, effort);
     string_vector lines = { 0 };

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "core/lifecycle/attempts.h"
 #include "core/lifecycle/gpu_service.h"
+#include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/messages.h"
 #include "core/lifecycle/node_faults.h"
@@ -32,12 +33,13 @@ static void reconcile(struct core *core, struct live_job *job, struct host *host
         job->record.hold_cause = HOLD_CAUSE_NONE;
         tables_touch_job(core, job);
     }
+    const struct allocation *of_script = het_jobs_first(core, job)->record.allocation;
     /* If the node has not lost its processes and still lacks the job, then the launch never arrived. */
     if (reported)
         messages_send_desired_state(core, job, alloc);
     else if (same_incarnation && may_launch && job->record.state != JOB_COMPLETING)
         messages_launch(core, job, specs_snapshot_job(core, job), alloc);
-    else if (same_incarnation && job->record.allocation->outcome && !job->record.allocation->steps_made)
+    else if (same_incarnation && of_script && of_script->outcome && !job->record.allocation->steps_made)
         runs_release_unused_alloc(core, job, alloc);
     else
         runs_lose_alloc(core, job, alloc);

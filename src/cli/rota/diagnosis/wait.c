@@ -128,7 +128,7 @@ static int sum_up(const struct tracker *tracker, struct arena *arena, bool quiet
     string_vector failed = { 0 };
     vector_each (tracked, &tracker->jobs) {
         const struct job *job = (*tracked)->job;
-        struct short_text family = short_text_printf("`rota why %" PRIu64 "`", job_family(job));
+        struct short_text family = short_text_printf("`rota why %" PRIu64 "`", job_submitted_id(job));
         status = MAX(status, job_wait_status(job));
         if (job->state != JOB_COMPLETED && failed.count < MAX_FAILURES_NAMED &&
             !strings_contain(&failed, family.text))
