@@ -222,6 +222,21 @@ static void note_adoption(struct core *core, struct host *host, uint64_t id)
     hosts_save(core, host, &record);
 }
 
+/* A node knows the UUIDs of its own GPUs only, so those of the job's other nodes come from their records. */
+static void add_gpu_uuids(const struct core *core, struct node_alloc *alloc, struct arena *arena)
+{
+    const struct host *host = inventory_find_host(&core->inventory, alloc->node);
+    if (!host || alloc->gpu_uuids.count)
+        return;
+    string_vector uuids = { 0 };
+    vector_each (number, &alloc->gpus) {
+        if (*number >= host->stored->gpus.count || !host->stored->gpus.items[*number].uuid)
+            return;
+        arena_push(arena, &uuids, host->stored->gpus.items[*number].uuid);
+    }
+    alloc->gpu_uuids = uuids;
+}
+
 static void start_as_launched(struct core *core, struct live_job *job, const struct job *launched,
                               const char *node)
 {
@@ -234,8 +249,10 @@ static void start_as_launched(struct core *core, struct live_job *job, const str
                                      .internal_steps_made = RESTORE_STEP_JUMP,
                                      .borrows_cpus = given->borrows_cpus,
                                      .unleased = !launched->requeueable };
-    vector_each (alloc, &allocation.node_allocs)
+    vector_each (alloc, &allocation.node_allocs) {
         alloc->released = alloc->leaving = false;
+        add_gpu_uuids(core, alloc, &arena);
+    }
     queueing_withdraw(het_jobs_first(core, job));
     dependencies_set(core, job, NULL, NULL);
     struct job *record = &job->record;
