@@ -45,3 +45,4 @@ plant_bug(restore-reuses-ids controller/copies/restore.c "batch->next_id = point
 plant_bug(early-reply controller/loop/reply.c "if (stall_lets_pass(" "if (kind == MSG_SUBMITTED || stall_lets_pass(" "acknowledged, and is lost|given out again")
 plant_bug(failed-commit-answered controller/loop/commits.c "refuse_outboxes(controller, later, &failed->err);" "deliver_outboxes(controller, later);" "broke a rule")
 plant_bug(failed-commit-kept controller/features.c "return features_load(controller, core_free(controller->core), err);" "(void)controller, (void)err; return true;" "broke a rule")
+plant_bug(part-starts-alone core/lifecycle/starts.c "if (proposal->next_part)" "if (false)" "did not start together")
