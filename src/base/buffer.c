@@ -4,35 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-char *buffer_reserve(struct buffer *buffer, size_t extra)
+void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t needed = buffer->size + extra + 1;
-    if (!buffer->data || needed > buffer->capacity) {
-        buffer->capacity = needed > 2 * buffer->capacity ? needed + 63 : 2 * buffer->capacity;
-        buffer->data = xrealloc(buffer->data, buffer->capacity);
-        buffer->data[buffer->size] = '\0';
-    }
-    return buffer->data + buffer->size;
-}
-
-void buffer_resize(struct buffer *buffer, size_t size)
-{
-    buffer->size = size;
-    if (buffer->data)
-        buffer->data[size] = '\0';
-}
-
-void buffer_append(struct buffer *buffer, const void *data, size_t size)
-{
-    if (!size)
-        return;
-    memcpy(buffer_reserve(buffer, size), data, size);
-    buffer_resize(buffer, buffer->size + size);
-}
-
-void buffer_add(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
+    buffer->capacity = needed > 2 * buffer->capacity ? needed + 63 : 2 * buffer->capacity;
+    buffer->data = xrealloc(buffer->data, buffer->capacity);
+    buffer->data[buffer->size] = '\0';
 }
 
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)
