@@ -1,4 +1,8 @@
-/* The functions here recurse only as deep as messages nest. That depth is fixed, since no message contains
+/* The generated descriptors give each field's number and packing, but the bytes are read and written here.
+ * protobuf-c's own functions work on generated structs, and going through those takes several times as long.
+ * tests/unit/wire/schema.c checks that both ways agree.
+ *
+ * The functions here recurse only as deep as messages nest. That depth is fixed, since no message contains
  * itself. */
 #include "wire/codec.h"
 
@@ -26,59 +30,107 @@ const struct codec event_list_codec = { &event_list_type, &pb__event_list__descr
 const struct codec audit_record_codec = { &audit_record_type, &pb__audit_record__descriptor };
 const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
 
-/* A pairing locates one field both in the record and in the protobuf message. */
-struct pairing {
-    const struct record_field *field;
-    void *value; /* This points into the record. */
-    const ProtobufCFieldDescriptor *descriptor;
-    void *member;     /* This points into the message. */
-    void *quantifier; /* This points to the message's has_ flag for the field, or to its count. */
+enum wire_type {
+    WIRE_VARINT = 0,
+    WIRE_FIXED_64 = 1,
+    WIRE_DELIMITED = 2,
+    WIRE_FIXED_32 = 5,
 };
 
-static struct pairing pair(const struct record_type *type, const void *record,
-                           const ProtobufCMessage *message, size_t index)
+enum {
+    WIRE_TYPE_BITS = 3,
+    MAX_VARINT_BYTES = 10,
+};
+
+/* Two bytes can encode a whole empty message, which takes far more memory as a record. So decoding gets a
+ * fixed budget of memory. */
+#define DECODING_BUDGET_BYTES ((size_t)256 << 20)
+
+/* Encoding */
+
+static char *put_varint(char *at, uint64_t number)
 {
-    const ProtobufCFieldDescriptor *descriptor = &message->descriptor->fields[index];
-    return (struct pairing){ &type->fields[index], (char *)record + type->fields[index].offset, descriptor,
-                             (char *)message + descriptor->offset,
-                             (char *)message + descriptor->quantifier_offset };
+    for (; number > 0x7f; number >>= 7)
+        *at++ = (char)(number | 0x80);
+    *at++ = (char)number;
+    return at;
 }
 
-static void set_present(const struct pairing *at)
+static void add_varint(struct buffer *out, uint64_t number)
 {
-    *(protobuf_c_boolean *)at->quantifier = true;
+    char *end = put_varint(buffer_reserve(out, MAX_VARINT_BYTES), number);
+    buffer_resize(out, (size_t)(end - out->data));
 }
 
-static bool is_present(const struct pairing *at)
+/* Appends a field's tag, and then its value or its length. */
+static void add_tagged(struct buffer *out, uint32_t id, enum wire_type type, uint64_t number)
 {
-    return *(protobuf_c_boolean *)at->quantifier;
+    char *at = buffer_reserve(out, (size_t)2 * MAX_VARINT_BYTES);
+    at = put_varint(put_varint(at, id << WIRE_TYPE_BITS | type), number);
+    buffer_resize(out, (size_t)(at - out->data));
 }
 
-static ProtobufCBinaryData binary_of(const char *data, size_t size)
+static void add_signed(struct buffer *out, uint32_t id, int64_t number)
 {
-    return (ProtobufCBinaryData){ size, (uint8_t *)data };
+    add_tagged(out, id, WIRE_VARINT, ((uint64_t)number << 1) ^ (number < 0 ? UINT64_MAX : 0));
 }
 
-static ProtobufCMessage *to_message(struct arena *arena, const struct record_type *type,
-                                    const ProtobufCMessageDescriptor *descriptor, const void *record);
-
-static void *to_repeated(struct arena *arena, const struct pairing *at, const struct any_vector *vector)
+static void add_bytes(struct buffer *out, uint32_t id, const char *data, size_t size)
 {
-    if (at->field->kind == FIELD_TEXTS) {
-        ProtobufCBinaryData *texts = arena_alloc(arena, vector->count * sizeof *texts);
-        const char *const *items = (const void *)vector->items;
-        for (size_t i = 0; i < vector->count; i++)
-            texts[i] = binary_of(items[i], strlen(items[i]));
-        return texts;
+    add_tagged(out, id, WIRE_DELIMITED, size);
+    buffer_append(out, data, size);
+}
+
+/* Starts a field whose length is not known yet, and returns the offset of its content. */
+static size_t open_delimited(struct buffer *out, uint32_t id)
+{
+    add_tagged(out, id, WIRE_DELIMITED, 0);
+    return out->size;
+}
+
+/* One byte was left for the length, so a longer length moves the content. */
+static void close_delimited(struct buffer *out, size_t start)
+{
+    size_t size = out->size - start;
+    if (size > 0x7f) {
+        char length[MAX_VARINT_BYTES];
+        size_t extra = (size_t)(put_varint(length, size) - length) - 1;
+        buffer_repeat(out, 0, extra);
+        memmove(out->data + start + extra, out->data + start, size);
     }
-    if (at->field->kind == FIELD_RECORDS) {
-        const struct record_type *type = at->field->type;
-        ProtobufCMessage **messages = arena_alloc(arena, vector->count * sizeof(ProtobufCMessage *));
-        for (size_t i = 0; i < vector->count; i++)
-            messages[i] = to_message(arena, type, at->descriptor->descriptor, vector->items + i * type->size);
-        return messages;
+    put_varint(out->data + start - 1, size);
+}
+
+static void add_inner(struct buffer *out, const struct record_field *field,
+                      const ProtobufCFieldDescriptor *schema, const void *record)
+{
+    size_t start = open_delimited(out, schema->id);
+    codec_encode(&(struct codec){ field->type, schema->descriptor }, record, out);
+    close_delimited(out, start);
+}
+
+static void add_numbers(struct buffer *out, enum field_kind kind, const ProtobufCFieldDescriptor *schema,
+                        const struct any_vector *vector)
+{
+    bool packed = vector->count && (schema->flags & PROTOBUF_C_FIELD_FLAG_PACKED);
+    size_t start = packed ? open_delimited(out, schema->id) : 0;
+    const void *items = vector->items;
+    for (size_t i = 0; i < vector->count; i++) {
+        uint64_t number = kind == FIELD_U32S ? ((const uint32_t *)items)[i] : ((const uint64_t *)items)[i];
+        if (packed)
+            add_varint(out, number);
+        else
+            add_tagged(out, schema->id, WIRE_VARINT, number);
     }
-    return vector->items;
+    if (packed)
+        close_delimited(out, start);
+}
+
+static const void *pointer_at(const void *value)
+{
+    const void *target;
+    memcpy(&target, value, sizeof target);
+    return target;
 }
 
 /* An absent number is decoded as zero, so a zero is not sent. Bytes and vectors begin with their pointer. */
@@ -92,216 +144,305 @@ static bool is_sent(enum field_kind kind, const void *value)
         return *(const uint64_t *)value;
     if (kind == FIELD_MAYBE)
         return ((const struct maybe *)value)->set;
-    if (kind == FIELD_RECORD)
-        return true;
-    const void *target;
-    memcpy(&target, value, sizeof target);
-    return target;
+    return kind == FIELD_RECORD || pointer_at(value);
 }
 
-static void to_field(struct arena *arena, const struct pairing *at)
+static void add_field(struct buffer *out, const struct record_field *field,
+                      const ProtobufCFieldDescriptor *schema, const void *value)
 {
-    switch (at->field->kind) {
+    switch (field->kind) {
     case FIELD_BOOL:
-        *(protobuf_c_boolean *)at->member = *(bool *)at->value;
-        set_present(at);
+        add_tagged(out, schema->id, WIRE_VARINT, 1);
         break;
     case FIELD_U32:
-    case FIELD_I32:
-        *(uint32_t *)at->member = *(uint32_t *)at->value;
-        set_present(at);
+        add_tagged(out, schema->id, WIRE_VARINT, *(const uint32_t *)value);
         break;
     case FIELD_U64:
+        add_tagged(out, schema->id, WIRE_VARINT, *(const uint64_t *)value);
+        break;
+    case FIELD_I32:
+        add_signed(out, schema->id, *(const int32_t *)value);
+        break;
     case FIELD_I64:
-        *(uint64_t *)at->member = *(uint64_t *)at->value;
-        set_present(at);
+        add_signed(out, schema->id, *(const int64_t *)value);
         break;
     case FIELD_MAYBE:
-        *(int64_t *)at->member = ((struct maybe *)at->value)->value;
-        set_present(at);
+        add_signed(out, schema->id, ((const struct maybe *)value)->value);
         break;
-    case FIELD_TEXT: {
-        const char *text = *(const char **)at->value;
-        *(ProtobufCBinaryData *)at->member = binary_of(text, strlen(text));
-        set_present(at);
+    case FIELD_TEXT:
+        add_bytes(out, schema->id, pointer_at(value), strlen(pointer_at(value)));
         break;
-    }
-    case FIELD_BYTES: {
-        const struct bytes *bytes = at->value;
-        *(ProtobufCBinaryData *)at->member = binary_of(bytes->data, bytes->size);
-        set_present(at);
+    case FIELD_BYTES:
+        add_bytes(out, schema->id, pointer_at(value), ((const struct bytes *)value)->size);
         break;
-    }
     case FIELD_RECORD:
-        *(ProtobufCMessage **)at->member =
-            to_message(arena, at->field->type, at->descriptor->descriptor, at->value);
+        add_inner(out, field, schema, value);
         break;
-    case FIELD_POINTER: {
-        const void *inner;
-        memcpy(&inner, at->value, sizeof inner);
-        *(ProtobufCMessage **)at->member =
-            to_message(arena, at->field->type, at->descriptor->descriptor, inner);
+    case FIELD_POINTER:
+        add_inner(out, field, schema, pointer_at(value));
         break;
-    }
     case FIELD_TEXTS:
+        vector_each (text, (const string_vector *)value)
+            add_bytes(out, schema->id, *text, strlen(*text));
+        break;
     case FIELD_U32S:
     case FIELD_U64S:
+        add_numbers(out, field->kind, schema, value);
+        break;
     case FIELD_RECORDS:
-        *(size_t *)at->quantifier = ((struct any_vector *)at->value)->count;
-        if (*(size_t *)at->quantifier)
-            *(void **)at->member = to_repeated(arena, at, at->value);
+        for (size_t i = 0; i < ((const struct any_vector *)value)->count; i++)
+            add_inner(out, field, schema, (const char *)pointer_at(value) + i * field->type->size);
         break;
     }
-}
-
-static ProtobufCMessage *to_message(struct arena *arena, const struct record_type *type,
-                                    const ProtobufCMessageDescriptor *descriptor, const void *record)
-{
-    /* The schema gives no defaults, so a zeroed message is an empty one. */
-    ProtobufCMessage *message = arena_alloc(arena, descriptor->sizeof_message);
-    message->descriptor = descriptor;
-    for (size_t i = 0; i < type->field_count; i++) {
-        /* Most fields are empty, and passing them here leaves their descriptors unread. */
-        if (!is_sent(type->fields[i].kind, (const char *)record + type->fields[i].offset))
-            continue;
-        struct pairing at = pair(type, record, message, i);
-        to_field(arena, &at);
-    }
-    return message;
 }
 
 void codec_encode(const struct codec *codec, const void *record, struct buffer *out)
 {
-    AUTO_ARENA struct arena scratch = { 0 };
-    ProtobufCMessage *message = to_message(&scratch, codec->type, codec->descriptor, record);
-    char *space = buffer_reserve(out, protobuf_c_message_get_packed_size(message));
-    buffer_resize(out, out->size + protobuf_c_message_pack(message, (uint8_t *)space));
+    const struct record_field *fields = codec->type->fields;
+    buffer_reserve(out, 0); /* Even an empty encoding is present. */
+    for (size_t i = 0, count = codec->type->field_count; i < count; i++) {
+        const void *value = (const char *)record + fields[i].offset;
+        if (is_sent(fields[i].kind, value))
+            add_field(out, &fields[i], &codec->descriptor->fields[i], value);
+    }
 }
+
+/* Decoding */
+
+/* The bytes that are left to read. */
+struct input {
+    const char *at, *end;
+};
+
+/* One field as it is on the wire. */
+struct wire_field {
+    uint64_t id;
+    enum wire_type type;
+    uint64_t number;      /* The value of a varint, and otherwise the size of `content`. */
+    struct input content; /* This is empty for a varint. */
+};
 
 struct decoding {
     struct arena *arena;
+    size_t budget_bytes;
     bool has_unknown;
 };
 
-static const char *copy_binary(struct decoding *decoding, const ProtobufCBinaryData *binary)
+static inline bool take_varint(struct input *input, uint64_t *number)
 {
-    return arena_copy(decoding->arena, binary->data, binary->len);
-}
-
-static void from_message(struct decoding *decoding, const struct record_type *type,
-                         const ProtobufCMessage *message, void *record);
-
-static void from_repeated(struct decoding *decoding, const struct pairing *at, size_t count)
-{
-    size_t item_size = record_item_size(at->field);
-    char *items = arena_alloc(decoding->arena, count * item_size);
-    const void *source = *(void **)at->member;
-    for (size_t i = 0; i < count; i++) {
-        void *item = items + i * item_size;
-        if (at->field->kind == FIELD_TEXTS)
-            *(const char **)item = copy_binary(decoding, (const ProtobufCBinaryData *)source + i);
-        else if (at->field->kind == FIELD_RECORDS)
-            from_message(decoding, at->field->type, ((ProtobufCMessage *const *)source)[i], item);
-        else
-            memcpy(item, (const char *)source + i * item_size, item_size);
+    uint64_t sum = 0;
+    for (unsigned shift = 0; input->at < input->end && shift < 7 * MAX_VARINT_BYTES; shift += 7) {
+        uint8_t byte = (uint8_t)*input->at++;
+        sum |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            *number = sum;
+            return true;
+        }
     }
-    *(struct any_vector *)at->value = (struct any_vector){ items, count, count };
+    return false;
 }
 
-static void from_field(struct decoding *decoding, const struct pairing *at)
+static inline bool take_field(struct input *input, struct wire_field *field)
 {
-    switch (at->field->kind) {
+    uint64_t tag;
+    if (!take_varint(input, &tag))
+        return false;
+    *field = (struct wire_field){ tag >> WIRE_TYPE_BITS, (enum wire_type)(tag & 7) };
+    if (field->type == WIRE_FIXED_64 || field->type == WIRE_FIXED_32)
+        field->number = field->type == WIRE_FIXED_64 ? 8 : 4;
+    else if ((field->type != WIRE_VARINT && field->type != WIRE_DELIMITED) ||
+             !take_varint(input, &field->number))
+        return false;
+    uint64_t size = field->type == WIRE_VARINT ? 0 : field->number;
+    if (!field->id || size > (size_t)(input->end - input->at))
+        return false;
+    field->content = (struct input){ input->at, input->at + size };
+    input->at += size;
+    return true;
+}
+
+/* Returns zeroed memory, or NULL if the budget is spent. */
+static void *allocate(struct decoding *decoding, size_t count, size_t size)
+{
+    if (count * size > decoding->budget_bytes)
+        return NULL;
+    decoding->budget_bytes -= count * size;
+    return arena_alloc(decoding->arena, count * size);
+}
+
+static bool read_text(struct decoding *decoding, const struct wire_field *field, const char **text)
+{
+    if (field->type != WIRE_DELIMITED)
+        return false;
+    *text = arena_copy(decoding->arena, field->content.at, field->number);
+    return true;
+}
+
+static bool read_fields(struct decoding *decoding, const struct codec *codec, struct input input,
+                        void *record);
+
+static bool read_inner(struct decoding *decoding, const struct codec *codec, const struct wire_field *field,
+                       void *record)
+{
+    return record && field->type == WIRE_DELIMITED && read_fields(decoding, codec, field->content, record);
+}
+
+/* Returns zeroed space for one more item, or NULL if the budget is spent. A vector's items are sent one after
+ * another, so a full vector grows by the `expected` items that are known to follow. It at least doubles, in
+ * case the items are scattered. */
+static void *push_item(struct decoding *decoding, struct any_vector *vector, size_t item_size,
+                       size_t expected)
+{
+    if (vector->count == vector->capacity) {
+        size_t capacity = vector->count + MAX(vector->count, expected);
+        char *items = allocate(decoding, capacity, item_size);
+        if (!items)
+            return NULL;
+        if (vector->count)
+            memcpy(items, vector->items, vector->count * item_size);
+        *vector = (struct any_vector){ items, vector->count, capacity };
+    }
+    return vector->items + item_size * vector->count++;
+}
+
+/* Counts the fields with this id at the start of the input. */
+static size_t count_repeats(struct input input, uint64_t id)
+{
+    size_t count = 0;
+    for (struct wire_field field; take_field(&input, &field) && field.id == id;)
+        count++;
+    return count;
+}
+
+static bool store_number(enum field_kind kind, void *item, uint64_t number)
+{
+    if (item && kind == FIELD_U32S)
+        *(uint32_t *)item = (uint32_t)number;
+    else if (item)
+        *(uint64_t *)item = number;
+    return item;
+}
+
+static bool read_packed(struct decoding *decoding, const struct record_field *member, struct input input,
+                        struct any_vector *vector)
+{
+    size_t count = 0;
+    for (const char *at = input.at; at < input.end; at++)
+        count += (uint8_t)*at < 0x80;
+    for (uint64_t number; input.at < input.end; count--) {
+        if (!take_varint(&input, &number) ||
+            !store_number(member->kind, push_item(decoding, vector, record_item_size(member), count), number))
+            return false;
+    }
+    return true;
+}
+
+/* Adds a field to a vector. `rest` is the input that follows the field. */
+static bool read_item(struct decoding *decoding, const struct record_field *member, const struct codec *inner,
+                      const struct wire_field *field, struct input rest, struct any_vector *vector)
+{
+    bool of_numbers = member->kind == FIELD_U32S || member->kind == FIELD_U64S;
+    if (of_numbers && field->type == WIRE_DELIMITED)
+        return read_packed(decoding, member, field->content, vector);
+    size_t expected = vector->count == vector->capacity ? 1 + count_repeats(rest, field->id) : 0;
+    void *item = push_item(decoding, vector, record_item_size(member), expected);
+    if (of_numbers)
+        return field->type == WIRE_VARINT && store_number(member->kind, item, field->number);
+    if (member->kind == FIELD_TEXTS)
+        return item && read_text(decoding, field, item);
+    return read_inner(decoding, inner, field, item);
+}
+
+static int64_t signed_of(uint64_t zigzag)
+{
+    return (int64_t)((zigzag >> 1) ^ (zigzag & 1 ? UINT64_MAX : 0));
+}
+
+static bool read_member(struct decoding *decoding, const struct record_field *member,
+                        const ProtobufCFieldDescriptor *schema, const struct wire_field *field,
+                        struct input rest, void *value)
+{
+    switch (member->kind) {
     case FIELD_BOOL:
-        *(bool *)at->value = *(protobuf_c_boolean *)at->member;
+        *(bool *)value = field->number;
         break;
     case FIELD_U32:
+        *(uint32_t *)value = (uint32_t)field->number;
+        break;
     case FIELD_I32:
-        *(uint32_t *)at->value = *(uint32_t *)at->member;
+        *(int32_t *)value = (int32_t)signed_of((uint32_t)field->number);
         break;
     case FIELD_U64:
+        *(uint64_t *)value = field->number;
+        break;
     case FIELD_I64:
-        *(uint64_t *)at->value = *(uint64_t *)at->member;
+        *(int64_t *)value = signed_of(field->number);
         break;
     case FIELD_MAYBE:
-        *(struct maybe *)at->value = (struct maybe){ is_present(at), *(int64_t *)at->member };
+        *(struct maybe *)value = maybe_of(signed_of(field->number));
         break;
     case FIELD_TEXT:
-        if (is_present(at))
-            *(const char **)at->value = copy_binary(decoding, at->member);
-        break;
+        return read_text(decoding, field, value);
     case FIELD_BYTES:
-        if (is_present(at))
-            *(struct bytes *)at->value =
-                (struct bytes){ copy_binary(decoding, at->member), ((ProtobufCBinaryData *)at->member)->len };
-        break;
+        ((struct bytes *)value)->size = field->number;
+        return read_text(decoding, field, &((struct bytes *)value)->data);
     case FIELD_RECORD:
+        return read_inner(decoding, &(struct codec){ member->type, schema->descriptor }, field, value);
     case FIELD_POINTER: {
-        const ProtobufCMessage *message = *(ProtobufCMessage **)at->member;
-        void *inner = at->value;
-        if (message && at->field->kind == FIELD_POINTER) {
-            inner = arena_alloc(decoding->arena, at->field->type->size);
-            memcpy(at->value, &inner, sizeof inner);
-        }
-        if (message)
-            from_message(decoding, at->field->type, message, inner);
-        break;
+        void *inner = (void *)pointer_at(value);
+        if (!inner)
+            inner = allocate(decoding, 1, member->type->size);
+        memcpy(value, &inner, sizeof inner);
+        return read_inner(decoding, &(struct codec){ member->type, schema->descriptor }, field, inner);
     }
     case FIELD_TEXTS:
     case FIELD_U32S:
     case FIELD_U64S:
     case FIELD_RECORDS:
-        if (*(size_t *)at->quantifier)
-            from_repeated(decoding, at, *(size_t *)at->quantifier);
-        break;
+        return read_item(decoding, member, &(struct codec){ member->type, schema->descriptor }, field, rest,
+                         value);
     }
+    return field->type == WIRE_VARINT;
 }
 
-static void from_message(struct decoding *decoding, const struct record_type *type,
-                         const ProtobufCMessage *message, void *record)
+/* Returns the place of the field with this id, or the number of fields if there is none. */
+static size_t place_of(const struct codec *codec, uint64_t id)
 {
-    decoding->has_unknown |= message->n_unknown_fields > 0;
-    for (size_t i = 0; i < type->field_count; i++) {
-        struct pairing at = pair(type, record, message, i);
-        from_field(decoding, &at);
+    const ProtobufCFieldDescriptor *fields = codec->descriptor->fields;
+    size_t count = codec->type->field_count, place = MIN(id, count);
+    /* Ids rise from 1, and seldom skip a number. */
+    while (place && fields[place - 1].id > id)
+        place--;
+    return place && fields[place - 1].id == id ? place - 1 : count;
+}
+
+static bool read_fields(struct decoding *decoding, const struct codec *codec, struct input input,
+                        void *record)
+{
+    for (struct wire_field field; input.at < input.end;) {
+        if (!take_field(&input, &field))
+            return false;
+        size_t place = place_of(codec, field.id);
+        if (place == codec->type->field_count) {
+            decoding->has_unknown = true;
+            continue;
+        }
+        const struct record_field *member = &codec->type->fields[place];
+        if (!read_member(decoding, member, &codec->descriptor->fields[place], &field, input,
+                         (char *)record + member->offset))
+            return false;
     }
-}
-
-/* Two bytes can encode a whole empty message, which takes far more memory when unpacked. So unpacking gets a
- * fixed budget of memory. */
-struct scratch {
-    struct arena arena;
-    size_t budget;
-};
-
-static void *scratch_alloc(void *context, size_t size)
-{
-    struct scratch *scratch = context;
-    if (size > scratch->budget)
-        return NULL;
-    scratch->budget -= size;
-    return arena_alloc(&scratch->arena, size);
-}
-
-static void scratch_ignore_free(void *context, void *block)
-{
-    (void)context;
-    (void)block;
+    return true;
 }
 
 void *codec_decode(const struct codec *codec, struct bytes encoded, struct arena *arena, bool *has_unknown)
 {
-    struct scratch scratch = { .budget = (size_t)256 << 20 };
-    ProtobufCAllocator allocator = { scratch_alloc, scratch_ignore_free, &scratch };
-    ProtobufCMessage *message =
-        protobuf_c_message_unpack(codec->descriptor, &allocator, encoded.size, (const uint8_t *)encoded.data);
-    void *record = NULL;
-    if (message) {
-        struct decoding decoding = { .arena = arena };
-        record = arena_alloc(arena, codec->type->size);
-        from_message(&decoding, codec->type, message, record);
-        if (has_unknown)
-            *has_unknown = decoding.has_unknown;
-    }
-    arena_free(&scratch.arena);
+    struct decoding decoding = { arena, DECODING_BUDGET_BYTES };
+    void *record = arena_alloc(arena, codec->type->size);
+    if (encoded.size &&
+        !read_fields(&decoding, codec, (struct input){ encoded.data, encoded.data + encoded.size }, record))
+        return NULL;
+    if (has_unknown)
+        *has_unknown = decoding.has_unknown;
     return record;
 }

@@ -111,6 +111,34 @@ TEST(empty_and_full_records_survive_encoding_and_cloning)
     for_each_codec(check_round_trips);
 }
 
+/* protobuf-c must know every field that the codec writes, and must write the same bytes for them. */
+static void expect_same_bytes(const struct codec *codec, const void *record)
+{
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    codec_encode(codec, record, &encoded);
+    ProtobufCMessage *message =
+        protobuf_c_message_unpack(codec->descriptor, NULL, encoded.size, (const uint8_t *)encoded.data);
+    assert_true(message && !message->n_unknown_fields);
+    assert_int_equal(protobuf_c_message_get_packed_size(message), encoded.size);
+    AUTO_FREE uint8_t *packed = xmalloc(encoded.size + 1);
+    protobuf_c_message_pack(message, packed);
+    protobuf_c_message_free_unpacked(message, NULL);
+    assert_memory_equal(packed, encoded.data, encoded.size);
+}
+
+static void check_against_library(const struct codec *codec)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    expect_same_bytes(
+        codec, sample_make(&(struct sampler){ &arena, .list_length = 1, .hollow = true }, codec->type, 0));
+    expect_same_bytes(codec, full_record(&arena, codec->type));
+}
+
+TEST(the_codec_writes_what_protobuf_c_writes)
+{
+    for_each_codec(check_against_library);
+}
+
 /* This check also justifies the test above in comparing records by their fingerprints. */
 static void check_fingerprints(const struct codec *codec)
 {
