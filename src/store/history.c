@@ -16,10 +16,13 @@
 #define RECORD_IF(condition) "CASE WHEN " condition " AND (?3 >> CAST(state AS INT)) & 1 = 1 THEN record END"
 /* A job that was submitted on one day may end on any later day. So all later rows are examined, but only in
  * the index. */
-#define HISTORY_BY_TIME(condition)                                            \
-    "SELECT " RECORD_IF(                                                      \
-        "submit_ms <= ?4") ", end_ms, position FROM history WHERE " condition \
-                           " (end_ms, position) > (?1, ?2) ORDER BY end_ms, position" PAGE_LIMIT
+#define HISTORY_WHERE(condition) \
+    "SELECT " RECORD_IF("submit_ms <= ?4") ", end_ms, position FROM history WHERE " condition
+/* SQLite would use a comparison of pairs only to find the end time, and then pass every row that shares it.
+ */
+#define HISTORY_BY_TIME(condition)                            \
+    HISTORY_WHERE(condition " end_ms = ?1 AND position > ?2") \
+    " UNION ALL " HISTORY_WHERE(condition " end_ms > ?1") " ORDER BY 2, 3" PAGE_LIMIT
 #define HISTORY_OF_JOB                                                                                       \
     "SELECT record, ?1, position FROM history WHERE id = ?5 AND coalesce(array_id, 0) <> ?5 AND position > " \
     "?2"                                                                                                     \
