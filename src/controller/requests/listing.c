@@ -21,12 +21,12 @@ enum {
     NODES_PER_PAGE = 512,
 };
 
-/* Jobs that share their whole spec have views whose specs are equal byte for byte, so comparing bytes is
+/* Live jobs that share their whole spec have views whose specs are equal byte for byte, so comparing bytes is
  * enough. */
 static bool is_same_spec(const struct job_spec *spec, const struct job_spec *previous)
 {
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): a false "differs" only costs bytes. */
-    return previous && memcmp(spec, previous, sizeof *spec) == 0;
+    return spec == previous || (previous && memcmp(spec, previous, sizeof *spec) == 0);
 }
 
 static void send_jobs(struct peer *peer, job_vector jobs, const struct job_cursor *next, struct arena *arena)
@@ -87,14 +87,16 @@ static void drop_submitted_after(job_vector *jobs, int64_t until_ms)
     jobs->count = kept;
 }
 
-static size_t count_fitting(const job_vector *jobs)
+static size_t count_fitting(job_vector *jobs)
 {
     size_t count = 0;
     for (size_t bytes = 0; count < jobs->count && bytes < PAGE_BYTES; count++) {
-        struct job as_sent = jobs->items[count];
-        if (count && is_same_spec(as_sent.spec, jobs->items[count - 1].spec))
-            as_sent.spec = NULL;
-        bytes += record_size(&job_type, &as_sent);
+        struct job *job = &jobs->items[count];
+        const struct job_spec *spec = job->spec;
+        if (count && is_same_spec(spec, job[-1].spec))
+            job->spec = NULL;
+        bytes += record_size(&job_type, job);
+        job->spec = spec;
     }
     return count;
 }
@@ -108,7 +110,10 @@ void listing_handle_jobs(struct peer *peer, const struct message *message)
         return;
     }
     AUTO_ARENA struct arena arena = { 0 };
-    job_vector jobs = { 0 };
+    /* A listing of named jobs is usually short. Any other gets a whole page at once, and is never moved. */
+    size_t room = query->filter.jobs.count ? 0 : JOBS_PER_PAGE;
+    AUTO_FREE struct job *page = room ? xmalloc(room * sizeof *page) : NULL;
+    job_vector jobs = { page, 0, room };
     bool more = core_list_jobs(peer->controller->core, &query->filter, &query->cursor.major, JOBS_PER_PAGE,
                                &arena, &jobs);
     privacy_filter_jobs(peer, query->reach == REACH_HISTORY ? ASPECT_USE : ASPECT_PRESENCE, &jobs);
