@@ -210,7 +210,7 @@ static void push_flagged_memory(const struct access *at)
         push_memory(at);
 }
 
-/* Reads a list such as "gres:gpu:a100:2". Releases of Slurm differ in the prefix, and in '=' before a count.
+/* Reads a list such as "gres/gpu:a100:2". Releases of Slurm differ in the prefix, and in '=' before a count.
  */
 static gres_vector new_gres(const struct access *at)
 {
@@ -243,7 +243,7 @@ static void push_gres(const struct access *at, gres_vector list)
     string_vector items = { 0 };
     vector_each (gres, &list)
         arena_push(at->arena, &items,
-                   arena_printf(at->arena, "gres:%s%s%s:%" PRIu64, gres->name, gres->type ? ":" : "",
+                   arena_printf(at->arena, "gres/%s%s%s:%" PRIu64, gres->name, gres->type ? ":" : "",
                                 text_or(gres->type, ""), gres->count));
     lua_pushstring(at->lua, items.count ? text_join(at->arena, &items, ",") : NULL);
 }

@@ -28,12 +28,12 @@ def test_a_script_reads_what_it_would_read_under_slurm(lab):
            "job.shared": "65534", "job.name": "wrap", "job.argc": "0", "job.user_id == uid": "true",
            "parts.short.max_time": "10", "parts.regular.max_time": "4294967295",
            "parts.regular.flag_default": "1"})
-    shown({"job.gres": "gres:gpu:a100:1", "job.min_cpus": "4", "job.min_mem_per_node": "1024",
+    shown({"job.gres": "gres/gpu:a100:1", "job.min_cpus": "4", "job.min_mem_per_node": "1024",
            "job.time_limit": "2", "job.shared": "0", "job.nice": "2147483653", "job.mail_type": "6",
            "job.requeue": "0", "job.priority": "0", "job.array_inx": "1-3%2", "job.max_nodes": "1"},
           "-H", "-N1", "-n2", "-c2", "--gres=gpu:a100:1", "--mem=1G", "-t1:30", "--exclusive", "--nice=5",
           "--mail-type=END,FAIL", "--no-requeue", "-a1-3%2")
-    shown({"job.tres_per_job": "gres:gpu:2", "job.cpus_per_tres": "gres:gpu:1", "job.min_mem_per_cpu": "10",
+    shown({"job.tres_per_job": "gres/gpu:2", "job.cpus_per_tres": "gres/gpu:1", "job.min_mem_per_cpu": "10",
            "job.num_tasks": "2"},
           "--gpus=2", "--mem-per-cpu=10", "--ntasks-per-node=2", "--cpus-per-gpu=1", "-N1")
 
