@@ -39,7 +39,7 @@ def test_licences_and_shards_are_counted(cluster):
     halves = [cluster.submit("--gres=shard:2", "--wrap", f"echo $CUDA_VISIBLE_DEVICES; {cluster.gate}")
               for _ in range(3)]
     assert [cluster.wait_text(f"slurm-{job}.out") for job in halves[:2]] == ["0\n"] * 2
-    assert cluster.queued(halves[2], "%t %b") == "PD gres:shard:2"
+    assert cluster.queued(halves[2], "%t %b") == "PD gres/shard:2"
 
 
 def test_a_job_names_its_reservation_and_qos(cluster):

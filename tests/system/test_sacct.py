@@ -96,7 +96,7 @@ def test_json_has_slurms_shapes(lab):
     [record] = json.loads(lab.run("sacct", "--json", "-j", job))["jobs"]
     assert record["state"]["current"] == ["FAILED"] and record["exit_code"]["return_code"]["number"] == 3
     assert record["time"]["elapsed"] == record["time"]["end"] - record["time"]["start"]
-    assert {"type": "cpu", "name": "", "count": 2} in record["tres"]["allocated"]
+    assert {"type": "cpu", "name": "", "id": 1, "count": 2} in record["tres"]["allocated"]
     assert [step["step"]["id"] for step in record["steps"]] == [f"{job}.batch"]
 
 

@@ -17,7 +17,7 @@ def test_a_job_from_waiting_to_its_end(lab):
                  ReqTRES=cpu=2,mem=2G,node=2,billing=2 AllocTRES=(null)""")
     lab.run("scontrol", "release", job)
     lab.wait_state(job, "RUNNING")
-    assert_shows(lab, ["jobid", "-dd", job], "JobState=RUNNING NodeList=n[2-3] BatchHost=n2 Nodes=n3")
+    assert_shows(lab, ["jobid", "-dd", job], "JobState=RUNNING NodeList=n[2-3] BatchHost=n2 Nodes=n[2-3]")
     assert_shows(lab, ["step", f"{job}.batch"], f"StepId={job}.batch State=RUNNING NodeList=n2")
     lab.open_gate()
     lab.wait_done(job)

@@ -2,9 +2,10 @@
  * read, and then rota's own figures. */
 #include "cli/common/show.h"
 #include "cli/slurm/input_variables.h"
+#include "cli/slurm/listing/json.h"
 #include "cli/slurm/slurm.h"
 #include "client/client.h"
-#include "client/json_print.h"
+#include "client/json_build.h"
 #include "os/users.h"
 #include "wire/maintenance_requests.h"
 
@@ -92,9 +93,42 @@ static void print_text(const struct stats *stats, struct arena *arena)
                user->busy_us);
 }
 
-static void print_json(const struct stats *stats)
+/* These are Slurm's counts of things that rota lacks. Its one planner is reported as the main scheduler. */
+static const char *const zero_counts =
+    "agent_queue_size,agent_thread_count,dbd_agent_queue_size,gettimeofday_latency,"
+    "schedule_cycle_mean_depth,schedule_cycle_depth,schedule_exit.end_job_queue,"
+    "schedule_exit.default_queue_depth,schedule_exit.max_job_start,schedule_exit.max_rpc_cnt,"
+    "schedule_exit.max_sched_time,schedule_exit.licenses,bf_backfilled_jobs,bf_last_backfilled_jobs,"
+    "bf_backfilled_het_jobs,bf_cycle_counter,bf_cycle_mean,bf_depth_mean,bf_depth_mean_try,bf_cycle_sum,"
+    "bf_cycle_last,bf_cycle_max,bf_exit.end_job_queue,bf_exit.bf_max_job_start,bf_exit.bf_max_job_test,"
+    "bf_exit.bf_max_time,bf_exit.bf_node_space_size,bf_exit.state_changed,bf_last_depth,bf_last_depth_try,"
+    "bf_depth_sum,bf_depth_try_sum,bf_queue_len,bf_queue_len_mean,bf_queue_len_sum,bf_table_size,"
+    "bf_table_size_sum,bf_table_size_mean";
+
+/* Returns the members of Slurm's schema, other than those in `counts` and the users. */
+static json_t *slurm_statistics(const struct stats *stats, struct arena *arena)
 {
-    json_t *statistics = json_object(), *users = json_array();
+    const struct spread *planning = &stats->planning_us;
+    uint64_t minutes = (uint64_t)MAX((stats->now_ms - stats->since_ms) / 60000, 1);
+    json_t *statistics =
+        json_pack("{si si so so so sI sI sI sI sI sI sI so sb s[] s[] s[]}", "parts_packed", 1,
+                  "server_thread_count", 1, "req_time", json_optional(maybe_of(stats->now_ms / 1000)),
+                  "req_time_start", json_optional(maybe_of(stats->since_ms / 1000)), "job_states_ts",
+                  json_optional(maybe_of(stats->now_ms / 1000)), "schedule_cycle_last", planning->last,
+                  "schedule_cycle_max", planning->max, "schedule_cycle_sum", planning->sum,
+                  "schedule_cycle_total", planning->count, "schedule_cycle_mean", mean_of(planning),
+                  "schedule_cycle_per_minute", planning->count / minutes, "schedule_queue_length",
+                  stats->pending, "bf_when_last_cycle", json_optional(maybe_of(0)), "bf_active", false,
+                  "rpcs_by_message_type", "pending_rpcs", "pending_rpcs_by_hostlist");
+    string_vector paths = text_split(arena, zero_counts, ",");
+    vector_each (path, &paths)
+        json_set_path(statistics, *path, json_integer(0));
+    return statistics;
+}
+
+static void print_json(const struct stats *stats, const char *cluster_name, struct arena *arena)
+{
+    json_t *statistics = slurm_statistics(stats, arena), *users = json_array();
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(statistics, counts[i].key,
                             json_integer(*(const int64_t *)member_at(stats, counts[i].offset)));
@@ -105,10 +139,13 @@ static void print_json(const struct stats *stats)
                                       "median", spread->median, "p99", spread->p99, "max", spread->max));
     }
     vector_each (user, &stats->users)
-        json_array_append_new(users, json_pack("{sI sI sI}", "user_id", (json_int_t)user->uid, "count",
-                                               user->count, "total_time", user->busy_us));
+        json_array_append_new(users,
+                              json_pack("{sI so sI sI so}", "user_id", (json_int_t)user->uid, "user",
+                                        json_from_text(user_name(arena, user->uid)), "count", user->count,
+                                        "total_time", user->busy_us, "average_time",
+                                        json_optional(maybe_of((int64_t)(user->busy_us / user->count)))));
     json_object_set_new(statistics, "rpcs_by_user", users);
-    json_print_document(stdout, json_pack("{so}", "statistics", statistics));
+    json_print_object(json_pack("{so}", "statistics", statistics), cluster_name);
 }
 
 int sdiag_main(struct invocation *cmd)
@@ -133,12 +170,14 @@ int sdiag_main(struct invocation *cmd)
         client ? client_call(client, MSG_GET_STATS, &(struct stats_request){ request.reset }, MSG_STATS,
                              cmd->arena, &err)
                : NULL;
-    if (!stats)
+    const struct status_reply *status =
+        stats ? client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, cmd->arena, &err) : NULL;
+    if (!status)
         return command_fail(cmd, 1, "%s", slurm_error_text(cmd->arena, err.code, err.text));
     if (request.reset)
         puts("Reset scheduling statistics");
     else if (request.json)
-        print_json(stats);
+        print_json(stats, status->cluster_name, cmd->arena);
     else
         print_text(stats, cmd->arena);
     return 0;

@@ -6,6 +6,8 @@
 #include "cli/slurm/listing/tres.h"
 #include "model/output_path.h"
 
+#include <string.h>
+
 /* Identity */
 
 static void add_task_list(const struct row *row, struct buffer *out)
@@ -32,8 +34,12 @@ struct value fact_id(const struct row *row)
 {
     const struct job *job = row->job;
     struct buffer *out = view_scratch(row->view);
-    value_add_number((int64_t)job_family(job), out);
-    if (job->task.set) {
+    bool shows_part = job->het_size && (!row->step || row->view->het_step_ids);
+    value_add_number((int64_t)(shows_part ? job_het_id(job) : job_family(job)), out);
+    if (shows_part) {
+        buffer_add(out, "+");
+        value_add_number(job->het_offset, out);
+    } else if (job->task.set) {
         buffer_add(out, "_");
         value_add_number(job->task.value, out);
     } else if (job->tasks) {
@@ -73,6 +79,11 @@ FACT(fact_array_id, value_number((int64_t)row->job->array_id));
 FACT(fact_task, value_maybe(VALUE_NUMBER, row->job->task));
 FACT(fact_tasks_shown, row->job->task.set ? fact_task(row) : fact_task_list(row));
 FACT(fact_throttle, value_nonzero(row->job->throttle));
+FACT(fact_het_id, value_nonzero((int64_t)job_het_id(row->job)));
+FACT(fact_het_offset, row->job->het_size ? value_number(row->job->het_offset) : NO_VALUE);
+FACT(fact_het_id_set, row->job->het_size ? value_printf(row, "%" PRIu64 "-%" PRIu64, job_het_id(row->job),
+                                                        job_het_id(row->job) + row->job->het_size - 1)
+                                         : NO_VALUE);
 FACT(fact_name, value_text(row->step ? row->step->name : row->job->spec->name));
 FACT(fact_user, value_text(view_user_name(row->view, row->job->spec->uid)));
 FACT(fact_uid, value_number(row->job->spec->uid));
@@ -265,7 +276,7 @@ static void add_gres(const char *prefix, struct gres gres, struct buffer *out)
 static struct buffer *gpu_request(const struct row *row, const char *type, uint64_t count)
 {
     struct buffer *out = view_scratch(row->view);
-    add_gres("gres:", (struct gres){ "gpu", type, count }, out);
+    add_gres("gres/", (struct gres){ "gpu", type, count }, out);
     return out;
 }
 
@@ -273,11 +284,20 @@ struct value fact_tres_per_node(const struct row *row)
 {
     struct buffer *out = gpu_request(row, asked(row)->gpu_type, asked(row)->gpus_per_node);
     vector_each (gres, &asked(row)->gres)
-        add_gres("gres:", *gres, out);
+        add_gres("gres/", *gres, out);
     if (asked(row)->gpu_memory_bytes) {
         buffer_separate(out, ",");
-        buffer_printf(out, "gres:gpumem:%s", size_text(asked(row)->gpu_memory_bytes).text);
+        buffer_printf(out, "gres/gpumem:%s", size_text(asked(row)->gpu_memory_bytes).text);
     }
+    return value_buffer(out);
+}
+
+/* Unlike the other requests, this one has an equals sign before its count. */
+struct value fact_tres_per_task(const struct row *row)
+{
+    struct buffer *out = gpu_request(row, asked(row)->gpu_type, asked(row)->gpus_per_task);
+    if (out->size)
+        *strrchr(out->data, ':') = '=';
     return value_buffer(out);
 }
 
@@ -289,7 +309,6 @@ struct value fact_memory_per_tres(const struct row *row)
 
 FACT(fact_tres, row->job->allocation ? fact_tres_allocated(row) : fact_tres_requested(row));
 FACT(fact_tres_per_job, value_buffer(gpu_request(row, asked(row)->gpu_type, asked(row)->gpus)));
-FACT(fact_tres_per_task, value_buffer(gpu_request(row, asked(row)->gpu_type, asked(row)->gpus_per_task)));
 FACT(fact_cpus_per_tres, value_buffer(gpu_request(row, NULL, asked(row)->cpus_per_gpu)));
 
 void node_alloc_format_gres(const struct node_alloc *alloc, struct buffer *out)

@@ -8,9 +8,10 @@
  * another limit. */
 #define TASK_LIST_LIMIT 64
 
-fact fact_id;     /* "12", "12_3", "12_[4-9%2]" or "12_3.batch" */
+fact fact_id;     /* "12", "12_3", "12_[4-9%2]", "12+1" or "12_3.batch" */
 fact fact_raw_id; /* The id of the job's own record, which differs for each array task. */
 fact fact_family, fact_array_id, fact_task, fact_task_list, fact_tasks_shown, fact_throttle;
+fact fact_het_id, fact_het_offset, fact_het_id_set;
 fact fact_name, fact_user, fact_uid, fact_group, fact_gid, fact_cluster, fact_partition;
 fact fact_account, fact_qos, fact_reservation, fact_wckey, fact_comment, fact_extra;
 

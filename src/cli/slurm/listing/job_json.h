@@ -4,7 +4,10 @@
 #include "cli/slurm/listing/json.h"
 
 /* squeue and scontrol use these tables. */
-extern const struct json_field_table json_job, json_step;
+extern const struct json_field_table json_job, json_job_state, json_step;
 
-/* Returns an object with the keys "status", "return_code" and "signal". */
-json_t *json_exit_code(const struct row *row);
+/* sacct's JSON shares the rest. An exit code is an object with the keys "status", "return_code" and "signal".
+ */
+void json_write_exit_code(struct json_document *document, uint32_t code, uint32_t signal);
+void json_write_derived_exit_code(struct json_document *document, const struct row *row);
+fact json_is_held, json_distribution;

@@ -1,7 +1,7 @@
 #include "cli/slurm/listing/reservations.h"
 
 #include "base/duration.h"
-#include "os/users.h"
+#include "cli/slurm/listing/json.h"
 #include "wire/policy_requests.h"
 
 #include <string.h>
@@ -11,6 +11,7 @@
 struct dates {
     const char *start, *end, *state;
     struct short_text duration;
+    int64_t start_s, end_s;
 };
 
 static struct dates dates_of(const struct reservation *reservation, int64_t now_ms, struct view *view)
@@ -25,9 +26,12 @@ static struct dates dates_of(const struct reservation *reservation, int64_t now_
         value_format(view, value_time(start_ms + 1000 * duration_s * i), text);
         times[i] = arena_strdup(view->arena, text->data);
     }
-    return (struct dates){ times[0], times[1],
+    return (struct dates){ times[0],
+                           times[1],
                            reservation_is_active(reservation, now_ms) ? "ACTIVE" : "INACTIVE",
-                           duration_padded_text(duration_s) };
+                           duration_padded_text(duration_s),
+                           start_ms / 1000,
+                           start_ms / 1000 + duration_s };
 }
 
 static const char *flags_of(const struct reservation *reservation, struct arena *arena)
@@ -67,16 +71,47 @@ static const char *resources_of(const struct reservation *reservation, struct ar
                : text;
 }
 
+/* Returns NULL for no ids. */
+static const char *names_of(const u32_vector *ids, struct view *view,
+                            const char *(*name_of)(struct view *, uint32_t))
+{
+    string_vector names = { 0 };
+    vector_each (id, ids)
+        arena_push(view->arena, &names, name_of(view, *id));
+    return names.count ? text_join(view->arena, &names, ",") : NULL;
+}
+
+static json_t *reservation_json(const struct reservation *reservation, struct view *view)
+{
+    struct dates dates = dates_of(reservation, view->now_ms, view);
+    string_vector names = text_split(view->arena, flags_of(reservation, view->arena), ",");
+    json_t *flags = json_array();
+    vector_each (name, &names)
+        json_array_append_new(flags, json_string(*name));
+    json_t *object = json_pack(
+        "{so so so so so sI sI so so so so so}", "name", json_from_text(reservation->name), "start_time",
+        json_optional(maybe_of(dates.start_s)), "end_time", json_optional(maybe_of(dates.end_s)), "flags",
+        flags, "node_list", json_from_text(reservation->nodes), "node_count",
+        (json_int_t)reservation->node_count, "core_count", (json_int_t)reservation->cpu_count, "partition",
+        json_from_text(reservation->partition), "tres",
+        json_from_text(resources_of(reservation, view->arena)), "users",
+        json_from_text(names_of(&reservation->uids, view, view_user_name)), "groups",
+        json_from_text(names_of(&reservation->gids, view, view_group_name)), "accounts",
+        json_from_text(reservation->accounts));
+    json_t *unset =
+        json_pack("{ss s[] ss ss si s{so} so}", "burst_buffer", "", "core_specializations", "features", "",
+                  "licenses", "", "max_start_delay", 0, "purge_completed", "time",
+                  json_optional((struct maybe){ 0 }), "watts", json_optional((struct maybe){ 0 }));
+    json_object_update(object, unset);
+    json_decref(unset);
+    return object;
+}
+
 static void print_record(const struct reservation *reservation, int64_t now_ms, struct view *view,
                          bool one_line)
 {
     const char *gap = one_line ? " " : "\n   ";
     struct dates dates = dates_of(reservation, now_ms, view);
-    string_vector users = { 0 }, groups = { 0 };
-    vector_each (gid, &reservation->gids)
-        arena_push(view->arena, &groups, group_name(view->arena, *gid));
-    vector_each (uid, &reservation->uids)
-        arena_push(view->arena, &users, view_user_name(view, *uid));
     printf("ReservationName=%s StartTime=%s EndTime=%s Duration=%s%s", reservation->name, dates.start,
            dates.end, dates.duration.text, gap);
     printf("Nodes=%s NodeCnt=%u CoreCnt=%u Features=(null) PartitionName=%s Flags=%s%sTRES=%s%s",
@@ -85,9 +120,25 @@ static void print_record(const struct reservation *reservation, int64_t now_ms, 
            resources_of(reservation, view->arena), gap);
     printf("Users=%s Groups=%s Accounts=%s Licenses=(null) State=%s BurstBuffer=(null) "
            "Watts=n/a%sMaxStartDelay=(null)\n%s",
-           users.count ? text_join(view->arena, &users, ",") : "(null)",
-           groups.count ? text_join(view->arena, &groups, ",") : "(null)",
+           text_or(names_of(&reservation->uids, view, view_user_name), "(null)"),
+           text_or(names_of(&reservation->gids, view, view_group_name), "(null)"),
            text_or(reservation->accounts, "(null)"), dates.state, gap, one_line ? "" : "\n");
+}
+
+static bool print_json(struct client *client, struct view *view, const reservation_vector *reservations,
+                       struct error *err)
+{
+    const struct status_reply *status =
+        client_call(client, MSG_GET_STATUS, NULL, MSG_STATUS, view->arena, err);
+    if (!status)
+        return false;
+    view->cluster_name = status->cluster_name;
+    struct json_document document = { view };
+    json_open(&document, "reservations", STAMPS_UPDATE);
+    vector_each (reservation, reservations)
+        json_add(&document, reservation_json(reservation, view));
+    json_end(&document);
+    return true;
 }
 
 bool reservations_show(struct client *client, struct view *view, const struct scontrol_view *how,
@@ -95,20 +146,23 @@ bool reservations_show(struct client *client, struct view *view, const struct sc
 {
     const struct reservation_listing *listing =
         client_call(client, MSG_LIST_RESERVATIONS, NULL, MSG_RESERVATIONS, view->arena, err);
-    bool found = false;
     if (!listing)
         return false;
-    if (how->json)
-        return error_set(err, ERR_UNSUPPORTED, "reservations are not shown as JSON; use --oneliner");
+    reservation_vector shown = { 0 };
     vector_each (reservation, &listing->reservations) {
-        if (name && !text_list_has(name, reservation->name))
-            continue;
-        print_record(reservation, listing->now_ms, view, how->one_line);
-        found = true;
+        if (!name || text_list_has(name, reservation->name))
+            arena_push(view->arena, &shown, *reservation);
     }
-    if (!found && !name)
+    if (name && !shown.count)
+        return error_set(err, ERR_INVALID, "Reservation %.60s not found", name);
+    view->now_ms = listing->now_ms;
+    if (how->json)
+        return print_json(client, view, &shown, err);
+    vector_each (reservation, &shown)
+        print_record(reservation, listing->now_ms, view, how->one_line);
+    if (!shown.count)
         puts("No reservations in the system");
-    return found || !name || error_set(err, ERR_INVALID, "Reservation %.60s not found", name);
+    return true;
 }
 
 bool reservations_list(struct client *client, struct view *view, bool header, struct error *err)

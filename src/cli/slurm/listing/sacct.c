@@ -61,30 +61,17 @@ static bool shape_job(const struct sacct *sacct, struct view *view, struct job *
     return true;
 }
 
-static row_vector step_rows(const struct sacct *sacct, struct arena *arena, const struct row *job)
+static void add_lines(struct printout *printout, const struct row *row, struct buffer *out)
 {
+    const struct sacct *sacct = printout->context;
+    AUTO_ARENA struct arena arena = { 0 };
     row_vector steps = { 0 };
     if (!sacct->no_steps)
-        steps_add_rows(arena, job, &sacct->refs, &steps);
-    return steps;
-}
-
-static void add_lines(const void *target, const struct row *row, struct buffer *out)
-{
-    const struct sacct *sacct = target;
-    AUTO_ARENA struct arena arena = { 0 };
-    row_vector steps = step_rows(sacct, &arena, row);
+        steps_add_rows(&arena, row, &sacct->refs, &steps);
     if (sacct->no_steps || step_refs_name(&sacct->refs, row->job, NULL))
-        table_add_row(&sacct->layout, row, out);
+        table_add_next_row(&printout->memo, &sacct->layout, row, out);
     vector_each (step, &steps)
-        table_add_row(&sacct->layout, step, out);
-}
-
-static json_t *make_json(const void *sacct, const struct row *row)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    row_vector steps = step_rows(sacct, &arena, row);
-    return sacct_json(row, &steps);
+        table_add_next_row(&printout->memo, &sacct->layout, step, out);
 }
 
 static bool print_payloads(const struct sacct *sacct, struct client *client, const struct job_query *query,
@@ -129,7 +116,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     const struct sacct *sacct = target;
     struct job_query query = { sacct->filter, REACH_HISTORY, maybe_of(sacct->window.since_ms),
                                .until_ms = { sacct->window.until_ms != INT64_MAX, sacct->window.until_ms } };
-    view->padded_durations = true;
+    view->padded_durations = view->het_step_ids = true;
     view->unit = sacct->unit;
     if (sacct->script || sacct->environment)
         return print_payloads(sacct, client, &query, view, err);
@@ -139,19 +126,18 @@ static bool list(const void *target, struct client *client, struct view *view, s
         .every_attempt = sacct->duplicates,
         .unfold = sacct->unfold,
         .json_key = sacct->shared.json ? "jobs" : NULL,
+        .json_fields = &sacct_json_job,
         .context = sacct,
         .take_page = take_page,
         .complete_page = needs_steps(sacct) ? steps_fetch_ended : NULL,
         .add_lines = add_lines,
-        .make_json = make_json,
     };
     if (!printout_fetch(&printout, client, &query, err) || !listing_check_cluster(&sacct->shared, view, err))
         return false;
     AUTO_BUFFER struct buffer out = { 0 };
     if (!sacct->shared.json && !sacct->shared.no_header)
         table_add_header(&sacct->layout, &out);
-    printout_write(&printout, &out);
-    return true;
+    return printout_write(&printout, &out, err);
 }
 
 int sacct_main(struct invocation *cmd)

@@ -1,7 +1,7 @@
-/* sacct_json.h: turns a job and its steps into sacct's JSON. */
+/* sacct_json.h: lists the fields of a job and its steps in `sacct --json`. */
 #pragma once
 
 #include "cli/slurm/listing/json.h"
 
-/* The caller owns the result. */
-json_t *sacct_json(const struct row *job, const row_vector *steps);
+/* The document's context must be the struct sacct, which chooses the steps. */
+extern const struct json_field_table sacct_json_job;

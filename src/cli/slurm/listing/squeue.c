@@ -235,15 +235,10 @@ static void take_page(struct printout *printout, job_vector *jobs)
     }
 }
 
-static void add_line(const void *squeue, const struct row *row, struct buffer *out)
+static void add_line(struct printout *printout, const struct row *row, struct buffer *out)
 {
-    table_add_row(&((const struct squeue *)squeue)->layout, row, out);
-}
-
-static json_t *make_json(const void *squeue, const struct row *row)
-{
-    (void)squeue;
-    return json_from_row(row->step ? &json_step : &json_job, row);
+    const struct squeue *squeue = printout->context;
+    table_add_next_row(&printout->memo, &squeue->layout, row, out);
 }
 
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
@@ -254,11 +249,11 @@ static bool list(const void *target, struct client *client, struct view *view, s
                                                .unfold = squeue->unfold,
                                                .context = squeue,
                                                .take_page = take_page,
-                                               .add_lines = add_line,
-                                               .make_json = make_json };
+                                               .add_lines = add_line };
     if (squeue->shared.json) {
         view->task_list_limit = 0;
         printout.json_key = squeue->steps ? "steps" : "jobs";
+        printout.json_fields = squeue->steps ? &json_step : squeue->only_state ? &json_job_state : &json_job;
     }
     if (!printout_fetch(&printout, client, &squeue->query, err) ||
         !listing_check_cluster(&squeue->shared, view, err))
@@ -271,8 +266,7 @@ static bool list(const void *target, struct client *client, struct view *view, s
     AUTO_BUFFER struct buffer out = { 0 };
     if (!squeue->shared.json)
         listing_add_heading(&squeue->shared, view, &squeue->layout, &out);
-    printout_write(&printout, &out);
-    return true;
+    return printout_write(&printout, &out, err);
 }
 
 int squeue_main(struct invocation *cmd)

@@ -118,22 +118,73 @@ static void mask_cell(const struct layout *layout, const struct column *column, 
         table_mask_separator(out, start, suffix);
 }
 
+static void add_cell(const struct layout *layout, const struct column *column, const struct view *view,
+                     struct value value, struct buffer *out)
+{
+    size_t start = out->size;
+    value_format(view, value, out);
+    if (value.kind == VALUE_TEXT || value.kind == VALUE_HOSTS)
+        mask_cell(layout, column, start, out);
+    if (!layout->sacct_style || value.kind == VALUE_TIME)
+        cut_cell(out, start, column->width, "");
+    else if (value.kind != VALUE_NUMBER && value.kind != VALUE_DURATION)
+        cut_cell(out, start, column->width, "+");
+    end_cell(column, start, out);
+}
+
 void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out)
 {
     buffer_add(out, layout->prefix);
-    vector_each (column, &layout->columns) {
-        size_t start = out->size;
+    vector_each (column, &layout->columns)
+        add_cell(layout, column, row->view, field_value(column->field, row), out);
+    buffer_append(out, "\n", 1);
+}
+
+/* The last value of a column, and the cell that it made. */
+struct table_cell {
+    bool is_known, has_text;
+    enum value_kind kind;
+    int64_t number;
+    struct buffer value_text, text;
+};
+
+static bool shows(const struct table_cell *cell, struct value value)
+{
+    return cell->is_known && cell->kind == value.kind && cell->number == value.number &&
+           (value.text ? cell->has_text && strcmp(buffer_text(&cell->value_text), value.text) == 0
+                       : !cell->has_text);
+}
+
+void table_add_next_row(struct table_memo *memo, const struct layout *layout, const struct row *row,
+                        struct buffer *out)
+{
+    while (memo->cells.count < layout->columns.count)
+        vector_push(&memo->cells, { 0 });
+    struct table_cell *cell = memo->cells.items;
+    buffer_add(out, layout->prefix);
+    for (size_t i = 0; i < layout->columns.count; i++, cell++) {
+        const struct column *column = &layout->columns.items[i];
         struct value value = field_value(column->field, row);
-        value_format(row->view, value, out);
-        if (value.kind == VALUE_TEXT || value.kind == VALUE_HOSTS)
-            mask_cell(layout, column, start, out);
-        if (!layout->sacct_style || value.kind == VALUE_TIME)
-            cut_cell(out, start, column->width, "");
-        else if (value.kind != VALUE_NUMBER && value.kind != VALUE_DURATION)
-            cut_cell(out, start, column->width, "+");
-        end_cell(column, start, out);
+        if (!shows(cell, value)) {
+            *cell = (struct table_cell){ true,         value.text,       value.kind,
+                                         value.number, cell->value_text, cell->text };
+            buffer_resize(&cell->value_text, 0);
+            buffer_add(&cell->value_text, text_or(value.text, ""));
+            buffer_resize(&cell->text, 0);
+            add_cell(layout, column, row->view, value, &cell->text);
+        }
+        buffer_append(out, cell->text.data, cell->text.size);
     }
     buffer_append(out, "\n", 1);
+}
+
+void table_memo_free(struct table_memo *memo)
+{
+    vector_each (cell, &memo->cells) {
+        buffer_free(&cell->value_text);
+        buffer_free(&cell->text);
+    }
+    vector_free(&memo->cells);
 }
 
 void table_fit_column(struct column *column, const row_vector *rows)
@@ -148,7 +199,7 @@ void table_fit_column(struct column *column, const row_vector *rows)
     column->width = (uint32_t)width;
 }
 
-int table_compare_keys(const sort_order *order, const struct value *a, const struct value *b)
+static int compare_keys(const sort_order *order, const struct value *a, const struct value *b)
 {
     for (size_t i = 0; i < order->count; i++) {
         int result = value_compare(&a[i], &b[i]);
@@ -167,7 +218,7 @@ static int compare_places(const void *left, const void *right, void *context)
 {
     const struct sorting *sorting = context;
     size_t a = *(const size_t *)left, b = *(const size_t *)right, count = sorting->order->count;
-    int result = table_compare_keys(sorting->order, &sorting->keys[a * count], &sorting->keys[b * count]);
+    int result = compare_keys(sorting->order, &sorting->keys[a * count], &sorting->keys[b * count]);
     return result ? result : COMPARE(a, b);
 }
 

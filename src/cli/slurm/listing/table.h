@@ -63,6 +63,18 @@ typedef VECTOR(struct sort_key) sort_order;
 /* These two functions append to `out`. */
 void table_add_header(const struct layout *layout, struct buffer *out);
 void table_add_row(const struct layout *layout, const struct row *row, struct buffer *out);
+
+/* A memo remembers the previous row of one layout. It starts as zero. */
+struct table_memo {
+    VECTOR(struct table_cell) cells;
+};
+
+/* Like table_add_row, for long listings: a cell whose value is that of the previous row is not formatted
+ * again. */
+void table_add_next_row(struct table_memo *memo, const struct layout *layout, const struct row *row,
+                        struct buffer *out);
+void table_memo_free(struct table_memo *memo);
+
 /* Masks every `separator` in `out` from offset `start` on. The start of a separator at the very end is masked
  * too, if the real separator that follows would complete it. */
 void table_mask_separator(struct buffer *out, size_t start, const char *separator);
@@ -71,7 +83,5 @@ void table_flush(struct buffer *out);
 void table_flush_if_large(struct buffer *out);
 /* Widens the column until it holds every row's value. */
 void table_fit_column(struct column *column, const row_vector *rows);
-/* Compares two rows by their keys. `a` and `b` each have one value for every key of the order. */
-int table_compare_keys(const sort_order *order, const struct value *a, const struct value *b);
 /* The sort is stable: equal rows keep their order. */
 void table_sort(row_vector *rows, const sort_order *order);

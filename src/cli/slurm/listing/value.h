@@ -32,6 +32,7 @@ struct view {
     const char *cluster_name;
 
     bool padded_durations;
+    bool het_step_ids; /* A step of a heterogeneous job is shown as 12+1.0, and not as 13.0. */
     /* The unit for sizes, such as 'G'. With 0, each size uses the largest unit that is exact. */
     char unit;
     bool original_units;      /* Set by --noconvert. */

@@ -3,10 +3,10 @@
 #include "cli/common/directive_line.h"
 #include "cli/slurm/cluster_choice.h"
 #include "cli/slurm/input_variables.h"
+#include "cli/slurm/listing/json.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/slurm.h"
-#include "client/json_print.h"
-#include "client/json_text.h"
+#include "os/clock.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -82,22 +82,23 @@ static int show(const struct scontrol *control, const string_vector *words)
     return scontrol_show(control->cmd, &control->view, words);
 }
 
-static void print_line_of_json(json_t *value)
+static void print_ping_json(const char *host, const struct status_reply *status, int64_t latency_us)
 {
-    json_print(stdout, value, JSON_LAYOUT_ONE_LINE);
-    putchar('\n');
+    json_t *ping = json_pack("{so ss sb sI ss sb}", "hostname", json_from_text(host), "pinged",
+                             status ? "UP" : "DOWN", "responding", status != NULL, "latency",
+                             (json_int_t)latency_us, "mode", "primary", "primary", true);
+    json_print_object(json_pack("{s[o]}", "pings", ping), status ? status->cluster_name : NULL);
 }
 
 static int ping(const struct scontrol *control, const string_vector *words)
 {
     (void)words;
     struct error err;
+    int64_t start_us = clock_steady_us();
     const struct status_reply *status = scontrol_call(control, MSG_GET_STATUS, NULL, MSG_STATUS, &err);
     const char *host = status ? text_or(status->host_name, "") : "localhost";
     if (control->view.json)
-        print_line_of_json(json_pack("{s[{sosssbsssb}]}", "pings", "hostname", json_from_text(host), "pinged",
-                                     status ? "UP" : "DOWN", "responding", status != NULL, "mode", "primary",
-                                     "primary", true));
+        print_ping_json(host, status, clock_steady_us() - start_us);
     else
         printf("Slurmctld(primary) at %s is %s\n", host, status ? "UP" : "DOWN");
     return status ? 0 : scontrol_fail(control, &err);

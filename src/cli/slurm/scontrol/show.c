@@ -140,17 +140,20 @@ static bool print_licenses(struct showing *showing, struct error *err)
     if (!cluster)
         return false;
     bool json = showing->how->json;
-    struct json_document document =
-        json ? json_begin(showing->view, "licenses") : (struct json_document){ 0 };
+    struct json_document document = { showing->view };
+    if (json)
+        json_open(&document, "licenses", STAMPS_UPDATE);
     vector_each (license, &cluster->licenses) {
         uint64_t total = license->count,
                  used = MIN(gres_count(&cluster->used_licenses, license->name, NULL), total);
         if (showing->names && !text_list_has(showing->names, license->name))
             continue;
         if (json)
-            json_add(&document, json_pack("{sosIsIsIsisb}", "LicenseName", json_from_text(license->name),
-                                          "Total", (json_int_t)total, "Used", (json_int_t)used, "Free",
-                                          (json_int_t)(total - used), "Reserved", 0, "Remote", false));
+            json_add(&document,
+                     json_pack("{so sI sI sI si sb si si si}", "LicenseName", json_from_text(license->name),
+                               "Total", (json_int_t)total, "Used", (json_int_t)used, "Free",
+                               (json_int_t)(total - used), "Reserved", 0, "Remote", false, "LastConsumed", 0,
+                               "LastDeficit", 0, "LastUpdate", 0));
         else
             print_license(showing, license->name, total, used);
     }

@@ -17,8 +17,6 @@ static struct value next_state(const struct row *row)
     return value_text(reboot->next_state == NODE_DOWN ? "DOWN" : "RESUME");
 }
 
-static FACT(host_name, value_text(row->node->machine ? row->node->machine->host_name : row->node->name));
-
 static const struct record_line node_lines[] = {
     { "NodeName={}", .facts = { node_name } },
     { " Arch={}", { node_architecture }, .when = node_architecture },
@@ -29,7 +27,7 @@ static const struct record_line node_lines[] = {
     { "ActiveFeatures={(null)}", .facts = { node_active_features } },
     { "Gres={(null)}", .facts = { node_gres } },
     { "GresUsed={(null)}", { node_used_gres }, .detail = true },
-    { "NodeAddr={} NodeHostName={} Version={(null)}", .facts = { host_name, node_name, node_version } },
+    { "NodeAddr={} NodeHostName={} Version={(null)}", .facts = { node_host_name, node_name, node_version } },
     { "OS={} ", { node_system }, .when = node_system },
     { "RealMemory={} AllocMem={} FreeMem={N/A} Sockets={} Boards=1",
       .facts = { node_memory, node_used_memory, node_free_memory, node_sockets } },
@@ -57,29 +55,11 @@ static struct value unless(struct value value)
     return value.kind == VALUE_ABSENT ? value_number(1) : NO_VALUE;
 }
 
-static struct value job_defaults(const struct row *row)
-{
-    const struct partition *partition = row->partition;
-    struct buffer *out = view_scratch(row->view);
-    if (partition->default_cpus_per_gpu)
-        buffer_printf(out, "DefCpuPerGPU=%u", partition->default_cpus_per_gpu);
-    if (partition->default_memory_per_gpu_bytes.set) {
-        buffer_separate(out, ",");
-        buffer_printf(out, "DefMemPerGPU=%" PRId64,
-                      value_bytes((uint64_t)partition->default_memory_per_gpu_bytes.value).number);
-    }
-    return value_buffer(out);
-}
-
 static FACT(is_default, yes_or_no(row->partition->is_default));
 static FACT(is_hidden, yes_or_no(row->partition->hidden));
 static FACT(is_root_only, yes_or_no(row->partition->root_only));
 static FACT(no_default_per_cpu, unless(partition_memory_per_cpu(row)));
 static FACT(no_limit_per_cpu, unless(partition_max_memory_per_cpu(row)));
-
-static FACT(own_qos, value_text(row->partition->qos));
-static FACT(billing_weights, value_text(row->partition->billing_weights));
-static FACT(grace_time, value_number(row->partition->grace_s));
 
 static const struct record_line partition_lines[] = {
     { "PartitionName={}", .facts = { partition_name } },
@@ -87,9 +67,9 @@ static const struct record_line partition_lines[] = {
       .facts = { partition_groups, partition_accounts, partition_qos } },
     { " DenyAccounts={}", { partition_denied_accounts }, .when = partition_denied_accounts },
     { " DenyQos={}", { partition_denied_qos }, .when = partition_denied_qos },
-    { "AllocNodes=ALL Default={} QoS={N/A}", .facts = { is_default, own_qos } },
+    { "AllocNodes=ALL Default={} QoS={N/A}", .facts = { is_default, partition_own_qos } },
     { "DefaultTime={NONE} DisableRootJobs=NO ExclusiveUser=NO GraceTime={} Hidden={}",
-      .facts = { partition_default_time, grace_time, is_hidden } },
+      .facts = { partition_default_time, partition_grace_time, is_hidden } },
     { "MaxNodes={UNLIMITED} MaxTime={} MinNodes={} LLN=NO MaxCPUsPerNode={UNLIMITED}",
       .facts = { partition_max_nodes, partition_max_time, partition_min_nodes, partition_max_cpus } },
     { "Nodes={(null)}", .facts = { group_nodes } },
@@ -98,13 +78,13 @@ static const struct record_line partition_lines[] = {
     { "OverTimeLimit=NONE PreemptMode={}", .facts = { partition_preempt_mode } },
     { "State={} TotalCPUs={} TotalNodes={} SelectTypeParameters=NONE",
       .facts = { partition_state, group_cpu_count, group_node_count } },
-    { "JobDefaults={(null)}", .facts = { job_defaults } },
+    { "JobDefaults={(null)}", .facts = { partition_job_defaults } },
     { "DefMemPerCPU={}", { partition_memory_per_cpu }, .when = partition_memory_per_cpu },
     { "DefMemPerNode={UNLIMITED}", { partition_memory_per_node }, .when = no_default_per_cpu },
     { " MaxMemPerCPU={}", { partition_max_memory_per_cpu }, .when = partition_max_memory_per_cpu },
     { " MaxMemPerNode={UNLIMITED}", { partition_max_memory_per_node }, .when = no_limit_per_cpu },
     { "TRES={(null)}", .facts = { group_tres } },
-    { "TRESBillingWeights={}", { billing_weights }, .when = billing_weights },
+    { "TRESBillingWeights={}", { partition_billing_weights }, .when = partition_billing_weights },
 };
 
 const struct record_form node_form = RECORD_FORM(node_lines), partition_form = RECORD_FORM(partition_lines);
