@@ -8,10 +8,11 @@
 static json_t *job_json(const struct job *job, bool as_array, enum job_state state)
 {
     json_t *object = json_object();
-    json_object_set_new(object, "job",
-                        job->task.set && !as_array
-                            ? json_sprintf("%" PRIu64 "_%" PRId64, job->array_id, job->task.value)
-                            : json_sprintf("%" PRIu64, job_family(job)));
+    json_object_set_new(
+        object, "job",
+        job->het_size && !as_array   ? json_sprintf("%" PRIu64 "+%u", job_het_id(job), job->het_offset)
+        : job->task.set && !as_array ? json_sprintf("%" PRIu64 "_%" PRId64, job->array_id, job->task.value)
+                                     : json_sprintf("%" PRIu64, job_submitted_id(job)));
     json_set_text(object, "state", job_state_name(state));
     json_set_text(object, "name", job->spec->name);
     return object;
@@ -70,8 +71,9 @@ json_t *explanation_groups_json(const explanation_group_vector *explanations)
     vector_each (explained, explanations)
         state_counts_add_many(&counts, &explained->explanation.job, explained->task_count);
     const struct explanation *first = &explanations->items[0].explanation;
-    json_t *object = job_json(&first->job, counts.total > 1, state_counts_state(&counts));
-    if (counts.total == 1)
+    json_t *object = job_json(&first->job, counts.total > 1,
+                              first->job.het_size ? first->job.state : state_counts_state(&counts));
+    if (counts.total == 1 || first->job.het_size)
         set_attempt(object, &first->job, first->now_ms);
     AUTO_ARENA struct arena arena = { 0 };
     if (first->job.spec->git_commit)
@@ -79,8 +81,14 @@ json_t *explanation_groups_json(const explanation_group_vector *explanations)
     set_rerun(object, &arena, rerun_advice_for_all(&arena, explanations));
     json_t *findings = json_add_list(object, "findings"), *gaps = json_add_list(object, "gaps");
     json_t *groups = first->job.array_id ? json_add_list(object, "groups") : NULL;
+    json_t *parts = first->job.het_size ? json_add_list(object, "parts") : NULL;
     vector_each (explained, explanations) {
         add_findings(findings, explained);
+        if (parts) {
+            json_t *part = job_json(&explained->explanation.job, false, explained->explanation.job.state);
+            add_findings(json_add_list(part, "findings"), explained);
+            json_array_append_new(parts, part);
+        }
         json_add_texts(gaps, &explained->explanation.gaps);
         if (!groups)
             continue;
