@@ -43,7 +43,7 @@ def make_archive(tree, path):
         files.add(tree, ".")
     architecture = {"x86_64": "amd64", "aarch64": "arm64"}.get(os.uname().machine, os.uname().machine)
     config = {
-        "architecture": architecture, "os": "linux",
+        "architecture": architecture, "os": "linux", "history": [{"created_by": "make_tree"}],
         "config": {"Env": ["PATH=/bin", "KEPT=image", "LOST=image", "PYTORCH_VERSION=2"],
                    "Entrypoint": ["/entry"]},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer.getvalue()).hexdigest()}"]},
