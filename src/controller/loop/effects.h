@@ -5,6 +5,7 @@
 #pragma once
 
 #include "controller/loop/item_cache.h"
+#include "controller/loop/launch_folder.h"
 #include "core/core.h"
 
 /* The payload that was read last. The tasks of an array and the nodes of a job are launched one after
@@ -19,6 +20,7 @@ struct effect_packer {
     struct store *store;
     struct item_cache *items;
     struct last_payload script, context, bare_context;
+    struct launch_folder folder;
 };
 
 /* Appends the message for an effect that is meant for a node. Only a launch can fail, and then nothing is

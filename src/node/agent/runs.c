@@ -191,9 +191,22 @@ static void on_allocator_frames(void *context, struct run_id id, struct bytes fr
     deliver(run);
 }
 
+/* A launch that does not unfold is left with no allocation, and the shepherd then reports it as malformed. */
+static const struct launch *unfold(struct arena *arena, const struct launch *folded)
+{
+    struct launch *launch = arena_copy(arena, folded, sizeof *folded);
+    const struct allocation *own = folded->job.allocation;
+    struct allocation *whole = own ? arena_copy(arena, own, sizeof *own) : NULL;
+    launch->job.allocation =
+        whole && folded_allocs_unfold(arena, folded->folded, folded->alloc, whole) ? whole : NULL;
+    launch->folded = NULL;
+    return launch;
+}
+
 static void handle_launch(struct runs *runs, const struct message *message)
 {
-    const struct launch *launch = message->body;
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct launch *sent = message->body, *launch = sent->folded ? unfold(&arena, sent) : sent;
     if (launch->desired.epoch < runs->epoch || find_run(runs, launch->desired.run))
         return;
     struct run_assignment assignment = { launch->desired.run, launch->desired.epoch,
@@ -206,7 +219,11 @@ static void handle_launch(struct runs *runs, const struct message *message)
     message_encode(MSG_LAUNCH, &(struct launch){ launch->desired, launch->job, launch->alloc },
                    &run->bare_launch);
     allocator_plan(runs->allocator, launch, &run->frames);
-    pass_on(run, message);
+    if (sent->folded)
+        message_encode(MSG_LAUNCH, launch, &run->frames);
+    else
+        message_wrap(MSG_LAUNCH, message->encoded, &run->frames);
+    deliver(run);
     list_append(&runs->waiting, &run->waiting);
     start_waiting(runs);
     step_port_retry(runs->port);
