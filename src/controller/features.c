@@ -33,6 +33,7 @@
 #include "controller/requests/store_quota.h"
 #include "controller/requests/submit_hook.h"
 #include "os/clock.h"
+#include "wire/agent_messages.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -83,11 +84,15 @@ static void forget_peer(struct peer *peer)
     }
 }
 
-/* Adds to an effect what the core cannot know: the owner's present groups, and the run's key. */
+/* Adds to an effect what the core cannot know: the agent's capabilities, the owner's present groups, and the
+ * run's key. */
 static void complete_effect(struct controller *controller, struct effect *effect, struct arena *arena)
 {
-    if (effect->kind == EFFECT_LAUNCH)
+    if (effect->kind == EFFECT_LAUNCH) {
+        const struct peer *peer = peers_find_agent(controller, effect->node);
+        effect->launch.may_fold = peer && peer->capabilities & CAPABILITY_FOLDED_LAUNCHES;
         effect->launch.owner_groups = group_check_owner_groups(controller, effect->launch.job, arena);
+    }
     struct desired_state *desired = effect->kind == EFFECT_LAUNCH          ? &effect->launch.desired
                                     : effect->kind == EFFECT_DESIRED_STATE ? &effect->desired
                                                                            : NULL;

@@ -43,6 +43,7 @@ struct effect {
             /* The core's caller fills these in. If there are any, the job keeps no groups but these. */
             u32_vector owner_groups;
             string_vector variables; /* These are added to the script's environment. */
+            bool may_fold;           /* The node's agent takes folded launches. */
         } launch;
         struct desired_state desired;
         struct run_signal signal;

@@ -8,6 +8,7 @@
 #include "core/lifecycle/hosts.h"
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/kept_ends.h"
+#include "core/lifecycle/kept_reports.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/nodes.h"
 #include "core/lifecycle/overrides.h"
@@ -16,6 +17,7 @@
 #include "core/lifecycle/pools/live_pools.h"
 #include "core/lifecycle/reboots.h"
 #include "core/lifecycle/reservations.h"
+#include "core/lifecycle/runs.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/step_records.h"
 #include "core/lifecycle/steps.h"
@@ -63,6 +65,8 @@ void core_load_entry(struct core *core, const struct entry *entry)
         reservations_put(core, entry->record);
     else if (entry->type == &job_step_type)
         vector_push(&core->loaded_steps, record_clone(&job_step_type, entry->record));
+    else if (entry->type == &kept_report_type)
+        vector_push(&core->loaded_reports, record_clone(&kept_report_type, entry->record));
     else if (entry->type == &job_type)
         kept_ends_add_job(core, entry->record);
     else if (entry->type == &array_type)
@@ -120,6 +124,15 @@ static void attach_loaded_steps(struct core *core)
     vector_free(&core->loaded_steps);
 }
 
+static void retake_loaded_reports(struct core *core)
+{
+    vector_each (each, &core->loaded_reports) {
+        AUTO_FREE struct kept_report *kept = *each;
+        runs_retake_report(core, kept);
+    }
+    vector_free(&core->loaded_reports);
+}
+
 void core_loaded(struct core *core, int64_t now_ms)
 {
     tables_begin_event(core, now_ms);
@@ -141,6 +154,7 @@ void core_loaded(struct core *core, int64_t now_ms)
         else
             tables_review_soon(core, job);
     }
+    retake_loaded_reports(core);
     kept_ends_drop_all(core);
     hosts_resume_evictions(core);
     nodes_forget_dropped(core);
@@ -176,6 +190,9 @@ struct config *core_free(struct core *core)
     vector_each (step, &core->loaded_steps)
         free(*step);
     vector_free(&core->loaded_steps);
+    vector_each (kept, &core->loaded_reports)
+        free(*kept);
+    vector_free(&core->loaded_reports);
     vector_free(&core->arrears.reviews);
     vector_free(&core->arrears.evictions);
     vector_free(&core->unreviewed);

@@ -8,6 +8,7 @@
 #include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/jobs.h"
 #include "core/lifecycle/kept_ends.h"
+#include "core/lifecycle/kept_reports.h"
 #include "core/lifecycle/live_commands.h"
 #include "core/lifecycle/mail.h"
 #include "core/lifecycle/messages.h"
@@ -27,8 +28,12 @@ static const struct job *record_attempt(struct core *core, struct live_job *job,
     job->record.state = state;
     job->record.reason = reason;
     job->record.end_ms = maybe_of(maybe_or(job->record.end_ms, core->now_ms));
-    if (job->attempt)
+    if (job->attempt) {
+        const struct allocation *allocation = job->record.allocation;
         charges_settle(core, job);
+        kept_reports_drop(core, (struct run_id){ job->record.id, job->record.attempt },
+                          allocation->node_allocs.items, allocation->node_allocs.count);
+    }
     const struct job *snapshot = specs_snapshot_job(core, job);
     arena_push(&core->changes.arena, &core->changes.ended, *snapshot);
     tables_touch_job(core, job);

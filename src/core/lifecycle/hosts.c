@@ -35,19 +35,13 @@ u64_vector hosts_jobs(const struct host *host, struct arena *arena)
 
 size_t hosts_alloc_of(const struct live_job *job, const struct host *host)
 {
-    size_t alloc = 0;
-    while (job->attempt->node_uses[alloc].host != host)
-        alloc++;
-    return alloc;
+    return (size_t)(runs_find_use(job, host) - job->attempt->node_uses);
 }
 
 bool hosts_should_run(const struct core *core, const struct host *host, const struct run_id *run)
 {
     const struct live_job *job = tables_find_job(core, run->job);
-    bool wanted = false;
-    for (size_t i = 0; host && job && job->attempt && i < job->record.allocation->node_allocs.count; i++)
-        wanted |= job->attempt->node_uses[i].host == host && job->record.attempt == run->attempt;
-    return wanted;
+    return host && job && job->attempt && job->record.attempt == run->attempt && runs_find_use(job, host);
 }
 
 void hosts_set_reason(const struct core *core, struct node *record, const char *reason)

@@ -69,6 +69,7 @@ struct live_array {
 struct step_storage {
     struct job_step *step;
     struct outcome *outcome; /* This is NULL until the first node reports. */
+    struct map unreleased;   /* From a node's name to the allocation that the step still holds there. */
     bool has_entry;          /* See step_records.h. */
 };
 
@@ -232,6 +233,7 @@ struct core {
     struct maybe oldest_waiting_for_newer;
     struct map loaded_recent; /* While the core loads, this leads from an array's id to its recent changes. */
     VECTOR(struct job_step *) loaded_steps; /* These are clones, which wait for their jobs to be loaded. */
+    VECTOR(struct kept_report *) loaded_reports; /* So are these. */
 
     u64_vector unsaved_jobs, unsaved_arrays;
     host_vector unsaved_hosts;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "core/lifecycle/het_jobs.h"
 #include "core/lifecycle/job_trust.h"
+#include "core/lifecycle/kept_reports.h"
 #include "core/lifecycle/specs.h"
 #include "core/lifecycle/step_layout.h"
 #include "core/lifecycle/step_records.h"
@@ -24,11 +25,17 @@ void steps_attach(struct live_attempt *attempt, const struct job_step *step)
 {
     struct job_step *clone = record_clone(&job_step_type, step);
     vector_push(&attempt->record->steps, *clone);
-    vector_push(&attempt->step_storage, (struct step_storage){ clone });
+    struct step_storage storage = { clone };
+    vector_each (alloc, &clone->node_allocs) {
+        if (!alloc->released)
+            map_put_text(&storage.unreleased, alloc->node, alloc);
+    }
+    vector_push(&attempt->step_storage, storage);
 }
 
-static void free_storage(const struct step_storage *storage)
+static void free_storage(struct step_storage *storage)
 {
+    map_free(&storage->unreleased, NULL);
     free(storage->step);
     free(storage->outcome);
 }
@@ -50,13 +57,14 @@ struct job_step *steps_find(const struct live_job *job, int64_t id)
     return NULL;
 }
 
-static struct node_alloc *alloc_on(const struct job_step *step, const char *node)
+static struct map *unreleased_allocs(const struct live_job *job, const struct job_step *step)
 {
-    vector_each (alloc, &step->node_allocs) {
-        if (!alloc->released && text_equal(alloc->node, node))
-            return alloc;
-    }
-    return NULL;
+    return &job->attempt->step_storage.items[step - job->attempt->record->steps.items].unreleased;
+}
+
+static struct node_alloc *alloc_on(const struct live_job *job, const struct job_step *step, const char *node)
+{
+    return map_get_text(unreleased_allocs(job, step), node);
 }
 
 static void send_stop(struct core *core, const struct job_step *step, const char *node)
@@ -117,9 +125,9 @@ void steps_send_message(struct core *core, const struct job_step *step, const ch
 void steps_repeat_stops(struct core *core, const struct live_job *job, const char *node)
 {
     vector_each (step, &job->record.allocation->steps) {
-        if (step->desired_stop != STOP_NONE && alloc_on(step, node))
+        if (step->desired_stop != STOP_NONE && alloc_on(job, step, node))
             send_stop(core, step, node);
-        else if (step->has_new_limit && alloc_on(step, node))
+        else if (step->has_new_limit && alloc_on(job, step, node))
             send_limit(core, step, node);
     }
 }
@@ -213,6 +221,7 @@ static void finish(struct core *core, struct live_job *job, struct job_step *ste
            later = attempt->step_storage.count - index - 1;
     struct step_storage *storage = &attempt->step_storage.items[index];
     step_records_drop(core, job, step);
+    kept_reports_drop(core, id_of(step), step->node_allocs.items, step->node_allocs.count);
     free_storage(storage);
     memmove(step, step + 1, later * sizeof *step);
     memmove(storage, storage + 1, later * sizeof *storage);
@@ -234,38 +243,35 @@ static void merge_outcome(struct live_attempt *attempt, struct job_step *step, c
     struct task_spread spread = { 0 };
     task_spread_add(&spread, merged.usage.task_spread);
     task_spread_add(&spread, outcome->usage.task_spread);
-    merged.usage.task_spread = spread.tasks && step_task_count(step) > 1 ? &spread : NULL;
+    bool has_several_tasks = step->node_allocs.count > 1 || step_task_count(step) > 1;
+    merged.usage.task_spread = spread.tasks && has_several_tasks ? &spread : NULL;
     struct step_storage *storage = &attempt->step_storage.items[step - attempt->record->steps.items];
     AUTO_FREE struct outcome *earlier = storage->outcome;
     storage->outcome = record_clone(&outcome_type, &merged);
     step->outcome = *storage->outcome;
 }
 
-static bool is_released(const struct job_step *step)
-{
-    vector_each (alloc, &step->node_allocs) {
-        if (!alloc->released)
-            return false;
-    }
-    return true;
-}
-
 void steps_take_report(struct core *core, struct live_job *job, const char *node,
                        const struct run_exit *report)
 {
     struct job_step *step = steps_find(job, report->run.step.value);
-    struct node_alloc *alloc = step ? alloc_on(step, node) : NULL;
+    struct node_alloc *alloc = step ? alloc_on(job, step, node) : NULL;
     if (!alloc)
         return;
     alloc->released = true;
+    map_put_text(unreleased_allocs(job, step), node, NULL);
     steps_keep_series(core, report);
     if (step->stop_cause == STOP_NONE || report->stop == STOP_NODE_LOST)
         step->stop_cause = report->stop;
     int64_t end_ms = MAX(core->now_ms - MAX(report->ended_ago_ms, 0), step->start_ms);
     step->end_ms = maybe_of(MAX(maybe_or(step->end_ms, end_ms), end_ms));
     merge_outcome(job->attempt, step, &report->outcome);
-    step_records_touch(core, job, step);
-    if (is_released(step))
+    bool is_last = !unreleased_allocs(job, step)->count;
+    if (!is_last && kept_reports_suit(step->node_allocs.count))
+        kept_reports_add(core, node, report);
+    else
+        step_records_touch(core, job, step);
+    if (is_last)
         finish(core, job, step);
     else if (report->stop == STOP_NODE_LOST)
         steps_stop(core, job, step, STOP_NODE_LOST);
