@@ -5,6 +5,7 @@
 #include "cli/rota/nest/child_processes.h"
 #include "cli/rota/rerun/rerun.h"
 #include "cli/sge/request.h"
+#include "cli/slurm/submit/het_options.h"
 #include "os/files.h"
 #include "os/program.h"
 
@@ -25,9 +26,13 @@ static struct named_files named_by_sbatch(const struct invocation *cmd)
     struct batch_request request = { 0 };
     struct option_parser parser = batch_options_parser(cmd->arena, &request);
     string_vector operands = { 0 };
+    word_lists parts;
     struct error ignored;
-    options_scan(&parser, &cmd->words, &operands, &ignored);
-    options_parse(&parser, &cmd->words, &ignored);
+    het_options_split(&parser, &cmd->words, false, &parts, &ignored);
+    vector_each (words, &parts) {
+        options_scan(&parser, words, &operands, &ignored);
+        options_parse(&parser, words, &ignored);
+    }
     /* Files travel on stdin, so none can go with a script that comes from there. */
     bool has_free_input = request.wrap || (operands.count && !text_equal(operands.items[0], "/dev/stdin"));
     return (struct named_files){ { operands.items, MIN(operands.count, 1) },
