@@ -95,6 +95,14 @@ static bool set_unit(const struct option_call *call, struct error *err)
     return true;
 }
 
+static bool set_whole_het_jobs(const struct option_call *call, struct error *err)
+{
+    bool is_whole = text_equal_nocase(text_or(call->value, "yes"), "yes");
+    ((struct sacct *)call->target)->whole_het_jobs = maybe_of(is_whole);
+    return is_whole || text_equal_nocase(call->value, "no") ||
+           error_set(err, ERR_SYNTAX, "Invalid --whole-hetjob value \"%.40s\"; give yes or no", call->value);
+}
+
 #define SETS(member) OPTION_SETS(sacct, member)
 
 static const struct option_def options[] = {
@@ -144,7 +152,8 @@ static const struct option_def options[] = {
     { "user", 'u', "USERS", SETS(users), .help = "only jobs of these users" },
     { "uid", .arg = "USERS", SETS(users) },
     { "wckeys", 'W', "NAMES", SETS(filter.wckeys), .help = "only jobs with these keys" },
-    { "whole-hetjob", .arg = "yes|no", .arg_optional = true, IGNORED("rota has no heterogeneous jobs") },
+    { "whole-hetjob", .arg = "yes|no", .arg_optional = true, .apply = set_whole_het_jobs,
+      .help = "with --jobs, list all parts of a heterogeneous job, or only those named" },
     { "associations", 'x', "IDS", REFUSED("choose jobs with --accounts and --user") },
     { "completion", 'c', REFUSED("there is one history; leave the option out") },
     { "file", 'f', "PATH", REFUSED("there is one history; leave the option out") },

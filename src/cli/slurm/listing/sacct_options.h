@@ -19,6 +19,7 @@ struct sacct {
     struct span nodes, cpus;
     struct maybe min_limit_s, max_limit_s;
     char unit;
+    struct maybe whole_het_jobs; /* 1 for --whole-hetjob, and 0 for --whole-hetjob=no. */
     bool all_users, no_steps, duplicates, truncate, unfold, script, environment;
     bool help_fields, help_states, help_reasons;
 

@@ -65,9 +65,11 @@ static FACT(last_considered, row->job->allocation ? fact_start_time(row) : fact_
 
 static const struct record_line job_lines[] = {
     { "JobId={}", .facts = { fact_raw_id } },
+    { " HetJobId={} HetJobOffset={}", { fact_het_id, fact_het_offset }, .when = fact_het_id },
     { " ArrayJobId={} ArrayTaskId={}", { fact_array_id, fact_tasks_shown }, .when = fact_tasks_shown },
     { " ArrayTaskThrottle={}", { fact_throttle }, .when = fact_throttle },
     { " JobName={(null)}", .facts = { fact_name } },
+    { "HetJobIdSet={}", { fact_het_id_set }, .when = fact_het_id },
     { "UserId={}({}) GroupId={}({}) MCS_label=N/A", .facts = { fact_user, fact_uid, fact_group, fact_gid } },
     { "Priority={} Nice={} Account={(null)} QOS={(null)}",
       .facts = { fact_priority, fact_nice, fact_account, fact_qos } },
