@@ -8,8 +8,8 @@
 struct named_job {
     uint64_t id;
     bool is_whole; /* Some reference has the bare id. */
-    struct ranges
-        tasks; /* This is empty if `is_whole` is set. It is in the arena, and must not be changed. */
+    /* This is empty if `is_whole` is set. It is in the arena, and must not be changed. */
+    struct ranges tasks;
     struct maybe het_offset; /* Set if a reference names the job as this part of a heterogeneous job. */
 };
 

@@ -195,6 +195,7 @@ struct config *core_free(struct core *core)
     vector_free(&core->loaded_reports);
     vector_free(&core->arrears.reviews);
     vector_free(&core->arrears.evictions);
+    arena_free(&core->arrears.eviction_nodes);
     vector_free(&core->unreviewed);
     vector_free(&core->unsaved_jobs);
     vector_free(&core->unsaved_arrays);

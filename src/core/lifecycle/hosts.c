@@ -80,7 +80,10 @@ void hosts_evict_job(struct core *core, const struct host *host, struct live_job
 
 static void evict_later(struct core *core, const struct host *host, const struct live_job *job)
 {
-    vector_push(&core->arrears.evictions, (struct eviction){ { job->record.id, job->record.attempt }, host });
+    struct arrears *arrears = &core->arrears;
+    vector_push(&arrears->evictions,
+                (struct eviction){ { job->record.id, job->record.attempt },
+                                   arena_strdup(&arrears->eviction_nodes, host_name(host)) });
 }
 
 void hosts_evict_more(struct core *core)
@@ -89,11 +92,13 @@ void hosts_evict_more(struct core *core)
     while (arrears->evictions_done < arrears->evictions.count && arrears->changes_allowed) {
         struct eviction eviction = arrears->evictions.items[arrears->evictions_done++];
         arrears->changes_allowed--;
-        if (hosts_should_run(core, eviction.host, &eviction.run))
-            hosts_evict_job(core, eviction.host, tables_find_job(core, eviction.run.job));
+        const struct host *host = inventory_find_host(&core->inventory, eviction.node);
+        if (hosts_should_run(core, host, &eviction.run))
+            hosts_evict_job(core, host, tables_find_job(core, eviction.run.job));
     }
     if (arrears->evictions_done == arrears->evictions.count) {
         vector_free(&arrears->evictions);
+        arena_free(&arrears->eviction_nodes);
         arrears->evictions_done = 0;
     }
 }

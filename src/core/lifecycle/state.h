@@ -1,9 +1,9 @@
 /* state.h: the structs that hold the core's state. Only the files in this folder include it.
  *
- * The files have no cycle, and read upward in this order: tables, specs, steps, attempts, jobs, arrays,
- * dependencies, admission, endings, pending, and last the entry points, such as submit, starts, runs,
- * job_commands and node_events. A function has the prefix of its file, except that the entry points are named
- * core_* and are declared in core/. */
+ * The files have no cycle, and read upward in this order: tables, specs, steps, attempts, jobs,
+ * live_commands, arrays, dependencies, admission, endings, pending, and last the entry points, such as
+ * submit, starts, runs, job_commands and node_events. A function has the prefix of its file, except that the
+ * entry points are named core_* and are declared in core/. */
 #pragma once
 
 #include "core/core.h"
@@ -168,7 +168,7 @@ struct live_command {
 /* An attempt that is still to be stopped, because one of its nodes was taken out of service. */
 struct eviction {
     struct run_id run;
-    const struct host *host; /* This may be followed only while the attempt holds the host. */
+    const char *node;
 };
 
 /* The work that events have left for core_advance, because it was too much for one slice. No job starts until
@@ -180,6 +180,7 @@ struct arrears {
     struct map waking_counts; /* From a target's id to how many of those wakings are for it. */
     VECTOR(struct eviction) evictions;
     size_t evictions_done;
+    struct arena eviction_nodes;
     /* How much the events of this slice may still do at once. The second is for wakings and evictions. */
     size_t reviews_allowed, changes_allowed;
 };
