@@ -34,7 +34,7 @@ RECORD_TYPE(leave_request, FIELD(leave_request, for_good), FIELD(leave_request, 
 
 RECORD_TYPE(launch, FIELD_IN_PLACE(launch, desired, desired_state), FIELD_IN_PLACE(launch, job, job),
             FIELD(launch, alloc), FIELD_IN_PLACE(launch, array, array_bounds), FIELD(launch, script),
-            FIELD(launch, context));
+            FIELD(launch, context), FIELD_POINTER_TO(launch, folded, folded_allocs));
 
 int64_t heartbeat_interval_ms(uint32_t lease_s)
 {
