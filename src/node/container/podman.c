@@ -153,7 +153,11 @@ static bool save(const struct container_plan *plan, const char *path, struct err
 static void remove_files(const struct container_plan *plan)
 {
     runtime_run(plan, PODMAN(plan, "rm", "--force", plan->name), &(struct error){ 0 });
-    if (runtime_needs_copy(plan))
+    /* The mount points that Podman has made in a copy belong to the owner's subordinate ids. */
+    if (has_copy(plan))
+        runtime_run(plan, PODMAN(plan, "unshare", "/bin/rm", "-rf", runtime_copy_path(plan)),
+                    &(struct error){ 0 });
+    else if (runtime_needs_copy(plan))
         runtime_run(plan, PODMAN(plan, "rmi", own_image(plan)), &(struct error){ 0 });
 }
 
