@@ -134,7 +134,7 @@ static bool list_history(struct api_call *api, const struct node *node, struct e
     if (!api_call_page_range(api, own.count, &range, err))
         return false;
     json_t *reply = page_range_json(&range), *changes = json_add_list(reply, "changes");
-    for (size_t i = range.first; i < range.end; i++) {
+    for (size_t i = range.first; i < MIN(range.end, own.count); i++) {
         const struct audit_record *record = &own.items[own.count - 1 - i];
         json_t *change = json_add_item(changes);
         json_set_time(change, "time", maybe_of(record->at_ms));

@@ -10,6 +10,7 @@ import {logCard} from "./log.js";
 import {card, choice, empty, facts, failedTasks, finding, isArray, jobLink, pager, progress, reasonOf, stateBadge, table, withCode} from "./components.js";
 
 const TASKS_PER_PAGE = 25;
+const LARGE_ARRAY = 2000;
 const FATAL_CODES = ["exit_status", "signal", "out_of_memory", "time_limit", "cannot_start", "node_lost", "deadline"];
 
 const RUN_COLUMNS = [
@@ -92,6 +93,13 @@ function stepsOf({steps, step_count: total}) {
   return steps.length > 0 && [table(STEP_COLUMNS, steps), total > steps.length && h("p.rest", `${counted(total - steps.length, "earlier step")} not shown. sacct lists them all.`)];
 }
 
+// Reading a large array costs the controller a pass over all of its tasks. The array's row in the list of jobs costs
+// nothing, and so tells whether there is anything new to read.
+async function fingerprint(view, id) {
+  const {jobs: [row]} = await view.get("/jobs", {q: id, before: Number(id) + 1, limit: 1});
+  return JSON.stringify([view.refreshCount, row?.tasks, row?.reason, row?.nodes, row?.end_time ?? Math.floor(Date.now() / 60000)]);
+}
+
 export function jobPage(view, id) {
   const path = jobPath(id);
   const title = h(".row");
@@ -103,7 +111,11 @@ export function jobPage(view, id) {
   const head = h(".row", title, actions);
   const content = h(".split.with-aside", h(".stack", why, graph, log, tasks, parts, charts, steps, attempts), about);
   view.onQuery(() => {});
+  let isLarge = false;
+  let shownPrint = null;
   view.every(1000, async () => {
+    const print = isLarge && await fingerprint(view, id);
+    if (print && print === shownPrint) return;
     const job = await view.get(path).catch((failure) => {
       if (failure.code !== "no_job") throw failure;
       fill(absence.body, empty(withCode(sentence(failure.message))));
@@ -119,7 +131,7 @@ export function jobPage(view, id) {
     fill(steps.body, stepsOf(job));
     fill(attempts.body, job.attempts.length > 1 && table(ATTEMPT_COLUMNS, job.attempts));
     log.follow(job);
-    actions.draw(job, view.query.tasks);
+    const hasButtons = actions.draw(job, view.query.tasks);
     await Promise.all([
       view.get(`${path}/why`).then((answer) => fill(why.body, findings(answer, job))),
       (async () => charts.draw(job.start_time && !job.tasks ? await view.get(`${path}/usage`) : null))(),
@@ -127,6 +139,8 @@ export function jobPage(view, id) {
       (async () => fill(tasks.body, isArray(job) && await tasksOf(view, job)))(),
       (async () => fill(parts.body, job.parts && job.tasks && table(PART_COLUMNS, (await view.get(`${path}/tasks`, {limit: job.parts})).jobs)))(),
     ]);
+    isLarge = /^\d+$/.test(id) && isArray(job) && sum(Object.values(job.tasks)) >= LARGE_ARRAY;
+    shownPrint = hasButtons && print;
   });
   return {title: `Job ${id}`, parts: [head, absence, content]};
 }

@@ -89,15 +89,17 @@ export function actionRow(view, id) {
     view.refresh();
   }
 
+  // Returns false if the buttons have to stay as they are for now.
   element.draw = (job, listed) => {
     if (refused && refused !== JSON.stringify(job.actions)) {
       refused = null;
       clearNotice();
     }
-    if (isBusy() || performance.now() < settledAt) return;
+    if (isBusy() || performance.now() < settledAt) return false;
     const tones = {cancel: "danger", rerun: job.state === "COMPLETED" ? "" : "primary"};
     fill(element, (isArray(job) ? arrayOffers(job, listed) : jobOffers(job)).map((offer) =>
       h(`button.${tones[offer.verb] ?? ""}`, {"data-key": offer.verb, onclick: (event) => act(event, job, offer)}, offer.label)));
+    return true;
   };
   return element;
 }

@@ -6,6 +6,7 @@ const PAUSE_FACTOR = 4;
 const SLOW_MS = 8000;
 
 export class View {
+  refreshCount = 0;
   #aborter = new AbortController();
   #sleepers = new Set();
   #failures = new Map();
@@ -63,6 +64,7 @@ export class View {
   }
 
   refresh() {
+    this.refreshCount++;
     for (const update of this.#running) this.#stale.add(update);
     for (const wake of this.#sleepers) wake();
   }
