@@ -4,7 +4,7 @@ import {size} from "./format.js";
 import {card, choice, isArray, withCode} from "./components.js";
 
 const TAIL_BYTES = 128 * 1024;
-const UNREADABLE = ["forbidden", "no_log", "node_unavailable", "system", "refused", "unsupported"];
+const UNREADABLE = ["forbidden", "no_log", "node_unavailable", "busy", "system", "refused", "unsupported"];
 
 // Returns the text that a terminal would show: without colour codes, and with only the last state of a progress bar.
 const asShown = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").split("\n")
