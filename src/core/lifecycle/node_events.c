@@ -213,6 +213,17 @@ static void mark_absent(struct core *core, struct host *host, const char *reason
     hosts_save(core, host, &record);
 }
 
+/* The script of a heterogeneous job must be warned too, whichever part is losing a node. */
+static void warn_of_notice(struct core *core, const struct live_job *job, struct maybe grace_s)
+{
+    const struct run_signal notice = { .grace_s = grace_s };
+    messages_signal(core, job, notice);
+    het_jobs_each (part, core, &job->record) {
+        if (part != job && part->record.state == JOB_RUNNING && part->record.spec->limit_warning.signal)
+            messages_signal(core, part, notice);
+    }
+}
+
 /* A job that gets its warning signal stays RUNNING, so that it can start steps or requeue itself. The job's
  * shepherds end it when the grace time is over. */
 static void give_notice(struct core *core, struct host *host, struct maybe grace_s)
@@ -222,7 +233,7 @@ static void give_notice(struct core *core, struct host *host, struct maybe grace
     vector_each (id, &ids) {
         struct live_job *job = tables_find_job(core, *id);
         if (job->record.state == JOB_RUNNING && job->record.spec->limit_warning.signal)
-            messages_signal(core, job, (struct run_signal){ .grace_s = grace_s });
+            warn_of_notice(core, job, grace_s);
         else
             attempts_stop(core, job, STOP_NODE_LOST);
     }
