@@ -6,6 +6,7 @@
 #include "core/pools.h"
 #include "seeded.h"
 
+#include <signal.h>
 #include <string.h>
 
 #define NODES(count) "NodeName=n[1-" #count "] CPUs=4 RealMemory=4000\n"
@@ -274,6 +275,17 @@ TEST(a_lost_node_requeues_every_part_even_after_the_script_has_failed)
     expect_both(f, id, JOB_RUNNING);
     assert_int_equal(job_of(f, id)->attempt + job_of(f, id + 1)->attempt, 4);
     assert_true(f->history.items[0].state == JOB_NODE_FAIL && f->history.items[1].state == JOB_NODE_FAIL);
+}
+
+TEST(notice_to_the_node_of_one_part_warns_every_part)
+{
+    FIXTURE(f, NODES(2));
+    const struct submission warned = { .spec.limit_warning = { SIGUSR1, 60, true } };
+    uint64_t id = submit_parts(f, warned, warned);
+    take_effects(f);
+    core_node_leaving(f->core, f->now_ms, nodes_of(f, id + 1), maybe_of(120));
+    settle(f);
+    expect_effects(f, "signal 2 n2; signal 1 n1");
 }
 
 TEST(a_requeue_waits_until_every_part_has_stopped)
