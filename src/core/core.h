@@ -44,6 +44,7 @@ struct effect {
             u32_vector owner_groups;
             string_vector variables; /* These are added to the script's environment. */
             bool may_fold;           /* The node's agent takes folded launches. */
+            bool agent_has_script;
         } launch;
         struct desired_state desired;
         struct run_signal signal;
