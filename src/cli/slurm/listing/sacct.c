@@ -40,6 +40,9 @@ static bool admits(const struct sacct *sacct, const struct row *row)
     if (sacct->states ? !window_holds_in_states(sacct->window, job, sacct->states)
                       : !sacct->refs.count && !window_holds(sacct->window, job))
         return false;
+    if (job->het_offset && !maybe_or(sacct->whole_het_jobs, 1) && sacct->refs.count &&
+        !job_names_find(&sacct->refs.jobs, job->id))
+        return false;
     struct span limits = { maybe_or(sacct->min_limit_s, 0),
                            maybe_or(sacct->max_limit_s, maybe_or(sacct->min_limit_s, INT64_MAX)) };
     return within(limits, job->time_limit_s) && within(sacct->nodes, fact_node_count(row).number) &&
@@ -111,9 +114,31 @@ static void take_page(struct printout *printout, job_vector *jobs)
     }
 }
 
+/* For --whole-hetjob, also names the whole job of each part that is named. */
+static bool name_whole_jobs(struct sacct *sacct, struct client *client, struct arena *arena,
+                            struct error *err)
+{
+    struct job_listing named;
+    AUTO_BUFFER struct buffer ids = { 0 };
+    if (!client_list_jobs(client, &(struct job_query){ { .jobs = sacct->filter.jobs }, REACH_HISTORY }, arena,
+                          &named, err))
+        return false;
+    vector_each (job, &named.jobs) {
+        if (job->het_size)
+            buffer_printf(&ids, "%" PRIu64 ",", job_het_id(job));
+    }
+    if (!step_refs_parse(arena, buffer_text(&ids), &sacct->refs, err))
+        return false;
+    step_refs_narrow(arena, &sacct->refs, &sacct->filter);
+    return true;
+}
+
 static bool list(const void *target, struct client *client, struct view *view, struct error *err)
 {
-    const struct sacct *sacct = target;
+    struct sacct *sacct = arena_copy(view->arena, target, sizeof *sacct);
+    if (maybe_or(sacct->whole_het_jobs, 0) && sacct->refs.count &&
+        !name_whole_jobs(sacct, client, view->arena, err))
+        return false;
     struct job_query query = { sacct->filter, REACH_HISTORY, maybe_of(sacct->window.since_ms),
                                .until_ms = { sacct->window.until_ms != INT64_MAX, sacct->window.until_ms } };
     view->padded_durations = view->het_step_ids = true;
