@@ -10,6 +10,10 @@ enum {
     MAX_KEPT_PAYLOAD_BYTES = 256 * 1024
 };
 
+enum {
+    MAX_RESENT_SCRIPT_BYTES = 2048
+};
+
 static bool holds(const struct last_payload *last, struct bytes hash)
 {
     return last->hash.data && last->hash.size == hash.size &&
@@ -101,7 +105,9 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
         if (!read_payload(packer->store, spec->script_hash, &packer->script, err) ||
             !read_whole_context(packer, &launch, &arena, err))
             return false;
-        launch.script = packer->script.data;
+        /* A small script is sent anyway, since the agent would have to encode the launch again. */
+        bool sends_hash = effect->agent_has_script && packer->script.data.size > MAX_RESENT_SCRIPT_BYTES;
+        launch.script = sends_hash ? spec->script_hash : packer->script.data;
         if (effect->variables.count)
             add_variables(&launch, &effect->variables, &arena);
     } else {
