@@ -68,3 +68,17 @@ const char *text_limits_cut(struct arena *arena, const char *text, size_t max_by
         kept--;
     return arena_printf(arena, "%.*s...", (int)kept, text);
 }
+
+const char *text_limits_cut_array_line(struct arena *arena, const char *line, const char *indices)
+{
+    enum {
+        KEPT_INDEX_BYTES = 128
+    };
+    const char *list = line && strlen(line) > LIMIT_ARRAY_LINE_BYTES && strlen(indices) > KEPT_INDEX_BYTES
+                           ? strstr(line, arena_copy(arena, indices, KEPT_INDEX_BYTES))
+                           : NULL;
+    if (list)
+        line = arena_printf(arena, "%.*s...%s", (int)(list - line) + KEPT_INDEX_BYTES, line,
+                            list + MAX(strspn(list, "0123456789,-:."), KEPT_INDEX_BYTES));
+    return text_limits_cut(arena, line, LIMIT_ARRAY_LINE_BYTES);
+}
