@@ -3,70 +3,73 @@
 #include "base/number.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
     MAX_DIGITS = 18, /* A longer number would overflow. */
     MAX_NAME_BYTES = 255,
+    MAX_BRACKETS = 8, /* Every bracket of a pattern is read again for each of its names. */
 };
 
 static const char separators[] = ", \t\r\n";
 
-/* Replaces each stem with one name for every number in the bracket: the stem, followed by the number. *cursor
- * points just after the opening bracket. */
-static bool expand_bracket(struct arena *arena, const char **cursor, string_vector *stems, size_t max_names)
+struct expansion {
+    struct arena *arena;
+    string_vector *names;
+    const char *end; /* This is where the pattern ends, once a name has been made. */
+    char name[MAX_NAME_BYTES + MAX_DIGITS + 2];
+};
+
+static bool expand_rest(struct expansion *expansion, const char *at, size_t length, int brackets);
+
+/* `at` points just after the opening bracket. The first `length` bytes of the name have been made. */
+static bool expand_bracket(struct expansion *expansion, const char *at, size_t length, int brackets)
 {
-    string_vector longer = { 0 };
-    const char *at = *cursor;
-    vector_each (stem, stems) {
-        at = *cursor;
-        do {
-            const char *digits = at;
-            uint64_t first, last;
-            if (!number_scan(&at, INT64_MAX, &first))
-                return false;
-            int width = (int)(at - digits);
-            last = first;
-            if (*at == '-' && (at++, !number_scan(&at, INT64_MAX, &last)))
-                return false;
-            if (last < first || width > MAX_DIGITS || last - first >= max_names - longer.count)
-                return false;
-            for (uint64_t number = first; number <= last; number++)
-                arena_push(arena, &longer, arena_printf(arena, "%s%0*" PRIu64, *stem, width, number));
-        } while (*at++ == ',');
-        if (at[-1] != ']')
+    const char *close = at + strspn(at, "0123456789,-");
+    if (*close != ']' || brackets > MAX_BRACKETS)
+        return false;
+    do {
+        const char *digits = at;
+        uint64_t first, last;
+        if (!number_scan(&at, INT64_MAX, &first))
             return false;
-    }
-    *cursor = at;
-    *stems = longer;
-    return longer.count > 0;
+        int width = (int)(at - digits);
+        last = first;
+        if (*at == '-' && (at++, !number_scan(&at, INT64_MAX, &last)))
+            return false;
+        if (last < first || width > MAX_DIGITS || last - first >= HOSTLIST_MAX_NAMES)
+            return false;
+        for (uint64_t number = first; number <= last; number++) {
+            int added = snprintf(expansion->name + length, sizeof expansion->name - length, "%0*" PRIu64,
+                                 width, number);
+            if (!expand_rest(expansion, close + 1, length + (size_t)added, brackets))
+                return false;
+        }
+    } while (*at++ == ',');
+    return at == close + 1;
 }
 
-static bool expand_one(struct arena *arena, const char **cursor, string_vector *names)
+/* Each name is made in place and copied once, so that a pattern costs no more memory than its names. */
+static bool expand_rest(struct expansion *expansion, const char *at, size_t length, int brackets)
 {
-    string_vector stems = { 0 };
-    size_t max_names = HOSTLIST_MAX_NAMES - MIN(names->count, HOSTLIST_MAX_NAMES);
-    arena_push(arena, &stems, "");
-    while (**cursor && !strchr(separators, **cursor)) {
-        size_t length = strcspn(*cursor, "[], \t\r\n");
-        if (!max_names || strlen(stems.items[0]) + length > MAX_NAME_BYTES)
-            return false;
-        vector_each (stem, &stems)
-            *stem = arena_printf(arena, "%s%.*s", *stem, (int)length, *cursor);
-        *cursor += length;
-        if (**cursor == ']' ||
-            (**cursor == '[' && (++*cursor, !expand_bracket(arena, cursor, &stems, max_names))))
-            return false;
-    }
-    vector_each (stem, &stems)
-        arena_push(arena, names, *stem);
+    size_t plain = strcspn(at, "[], \t\r\n");
+    if (length + plain > MAX_NAME_BYTES || at[plain] == ']' || expansion->names->count >= HOSTLIST_MAX_NAMES)
+        return false;
+    memcpy(expansion->name + length, at, plain);
+    if (at[plain] == '[')
+        return expand_bracket(expansion, at + plain + 1, length + plain, brackets + 1);
+    arena_push(expansion->arena, expansion->names,
+               arena_copy(expansion->arena, expansion->name, length + plain));
+    expansion->end = at + plain;
     return true;
 }
 
 bool hostlist_expand(struct arena *arena, const char *text, string_vector *names, struct error *err)
 {
-    for (const char *at = text; *(at += strspn(at, separators));) {
-        if (!expand_one(arena, &at, names))
+    struct expansion expansion = { arena, names };
+    for (const char *at = text; *(at += strspn(at, separators)); at = expansion.end) {
+        if (!expand_rest(&expansion, at, 0, 0))
             return error_set(
                 err, ERR_SYNTAX,
                 "cannot read the host list \"%.80s\"; write up to %d names, as in n[1-3,7],login", text,

@@ -53,6 +53,7 @@ TEST(a_malformed_or_enormous_host_list_is_refused)
         "n[0-262144]",
         "a[1-1000]b[1-1000]",
         "n[0-9223372036854775807]",
+        "n[1-200000][1][1][1][1][1][1][1][1]",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         AUTO_ARENA struct arena arena = { 0 };
