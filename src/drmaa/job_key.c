@@ -1,8 +1,10 @@
 #include "drmaa/job_key.h"
 
 #include "base/ranges.h"
+#include "drmaa/drmaa.h"
 
 #include <ctype.h>
+#include <string.h>
 
 enum {
     REFS_PER_BATCH = 256
@@ -28,7 +30,7 @@ static bool scan_key(const char *at, struct job_key *key)
 
 bool job_key_parse(const char *text, struct job_key *key, struct error *err)
 {
-    return scan_key(text, key) ||
+    return (strnlen(text, DRMAA_JOBNAME_BUFFER) < DRMAA_JOBNAME_BUFFER && scan_key(text, key)) ||
            error_set(err, ERR_NO_JOB, "\"%.60s\" is no job's id; give one that drmaa_run_job returned", text);
 }
 

@@ -13,6 +13,9 @@
 
 bool native_split(struct arena *arena, const char *text, string_vector *words, struct error *err)
 {
+    if (strlen(text_or(text, "")) > NATIVE_MAX_BYTES)
+        return error_set(err, ERR_TOO_LARGE, "it is longer than the limit of %zu bytes; shorten it",
+                         NATIVE_MAX_BYTES);
     /* Unlike a directive, a specification may span lines, and has no comments. */
     AUTO_BUFFER struct buffer line = { 0 };
     for (const char *at = text_or(text, ""); *at; at++) {
@@ -74,6 +77,11 @@ bool native_choose_dialect(const struct invocation *cmd, struct cluster_cache *c
             return true;
         /* sbatch has these options too, but with meanings that few specifications intend. */
         hints_at_qsub |= text_list_has("-q,-S,-M,-V,-h,-v,-W,-wd,-hard,-soft,-shell", *word);
+        /* sbatch would read these as -v with -e, and write the errors to a file named "rify" or "rbose". */
+        if (text_list_has("-verify,-verbose", *word)) {
+            *dialect = DIALECT_GRID_ENGINE;
+            return true;
+        }
     }
     struct error as_slurm, as_qsub;
     bool fits_slurm = fits(cmd, DIALECT_SLURM, &as_slurm);

@@ -3,6 +3,8 @@
 
 #include "cli/qsub/cluster_cache.h"
 
+#define NATIVE_MAX_BYTES ((size_t)64 * 1024)
+
 /* Appends the words of the text, which are quoted as in a directive. */
 bool native_split(struct arena *arena, const char *text, string_vector *words, struct error *err);
 /* Works out whose options the command's words are. Fails if they fit no dialect. */

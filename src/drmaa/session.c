@@ -3,6 +3,8 @@
 #include "cluster/cluster_dir.h"
 #include "drmaa/template.h"
 
+#include <unistd.h>
+
 enum {
     MAX_IDLE_CLIENTS = 4
 };
@@ -11,10 +13,12 @@ struct session {
     size_t users;           /* Each call counts, and so does being the current session. */
     struct client *cluster; /* This client makes no request. The others are opened beside it. */
     VECTOR(struct client *) idle_clients;
+    struct identity identity; /* The idle clients were opened with this identity. */
     struct watcher watcher;
 };
 
-/* This lock guards `current`, and each session's `users` and `idle_clients`. Nothing blocks while holding it.
+/* This lock guards `current`, and each session's members other than `cluster` and `watcher`. Nothing blocks
+ * while holding it.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct session *current;
@@ -54,11 +58,28 @@ int call_begin(struct call *call, struct text_out out)
     return DRMAA_ERRNO_SUCCESS;
 }
 
+static struct identity identity_now(void)
+{
+    return (struct identity){ geteuid(), getegid() };
+}
+
+static bool is_same_identity(struct identity a, struct identity b)
+{
+    return a.uid == b.uid && a.gid == b.gid;
+}
+
 struct client *call_client(struct call *call)
 {
     struct session *session = call->session;
+    if (call->client)
+        return call->client;
+    call->identity = identity_now();
     pthread_mutex_lock(&lock);
-    if (!call->client && session->idle_clients.count)
+    /* A connection speaks for whoever opened it, so a caller that has given up root must open another. */
+    if (!is_same_identity(call->identity, session->identity))
+        close_idle_clients(session);
+    session->identity = call->identity;
+    if (session->idle_clients.count)
         call->client = session->idle_clients.items[--session->idle_clients.count];
     pthread_mutex_unlock(&lock);
     if (!call->client)
@@ -74,7 +95,8 @@ void call_end(struct call *call)
         return;
     uselocale(call->callers_locale);
     pthread_mutex_lock(&lock);
-    if (call->client && session->idle_clients.count < MAX_IDLE_CLIENTS)
+    if (call->client && is_same_identity(call->identity, session->identity) &&
+        session->idle_clients.count < MAX_IDLE_CLIENTS)
         vector_push(&session->idle_clients, call->client);
     else
         client_close(call->client);
@@ -130,7 +152,8 @@ static int open_session(const char *contact, struct session **opened, struct tex
             out, err.code == ERR_PERMISSION ? DRMAA_ERRNO_AUTH_FAILURE : DRMAA_ERRNO_DRMS_INIT_FAILED, "%s",
             err.text);
     struct session *session = *opened = xmalloc(sizeof *session);
-    *session = (struct session){ .users = 1, .cluster = client_open_beside(client) };
+    *session =
+        (struct session){ .users = 1, .cluster = client_open_beside(client), .identity = identity_now() };
     vector_push(&session->idle_clients, client);
     watcher_init(&session->watcher, session->cluster);
     return DRMAA_ERRNO_SUCCESS;

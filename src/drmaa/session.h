@@ -5,12 +5,19 @@
 #include "drmaa/watcher.h"
 
 #include <locale.h>
+#include <sys/types.h>
+
+struct identity {
+    uid_t uid;
+    gid_t gid;
+};
 
 /* A call keeps its session in memory, even if another thread ends the session meanwhile. */
 struct call {
     struct session *session;
     struct watcher *watcher;
-    struct client *client; /* Use call_client. */
+    struct client *client;    /* Use call_client. */
+    struct identity identity; /* The client speaks for this identity. */
     struct arena arena;
     /* The thread uses the C locale during the call, so that "1.5G" is read as the commands read it. */
     locale_t callers_locale;

@@ -243,7 +243,7 @@ static bool prepare_qsub(struct draft *draft, const struct option_parser *parser
 static bool read_sge_options(struct draft *draft, struct sge_request *request, struct option_parser *parser,
                              struct error *err)
 {
-    request->binary = request->without_shell = true;
+    request->binary = request->without_shell = request->runs_directly_by_default = true;
     *parser = sge_request_parser(draft->cmd.arena, request, false);
     return sge_request_read(parser, &draft->cmd.words, err) || error_wrap(err, SPECIFICATION);
 }

@@ -1,7 +1,9 @@
 #include "drmaa/template.h"
 
 #include "base/text.h"
+#include "drmaa/native.h"
 #include "drmaa/times.h"
+#include "model/limits.h"
 #include "os/clock.h"
 
 #include <pthread.h>
@@ -149,12 +151,30 @@ static int check(const struct attribute *attribute, const char *text, struct tex
     return DRMAA_ERRNO_SUCCESS;
 }
 
+/* A submission copies its attributes many times, so they are limited before anything is allocated. */
+static int check_size(const struct attribute *attribute, const char *const *texts, struct text_out out)
+{
+    size_t limit = attribute->format == VARIABLE                             ? LIMIT_ENVIRONMENT_BYTES
+                   : attribute->is_vector                                    ? LIMIT_SPEC_BYTES
+                   : text_equal(attribute->name, DRMAA_NATIVE_SPECIFICATION) ? NATIVE_MAX_BYTES
+                                                                             : LIMIT_TEXT_BYTES;
+    size_t size = 0;
+    for (; *texts && size <= limit; texts++)
+        size += strnlen(*texts, limit + 1) + attribute->is_vector;
+    if (size > limit)
+        return result_fail(out, DRMAA_ERRNO_INVALID_ATTRIBUTE_VALUE,
+                           "%s is longer than the limit of %zu bytes; shorten it", attribute->name, limit);
+    return DRMAA_ERRNO_SUCCESS;
+}
+
 /* `texts` ends with NULL. */
 static int set(drmaa_job_template_t *jt, const char *name, bool is_vector, const char *const *texts,
                struct text_out out)
 {
     size_t index;
     int code = find(jt, name, is_vector, &index, out);
+    if (!code)
+        code = check_size(&known[index], texts, out);
     for (size_t i = 0; !code && texts[i]; i++)
         code = check(&known[index], texts[i], out);
     if (code)

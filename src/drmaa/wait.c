@@ -34,11 +34,11 @@ static int await_change(struct wait *wait, long least_timeout_s)
     if (watcher->failures != wait->failures)
         return result_fail(wait->out, DRMAA_ERRNO_DRM_COMMUNICATION_FAILURE, "%s", watcher->failure.text);
     struct timespec deadline = wait->start;
-    deadline.tv_sec += wait->timeout_s < 0 ? DURATION_UNLIMITED
-                                           : MIN(MAX(wait->timeout_s, least_timeout_s), DURATION_UNLIMITED);
+    long timeout_s = MAX(wait->timeout_s, least_timeout_s);
+    deadline.tv_sec += wait->timeout_s < 0 ? DURATION_UNLIMITED : MIN(timeout_s, DURATION_UNLIMITED);
     if (pthread_cond_timedwait(&watcher->changed, &watcher->lock, &deadline))
         return result_fail(wait->out, DRMAA_ERRNO_EXIT_TIMEOUT, "the wait ran out after %ld s; wait again",
-                           wait->timeout_s);
+                           timeout_s);
     return DRMAA_ERRNO_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 """Tests libdrmaa through Python's binding, as Galaxy uses it, and from a C program with threads."""
+import os
 import re
 import subprocess
 import sys
@@ -176,6 +177,38 @@ def test_a_wrong_template_is_refused_with_the_cause(emptied):
         refusal(errors.NoActiveSessionException, session.jobStatus, "1")
     """)
     assert not emptied.run("squeue", "-h")
+
+
+def test_what_is_too_long_is_refused(emptied):
+    call(emptied, """
+        job = template("true")
+        for name, value in [("nativeSpecification", "-H " * 30000), ("outputPath", ":" + "$HOME" * 4000),
+                            ("args", ["x"] * 600000), ("jobEnvironment", {"A": "x" * (5 << 20)})]:
+            assert "limit" in refusal(errors.InvalidAttributeValueException, setattr, job, name, value), name
+        Path("options").write_text("-hard " * 20000)
+        assert "limit" in refusal(errors.DeniedByDrmException, submit, "true", "-@ options " * 3)
+        assert "limit" in refusal(errors.DeniedByDrmException, lambda: submit("true", jobCategory="long"))
+        assert "no job's id" in refusal(errors.InvalidJobException, session.wait, "1." + "a" * 5000)
+    """, ROTA_DRMAA_CATEGORY_long="-H " * 30000)
+
+
+def test_grid_engines_options_keep_their_meaning(emptied):
+    call(emptied, """
+        assert session.wait(submit("exit 3", "-clear -V")).exitStatus == 3
+        assert "-verify" in refusal(errors.DeniedByDrmException, submit, "true", "-verify")
+    """)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_a_caller_that_gives_up_root_submits_as_its_new_user(emptied):
+    job = call(emptied, """
+        import pwd
+        nobody = pwd.getpwnam("nobody")
+        os.setgid(nobody.pw_gid)
+        os.setuid(nobody.pw_uid)
+        print(session.runJob(template("true", "-H")))
+    """)
+    assert emptied.run("squeue", "-h", "-j", job, "-o", "%u") == "nobody"
 
 
 def test_categories_scripts_and_folders_for_each_task(emptied):

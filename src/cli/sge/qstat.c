@@ -236,7 +236,7 @@ static bool read_defaults(struct arena *arena, struct request *request, struct e
     struct option_parser parser = parser_for(arena, request);
     string_vector paths = sge_default_files(arena, "sge_qstat");
     vector_each (path, &paths) {
-        if (!sge_read_option_file(&parser, *path, true, err))
+        if (!sge_read_option_file(&parser, *path, true, &(size_t){ 0 }, err))
             return false;
     }
     request->users = typed.users.count ? typed.users : request->users;

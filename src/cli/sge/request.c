@@ -16,12 +16,13 @@ enum {
 static bool read_named_files(struct option_parser *parser, struct error *err)
 {
     string_vector *files = &((struct sge_request *)parser->target)->option_files;
+    size_t bytes_read = 0;
     for (size_t i = 0; i < files->count; i++) {
         if (i == MAX_OPTION_FILES)
             return error_set(err, ERR_INVALID,
                              "the files of -@ name one another without end; take -@ out of %s",
                              files->items[i]);
-        if (!sge_read_option_file(parser, files->items[i], false, err))
+        if (!sge_read_option_file(parser, files->items[i], false, &bytes_read, err))
             return false;
     }
     *files = (string_vector){ 0 };
@@ -35,7 +36,7 @@ static bool read_default_requests(struct option_parser *parser, struct error *er
     if (!text_equal(here, getenv("HOME")))
         arena_push(parser->arena, &paths, ".sge_request");
     vector_each (path, &paths) {
-        if (!sge_read_option_file(parser, *path, true, err) || !read_named_files(parser, err))
+        if (!sge_read_option_file(parser, *path, true, &(size_t){ 0 }, err) || !read_named_files(parser, err))
             return false;
     }
     return true;

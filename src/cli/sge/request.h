@@ -9,6 +9,7 @@ struct sge_request {
     struct qsub_request job;
     bool soft; /* After -soft, the -l and -q that follow are only preferences. */
     bool binary, without_shell, terse, inherit, without_stdin;
+    bool runs_directly_by_default;       /* -clear goes back to -b y and -shell n. */
     struct maybe at_once, with_terminal; /* The values of -now and -pty. */
     string_vector option_files;          /* The files from -@ that are still to be read. */
     const char *holds;                   /* The value of qalter's -h. */

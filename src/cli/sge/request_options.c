@@ -57,7 +57,10 @@ static bool set_plain(const struct option_call *call, struct error *err)
         request->job.work_dir = ".";
     else if (is_option(call, "clear"))
         *request = (struct sge_request){ .job = { .qsub.dialect = DIALECT_GRID_ENGINE,
-                                                  .script = request->job.script } };
+                                                  .script = request->job.script },
+                                         .binary = request->runs_directly_by_default,
+                                         .without_shell = request->runs_directly_by_default,
+                                         .runs_directly_by_default = request->runs_directly_by_default };
     else if (is_option(call, "@"))
         arena_push(call->arena, &request->option_files, call->value);
     else

@@ -64,15 +64,25 @@ const char *sge_user_at_host(struct arena *arena)
     return arena_printf(arena, "%s@%s", show_user(arena, getuid()), system.nodename);
 }
 
-bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err)
+/* Every word of these files is kept, and takes up to a hundred times its size. */
+enum {
+    MAX_OPTION_FILE_BYTES = 256 * 1024
+};
+
+bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, size_t *bytes_read,
+                          struct error *err)
 {
     AUTO_BUFFER struct buffer text = { 0 };
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return (optional && (errno == ENOENT || errno == EACCES || errno == ENOTDIR)) ||
                error_errno(err, "error opening %s", path);
-    if (!text_fd_read(fd, path, LIMIT_SCRIPT_BYTES, &text, err))
+    if (!text_fd_read(fd, path, MAX_OPTION_FILE_BYTES, &text, err))
         return false;
+    if ((*bytes_read += text.size) > MAX_OPTION_FILE_BYTES)
+        return error_set(err, ERR_TOO_LARGE,
+                         "with %s, the files of options pass the limit of %d bytes; shorten them", path,
+                         MAX_OPTION_FILE_BYTES);
     char *rest = arena_strdup(parser->arena, buffer_text(&text)), *line;
     for (uint32_t number = 1; (line = strsep(&rest, "\n")); number++) {
         if (!directive_apply(parser, "", directive_with_plain_spaces(line), err))

@@ -39,8 +39,10 @@ const char *sge_user_at_host(struct arena *arena);
 /* Appends a selector for each item of a comma-separated list. An item is "12", "12.3", "12.1-9:2", a name
  * or a pattern. */
 void sge_read_selectors(struct arena *arena, const char *list, selector_vector *selectors);
-/* Reads a file of options, such as .sge_request. An `optional` file may be missing. */
-bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, struct error *err);
+/* Reads a file of options, such as .sge_request. An `optional` file may be missing. The size of the file is
+ * added to *bytes_read, which has a limit. */
+bool sge_read_option_file(struct option_parser *parser, const char *path, bool optional, size_t *bytes_read,
+                          struct error *err);
 /* Returns the paths of a command's files of defaults: first the site's, such as "sge_request", and then
  * the user's, such as ~/.sge_request. */
 string_vector sge_default_files(struct arena *arena, const char *name);
