@@ -88,3 +88,16 @@ def test_the_newer_variable_for_a_stream_wins(emptied):
 def test_help_gives_each_command_its_own_variables(emptied):
     assert "[env SALLOC_TIMELIMIT]" in emptied.run("salloc", "--help")
     assert "SBATCH_" not in emptied.run("srun", "--help")
+
+
+def test_squeue_shows_an_exit_as_its_code_and_its_signal(emptied):
+    jobs = [emptied.submit("--wrap", script) for script in ("exit 3", "kill -9 $$")]
+    for job, shown in zip(jobs, ("3:0", "0:9")):
+        emptied.wait_done(job)
+        assert emptied.run("squeue", "-h", "-t", "all", "-j", job, "-O", "exit_code").strip() == shown
+
+
+def test_sacctmgr_warns_of_a_field_that_has_no_value_only_if_it_was_asked_for(emptied):
+    asked = emptied.attempt("sacctmgr", "-v", "show", "qos", "format=Name,UsageThres")
+    assert "no value for UsageThres" in asked.stderr
+    assert "no value" not in emptied.attempt("sacctmgr", "-v", "show", "qos").stderr

@@ -323,8 +323,12 @@ static int run_words(struct invocation *cmd, struct sacctmgr asked, const string
         return command_fail(cmd, 1, "%s", err.text);
     AUTO_VIEW struct view view = view_make(&arena, 0);
     AUTO_CLIENT struct client *client = client_open(NULL, &err);
-    if (client && asked.verb->run(&asked, client, &view, &err))
+    string_vector warnings = { 0 };
+    asked.shared.warnings = &warnings;
+    if (client && asked.verb->run(&asked, client, &view, &err)) {
+        listing_print_warnings(cmd, &asked.shared, &warnings);
         return 0;
+    }
     return err.code == ERR_NONE ? 1 : command_fail(cmd, 1, "%s", err.text);
 }
 

@@ -326,6 +326,8 @@ bool sacctmgr_show(const struct sacctmgr *asked, const struct account_listing *l
             arena_printf(view->arena, "%.*sAccount%%-20%s", (int)(name - format), format, strchr(name, ','));
     if (!sacct_style_begin(&asked->shared, view->arena, &sacctmgr_fields, format, &layout, &out, err))
         return false;
+    if (asked->format)
+        listing_warn_of_empty_fields(view->arena, &asked->shared, &layout);
     vector_each (row, &rows) {
         row->quotas = quotas_of(&row->row);
         table_add_row(&layout, &row->row, &out);

@@ -60,6 +60,17 @@ static int print_help(const struct invocation *cmd, const struct listing_command
     return 0;
 }
 
+void listing_print_warnings(const struct invocation *cmd, const struct listing_options *options,
+                            const string_vector *warnings)
+{
+    vector_each (warning, warnings) {
+        if (options->verbose)
+            command_warn(cmd, *warning);
+        else if (!options->quiet)
+            command_advise(cmd, *warning);
+    }
+}
+
 void listing_introduce(const struct invocation *cmd, const struct option_parser *parser, const char *settings)
 {
     const struct listing_options *options = parser->target;
@@ -68,12 +79,7 @@ void listing_introduce(const struct invocation *cmd, const struct option_parser 
         used_options_print_block(parser, settings, stdout);
     else if (options->verbose)
         used_options_list(cmd, parser, NULL);
-    vector_each (warning, &parser->warnings) {
-        if (options->verbose)
-            command_warn(cmd, *warning);
-        else if (!options->quiet)
-            command_advise(cmd, *warning);
-    }
+    listing_print_warnings(cmd, options, &parser->warnings);
 }
 
 int listing_run(struct invocation *cmd, struct listing_command *command)

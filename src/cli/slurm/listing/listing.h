@@ -56,6 +56,9 @@ bool listing_make_sacct_style_layout(struct arena *arena, const struct listing_o
 /* Adds a warning if the user has chosen columns that never have a value in rota. */
 void listing_warn_of_empty_fields(struct arena *arena, const struct listing_options *options,
                                   const struct layout *layout);
+/* Prints the warnings on a terminal, or anywhere with --verbose. */
+void listing_print_warnings(const struct invocation *cmd, const struct listing_options *options,
+                            const string_vector *warnings);
 /* Prints the warnings, and what --verbose adds. */
 void listing_introduce(const struct invocation *cmd, const struct option_parser *parser,
                        const char *settings);

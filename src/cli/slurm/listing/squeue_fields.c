@@ -72,7 +72,6 @@ static struct value min_memory(const struct row *row)
 }
 
 static FACT(priority_fraction, value_of(VALUE_FRACTION, row->job->priority));
-static FACT(wait_status, value_number(fact_exit_code(row).number << 8 | fact_exit_signal(row).number));
 
 static const struct field job_fields[] = {
     { "Account", "ACCOUNT", .get = fact_account, .absent = "(null)", .letter = 'a' },
@@ -107,7 +106,7 @@ static const struct field job_fields[] = {
     { "EligibleTime", "ELIGIBLE_TIME", .get = fact_eligible_time, .absent = "N/A" },
     { "EndTime", "END_TIME", .get = end_time, .absent = "N/A", .letter = 'e' },
     { "ExcNodes", "EXC_NODES", .get = fact_excluded_nodes, .letter = 'x' },
-    { "exit_code", "EXIT_CODE", .get = wait_status },
+    { "exit_code", "EXIT_CODE", .get = fact_exit_status },
     { "Feature", "FEATURES", .get = fact_features, .absent = "(null)", .letter = 'f' },
     { "Gres", "TRES_PER_NODE", .get = fact_tres_per_node, .absent = "N/A" },
     { "GroupID", "GROUP", .get = fact_gid, .letter = 'G' },
