@@ -13,30 +13,33 @@ int task_end_status(struct task_end end)
     return (int)(end.signal ? SIGNAL_STATUS + end.signal : end.exit_code);
 }
 
-static struct task_failure *failure_like(struct task_states *task_states, const char *node,
-                                         struct task_end end)
+static struct task_group *group_like(task_group_vector *groups, const char *node, struct task_end end)
 {
-    /* The exits from one node arrive together, so a matching failure is usually near the end of the list. */
-    for (size_t i = task_states->unreported.count; i-- > 0;) {
-        struct task_failure *failure = &task_states->unreported.items[i];
-        if (failure->end.exit_code == end.exit_code && failure->end.signal == end.signal &&
-            failure->end.out_of_memory == end.out_of_memory && text_equal(failure->node, node))
-            return failure;
+    /* The exits from one node arrive together, so a matching group is usually near the end of the list. */
+    for (size_t i = groups->count; i-- > 0;) {
+        struct task_group *group = &groups->items[i];
+        if (group->end.exit_code == end.exit_code && group->end.signal == end.signal &&
+            group->end.out_of_memory == end.out_of_memory && text_equal(group->node, node))
+            return group;
     }
-    vector_push(&task_states->unreported, (struct task_failure){ xstrdup(node), end });
-    return &task_states->unreported.items[task_states->unreported.count - 1];
+    vector_push(groups, (struct task_group){ xstrdup(node), end });
+    return &groups->items[groups->count - 1];
 }
 
 void task_states_add(struct task_states *task_states, uint32_t rank, const char *node, struct task_end end)
 {
     ranges_add(task_end_status(end) ? &task_states->failed : &task_states->exited, rank);
     if (task_end_status(end))
-        ranges_add(&failure_like(task_states, text_or(node, ""), end)->ranks, rank);
+        ranges_add(&group_like(&task_states->unreported, text_or(node, ""), end)->ranks, rank);
+    else if (task_states->lists_successes)
+        ranges_add(
+            &group_like(&task_states->unreported_successes, text_or(node, ""), (struct task_end){ 0 })->ranks,
+            rank);
     if (task_end_status(end) > task_end_status(task_states->worst))
         task_states->worst = end;
 }
 
-static const char *say_of_tasks(struct arena *arena, const struct ranges *ranks, const char *what)
+const char *task_ranks_text(struct arena *arena, const struct ranges *ranks)
 {
     AUTO_BUFFER struct buffer list = { 0 };
     vector_each (run, &ranks->runs) {
@@ -49,35 +52,53 @@ static const char *say_of_tasks(struct arena *arena, const struct ranges *ranks,
                 buffer_printf(&list, "-%u", first = run->last);
         }
     }
-    return arena_printf(arena, "task%s %s: %s", text_plural(ranges_count(ranks)), buffer_text(&list), what);
+    return arena_strdup(arena, buffer_text(&list));
+}
+
+static const char *say_of_tasks(struct arena *arena, const struct ranges *ranks, const char *what)
+{
+    return arena_printf(arena, "task%s %s: %s", text_plural(ranges_count(ranks)),
+                        task_ranks_text(arena, ranks), what);
 }
 
 static const char *end_text(struct arena *arena, struct task_end end)
 {
+    if (!task_end_status(end))
+        return "Completed";
     if (end.out_of_memory)
         return "Out Of Memory";
     return end.signal ? strsignal((int)end.signal)
                       : arena_printf(arena, "Exited with exit code %u", end.exit_code);
 }
 
-static void forget_failures(struct task_states *task_states)
+static void forget_groups(task_group_vector *groups)
 {
-    vector_each (failure, &task_states->unreported) {
-        free(failure->node);
-        ranges_free(&failure->ranks);
+    vector_each (group, groups) {
+        free(group->node);
+        ranges_free(&group->ranks);
     }
-    vector_free(&task_states->unreported);
+    vector_free(groups);
+}
+
+static string_vector take_groups(task_group_vector *groups, struct arena *arena)
+{
+    string_vector lines = { 0 };
+    vector_each (group, groups)
+        arena_push(arena, &lines,
+                   arena_printf(arena, "%s: %s", group->node,
+                                say_of_tasks(arena, &group->ranks, end_text(arena, group->end))));
+    forget_groups(groups);
+    return lines;
 }
 
 string_vector task_states_take_failures(struct task_states *task_states, struct arena *arena)
 {
-    string_vector lines = { 0 };
-    vector_each (failure, &task_states->unreported)
-        arena_push(arena, &lines,
-                   arena_printf(arena, "%s: %s", failure->node,
-                                say_of_tasks(arena, &failure->ranks, end_text(arena, failure->end))));
-    forget_failures(task_states);
-    return lines;
+    return take_groups(&task_states->unreported, arena);
+}
+
+string_vector task_states_take_successes(struct task_states *task_states, struct arena *arena)
+{
+    return take_groups(&task_states->unreported_successes, arena);
 }
 
 string_vector task_states_describe(const struct task_states *task_states, uint32_t tasks, struct arena *arena)
@@ -99,7 +120,8 @@ string_vector task_states_describe(const struct task_states *task_states, uint32
 
 void task_states_free(struct task_states *task_states)
 {
-    forget_failures(task_states);
+    forget_groups(&task_states->unreported);
+    forget_groups(&task_states->unreported_successes);
     ranges_free(&task_states->exited);
     ranges_free(&task_states->failed);
 }
