@@ -240,7 +240,8 @@ def test_the_gpus_lead_to_a_node_that_is_drained_and_resumed(make_cluster, chrom
     with signed_in(chromium, cluster) as server:
         user = server.get("/me")["user"]
         page.wait_text("1 held, 1 unavailable", ".model")
-        assert page.text(".model .figure") == "1free of 3" and page.text(".holders a").split() == [user, "1"]
+        assert page.text(".model .figure").split() == ["1", "free", "of", "3"]
+        assert page.text(".holders a").split() == [user, "1"]
         page.click("g1", ".gpu-map a")
         for text in f"{user} {job} {MARKUP}", "75% busy, SM 60%", "20 GiB of 80 GiB", "Free", "Faulty", " W":
             page.wait_text(text, "tbody")
