@@ -20,7 +20,7 @@ enum capability {
 /* A peer that lacks one of these capabilities is refused. A capability may join this set only if the previous
  * release has it too. */
 #define ESSENTIAL_CAPABILITIES (CAPABILITY_BATCH | CAPABILITY_LEASES)
-#define OUR_CAPABILITIES (ESSENTIAL_CAPABILITIES | CAPABILITY_DESCRIBE_RUNS)
+#define OUR_CAPABILITIES (ESSENTIAL_CAPABILITIES | CAPABILITY_DESCRIBE_RUNS | CAPABILITY_FOLDED_LAUNCHES)
 
 struct agent_hello {
     uint64_t capabilities;

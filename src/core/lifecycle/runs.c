@@ -82,6 +82,13 @@ static enum stop_cause cause_reported(const struct run_exit *report)
     return credible ? report->stop : STOP_NONE;
 }
 
+/* Returns whether a report from one of the job's later nodes changes nothing but that node and the usage. */
+static bool only_frees_node(const struct live_job *job, enum stop_cause cause)
+{
+    return job->record.state == JOB_COMPLETING && job->attempt->unreleased > 1 &&
+           (cause == STOP_NONE || cause == job->record.allocation->stop_cause);
+}
+
 static void take_report(struct core *core, struct live_job *job, size_t alloc, const struct run_exit *report)
 {
     enum stop_cause cause = cause_reported(report);
@@ -97,7 +104,14 @@ static void take_report(struct core *core, struct live_job *job, size_t alloc, c
         runs_lose_alloc(core, job, alloc);
         return;
     }
-    release(core, job, alloc, cause == STOP_NONE ? STOP_FINISHED : cause);
+    bool is_kept =
+        alloc && kept_reports_suit(job->record.allocation->node_allocs.count) && only_frees_node(job, cause);
+    release_unsaved(core, job, alloc, cause == STOP_NONE ? STOP_FINISHED : cause);
+    if (is_kept) {
+        kept_reports_add(core, job->record.allocation->node_allocs.items[alloc].node, report);
+        return;
+    }
+    tables_touch_job(core, job);
     if (gives_outcome) {
         int64_t ran_ms = MAX(core->now_ms - job->record.allocation->start_ms, 0);
         job->attempt->record->outcome = record_clone(&outcome_type, &report->outcome);
