@@ -15,6 +15,7 @@ enum capability {
     CAPABILITY_LEASES = 1 << 1,
     CAPABILITY_DESCRIBE_RUNS = 1 << 2,
     CAPABILITY_FOLDED_LAUNCHES = 1 << 3,
+    CAPABILITY_KEPT_SCRIPT = 1 << 4, /* A launch may leave out the script that the previous one had. */
 };
 
 /* A peer that lacks one of these capabilities is refused. A capability may join this set only if the previous
