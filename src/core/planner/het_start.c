@@ -103,7 +103,7 @@ static proposal_vector improve(struct planner *planner, const struct queue *queu
     host_set *taken = inventory_new_set(planner->inventory, arena);
     vector_each (part, parts)
         het_placement_mark(&part->placement, taken, true);
-    for (size_t i = 0; i < parts->count; i++) {
+    for (size_t i = 0; i < least->count; i++) {
         const struct queue view = het_placement_view(queue, i);
         struct demand demand = *parts->items[i].asked;
         struct proposal better = { 0 };
@@ -131,11 +131,10 @@ enum try_result het_start_try(struct planner *planner, const struct queue *queue
     vector_each (part, &parts)
         arena_push(arena, &least, (struct proposal){ &part->demand, part->placement });
     proposal_vector chosen = improve(planner, queue, &parts, &least, now_ms, arena);
-    if (!are_affordable(planner, queue, &chosen, now_ms)) {
-        chosen = least;
-        if (!are_affordable(planner, queue, &chosen, now_ms))
-            return TRY_NOT_ALLOWED;
-    }
+    if (!are_affordable(planner, queue, &chosen, now_ms))
+        chosen = are_affordable(planner, queue, &least, now_ms) ? least : (proposal_vector){ 0 };
+    if (!chosen.count)
+        return TRY_NOT_ALLOWED;
     for (size_t i = 1; i < chosen.count; i++)
         chosen.items[i - 1].next_part = &chosen.items[i];
     *proposal = chosen.items[0];
