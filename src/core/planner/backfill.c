@@ -219,13 +219,13 @@ static bool find_for_parts(struct planner *planner, struct queue *queue, enum ti
     if (!at_ms.set || !place_parts_at(&search, at_ms.value, arena, &parts))
         return false;
     *proposal = (struct proposal){ parts.items->asked, parts.items->placement };
-    for (size_t i = 0; i < parts.count; i++) {
+    for (size_t i = 0;; slot = slot->next_part) {
         const struct placed_part *part = &parts.items[i];
-        if (i)
-            slot = slot->next_part = arena_new(arena, struct backfill_slot);
         *slot = slot_for(arena, queue_of_link(queue, i), part->asked, &part->placement, &part->window);
+        if (++i == parts.count)
+            return true;
+        slot->next_part = arena_new(arena, struct backfill_slot);
     }
-    return true;
 }
 
 bool backfill_slot_find(struct planner *planner, struct queue *queue, enum timeline_kind kind,
@@ -410,9 +410,11 @@ void backfill_slots_drop(struct planner *planner)
     vector_each (each, &planner->backfill_slots) {
         struct backfill_slot *slot = *each;
         /* The new layout has cleared the slots from the timelines, and may have removed their hosts. */
-        for (struct backfill_slot *part = slot; part && planner->generation != planner->inventory->generation;
-             part = part->next_part)
-            part->node_allocs.count = 0;
+        if (planner->generation != planner->inventory->generation) {
+            slot->node_allocs.count = 0;
+            for (struct backfill_slot *part = slot->next_part; part; part = part->next_part)
+                part->node_allocs.count = 0;
+        }
         backfill_slot_mark_timeline(planner, slot, TIMELINE_PLAN, false);
         slot->queue->slot = NULL;
         planner_release_queue(planner, slot->queue);
