@@ -80,6 +80,7 @@ class Cluster:
         work.chmod(0o755)
         (work / "job").write_text(JOB)
         (work / "job").chmod(0o755)
+        self.stand_ins_pid = 0
 
     def run(self, *command: object, stdin: str = "") -> str:
         words = [str(word) for word in command]
@@ -114,8 +115,10 @@ class Cluster:
             port = probe.getsockname()[1]
         (self.work / "rota.conf").write_text("NodeName=unused CPUs=1\nMaxArraySize=4000000\n")
         self.run("rota", "up", "--config", self.work / "rota.conf", "--listen", f"127.0.0.1:{port}")
-        self.stand_ins = self.stack.enter_context(
-            self.background(self.generator, "nodes", nodes, self.run("rota", "token")))
+        # The shell prints the id that the stand-ins' process then has.
+        self.stand_ins = self.stack.enter_context(self.background(
+            "sh", "-c", 'echo $$; exec "$@"', "sh", self.generator, "nodes", nodes, self.run("rota", "token")))
+        self.stand_ins_pid = int(self.stand_ins.readline())
         # Once the stand-ins are gone, nothing would answer the cancellations of an orderly stop.
         self.stack.callback(self.discard)
         self.await_stand_ins()
