@@ -16,14 +16,12 @@ foreach(row ${rows})
 endforeach()
 set(ROTA_COMMANDS ${commands} PARENT_SCOPE)
 
-# Loading protobuf-c and Jansson as shared libraries takes a tenth of the time of a submission, so the client
-# links them statically.
-option(ROTA_STATIC_CLIENT "Link protobuf-c and Jansson into the client, where their archives allow it" ON)
+# Loading a shared library slows every submission, so the client links Jansson statically.
+option(ROTA_STATIC_CLIENT "Link Jansson into the client, where its archive allows it" ON)
 if(ROTA_STATIC_CLIENT)
-  # The archives are linked whole, so that they can come before the shared libraries. --as-needed then drops the
-  # shared libraries.
-  set(archives -Wl,--whole-archive ${libprotobuf-c_LIBDIR}/libprotobuf-c.a ${jansson_LIBDIR}/libjansson.a
-      -Wl,--no-whole-archive)
+  # The archive is linked whole, so that it can come before the shared library. --as-needed then drops the shared
+  # library.
+  set(archives -Wl,--whole-archive ${jansson_LIBDIR}/libjansson.a -Wl,--no-whole-archive)
   # Some systems ship no archives, or archives that a position-independent program cannot use.
   set(CMAKE_REQUIRED_LINK_OPTIONS -pie ${archives})
   set(CMAKE_REQUIRED_FLAGS -fPIE)

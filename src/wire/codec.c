@@ -1,6 +1,7 @@
-/* The generated descriptors give each field's number and packing, but the bytes are read and written here.
- * protobuf-c's own functions work on generated structs, and going through those takes several times as long.
- * tests/unit/wire/schema.c checks that both ways agree.
+/* The bytes are read and written here, from the records' own tables. protobuf-c's functions work on generated
+ * structs, and going through those takes several times as long. Its descriptors would also be over a third of
+ * the pointers that a command must relocate when it starts. tests/unit/wire/schema.c checks that both ways
+ * agree.
  *
  * The functions here recurse only as deep as messages nest. That depth is fixed, since no message contains
  * itself. */
@@ -10,25 +11,21 @@
 #include "model/job.h"
 #include "model/node.h"
 #include "model/partition.h"
-#include "wire/step_requests.h"
-
-#include "audit.pb-c.h"
-#include "maintenance.pb-c.h"
-#include "steps.pb-c.h"
 #include "wire/audit.h"
+#include "wire/step_requests.h"
 
 #include <string.h>
 
-const struct codec job_codec = { &job_type, &pb__job__descriptor };
-const struct codec array_codec = { &array_type, &pb__array__descriptor };
-const struct codec node_codec = { &node_type, &pb__node__descriptor };
-const struct codec partition_command_codec = { &partition_command_type, &pb__partition_command__descriptor };
-const struct codec job_context_codec = { &job_context_type, &pb__job_context__descriptor };
-const struct codec job_step_codec = { &job_step_type, &pb__job_step__descriptor };
-const struct codec usage_series_codec = { &usage_series_type, &pb__usage_series__descriptor };
-const struct codec event_list_codec = { &event_list_type, &pb__event_list__descriptor };
-const struct codec audit_record_codec = { &audit_record_type, &pb__audit_record__descriptor };
-const struct codec step_ticket_codec = { &step_ticket_type, &pb__step_ticket__descriptor };
+const struct codec job_codec = { &job_type };
+const struct codec array_codec = { &array_type };
+const struct codec node_codec = { &node_type };
+const struct codec partition_command_codec = { &partition_command_type };
+const struct codec job_context_codec = { &job_context_type };
+const struct codec job_step_codec = { &job_step_type };
+const struct codec usage_series_codec = { &usage_series_type };
+const struct codec event_list_codec = { &event_list_type };
+const struct codec audit_record_codec = { &audit_record_type };
+const struct codec step_ticket_codec = { &step_ticket_type };
 
 enum wire_type {
     WIRE_VARINT = 0,
@@ -101,29 +98,23 @@ static void close_delimited(struct buffer *out, size_t start)
     put_varint(out->data + start - 1, size);
 }
 
-static void add_inner(struct buffer *out, const struct record_field *field,
-                      const ProtobufCFieldDescriptor *schema, const void *record)
+static void add_inner(struct buffer *out, const struct record_field *field, uint32_t id, const void *record)
 {
-    size_t start = open_delimited(out, schema->id);
-    codec_encode(&(struct codec){ field->type, schema->descriptor }, record, out);
+    size_t start = open_delimited(out, id);
+    codec_encode(&(struct codec){ field->type }, record, out);
     close_delimited(out, start);
 }
 
-static void add_numbers(struct buffer *out, enum field_kind kind, const ProtobufCFieldDescriptor *schema,
+static void add_numbers(struct buffer *out, enum field_kind kind, uint32_t id,
                         const struct any_vector *vector)
 {
-    bool packed = vector->count && (schema->flags & PROTOBUF_C_FIELD_FLAG_PACKED);
-    size_t start = packed ? open_delimited(out, schema->id) : 0;
+    if (!vector->count)
+        return;
+    size_t start = open_delimited(out, id);
     const void *items = vector->items;
-    for (size_t i = 0; i < vector->count; i++) {
-        uint64_t number = kind == FIELD_U32S ? ((const uint32_t *)items)[i] : ((const uint64_t *)items)[i];
-        if (packed)
-            add_varint(out, number);
-        else
-            add_tagged(out, schema->id, WIRE_VARINT, number);
-    }
-    if (packed)
-        close_delimited(out, start);
+    for (size_t i = 0; i < vector->count; i++)
+        add_varint(out, kind == FIELD_U32S ? ((const uint32_t *)items)[i] : ((const uint64_t *)items)[i]);
+    close_delimited(out, start);
 }
 
 static const void *pointer_at(const void *value)
@@ -147,51 +138,50 @@ static bool is_sent(enum field_kind kind, const void *value)
     return kind == FIELD_RECORD || pointer_at(value);
 }
 
-static void add_field(struct buffer *out, const struct record_field *field,
-                      const ProtobufCFieldDescriptor *schema, const void *value)
+static void add_field(struct buffer *out, const struct record_field *field, uint32_t id, const void *value)
 {
     switch (field->kind) {
     case FIELD_BOOL:
-        add_tagged(out, schema->id, WIRE_VARINT, 1);
+        add_tagged(out, id, WIRE_VARINT, 1);
         break;
     case FIELD_U32:
-        add_tagged(out, schema->id, WIRE_VARINT, *(const uint32_t *)value);
+        add_tagged(out, id, WIRE_VARINT, *(const uint32_t *)value);
         break;
     case FIELD_U64:
-        add_tagged(out, schema->id, WIRE_VARINT, *(const uint64_t *)value);
+        add_tagged(out, id, WIRE_VARINT, *(const uint64_t *)value);
         break;
     case FIELD_I32:
-        add_signed(out, schema->id, *(const int32_t *)value);
+        add_signed(out, id, *(const int32_t *)value);
         break;
     case FIELD_I64:
-        add_signed(out, schema->id, *(const int64_t *)value);
+        add_signed(out, id, *(const int64_t *)value);
         break;
     case FIELD_MAYBE:
-        add_signed(out, schema->id, ((const struct maybe *)value)->value);
+        add_signed(out, id, ((const struct maybe *)value)->value);
         break;
     case FIELD_TEXT:
-        add_bytes(out, schema->id, pointer_at(value), strlen(pointer_at(value)));
+        add_bytes(out, id, pointer_at(value), strlen(pointer_at(value)));
         break;
     case FIELD_BYTES:
-        add_bytes(out, schema->id, pointer_at(value), ((const struct bytes *)value)->size);
+        add_bytes(out, id, pointer_at(value), ((const struct bytes *)value)->size);
         break;
     case FIELD_RECORD:
-        add_inner(out, field, schema, value);
+        add_inner(out, field, id, value);
         break;
     case FIELD_POINTER:
-        add_inner(out, field, schema, pointer_at(value));
+        add_inner(out, field, id, pointer_at(value));
         break;
     case FIELD_TEXTS:
         vector_each (text, (const string_vector *)value)
-            add_bytes(out, schema->id, *text, strlen(*text));
+            add_bytes(out, id, *text, strlen(*text));
         break;
     case FIELD_U32S:
     case FIELD_U64S:
-        add_numbers(out, field->kind, schema, value);
+        add_numbers(out, field->kind, id, value);
         break;
     case FIELD_RECORDS:
         for (size_t i = 0; i < ((const struct any_vector *)value)->count; i++)
-            add_inner(out, field, schema, (const char *)pointer_at(value) + i * field->type->size);
+            add_inner(out, field, id, (const char *)pointer_at(value) + i * field->type->size);
         break;
     }
 }
@@ -203,7 +193,7 @@ void codec_encode(const struct codec *codec, const void *record, struct buffer *
     for (size_t i = 0, count = codec->type->field_count; i < count; i++) {
         const void *value = (const char *)record + fields[i].offset;
         if (is_sent(fields[i].kind, value))
-            add_field(out, &fields[i], &codec->descriptor->fields[i], value);
+            add_field(out, &fields[i], (uint32_t)i + 1, value);
     }
 }
 
@@ -359,8 +349,7 @@ static int64_t signed_of(uint64_t zigzag)
 }
 
 static bool read_member(struct decoding *decoding, const struct record_field *member,
-                        const ProtobufCFieldDescriptor *schema, const struct wire_field *field,
-                        struct input rest, void *value)
+                        const struct wire_field *field, struct input rest, void *value)
 {
     switch (member->kind) {
     case FIELD_BOOL:
@@ -387,33 +376,21 @@ static bool read_member(struct decoding *decoding, const struct record_field *me
         ((struct bytes *)value)->size = field->number;
         return read_text(decoding, field, &((struct bytes *)value)->data);
     case FIELD_RECORD:
-        return read_inner(decoding, &(struct codec){ member->type, schema->descriptor }, field, value);
+        return read_inner(decoding, &(struct codec){ member->type }, field, value);
     case FIELD_POINTER: {
         void *inner = (void *)pointer_at(value);
         if (!inner)
             inner = allocate(decoding, 1, member->type->size);
         memcpy(value, &inner, sizeof inner);
-        return read_inner(decoding, &(struct codec){ member->type, schema->descriptor }, field, inner);
+        return read_inner(decoding, &(struct codec){ member->type }, field, inner);
     }
     case FIELD_TEXTS:
     case FIELD_U32S:
     case FIELD_U64S:
     case FIELD_RECORDS:
-        return read_item(decoding, member, &(struct codec){ member->type, schema->descriptor }, field, rest,
-                         value);
+        return read_item(decoding, member, &(struct codec){ member->type }, field, rest, value);
     }
     return field->type == WIRE_VARINT;
-}
-
-/* Returns the place of the field with this id, or the number of fields if there is none. */
-static size_t place_of(const struct codec *codec, uint64_t id)
-{
-    const ProtobufCFieldDescriptor *fields = codec->descriptor->fields;
-    size_t count = codec->type->field_count, place = MIN(id, count);
-    /* Ids rise from 1, and seldom skip a number. */
-    while (place && fields[place - 1].id > id)
-        place--;
-    return place && fields[place - 1].id == id ? place - 1 : count;
 }
 
 static bool read_fields(struct decoding *decoding, const struct codec *codec, struct input input,
@@ -422,14 +399,12 @@ static bool read_fields(struct decoding *decoding, const struct codec *codec, st
     for (struct wire_field field; input.at < input.end;) {
         if (!take_field(&input, &field))
             return false;
-        size_t place = place_of(codec, field.id);
-        if (place == codec->type->field_count) {
+        if (field.id > codec->type->field_count) {
             decoding->has_unknown = true;
             continue;
         }
-        const struct record_field *member = &codec->type->fields[place];
-        if (!read_member(decoding, member, &codec->descriptor->fields[place], &field, input,
-                         (char *)record + member->offset))
+        const struct record_field *member = &codec->type->fields[field.id - 1];
+        if (!read_member(decoding, member, &field, input, (char *)record + member->offset))
             return false;
     }
     return true;

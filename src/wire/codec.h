@@ -1,15 +1,12 @@
-/* codec.h: converting records to and from protobuf. A record's fields are paired with its protobuf message's
- * fields by position. */
+/* codec.h: converting records to and from protobuf. A record's fields are numbered from 1, in the order of
+ * its table, and lists of numbers are packed. */
 #pragma once
 
 #include "base/error.h"
 #include "base/record.h"
 
-struct ProtobufCMessageDescriptor;
-
 struct codec {
     const struct record_type *type;
-    const struct ProtobufCMessageDescriptor *descriptor;
 };
 
 /* These codecs are for records that are stored, or that are carried inside another message. */

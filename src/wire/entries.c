@@ -2,16 +2,12 @@
 
 #include "base/text.h"
 
-#include <protobuf-c/protobuf-c.h>
-
-#define ENTRY(name, record)                        \
-    extern const struct record_type record##_type; \
-    extern const ProtobufCMessageDescriptor pb__##record##__descriptor;
+#define ENTRY(name, record) extern const struct record_type record##_type;
 #include "wire/entries.def"
 #undef ENTRY
 
 const struct entry_kind entry_kinds[] = {
-#define ENTRY(name, record) { name, { &record##_type, &pb__##record##__descriptor } },
+#define ENTRY(name, record) { name, { &record##_type } },
 #include "wire/entries.def"
 #undef ENTRY
 };

@@ -4,17 +4,14 @@
 #include "wire/requests.h"
 
 #include <arpa/inet.h>
-#include <protobuf-c/protobuf-c.h>
 #include <string.h>
 
-#define MESSAGE(kind, number, body)              \
-    extern const struct record_type body##_type; \
-    extern const ProtobufCMessageDescriptor pb__##body##__descriptor;
+#define MESSAGE(kind, number, body) extern const struct record_type body##_type;
 #include "wire/kinds.def"
 #undef MESSAGE
 
 static const struct codec codecs[MSG_KIND_LIMIT] = {
-#define MESSAGE(kind, number, body) [kind] = { &body##_type, &pb__##body##__descriptor },
+#define MESSAGE(kind, number, body) [kind] = { &body##_type },
 #include "wire/kinds.def"
 #undef MESSAGE
 };

@@ -10,7 +10,6 @@
 #include "wire/entries.h"
 #include "wire/message.h"
 
-#include <protobuf-c/protobuf-c.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -144,12 +143,10 @@ static void describe_record(struct codec codec, const char *record, size_t depth
 {
     for (size_t i = 0; i < codec.type->field_count; i++) {
         const struct record_field *field = &codec.type->fields[i];
-        const ProtobufCFieldDescriptor *schema = &codec.descriptor->fields[i];
         AUTO_BUFFER struct buffer value = { 0 };
-        describe_value(field->kind, (struct codec){ field->type, schema->descriptor }, record + field->offset,
-                       depth + 1, &value);
+        describe_value(field->kind, (struct codec){ field->type }, record + field->offset, depth + 1, &value);
         if (value.size)
-            buffer_printf(out, "\n%*s%u %s%s", 2 * (int)depth, "", schema->id, field->name, value.data);
+            buffer_printf(out, "\n%*s%zu %s%s", 2 * (int)depth, "", i + 1, field->name, value.data);
     }
 }
 

@@ -11,6 +11,40 @@
 #include <protobuf-c/protobuf-c.h>
 #include <string.h>
 
+/* Only these tests link the schema's descriptors. */
+#define STORED_RECORDS(X)                                                                          \
+    X(job)                                                                                         \
+    X(array) X(node) X(partition_command) X(job_context) X(job_step) X(usage_series) X(event_list) \
+        X(step_ticket)
+#define MESSAGE(kind, number, record) RECORD(record)
+#define ENTRY(name, record) RECORD(record)
+
+#define RECORD(record) extern const ProtobufCMessageDescriptor pb__##record##__descriptor;
+#include "wire/entries.def"
+#include "wire/kinds.def"
+STORED_RECORDS(RECORD)
+#undef RECORD
+
+static const ProtobufCMessageDescriptor *descriptor_of(const struct codec *codec)
+{
+    static const struct {
+        const char *name;
+        const ProtobufCMessageDescriptor *descriptor;
+    } rows[] = {
+#define RECORD(record) { #record, &pb__##record##__descriptor },
+#include "wire/entries.def"
+#include "wire/kinds.def"
+        STORED_RECORDS(RECORD)
+#undef RECORD
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (text_equal(rows[i].name, codec->type->name))
+            return rows[i].descriptor;
+    }
+    fail_msg("%s has no message in the schema", codec->type->name);
+    return NULL;
+}
+
 static void for_each_codec(void (*check)(const struct codec *codec))
 {
     for (size_t i = 0; i < COUNT_OF(stored_codecs); i++)
@@ -43,23 +77,26 @@ static const struct {
     [FIELD_RECORDS] = { PROTOBUF_C_TYPE_MESSAGE, PROTOBUF_C_LABEL_REPEATED },
 };
 
-static void check_agreement(const struct codec *codec)
+static void check_message(const struct record_type *type, const ProtobufCMessageDescriptor *message)
 {
-    const struct record_type *type = codec->type;
-    const ProtobufCMessageDescriptor *message = codec->descriptor;
     if (type->field_count != message->n_fields)
         fail_msg("%s has %zu fields, but %s has %u", type->name, type->field_count, message->name,
                  message->n_fields);
     for (size_t i = 0; i < type->field_count; i++) {
         const struct record_field *field = &type->fields[i];
         const ProtobufCFieldDescriptor *other = &message->fields[i];
-        if (!text_equal(field->name, other->name) || forms[field->kind].type != other->type ||
-            forms[field->kind].label != other->label || other->default_value ||
-            (other->flags & PROTOBUF_C_FIELD_FLAG_ONEOF))
+        if (other->id != i + 1 || !text_equal(field->name, other->name) ||
+            forms[field->kind].type != other->type || forms[field->kind].label != other->label ||
+            other->default_value || (other->flags & PROTOBUF_C_FIELD_FLAG_ONEOF))
             fail_msg("%s.%s does not agree with %s.%s", type->name, field->name, message->name, other->name);
         if (field->type)
-            check_agreement(&(struct codec){ field->type, other->descriptor });
+            check_message(field->type, other->descriptor);
     }
+}
+
+static void check_agreement(const struct codec *codec)
+{
+    check_message(codec->type, descriptor_of(codec));
 }
 
 TEST(every_record_agrees_with_its_message)
@@ -117,7 +154,7 @@ static void expect_same_bytes(const struct codec *codec, const void *record)
     AUTO_BUFFER struct buffer encoded = { 0 };
     codec_encode(codec, record, &encoded);
     ProtobufCMessage *message =
-        protobuf_c_message_unpack(codec->descriptor, NULL, encoded.size, (const uint8_t *)encoded.data);
+        protobuf_c_message_unpack(descriptor_of(codec), NULL, encoded.size, (const uint8_t *)encoded.data);
     assert_true(message && !message->n_unknown_fields);
     assert_int_equal(protobuf_c_message_get_packed_size(message), encoded.size);
     AUTO_FREE uint8_t *packed = xmalloc(encoded.size + 1);
