@@ -117,6 +117,8 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
     }
     if (effect->owner_groups.count)
         drop_lost_groups(&launch, &effect->owner_groups, &arena);
+    if (effect->may_fold && effect->alloc)
+        launch_folder_fold(&packer->folder, &launch, &arena);
     message_encode(MSG_LAUNCH, &launch, frames);
     return true;
 }
@@ -148,6 +150,7 @@ void effects_trim_packer(struct effect_packer *packer)
     trim(&packer->script);
     trim(&packer->context);
     trim(&packer->bare_context);
+    launch_folder_clear(&packer->folder);
 }
 
 void effects_free_packer(struct effect_packer *packer)
