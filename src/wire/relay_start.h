@@ -12,6 +12,11 @@ enum {
     RELAY_SETUP_FD = 4,
 };
 
+/* With one of these after its node's name, the program is a fork server, and its first descriptor leads to
+ * the agent. */
+#define RELAY_SERVE "--serve"
+#define RELAY_SERVE_TLS "--serve-tls"
+
 /* Starts a relay in a session of its own. The relay gets a copy of `parent_fd` as the link to its parent in
  * the step's tree. */
 bool relay_start(const struct relay_setup *setup, int parent_fd, pid_t *pid, struct error *err);

@@ -23,7 +23,8 @@ enum {
 /* This is the first message to an agent's step port. The agent answers only if it refuses. */
 struct step_hello {
     bool wants_relay; /* The caller wants a relay if this is set, and otherwise the step's shepherd. */
-    /* A hello on a Unix socket carries the grant. */
+    /* A hello on a Unix socket carries the grant. If it names the run too, the agent need not decode the
+     * ticket. */
     struct step_grant grant;
     /* A hello on a network carries the members below, and TLS follows it. */
     struct run_id run;

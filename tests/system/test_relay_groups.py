@@ -4,10 +4,7 @@ from pathlib import Path
 import pytest
 
 from test_lost_groups import GID, site  # noqa: F401
-
-
-def children(pid):
-    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+from test_tree import relay_of
 
 
 @pytest.mark.parametrize("is_lost", [False, True])
@@ -21,6 +18,5 @@ def test_a_relay_has_the_same_gid_as_its_tasks(site, is_lost):  # noqa: F811
     head.run("scontrol", "release", job)
     expected = site.user.pw_gid if is_lost else GID
     assert int(head.wait_text("gid.0")) == expected
-    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in children(head.pid("agent-n1"))]
-    relay, = [status for status in statuses if status.startswith("Name:\trota-relay")]
+    relay = Path(f"/proc/{relay_of(head, 'n1')}/status").read_text()
     assert f"\nGid:\t{expected}\t{expected}\t" in relay

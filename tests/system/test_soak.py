@@ -51,7 +51,8 @@ class Site:
 
     def is_ours(self, pid, program):
         try:
-            return os.readlink(f"/proc/{pid}/exe") == f"{self.head.root}/libexec/rota-{program}"
+            return (os.readlink(f"/proc/{pid}/exe") == f"{self.head.root}/libexec/rota-{program}"
+                    and Path(f"/proc/{pid}/comm").read_text() != "rota-forker\n")
         except OSError:
             return False
 

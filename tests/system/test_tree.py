@@ -56,8 +56,13 @@ def children_of(pid, name):
     return [int(child) for child in children if Path(f"/proc/{child}/comm").read_text() == f"{name}\n"]
 
 
+def relays_of(cluster, node):
+    return [relay for server in children_of(cluster.pid(f"agent-{node}"), "rota-forker")
+            for relay in children_of(server, "rota-relay")]
+
+
 def relay_of(cluster, node):
-    [relay] = children_of(cluster.pid(f"agent-{node}"), "rota-relay")
+    [relay] = relays_of(cluster, node)
     return relay
 
 
@@ -111,7 +116,17 @@ def test_megabytes_cross_three_levels_unchanged(make_cluster):
 def test_a_lone_task_has_no_relay(lab):
     srun, _ = start_step(lab, 1, "-w", "n1")
     with srun:
-        assert not children_of(lab.pid("agent-n1"), "rota-relay")
+        assert not relays_of(lab, "n1")
+
+
+def test_relays_outlive_their_fork_server_which_is_then_replaced(lab):
+    srun, _ = start_step(lab, 2, "-w", "n1", "--overlap")
+    with srun:
+        [server] = children_of(lab.pid("agent-n1"), "rota-forker")
+        os.kill(server, signal.SIGKILL)
+        wait_until(lambda: not process_state(server), "the server to end")
+        assert all_answer(srun, 2, "still")
+    assert lab.run("srun", "-n2", "-w", "n1", "echo", "again").split() == ["again"] * 2
 
 
 def test_unread_input_holds_up_neither_signals_nor_memory(lab):

@@ -14,6 +14,7 @@
 #include <limits.h>
 #include <signal.h>
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -161,6 +162,8 @@ static bool serve(struct arguments *arguments, struct error *err)
 
 int main(int count, char **words)
 {
+    /* Each launch allocates and frees the same memory, which would otherwise be faulted in each time. */
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct arguments arguments = { .settings.grace_s = NOTICE_GRACE_S, .ready_fd = -1 };

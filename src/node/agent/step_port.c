@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "model/limits.h"
+#include "node/agent/relay_launcher.h"
 #include "node/common/step_keys.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -10,7 +11,6 @@
 #include "tls/certificate.h"
 #include "wire/listener.h"
 #include "wire/polled_link.h"
-#include "wire/relay_start.h"
 #include "wire/step_address.h"
 #include "wire/tcp_socket.h"
 #include "wire/unix_socket.h"
@@ -77,6 +77,7 @@ struct step_port {
     const char *host, *address;
     struct queue local_queue, network_queue;
     size_t max_callers; /* The limit for each of the two queues. */
+    struct relay_launcher relays;
 };
 
 enum progress {
@@ -158,12 +159,15 @@ static enum progress decode_hello(struct caller *caller, struct error *err)
     struct step_hello *hello = caller->hello = message.body;
     if (!is_local(caller))
         return PROGRESS_DONE;
+    hello->digest = tls_digest(&caller->arena, hello->grant.ticket);
+    /* The caller's word on the job is enough, since the ticket's key fits no other job. */
+    if (hello->run.job)
+        return PROGRESS_DONE;
     AUTO_ARENA struct arena scratch = { 0 }; /* A ticket can decode to many times its size. */
     const struct step_ticket *ticket = codec_decode(&step_ticket_codec, hello->grant.ticket, &scratch, NULL);
     if (!ticket)
         return refuse(err, ERR_PROTOCOL, "its ticket is malformed");
     hello->run = (struct run_id){ ticket->step.job, ticket->step.attempt };
-    hello->digest = tls_digest(&caller->arena, hello->grant.ticket);
     return PROGRESS_DONE;
 }
 
@@ -198,7 +202,7 @@ static enum progress read_hello(struct caller *caller, struct error *err)
 
 static enum progress answer_hello(struct caller *caller, struct error *err)
 {
-    const struct step_port *port = caller->port;
+    struct step_port *port = caller->port;
     const struct step_hello *hello = caller->hello;
     const struct run_assignment *job = port->handlers->find(port->context, hello->run);
     if (!job)
@@ -223,7 +227,9 @@ static enum progress answer_hello(struct caller *caller, struct error *err)
     setup.gid_is_granted = job->uid != geteuid() && port->handlers->is_gid_granted(port->context, hello->run);
     if (!is_local(caller))
         setup.tls_key = step_key_for(&arena, key, STEP_KEY_TLS);
-    return relay_start(&setup, caller->fd, &(pid_t){ 0 }, err) ? PROGRESS_DONE : PROGRESS_REFUSED;
+    if (relay_launcher_start(&port->relays, &setup, caller->fd, err))
+        return PROGRESS_DONE;
+    return err->code == ERR_BUSY ? PROGRESS_LATER : PROGRESS_REFUSED;
 }
 
 static void on_wake(evutil_socket_t fd, short what, void *context);
@@ -344,7 +350,9 @@ struct step_port *step_port_new(struct event_base *base, const struct spool *spo
                                 const struct step_port_handlers *handlers, void *context)
 {
     struct step_port *port = xmalloc(sizeof *port);
-    *port = (struct step_port){ .base = base, .spool = spool, .handlers = handlers, .context = context };
+    *port = (struct step_port){
+        .base = base, .spool = spool, .handlers = handlers, .context = context, .relays.server.fd = -1
+    };
     struct rlimit files = { RLIM_INFINITY };
     getrlimit(RLIMIT_NOFILE, &files);
     port->max_callers = MIN(MAX_CALLERS, files.rlim_cur / DESCRIPTORS_PER_CALLER);
@@ -391,6 +399,7 @@ const char *step_port_listen(struct step_port *port, const char *host, struct er
         number = endpoint_port(&own);
         port->network = listener_new(port->base, fd, on_accept, port);
     }
+    port->relays.expects_tls = host;
     port->host = arena_strdup(&port->arena, host);
     port->address = step_address_format(&port->arena, host, number, path);
     return port->address;
@@ -403,6 +412,7 @@ void step_port_free(struct step_port *port)
     map_free(&port->network_queue.sources, NULL);
     listener_free(port->local);
     listener_free(port->network);
+    relay_launcher_close(&port->relays);
     arena_free(&port->arena);
     free(port);
 }

@@ -111,7 +111,9 @@ static bool connect_remote(struct branch *branch, int fd, struct error *err)
 static bool connect_local(struct branch *branch, int fd, struct error *err)
 {
     struct relay *relay = branch->relay;
-    struct step_hello hello = { !branch->is_shepherd, *grant_of(branch) };
+    struct step_hello hello = { !branch->is_shepherd,
+                                *grant_of(branch),
+                                { step_of(branch)->job, step_of(branch)->attempt } };
     if (!blocking_link_send(&(struct blocking_link){ .fd = fd }, MSG_STEP_HELLO, &hello, err) ||
         (branch->is_shepherd && !mpi_provide(relay, fd, err)))
         return false;
