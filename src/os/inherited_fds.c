@@ -8,6 +8,11 @@
 
 void inherited_fds_close_from(int first)
 {
+#ifdef SYS_close_range
+    /* Linux has this call since 5.9. Listing the descriptors in /proc is far slower. */
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+        return;
+#endif
     close(first); /* This leaves room for the folder's descriptor, even if the table was full. */
     int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     _Alignas(struct dirent64) char entries[2048];
