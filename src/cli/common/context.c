@@ -100,14 +100,13 @@ const char *context_path_under(struct arena *arena, const char *folder, const ch
     return arena_printf(arena, "%s/%s", text_equal(folder, "/") ? "" : folder, path);
 }
 
-bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec, struct error *err)
+bool context_capture_place(const struct invocation *cmd, struct job_spec *spec, struct error *err)
 {
     AUTO_FREE char *folder = getcwd(NULL, 0);
     if (!folder)
         return error_errno(err, "cannot find the current folder, so change to one that exists");
     spec->submit_dir = arena_strdup(cmd->arena, folder);
     spec->work_dir = context_path_under(cmd->arena, spec->submit_dir, text_or(spec->work_dir, "."));
-    origin_note_commit(cmd->arena, spec);
 
     struct utsname system;
     if (uname(&system) == 0)
@@ -115,6 +114,14 @@ bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec,
     /* The whole command line repeats the job's arguments, which would then count twice against the limit. */
     const char *line = origin_quote_line(cmd->arena, cmd->name, &cmd->words);
     spec->submit_line = text_limits_cut(cmd->arena, line, LIMIT_JOB_LINE_BYTES);
+    return true;
+}
+
+bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec, struct error *err)
+{
+    if (!context_capture_place(cmd, spec, err))
+        return false;
+    origin_note_commit(cmd->arena, spec);
     return true;
 }
 

@@ -17,6 +17,8 @@ void environment_inherit_all(struct arena *arena, string_vector *environment, co
 bool context_capture_process(struct arena *arena, const char *limits, struct job_context *context,
                              struct error *err);
 /* Records where and how the job was submitted, and makes the spec's `work_dir` absolute. */
+bool context_capture_place(const struct invocation *cmd, struct job_spec *spec, struct error *err);
+/* As context_capture_place, and also records the git commit, which takes a search of the folders above. */
 bool context_capture_origin(const struct invocation *cmd, struct job_spec *spec, struct error *err);
 /* Returns `path` resolved against `folder`. An absolute path is returned unchanged. */
 const char *context_path_under(struct arena *arena, const char *folder, const char *path);

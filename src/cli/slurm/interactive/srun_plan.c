@@ -230,7 +230,7 @@ static bool plan_launch(const struct invocation *cmd, struct srun_plan *plan, st
     const struct job_request *request = &plan->request.shared.job;
     struct step_launch *launch = &plan->launch;
     struct job_spec origin = { .work_dir = request->submission.spec.work_dir };
-    if (!context_capture_origin(cmd, &origin, err) ||
+    if (!context_capture_place(cmd, &origin, err) ||
         !job_context_for_step(arena, request, &launch->context, err))
         return false;
     launch->work_dir = origin.work_dir;
