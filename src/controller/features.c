@@ -16,6 +16,7 @@
 #include "controller/nodes/lease_timer.h"
 #include "controller/nodes/members.h"
 #include "controller/nodes/remote_peer.h"
+#include "controller/nodes/sent_scripts.h"
 #include "controller/nodes/tls_listener.h"
 #include "controller/nodes/welcome.h"
 #include "controller/pools/pools.h"
@@ -59,6 +60,8 @@ static const struct feature features[] = {
     { .close = tls_listener_close },
     { group_checks_open, group_checks_close },
     { late_signals_open, late_signals_close },
+    { sent_scripts_open, sent_scripts_close, .on_new_core = sent_scripts_forget_all,
+      .forget_peer = sent_scripts_forget_peer },
     { .close = pools_close },
     { api_tokens_open, api_tokens_close, api_tokens_load },
     { attachments_open, attachments_close, .on_new_core = attachments_await_all,
@@ -91,6 +94,7 @@ static void complete_effect(struct controller *controller, struct effect *effect
     if (effect->kind == EFFECT_LAUNCH) {
         const struct peer *peer = peers_find_agent(controller, effect->node);
         effect->launch.may_fold = peer && peer->capabilities & CAPABILITY_FOLDED_LAUNCHES;
+        effect->launch.agent_has_script = peer && sent_scripts_note(peer, &effect->launch);
         effect->launch.owner_groups = group_check_owner_groups(controller, effect->launch.job, arena);
     }
     struct desired_state *desired = effect->kind == EFFECT_LAUNCH          ? &effect->launch.desired

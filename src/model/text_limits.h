@@ -9,6 +9,6 @@ bool text_limits_check_job(const struct job_spec *spec, const struct job_spec *e
 bool text_limits_check_step(const struct step_request *request, struct error *err);
 /* Returns the text itself, or if the text is too long, its beginning followed by "...". Accepts NULL. */
 const char *text_limits_cut(struct arena *arena, const char *text, size_t max_bytes);
-/* Cuts the command line of an array, of which every task stores a copy. A long list of the array's `indices`
- * is cut first. */
+/* Cuts the command line of an array, of which every task stores a copy. If the line is too long, its list of
+ * the array's `indices` is cut first. */
 const char *text_limits_cut_array_line(struct arena *arena, const char *line, const char *indices);

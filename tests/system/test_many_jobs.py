@@ -1,5 +1,6 @@
 """Tests commands that name more jobs than one request of a listing, or one slice of a command, can hold."""
 import collections
+import pathlib
 
 from harness import wait_until
 
@@ -48,3 +49,23 @@ def test_a_large_command_acts_once_though_the_controller_is_killed_during_it(lab
     lab.up()
     assert update.communicate() == ("", "") and update.returncode == 0
     assert tally(lab, "%l") == {"15:00": count}
+
+
+def test_a_large_script_is_not_sent_again_for_each_task(lab):
+    def bytes_written():
+        return int(pathlib.Path(f"/proc/{lab.pid('controller')}/io").read_text().split()[3])
+
+    size, count = 1_000_000, 40
+    for word in "one", "two", "one":
+        (lab.work / "job.sh").write_text(f"#!/bin/sh\n#{'x' * size}\necho {word} >>ran\n")
+        before = bytes_written()
+        lab.submit("--wait", f"--array=1-{count}", "job.sh")
+        assert bytes_written() - before < size * count / 2
+        assert (lab.work / "ran").read_text().split() == [word] * count
+        (lab.work / "ran").unlink()
+
+
+def test_a_long_list_of_indices_is_cut_from_the_line_that_each_task_stores(lab):
+    indices = ",".join(str(index * index) for index in range(500))
+    array = lab.submit("--hold", f"--array={indices}", "--wrap", "true")
+    assert lab.accounted(array, "SubmitLine") == [f"sbatch --parsable --hold --array={indices[:128]}... --wrap true"]

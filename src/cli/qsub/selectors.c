@@ -153,22 +153,23 @@ static void select_by_id(struct arena *arena, job_vector *jobs, selector_vector 
 
 static void select_by_name(struct arena *arena, job_vector *jobs, selector_vector *selectors)
 {
+    typedef VECTOR(const struct job *) job_pointers;
     struct map by_name = { 0 };
     qsub_sort_jobs(jobs);
     vector_each (job, jobs) {
         const char *name = text_or(job->spec->name, "");
-        u64_vector *indices = map_get_text(&by_name, name);
-        if (!indices)
-            map_put_text(&by_name, name, indices = arena_new(arena, u64_vector));
-        arena_push(arena, indices, (uint64_t)(job - jobs->items));
+        job_pointers *named = map_get_text(&by_name, name);
+        if (!named)
+            map_put_text(&by_name, name, named = arena_new(arena, job_pointers));
+        arena_push(arena, named, job);
     }
     vector_each (selector, selectors) {
         if (selector->ref.id)
             continue;
         if (pattern_is_literal(selector->pattern)) {
-            const u64_vector *indices = map_get_text(&by_name, selector->pattern);
-            for (size_t i = 0; indices && i < indices->count; i++)
-                arena_push(arena, &selector->jobs, jobs->items[indices->items[i]]);
+            const job_pointers *named = map_get_text(&by_name, selector->pattern);
+            for (size_t i = 0; named && i < named->count; i++)
+                arena_push(arena, &selector->jobs, *named->items[i]);
             continue;
         }
         vector_each (job, jobs) {

@@ -47,6 +47,7 @@ struct controller {
     struct lease_timer *lease_timer; /* NULL until the controller listens. */
     struct members *members;
     struct remote_peers *remote_peers;
+    struct sent_scripts *sent_scripts;
     struct tls_listener *tls_listener; /* NULL unless the controller listens on a network. */
     struct pool_actions *pool_actions; /* NULL until there is a pool of nodes. */
 

@@ -15,8 +15,8 @@ void job_waiters_add(struct peer *peer, uint64_t job, enum effect_kind awaited, 
                      const struct message *request);
 /* As job_waiters_add, for a request that waits in line behind those of the job's that have the same `key`.
  * Such requests must be alike in that none could be answered while the first cannot. */
-void job_waiters_add_in_line(struct peer *peer, uint64_t job, struct bytes key, enum effect_kind awaited,
+void job_waiters_add_in_line(struct peer *peer, uint64_t id, struct bytes key, enum effect_kind awaited,
                              job_news_handler *handler, const struct message *request);
 /* Tells the job's waiters of the effect, in the order in which they began to wait. */
-void job_waiters_tell(struct controller *controller, uint64_t job, const struct effect *news);
+void job_waiters_tell(struct controller *controller, uint64_t id, const struct effect *news);
 void job_waiters_forget_peer(struct peer *peer);

@@ -90,8 +90,9 @@ static bool admit(struct peer *peer, struct submit_request request, const struct
         return false;
     AUTO_BUFFER struct buffer context = { 0 };
     codec_encode(&job_context_codec, &request.context, &context);
-    spec->submit_line = text_limits_cut(
-        arena, spec->submit_line, request.submission.array ? LIMIT_ARRAY_LINE_BYTES : LIMIT_JOB_LINE_BYTES);
+    spec->submit_line = request.submission.array
+                            ? text_limits_cut_array_line(arena, spec->submit_line, request.submission.array)
+                            : text_limits_cut(arena, spec->submit_line, LIMIT_JOB_LINE_BYTES);
     if (!check_payload(core_config(controller->core), &request, context.size, err) ||
         !text_limits_check_job(spec, NULL, err) ||
         !core_check_footprint(controller->core, &request.submission, err))

@@ -4,6 +4,7 @@
 #include "cluster/cluster_dir.h"
 #include "node/agent/health.h"
 #include "node/agent/inquiries.h"
+#include "node/agent/kept_script.h"
 #include "node/agent/lease_file.h"
 #include "node/agent/load.h"
 #include "node/agent/local_messages.h"
@@ -35,8 +36,8 @@ static void say_hello(struct agent *agent, const char *step_host)
     machine.gpu_report = runs_jobs(agent) ? node_gpus_report(&arena) : (struct gpu_report){ 0 };
     agent->owes_gpu_report = false;
     machine.address = agent->joined ? step_host : NULL;
-    struct agent_hello hello = { OUR_CAPABILITIES, agent->spool.node, machine, .step_host = step_host,
-                                 .describes_runs = agent->describes_runs };
+    struct agent_hello hello = { OUR_CAPABILITIES | CAPABILITY_KEPT_SCRIPT, agent->spool.node, machine,
+                                 .step_host = step_host, .describes_runs = agent->describes_runs };
     runs_describe(agent->runs, &hello, &arena);
     uplink_send(agent->uplink, MSG_HELLO, &hello);
 }
@@ -162,7 +163,14 @@ static void describe_runs_next(struct agent *agent)
 
 static void take_launch(struct agent *agent, const struct message *message)
 {
-    runs_handle(agent->runs, message);
+    AUTO_BUFFER struct buffer encoded = { 0 };
+    struct message whole = *message;
+    /* The next hello shows that the launch is missing, and a new connection gets every script afresh. */
+    if (!kept_script_complete(&whole, &encoded)) {
+        uplink_redial(agent->uplink);
+        return;
+    }
+    runs_handle(agent->runs, &whole);
     leave_stop_new_run(&agent->leave, ((const struct launch *)message->body)->desired.run);
 }
 
