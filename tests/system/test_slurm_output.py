@@ -101,3 +101,11 @@ def test_sacctmgr_warns_of_a_field_that_has_no_value_only_if_it_was_asked_for(em
     asked = emptied.attempt("sacctmgr", "-v", "show", "qos", "format=Name,UsageThres")
     assert "no value for UsageThres" in asked.stderr
     assert "no value" not in emptied.attempt("sacctmgr", "-v", "show", "qos").stderr
+
+
+def test_verbose_srun_lists_the_ranks_of_each_node_and_their_ends(emptied):
+    command = ["-N2", "--ntasks-per-node=2", "-m", "cyclic", "sh", "-c", "exit $((SLURM_PROCID == 1))"]
+    said = emptied.refusal("srun", "-v", *command)
+    assert "on host n1, 2 tasks: [0,2]\n" in said and "on host n2, 2 tasks: [1,3]\n" in said
+    assert "srun: n2: task 3: Completed\n" in said and "srun: error: n2: task 1: Exited" in said
+    assert "Completed" not in emptied.refusal("srun", *command)

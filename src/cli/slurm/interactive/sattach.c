@@ -77,7 +77,7 @@ static int attach(const struct sattach *sattach, struct attended_job *attended_j
     struct terminal terminal;
     if (sattach->pty && !terminal_find(STDIN_FILENO, &terminal))
         return command_fail(attended_job->cmd, 1, "--pty needs a terminal on stdin; leave it out");
-    verbose_report_step(attended_job->cmd, &sattach->shared.job, "attaching to", &step->ticket->step);
+    verbose_report_attaching(attended_job->cmd, &sattach->shared.job, &step->ticket->step);
     int label_width = sattach->label ? task_output_label_width(step_task_count(&step->ticket->step)) : 0;
     struct step_watch watch = {
         attended_job,

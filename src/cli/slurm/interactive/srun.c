@@ -5,6 +5,7 @@
 #include "cli/slurm/interactive/broadcast.h"
 #include "cli/slurm/interactive/interrupts.h"
 #include "cli/slurm/interactive/launch_address.h"
+#include "cli/slurm/interactive/launch_lines.h"
 #include "cli/slurm/interactive/srun_parts.h"
 #include "cli/slurm/interactive/step_streams.h"
 #include "cli/slurm/slurm.h"
@@ -185,7 +186,6 @@ static int prepare_launch(struct srun_part *part, const struct attended_job *att
         return command_fail(cmd, warnings_error_status(), "%s", err.text);
     add_variables(part, attended_job);
     verbose_report_job(cmd, &plan->request.shared.job, &ticket->job);
-    verbose_report_step(cmd, &plan->request.shared.job, "launching", &ticket->step);
     return plan->request.broadcast_path ? broadcast_program(plan, attended_job, &ticket->step) : 0;
 }
 
@@ -244,8 +244,11 @@ static struct task_end run_step(const srun_part_vector *parts, struct attended_j
     if (!connect_streams(parts, &watch, &err))
         return failure(command_fail(cmd, warnings_error_status(), "%s", err.text));
 
-    vector_each (part, parts)
+    vector_each (part, parts) {
         run_hook(cmd, (*part)->plan.request.prolog, &(*part)->plan.launch.words);
+        if (request->shared.job.verbose)
+            launch_lines_print(cmd, &(*part)->granted.ticket->step, &(*part)->plan.launch);
+    }
     struct task_end end = launch(parts, &watch);
     *has_succeeded = !task_end_status(end) && !watch.was_stopped;
     vector_each (part, parts)

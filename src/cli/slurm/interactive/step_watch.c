@@ -63,7 +63,7 @@ static void say(const struct watching *watching, bool is_error, const char *text
     terminal_make_raw(watching->watch->terminal);
 }
 
-static void report_failures(struct watching *watching)
+static void report_ends(struct watching *watching)
 {
     AUTO_ARENA struct arena arena = { 0 };
     string_vector lines = task_states_take_failures(&watching->task_states, &arena);
@@ -72,6 +72,9 @@ static void report_failures(struct watching *watching)
         if (!watching->watch->tasks_report_failures)
             say(watching, true, *line);
     }
+    lines = task_states_take_successes(&watching->task_states, &arena);
+    vector_each (line, &lines)
+        say(watching, false, *line);
 }
 
 static void report_tasks(const struct watching *watching)
@@ -178,9 +181,11 @@ static void take_event(struct watching *watching, const struct step_event *event
     case STEP_EVENT_TASK_EXIT:
         task_output_end_task(output_of(watch, event->rank, STREAM_OUT), event->rank);
         task_output_end_task(output_of(watch, event->rank, STREAM_ERR), event->rank);
+        watching->task_states.lists_successes = watch->attended_job->request->job.verbose;
         task_states_add(&watching->task_states, event->rank, event->node,
                         (struct task_end){ event->exit_code, event->signal, event->out_of_memory });
-        if (watching->task_states.unreported.count && !watching->report_due_ms.set)
+        if ((watching->task_states.unreported.count || watching->task_states.unreported_successes.count) &&
+            !watching->report_due_ms.set)
             watching->report_due_ms = maybe_of(clock_steady_ms() + GATHER_FAILURES_MS);
         break;
     case STEP_EVENT_WAIT_OVER:
@@ -190,7 +195,7 @@ static void take_event(struct watching *watching, const struct step_event *event
     case STEP_EVENT_BAD_EXIT:
         watch->was_stopped = true;
         expect_end(watching, grace_s(watching));
-        report_failures(watching);
+        report_ends(watching);
         say(watching, false, short_text_printf("Terminating StepId=%s", watching->id.text).text);
         break;
     case STEP_EVENT_STOPPING:
@@ -199,7 +204,7 @@ static void take_event(struct watching *watching, const struct step_event *event
         break;
     case STEP_EVENT_FAULT:
         expect_end(watching, grace_s(watching));
-        report_failures(watching);
+        report_ends(watching);
         say(watching, true, text_or(event->text, "the step has failed"));
         if (!task_end_status(watching->failure))
             watching->failure.exit_code = event->exit_code % 256 ? event->exit_code % 256 : 1;
@@ -412,7 +417,7 @@ static int timeout_ms(struct watching *watching, bool writing)
     int timeout_ms = writing ? -1 : step_session_timeout_ms(watching->session);
     int64_t now_ms = clock_steady_ms();
     if (watching->report_due_ms.set && watching->report_due_ms.value <= now_ms)
-        report_failures(watching);
+        report_ends(watching);
     watching->input_due_ms.set &= watching->input_due_ms.value > now_ms;
     if (watching->report_due_ms.set)
         shorten(&timeout_ms, watching->report_due_ms.value - now_ms);
@@ -523,7 +528,7 @@ static struct task_end follow(struct watching *watching, const struct error *sta
         if (!watching->done || stalled_output(watch))
             await_events(watching, has_more_events);
     }
-    report_failures(watching);
+    report_ends(watching);
     terminal_restore(watch->terminal);
     interrupts_set_terminal(NULL);
 

@@ -44,12 +44,12 @@ void verbose_report_job(const struct invocation *cmd, const struct job_request *
                  job->allocation->node_allocs.count, buffer_text(&nodes), buffer_text(&cpus));
 }
 
-void verbose_report_step(const struct invocation *cmd, const struct job_request *request, const char *action,
-                         const struct job_step *step)
+void verbose_report_attaching(const struct invocation *cmd, const struct job_request *request,
+                              const struct job_step *step)
 {
     if (!request->verbose)
         return;
     vector_each (alloc, &step->node_allocs)
-        command_note(cmd, "%s StepId=%" PRIu64 ".%u on host %s, %u tasks", action, step->job, step->id,
+        command_note(cmd, "attaching to StepId=%" PRIu64 ".%u on host %s, %u tasks", step->job, step->id,
                      alloc->node, alloc->tasks);
 }

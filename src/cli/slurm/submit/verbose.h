@@ -11,6 +11,6 @@ void verbose_list_options(const struct invocation *cmd, const struct option_pars
 /* Names a job that has started, and its nodes. */
 void verbose_report_job(const struct invocation *cmd, const struct job_request *request,
                         const struct job *job);
-/* Prints a line for each node of the step. `action` starts the line, as in "launching". */
-void verbose_report_step(const struct invocation *cmd, const struct job_request *request, const char *action,
-                         const struct job_step *step);
+/* Prints a line for each node of the step. */
+void verbose_report_attaching(const struct invocation *cmd, const struct job_request *request,
+                              const struct job_step *step);
