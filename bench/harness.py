@@ -117,7 +117,7 @@ class Cluster:
         self.run("rota", "up", "--config", self.work / "rota.conf", "--listen", f"127.0.0.1:{port}")
         # The shell prints the id that the stand-ins' process then has.
         self.stand_ins = self.stack.enter_context(self.background(
-            "sh", "-c", 'echo $$; exec "$@"', "sh", self.generator, "nodes", nodes, self.run("rota", "token")))
+            "sh", "-c", 'echo $$; exec "$0" "$@"', self.generator, "nodes", nodes, self.run("rota", "token")))
         self.stand_ins_pid = int(self.stand_ins.readline())
         # Once the stand-ins are gone, nothing would answer the cancellations of an orderly stop.
         self.stack.callback(self.discard)
