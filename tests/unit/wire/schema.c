@@ -12,10 +12,11 @@
 #include <string.h>
 
 /* Only these tests link the schema's descriptors. */
-#define STORED_RECORDS(X)                                                                          \
-    X(job)                                                                                         \
-    X(array) X(node) X(partition_command) X(job_context) X(job_step) X(usage_series) X(event_list) \
-        X(step_ticket)
+/* clang-format off */
+#define STORED_RECORDS(X) \
+    X(job) X(array) X(node) X(partition_command) X(job_context) X(job_step) X(usage_series) X(event_list) \
+    X(step_ticket)
+/* clang-format on */
 #define MESSAGE(kind, number, record) RECORD(record)
 #define ENTRY(name, record) RECORD(record)
 
