@@ -80,6 +80,7 @@ def test_likely_mistakes_are_checked_and_kept_with_the_job(lab, marker, submit, 
 
 @pytest.mark.parametrize("lines, words", [
     (["#SBATCH -N 2 --ntasks-per-node=4 -n 2"], "leave out one of the counts"),
+    (["#SBATCH --mem=30M"], "only 30M of memory, which few programs can run in"),
     (["#SBATCH -N 4 -n 2"], "cannot use 4 nodes"),
     (["#PBS -l select=2:ncpus=2 -l ncpus=8"], "leave out one of the counts"),
     (["#PBS -l select=1:ncpus=2:mpiprocs=8"], "raise ncpus"),

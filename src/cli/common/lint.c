@@ -16,10 +16,11 @@ static const char *check_memory_unit(struct arena *arena, const struct job_spec 
         return NULL;
     const char *amount = memory.bytes < MIB ? arena_printf(arena, "%" PRIu64 " bytes", memory.bytes)
                                             : arena_strdup(arena, size_text(memory.bytes).text);
-    return arena_printf(arena,
-                        "the job asks for only %s of memory, and a number without a unit counts %s; write a "
-                        "unit, as in 4G",
-                        amount, spec->qsub ? "bytes" : "megabytes");
+    return arena_printf(
+        arena,
+        "the job asks for only %s of memory, which few programs can run in; if you meant more, "
+        "write it as in 4G, because a number without a unit counts %s",
+        amount, spec->qsub ? "bytes" : "megabytes");
 }
 
 static const char *check_task_counts(struct arena *arena, const struct resources *asked)
