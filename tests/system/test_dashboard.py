@@ -137,6 +137,21 @@ def test_every_page_fits_a_phone_in_the_dark_and_an_absent_controller_is_told(la
     wait_until(lambda: not page.text("#banner"))
 
 
+def test_long_names_leave_the_columns_and_the_log_in_view_on_a_phone(make_cluster, chromium):
+    node, page = "node-" + "w" * 50, chromium
+    cluster = make_cluster(f"NodeName={node} CPUs=2\nPartitionName=all Nodes=ALL Default=YES\n").up()
+    job = cluster.submit("-J", "a\u202eb" + "W" * 200, "--wrap", f"echo hello; {cluster.gate}")
+    with signed_in(page, cluster) as server:
+        page.emulate(375, 667)
+        page.click("Nodes")
+        page.wait_text(node, "tbody")
+        assert page.evaluate("document.querySelector('td').offsetWidth") < 375 / 2
+        page.open(f"{server.origin}/jobs/{job}")
+        page.wait_text("hello", ".log")
+        assert page.evaluate("document.querySelector('.log').getBoundingClientRect().bottom") <= 667
+        assert "a\ufffdb" in page.text("h1")
+
+
 def test_a_second_user_is_offered_nothing_and_two_tabs_agree(users, lab, server, page):
     alice, bob = (lab.as_user(user) for user in users)
     job = alice.submit("--wrap", f"echo s3cret; {lab.gate}")
@@ -195,6 +210,63 @@ def test_each_action_on_an_array_touches_the_tasks_that_it_counts(lab, server, p
     page.confirm("Cancel 2 tasks")
     wait_tasks(server, array, COMPLETED=3, CANCELLED=9)
     assert {runs.read_text() for runs in lab.work.glob("runs*")} == {"\n"}
+
+
+def test_an_action_does_what_its_question_said_though_the_job_has_changed(lab, server, page):
+    array = lab.submit("-a", "1-3", "--wrap", f"[ -e again ] || exit 0; {lab.gate}")
+    lab.wait_done(array)
+    (lab.work / "again").touch()
+    page.open(f"{server.origin}/jobs/{array}")
+    page.click("Requeue 3 started")
+    page.wait_text("This repeats 3 tasks", "dialog")
+    lab.run("scontrol", "requeue", f"{array}_2")
+    lab.wait_state(f"{array}_2", "RUNNING")
+    page.confirm("Requeue 3 tasks")
+    wait_tasks(server, array, RUNNING=3)
+    assert lab.accounted(f"{array}_2", "state", "-XD") == ["COMPLETED", "RUNNING"]
+
+    job = lab.submit("-H", "--wrap", lab.gate)
+    page.open(f"{server.origin}/jobs/{job}")
+    page.click("Cancel")
+    page.wait_text("Cancel the job", "dialog")
+    lab.run("scontrol", "release", job)
+    lab.wait_state(job, "RUNNING")
+    page.confirm("Cancel the job")
+    lab.wait_state(job, "CANCELLED")
+
+    page.click("Run again")
+    page.wait_text("Options", "dialog")
+    page.press("-H --comment='two words'" + browser.ENTER)
+    wait_until(lambda: lab.run("squeue", "-h", "-t", "PD", "-o", "%k") == "two words")
+
+
+def test_release_asks_before_it_touches_more_than_it_said(lab, server, page):
+    array = lab.submit("-a", "1-5", "--begin", "now+1hour", "--wrap", "true")
+    lab.run("scontrol", "hold", f"{array}_1")
+    page.open(f"{server.origin}/jobs/{array}")
+    wait_buttons(page, "Hold 4 waiting", "Release 1 held", "Cancel 5 unfinished")
+    # From here on only actions get an answer, so the page stays as it is.
+    page.evaluate("void ((real) => window.fetch = (address, options) =>"
+                  " options.method ? real(address, options) : new Promise(() => window.stuck = true))(fetch)")
+    wait_until(lambda: page.evaluate("window.stuck"))
+    lab.run("scontrol", "hold", f"{array}_[2-3]")
+    page.click("Release 1 held")
+    page.wait_text("Release 3 held tasks?", "dialog")
+    page.confirm("Release 3 tasks")
+    wait_until(lambda: "release" not in server.get(f"/jobs/{array}")["actions"])
+
+
+def test_a_large_arrays_findings_are_not_read_at_each_change(lab, server, page):
+    array = lab.submit("-H", "-a", "1-2000", "--wrap", "true")
+    page.open(f"{server.origin}/jobs/{array}")
+    page.wait_text("Held", ".findings")
+    # The findings are also read once a minute, so the page's clock is stopped.
+    page.evaluate("void ((now) => Date.now = () => now)(Date.now()), performance.clearResourceTimings()")
+    for task in 1, 2:
+        lab.run("scancel", f"{array}_{task}")
+        page.wait_text(f"Release {2000 - task:,} held", ".actions")
+    page.wait_text("2 of 2,000")
+    assert page.evaluate("performance.getEntries().filter(e => e.name.endsWith('/why')).length") <= 1
 
 
 def test_the_failed_tasks_run_again_with_the_advice(lab, server, page):
@@ -301,6 +373,15 @@ def test_usage_leads_down_to_the_jobs_that_wasted_most(lab, server, page):
     page.click(server.get("/me")["user"], "td a")
     page.wait_text("idle4")
     assert page.text("tbody td:first-child a").splitlines()[0] == most and "Total" in page.text("tfoot")
+
+
+def test_the_percentage_of_waste_leaves_out_running_jobs(lab, server, page):
+    lab.wait_state(lab.submit("-p", "gpuq", "-c", 8, "--wrap", lab.gate), "RUNNING")
+    lab.wait_done(lab.submit("--wrap", "sleep 0.3"))
+    total = lab.run("rota", "report").splitlines()[-1]
+    page.click("Usage")
+    page.wait_text("Total", "tfoot")
+    assert page.text("tfoot .part").split() == re.findall(r"\d+%", total)
 
 
 def test_a_heterogeneous_job_shows_its_parts_and_is_cancelled_whole(lab, server, page):

@@ -30,7 +30,8 @@ def test_an_action_touches_only_the_tasks_that_it_names(lab, server):
     array = lab.submit("-H", "-a", "1-500", "--wrap", "true")
     path = f"/jobs/{array}"
     assert server.get(path)["actions"] == {"cancel": {"PENDING": 500}, "release": {"PENDING": 500}}
-    assert server.post(f"{path}/cancel?dry_run=true").json == {"affected": 500, "tasks": "1-500"}
+    assert server.post(f"{path}/cancel?dry_run=true").json == {
+        "affected": 500, "states": {"PENDING": 500}, "tasks": "1-500"}
     assert server.post(f"{path}/cancel", {"tasks": "3,10-19,900"}).json == {"affected": 11}
     assert server.get(path)["tasks"] == {"PENDING": 489, "CANCELLED": 11}
     assert server.post(f"{path}/cancel?state=running").refusal == (409, "wrong_state")

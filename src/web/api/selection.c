@@ -65,10 +65,10 @@ static void add_job(struct selection *selection, const struct job *job, const st
             common = ranges_extract(&block, wanted);
         const struct ranges *part = wanted ? &common : &block;
         ranges_add_all(chosen, part);
-        selection->count += ranges_count(part);
+        state_counts_add_many(&selection->counts, job, ranges_count(part));
         selection->uncounted += MAX(ranges_count(part), 1) - 1;
     } else if (!wanted || (job->task.set && ranges_contain(wanted, (uint32_t)job->task.value))) {
-        selection->count++;
+        state_counts_add(&selection->counts, job);
         if (job->task.set)
             ranges_add(chosen, (uint32_t)job->task.value);
     }
@@ -109,7 +109,7 @@ static bool select_suited(struct api_call *api, enum action action, const struct
     }
     if (!ranges_empty(&chosen))
         selection->ref = (struct job_ref){ id, ranges_text(api->arena, &chosen) };
-    return selection->count ||
+    return selection->counts.total ||
            error_set(err, ERR_DISABLED, "job %" PRIu64 " has nothing to %s in that state; look at it again",
                      id, names[action]);
 }
@@ -133,7 +133,8 @@ bool selection_make(struct api_call *api, enum action action, const json_t *body
 bool selection_reply(struct api_call *api, const struct selection *selection)
 {
     json_t *reply = json_object();
-    json_set_count(reply, "affected", selection->count);
+    json_set_count(reply, "affected", selection->counts.total);
+    json_object_set_new(reply, "states", state_counts_json(&selection->counts));
     json_set_text(reply, "tasks", selection->ref.tasks);
     return api_call_reply(api, reply);
 }

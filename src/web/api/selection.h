@@ -1,6 +1,7 @@
 /* selection.h: decides which of a job's tasks an action touches. */
 #pragma once
 
+#include "client/state_counts.h"
 #include "web/api/api_call.h"
 
 enum action {
@@ -16,7 +17,7 @@ enum action {
 struct selection {
     struct job_ref ref; /* This names the selected tasks and no others. */
     uint32_t states;    /* The states that the tasks may be in when the action reaches them. */
-    uint64_t count;
+    struct state_counts counts;
     /* The controller counts a block of waiting tasks as one job. This is how many tasks that leaves out. */
     uint64_t uncounted;
     bool is_dry_run;

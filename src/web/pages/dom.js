@@ -2,8 +2,11 @@
 
 const SVG_TAGS = new Set(["svg", "g", "rect", "path", "text", "title"]);
 
+// These characters set the direction of whatever follows them, so one in a job's name would reverse the rest of the line.
+const DIRECTION_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
+
 const nodesOf = (children) => children.flat(Infinity).filter((child) => child || child === 0)
-  .map((child) => (child instanceof Node ? child : new Text(child)));
+  .map((child) => (child instanceof Node ? child : new Text(String(child).replace(DIRECTION_CONTROLS, "\ufffd"))));
 
 // Makes an element, as in h("td.number", {title: "..."}, "12"). The attributes may be left out. The tag "svg:a" makes
 // a link in SVG.

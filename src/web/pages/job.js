@@ -42,7 +42,7 @@ function jobFacts(job) {
 
 function findings(why, job) {
   const toneOf = (item) => (FATAL_CODES.includes(item.code) ? "bad" : item.needs_attention ? "waiting" : "neutral");
-  const whose = ({tasks}) => job.tasks && tasks && h("span.dim", {title: tasks}, `tasks ${indices(tasks, 30)}`);
+  const whose = ({tasks}) => job.tasks && tasks && h("span.dim", {title: tasks}, `${/^\d+$/.test(tasks) ? "task" : "tasks"} ${indices(tasks, 30)}`);
   const fatalFirst = why.findings.toSorted((a, b) => FATAL_CODES.includes(b.code) - FATAL_CODES.includes(a.code));
   return why.findings.length + why.gaps.length > 0 && h("ul.findings",
     fatalFirst.map((item) => finding(item, toneOf(item), whose(item))), why.gaps.map((gap) => h("li.neutral.dim", gap)));
@@ -93,12 +93,17 @@ function stepsOf({steps, step_count: total}) {
   return steps.length > 0 && [table(STEP_COLUMNS, steps), total > steps.length && h("p.rest", `${counted(total - steps.length, "earlier step")} not shown. sacct lists them all.`)];
 }
 
+const minute = () => Math.floor(Date.now() / 60000);
+
 // Reading a large array costs the controller a pass over all of its tasks. The array's row in the list of jobs costs
 // nothing, and so tells whether there is anything new to read.
 async function fingerprint(view, id) {
   const {jobs: [row]} = await view.get("/jobs", {q: id, before: Number(id) + 1, limit: 1});
-  return JSON.stringify([view.refreshCount, row?.tasks, row?.reason, row?.nodes, row?.end_time ?? Math.floor(Date.now() / 60000)]);
+  return JSON.stringify([view.refreshCount, row?.tasks, row?.reason, row?.nodes, row?.end_time ?? minute()]);
 }
+
+// A large array's findings and its list of failed tasks seldom change unless this does.
+const failurePrint = (view, job) => JSON.stringify([view.refreshCount, job.state, job.reason, failedTasks(job), minute()]);
 
 export function jobPage(view, id) {
   const path = jobPath(id);
@@ -113,6 +118,7 @@ export function jobPage(view, id) {
   view.onQuery(() => {});
   let isLarge = false;
   let shownPrint = null;
+  let shownFailurePrint = null;
   view.every(1000, async () => {
     const print = isLarge && await fingerprint(view, id);
     if (print && print === shownPrint) return;
@@ -123,24 +129,27 @@ export function jobPage(view, id) {
     head.hidden = content.hidden = !job;
     if (!job) return;
     // An array's page starts by showing the failed tasks, if there are any.
-    if (isArray(job)) view.query.tasks ??= failedTasks(job) ? "failed" : "all";
+    if (isArray(job)) view.query.tasks ||= failedTasks(job) ? "failed" : "all";
     const [, whole] = job.job.match(/^(\d+)[_+]/) ?? [];
     fill(absence.body);
-    fill(title, h("h1", h("span.dim", `${job.job} `), job.name), stateBadge(job), whole && jobLink(whole, job.parts ? "The whole job" : "The whole array"));
+    fill(title, h("h1.clamped", {title: job.name}, h("span.dim", `${job.job} `), job.name), stateBadge(job), whole && jobLink(whole, job.parts ? "The whole job" : "The whole array"));
     fill(about.body, jobFacts(job));
     fill(steps.body, stepsOf(job));
     fill(attempts.body, job.attempts.length > 1 && table(ATTEMPT_COLUMNS, job.attempts));
     log.follow(job);
     const hasButtons = actions.draw(job, view.query.tasks);
+    const failures = failurePrint(view, job);
+    const keepsFailures = isLarge && failures === shownFailurePrint;
     await Promise.all([
-      view.get(`${path}/why`).then((answer) => fill(why.body, findings(answer, job))),
+      keepsFailures || view.get(`${path}/why`).then((answer) => fill(why.body, findings(answer, job))),
       (async () => charts.draw(job.start_time && !job.tasks ? await view.get(`${path}/usage`) : null))(),
       (async () => fill(graph.body, job.dependency && dependencyGraph(await view.get(`${path}/dependencies`))))(),
-      (async () => fill(tasks.body, isArray(job) && await tasksOf(view, job)))(),
+      (keepsFailures && view.query.tasks === "failed") || (async () => fill(tasks.body, isArray(job) && await tasksOf(view, job)))(),
       (async () => fill(parts.body, job.parts && job.tasks && table(PART_COLUMNS, (await view.get(`${path}/tasks`, {limit: job.parts})).jobs)))(),
     ]);
     isLarge = /^\d+$/.test(id) && isArray(job) && sum(Object.values(job.tasks)) >= LARGE_ARRAY;
     shownPrint = hasButtons && print;
+    shownFailurePrint = failures;
   });
   return {title: `Job ${id}`, parts: [head, absence, content]};
 }

@@ -30,7 +30,7 @@ const CHANGE_COLUMNS = [
 function gpuColumns(node) {
   const holder = (id) => {
     const job = node.jobs.find((each) => each.id === id);
-    return job ? h("p", h("strong", job.user), " ", jobLink(job.job, `${job.job} ${job.name}`)) : h("p.dim", "Another user's job");
+    return job ? h("p.clamped", h("strong", job.user), " ", jobLink(job.job, `${job.job} ${job.name}`)) : h("p.dim", "Another user's job");
   };
   const memory = ({memory_used_bytes: used, memory_bytes: total}) => {
     if (used === null || !total) return h("span.dim", used ?? total ? size(used ?? total) : "–");

@@ -17,10 +17,10 @@ export function notify(tone, ...text) {
   noticeTimer = setTimeout(clearNotice, NOTICE_MS);
 }
 
-// Runs an action, and says so if it fails. `what` completes the words "Cannot ...".
+// Runs an action, and says so if it fails. `what` completes the words "Could not ...".
 export async function attempt(what, action) {
   clearNotice();
-  await action().catch((failure) => notify("bad", `Cannot ${what}. ${sentence(failure.message)}`));
+  await action().catch((failure) => notify("bad", `Could not ${what}. ${sentence(failure.message)}`));
 }
 
 // Asks in a dialog. The promise resolves to null if the user declines, and otherwise to the text of the `field`, if

@@ -26,8 +26,8 @@ function nameColumns(view, {by, total}) {
 function useTable(view, report) {
   const {rows, total} = report;
   const figure = (name, title) => total[name] > 0 && {title, kind: "number", sort: name, cell: (row) => (row[name] ? count(row[name]) : "–")};
-  const wasted = (name) => total[name] > 0 && {title: "Wasted", kind: "number", sort: `${name}_wasted`, cell: ({[name]: held, [`${name}_wasted`]: lost}) =>
-    (lost ? [count(lost), h("span.dim.part", percent(lost, held))] : "–")};
+  const wasted = (name) => total[name] > 0 && {title: "Wasted", kind: "number", sort: `${name}_wasted`, cell: ({[`${name}_used`]: used, [`${name}_wasted`]: lost}) =>
+    (lost ? [count(lost), h("span.dim.part", percent(lost, used + lost))] : "–")};
   const columns = [...nameColumns(view, report), ...AMOUNTS.flatMap(([name, , title]) => [figure(name, title.replace("Memory ", "")), wasted(name)]),
     figure("gpu_kwh", "GPU kWh"), figure("cost", "Cost")].filter(Boolean);
   const heading = (column) => column.sort && sortHeading(column, view.link({sort: column.sort}), view.query.sort === column.sort && "descending");
@@ -51,7 +51,7 @@ function useCharts(view) {
 }
 
 const totals = ({total}) => facts([["Jobs", count(total.jobs)], ["Failed", count(total.failed)], ["Mean wait", span(total.mean_wait_s)],
-  ["Energy of GPUs", total.gpu_kwh ? `${count(total.gpu_kwh)} kWh` : "Not measured"], ["Cost", total.cost ? count(total.cost) : "No node has a price"]]);
+  ["Energy of GPUs", total.gpu_kwh ? `${count(total.gpu_kwh)} kWh` : "Not measured"], ["Cost", total.cost ? count(total.cost) : "None"]]);
 
 function shareTable(shares) {
   const depths = new Map();
