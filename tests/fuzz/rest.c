@@ -37,11 +37,11 @@ FUZZ(rest_addresses, "/api/v1/jobs?state=r,pd&q=a+b%20c&offset=5&limit=10",
     for (size_t i = 0; i < route_count; i++) {
         struct api_call api = { .call = &call, .arena = arena };
         struct page_range range;
-        if (!route_has_path(&routes[i], path, arena, &call.job) ||
+        if (!route_has_path(&routes[i], path, arena, &call.subject) ||
             !api_call_read_query(&api, routes[i].parameters, err))
             continue;
         api_call_states(&api, &(uint32_t){ 0 }, err);
-        if (call.job)
+        if (call.subject)
             api_call_job(&api, &(struct job_ref){ 0 }, err);
         if (api_call_page_range(&api, 50, &range, err))
             assert(range.first <= range.end && range.end <= 50);
