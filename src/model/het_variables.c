@@ -7,6 +7,11 @@
 
 #define GROUP_SUFFIX "_HET_GROUP_"
 
+/* Slurm sets each variable twice. The second name dates from when it spoke of pack jobs. */
+static const struct spelling {
+    const char *size_variable, *group_suffix;
+} spellings[] = { { HET_SIZE_VARIABLE, GROUP_SUFFIX }, { "SLURM_PACK_SIZE", "_PACK_GROUP_" } };
+
 /* The variables whose values may differ between the parts, without their SLURM_. */
 static const char *const stems[] = {
     "JOB_ID",        "JOBID",         "NODELIST",          "NNODES",
@@ -23,20 +28,21 @@ static const char *plain_name(struct arena *arena, const char *stem)
     return arena_printf(arena, "SLURM_%s", stem);
 }
 
-static const char *part_name(struct arena *arena, const char *stem, uint32_t offset)
-{
-    return arena_printf(arena, "SLURM_%s" GROUP_SUFFIX "%u", stem, offset);
-}
-
 void het_variables_add(struct variables *variables, const struct job *part)
 {
     AUTO_ARENA struct arena scratch = { 0 };
     struct variables own = { &scratch };
     slurm_variables_add_job(&own, &(struct job_description){ part });
-    variables_set_number(variables, HET_SIZE_VARIABLE, part->het_size);
-    for (size_t i = 0; i < COUNT_OF(stems); i++)
-        variables_set(variables, part_name(&scratch, stems[i], part->het_offset),
-                      variables_get(&own, plain_name(&scratch, stems[i])));
+    for (const struct spelling *spelling = spellings; spelling < spellings + COUNT_OF(spellings);
+         spelling++) {
+        variables_set_number(variables, spelling->size_variable, part->het_size);
+        for (size_t i = 0; i < COUNT_OF(stems); i++) {
+            const char *name = plain_name(&scratch, stems[i]);
+            variables_set(variables,
+                          arena_printf(&scratch, "%s%s%u", name, spelling->group_suffix, part->het_offset),
+                          variables_get(&own, name));
+        }
+    }
 }
 
 void het_variables_add_entries(struct arena *arena, const string_vector *entries, uint32_t offset,
@@ -44,17 +50,17 @@ void het_variables_add_entries(struct arena *arena, const string_vector *entries
 {
     vector_each (entry, entries) {
         int length = (int)strcspn(*entry, "=");
-        arena_push(arena, into,
-                   arena_printf(arena, "%.*s" GROUP_SUFFIX "%u%s", length, *entry, offset, *entry + length));
+        for (size_t i = 0; i < COUNT_OF(spellings); i++)
+            arena_push(arena, into,
+                       arena_printf(arena, "%.*s%s%u%s", length, *entry, spellings[i].group_suffix, offset,
+                                    *entry + length));
     }
 }
 
 /* Returns where the suffix begins in the entry's name, or NULL. */
-static const char *find_suffix(const char *entry)
+static const char *find_suffix(const char *entry, const char *suffix)
 {
-    return text_after(entry, "SLURM_")
-               ? memmem(entry, strcspn(entry, "="), GROUP_SUFFIX, strlen(GROUP_SUFFIX))
-               : NULL;
+    return text_after(entry, "SLURM_") ? memmem(entry, strcspn(entry, "="), suffix, strlen(suffix)) : NULL;
 }
 
 void het_variables_select(struct variables *variables, uint32_t offset)
@@ -64,7 +70,8 @@ void het_variables_select(struct variables *variables, uint32_t offset)
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         variables_unset(variables, plain_name(variables->arena, stems[i]));
     vector_each (entry, &given) {
-        const char *suffix = find_suffix(*entry), *value = suffix ? text_after(suffix, wanted.text) : NULL;
+        const char *suffix = find_suffix(*entry, GROUP_SUFFIX),
+                   *value = suffix ? text_after(suffix, wanted.text) : NULL;
         if (value)
             variables_set(variables, arena_copy(variables->arena, *entry, (size_t)(suffix - *entry)), value);
     }
@@ -72,7 +79,12 @@ void het_variables_select(struct variables *variables, uint32_t offset)
 
 bool het_variables_include(const char *entry)
 {
-    return find_suffix(entry) || text_after(entry, HET_SIZE_VARIABLE "=");
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        const char *rest = text_after(entry, spellings[i].size_variable);
+        if ((rest && *rest == '=') || find_suffix(entry, spellings[i].group_suffix))
+            return true;
+    }
+    return false;
 }
 
 void het_variables_remove(string_vector *entries)
