@@ -42,10 +42,12 @@ static bool parse_target(const char *at, struct condition *condition)
             return false;
         condition->task = maybe_of((int64_t)number);
     }
-    if (*at == '+' && condition->kind == CONDITION_AFTER) {
+    /* As in Slurm, the other kinds accept the number and ignore it. So afterok:12+1 waits for all of the
+     * heterogeneous job 12. */
+    if (*at == '+') {
         if (at++, !number_scan(&at, UINT32_MAX / 60, &number))
             return false;
-        condition->delay_s = (uint32_t)number * 60;
+        condition->delay_s = condition->kind == CONDITION_AFTER ? (uint32_t)number * 60 : 0;
     }
     return !*at;
 }

@@ -21,6 +21,7 @@ TEST(a_dependency_becomes_one_condition_for_each_job)
     expect_dependency("afterok:1:2_3,singleton", "afterok:1,afterok:2_3,singleton");
     expect_dependency("after:4+10?AfterNotOk:5_*", "after:4+10?afternotok:5");
     expect_dependency("aftercorr:1,2", "aftercorr:1,aftercorr:2");
+    expect_dependency("afterok:12+1,afterany:12+0", "afterok:12,afterany:12");
     expect_dependency("7", "afterany:7");
     expect_dependency("0", "");
 }
@@ -32,7 +33,7 @@ TEST(an_unreadable_dependency_is_refused)
         "afterok:",
         "afterok:0",
         "afterok:x",
-        "afterok:1+5",
+        "afterok:1+",
         "afterok:1_",
         "before:1",
         ":",
