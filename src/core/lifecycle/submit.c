@@ -33,13 +33,15 @@ static const struct allocation *estimate_placement(struct core *core, const stru
     /* As in Slurm, the estimate assumes that running jobs with no time limit will last a year. */
     const int64_t year_ms = INT64_C(365) * 24 * 3600 * 1000;
     struct allocation trial = { .partition = spec->partition, .start_ms = core->now_ms };
-    struct proposal proposal;
+    struct proposal proposal = { 0 };
     struct maybe start_ms;
     if (planner_try(core->planner, queue, core->now_ms, arena, &proposal, &start_ms)) {
         trial.partition = proposal.demand->partition_name;
         trial.start_ms = maybe_or(start_ms, core->now_ms + year_ms);
-        vector_each (placed, &proposal.placement)
-            arena_push(arena, &trial.node_allocs, placement_alloc(arena, proposal.demand, placed));
+        for (const struct proposal *part = &proposal; part; part = part->next_part) {
+            vector_each (placed, &part->placement)
+                arena_push(arena, &trial.node_allocs, placement_alloc(arena, part->demand, placed));
+        }
     }
     trial.start_ms = MAX(trial.start_ms, maybe_or(spec->begin_ms, 0));
     return record_copy(arena, &allocation_type, &trial);

@@ -205,7 +205,7 @@ static struct queue *queue_of_link(struct queue *queue, size_t part)
     return part ? queue->het->parts.items[part] : queue;
 }
 
-/* Finds the first moment at which all the parts fit. The proposal is for the first part. */
+/* Finds the first moment at which all the parts fit. */
 static bool find_for_parts(struct planner *planner, struct queue *queue, enum timeline_kind kind,
                            int64_t from_ms, struct arena *arena, struct backfill_slot *slot,
                            struct proposal *proposal)
@@ -218,7 +218,7 @@ static bool find_for_parts(struct planner *planner, struct queue *queue, enum ti
     struct maybe at_ms = earliest_ms(&search);
     if (!at_ms.set || !place_parts_at(&search, at_ms.value, arena, &parts))
         return false;
-    *proposal = (struct proposal){ parts.items->asked, parts.items->placement };
+    *proposal = het_placement_propose(arena, &parts);
     for (size_t i = 0;; slot = slot->next_part) {
         const struct placed_part *part = &parts.items[i];
         *slot = slot_for(arena, queue_of_link(queue, i), part->asked, &part->placement, &part->window);

@@ -173,3 +173,13 @@ bool het_placement_find(const struct het_search *search, struct arena *arena, pl
     }
     return true;
 }
+
+struct proposal het_placement_propose(struct arena *arena, const placed_part_vector *parts)
+{
+    struct proposal *chain = arena_alloc(arena, parts->count * sizeof *chain);
+    for (size_t i = 0; i < parts->count; i++) {
+        chain[i] = (struct proposal){ parts->items[i].asked, parts->items[i].placement };
+        chain[i].next_part = i + 1 < parts->count ? &chain[i + 1] : NULL;
+    }
+    return *chain;
+}

@@ -337,6 +337,7 @@ struct het_search {
 
 /* Finds nodes for every part of the queue's head, so that no two parts have a node in common. */
 bool het_placement_find(const struct het_search *search, struct arena *arena, placed_part_vector *parts);
+struct proposal het_placement_propose(struct arena *arena, const placed_part_vector *parts);
 /* Returns a copy of the queue that has the shape and the user of one part, and the head and the slot of the
  * whole job. The copy is only for reading, by functions that judge one ordinary job. */
 struct queue het_placement_view(const struct queue *queue, size_t part);

@@ -30,27 +30,27 @@ void planner_breaches(struct planner *planner, struct queue *queue, int64_t now_
     }
 }
 
-/* For a heterogeneous job, all the parts must fit, and the result is the first part's. */
-static const struct demand *place(struct planner *planner, const struct queue *queue,
-                                  enum capacity_basis basis, bool timeless, int64_t now_ms,
-                                  struct arena *arena, struct placement *placement)
+/* For a heterogeneous job, all the parts must fit. */
+static bool place(struct planner *planner, const struct queue *queue, enum capacity_basis basis,
+                  bool timeless, int64_t now_ms, struct arena *arena, struct proposal *proposal)
 {
     if (queue->het) {
         placed_part_vector parts;
         if (!het_placement_find(&(struct het_search){ planner, queue, basis, now_ms, .timeless = timeless },
                                 arena, &parts))
-            return NULL;
-        *placement = parts.items->placement;
-        return parts.items->asked;
+            return false;
+        *proposal = het_placement_propose(arena, &parts);
+        return true;
     }
     vector_each (demand, &queue->class->demands) {
         struct window window = try_start_window(planner, queue, span_of(now_ms, demand->shortest_time_s));
         window.timeless = timeless;
+        *proposal = (struct proposal){ demand };
         if ((basis == CAPACITY_CONFIGURED || partition_starts_jobs(demand->partition)) &&
-            placement_find(arena, demand, basis, &window, placement))
-            return demand;
+            placement_find(arena, demand, basis, &window, &proposal->placement))
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 /* Returns a reservation on the nodes that the job would get if reservations were ignored, or NULL. */
@@ -63,11 +63,12 @@ static const struct reservation *in_the_way(struct planner *planner, const struc
             return found;
     }
     AUTO_ARENA struct arena scratch = { 0 };
-    struct placement placement = { 0 };
-    const struct demand *demand = place(planner, queue, basis, true, now_ms, &scratch, &placement);
-    for (size_t i = 0; demand && i < placement.count; i++) {
-        const struct reserved *reserved =
-            capacity_reserved_by(demand, placement.items[i].host, span_of(now_ms, demand->shortest_time_s));
+    struct proposal proposal;
+    if (!place(planner, queue, basis, true, now_ms, &scratch, &proposal))
+        return NULL;
+    vector_each (placed, &proposal.placement) {
+        const struct reserved *reserved = capacity_reserved_by(
+            proposal.demand, placed->host, span_of(now_ms, proposal.demand->shortest_time_s));
         if (reserved)
             return reserved->record;
     }
@@ -90,7 +91,7 @@ static bool waits_for_pool(const struct queue *queue)
 static enum job_reason diagnose(struct planner *planner, const struct queue *queue, int64_t now_ms)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct placement unused;
+    struct proposal unused;
     if (place(planner, queue, CAPACITY_FREE, false, now_ms, &scratch, &unused))
         return REASON_PRIORITY;
     if (place(planner, queue, CAPACITY_USABLE, false, now_ms, &scratch, &unused))
@@ -137,7 +138,7 @@ static enum job_reason diagnose_parts(struct planner *planner, struct queue *que
     enum job_reason reason = limit_of(planner, queue, &licenses, now_ms);
     reason = reason == REASON_NONE ? diagnose(planner, queue, now_ms) : reason;
     bool never_fits = reason == REASON_NODE_UNAVAILABLE && !place(planner, queue, CAPACITY_CONFIGURED, true,
-                                                                  now_ms, &scratch, &(struct placement){ 0 });
+                                                                  now_ms, &scratch, &(struct proposal){ 0 });
     return never_fits ? REASON_PARTITION_CONFIG : reason;
 }
 
@@ -230,9 +231,6 @@ bool planner_try(struct planner *planner, struct queue *queue, int64_t now_ms, s
         start_ms->value = slot.span.from_ms;
         return true;
     }
-    proposal->demand = place(planner, queue, CAPACITY_USABLE, true, now_ms, arena, &proposal->placement);
-    if (!proposal->demand)
-        proposal->demand =
-            place(planner, queue, CAPACITY_CONFIGURED, true, now_ms, arena, &proposal->placement);
-    return proposal->demand;
+    return place(planner, queue, CAPACITY_USABLE, true, now_ms, arena, proposal) ||
+           place(planner, queue, CAPACITY_CONFIGURED, true, now_ms, arena, proposal);
 }
