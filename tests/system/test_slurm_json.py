@@ -41,6 +41,26 @@ def test_a_waiting_job(lab):
     assert document(lab, "squeue", "--only-job-state")["jobs"] == [{"job_id": str(job), "state": ["PENDING"]}]
 
 
+def test_sinfo_lists_reservations_as_scontrol_does(lab):
+    lab.run("scontrol", "create", "reservation", "name=course", "start=now+1day", "duration=10", "users=root",
+            "nodes=n3")
+    [listed] = document(lab, "sinfo", "-T")["reservations"]
+    assert (listed["name"], listed["node_list"]) == ("course", "n3")
+    assert document(lab, "scontrol", "show", "reservation")["reservations"] == [listed]
+
+
+def test_sshare_gives_the_tree_of_accounts_and_users(lab):
+    lab.run("sacctmgr", "-i", "add", "account", "optics", "Fairshare=3", "GrpTRESMins=cpu=500")
+    lab.run("sacctmgr", "-i", "add", "user", "nobody", "Account=optics")
+    account, user = document(lab, "sshare", "-a", "-A", "optics")["shares"]["shares"]
+    assert account.items() >= {"name": "optics", "parent": "root", "type": ["ASSOCIATION"],
+                               "shares": number(3), "shares_normalized": number(0.75), "usage": 0}.items()
+    assert account["tres"]["group_minutes"][:2] == [{"name": "cpu", "value": number(500)},
+                                                    {"name": "mem", "value": UNSET}]
+    assert account["fairshare"] == {"factor": UNSET, "level": {"set": False, "infinite": True, "number": 0}}
+    assert (user["name"], user["parent"], user["type"]) == ("nobody", "optics", ["USER"])
+
+
 def test_a_job_and_its_steps_from_start_to_end(lab):
     job = lab.submit("-n2", "-w", "n1", "-o", "out-%j", "--wrap",
                      f"srun -n2 sh -c 'exit 3'; srun -n1 --exact sh -c '{lab.gate}'")

@@ -331,7 +331,8 @@ static bool list(const void *target, struct client *client, struct view *view, s
         return false;
     if (sinfo->reservations)
         return sinfo->shared.json
-                   ? error_set(err, ERR_UNSUPPORTED, "reservations are not listed as JSON; drop --json")
+                   ? reservations_show(client, view, &(struct scontrol_view){ .json = sinfo->shared.json },
+                                       NULL, err)
                    : reservations_list(client, view, !sinfo->shared.no_header, err);
     row_vector rows = group_rows(sinfo, view, cluster);
     table_sort(&rows, &sinfo->order);

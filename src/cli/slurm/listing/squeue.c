@@ -131,6 +131,9 @@ static const char *default_format(const struct squeue *squeue)
 
 static const char *default_order(const struct squeue *squeue)
 {
+    /* As in Slurm, JSON lists jobs by their ids, so the parts of a heterogeneous job are in order. */
+    if (squeue->shared.json)
+        return "";
     if (squeue->start && !squeue->steps)
         return "S";
     return text_or(getenv("SQUEUE_SORT"), squeue->steps ? "P,i" : "P,t,-p");
@@ -158,7 +161,8 @@ static bool check_job_known(const struct squeue *squeue, struct client *client, 
 {
     if (squeue->refs.count != 1)
         return true;
-    struct job_ref whole = { .id = squeue->refs.items[0].job.id };
+    const struct job_ref *named = &squeue->refs.items[0].job;
+    struct job_ref whole = { .id = named->id - (uint64_t)maybe_or(named->het_offset, 0) };
     struct job_query query = { .filter.jobs = { &whole, 1, 0 }, .reach = REACH_RECENT };
     /* The search stops at the first record, because an array may have a million. */
     for (const struct job_page *page;; query.cursor = *page->next) {

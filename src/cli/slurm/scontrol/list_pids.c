@@ -127,6 +127,10 @@ int scontrol_list_pids(const struct scontrol *control, const string_vector *word
     if (!client)
         return scontrol_fail(control, &err);
     string_vector id = text_split(arena, words->count ? words->items[0] : NULL, ".");
+    struct job_ref ref;
+    /* The processes of a part are marked with the part's own id. */
+    if (id.count && job_ref_parse(arena, id.items[0], &ref, &err) && ref.het_offset.set)
+        id.items[0] = arena_printf(arena, "%" PRIu64, ref.id);
     job_process_vector processes = read_processes(arena, client_dir(client));
     bool has_any = false;
     puts("PID      JOBID    STEPID   LOCALID GLOBALID");
