@@ -3,6 +3,7 @@ import json
 
 import hooks
 from harness import wait_until
+from web import Server
 
 TWO_PARTS = """#!/bin/sh
 #SBATCH -n2 -J pair -t 10 --mem=100
@@ -22,10 +23,12 @@ def test_every_command_knows_the_parts_by_their_offsets(lab):
     job = submit(lab, "echo $SLURM_HET_SIZE $SLURM_JOB_NODELIST_HET_GROUP_1; exit 3", "-H")
     assert sorted(lab.queued(job, "%i %j %l %P %r").splitlines()) == [
         "1+0 pair 10:00 regular JobHeldUser", "1+1 pair 10:00 gpuq JobHeldUser"]
+    assert [part["job_id"] for part in json.loads(lab.run("squeue", "--json"))["jobs"]] == [1, 2]
     ids = lab.run("squeue", "-hj", "1+1", "-O", "HetJobID,HetJobOffset,HetJobIDSet")
     assert ids.split() == ["1", "1", "1-2"]
     assert lab.run("scontrol", "show", "job", "1+1").split()[:5] == [
         "JobId=2", "HetJobId=1", "HetJobOffset=1", "JobName=pair", "HetJobIdSet=1-2"]
+    assert lab.run("squeue", "-hj", "1+5") == ""
     assert "cancel all of job 1" in lab.refusal("scancel", "1+1")
     why = json.loads(lab.run("rota", "why", "--json", job))
     assert [(part["job"], part["findings"][0]["code"]) for part in why["parts"]] == [
@@ -79,10 +82,42 @@ def test_a_step_across_parts_outlives_the_daemons_and_ends_as_one(lab):
     lab.up()
     lab.open_gate()
     lab.wait_text("c")
+    pids = lab.run("scontrol", "listpids", f"{job}+1.1").splitlines()[1:]
+    assert {tuple(line.split()[1:3]) for line in pids} == {(str(job + 1), "1")}
     lab.run("scancel", f"{job}+1")
     output = lab.output_of(job).splitlines()
     assert (output[0], output[-1]) == ("done", "after")
     assert [line.split()[0] for line in lab.accounted(job, "state", "-X")] == ["COMPLETED", "CANCELLED"]
+
+
+def test_a_trial_counts_all_the_parts_whenever_they_could_start(lab):
+    def trial():
+        return lab.attempt("sbatch", "--test-only", "-wn1", ":", "-wn2", "-c4", "--wrap", "true").stderr
+
+    assert "using 5 processors on nodes n[1-2] " in trial()
+    lab.submit("-wn2", "-t60", "--wrap", f"echo > started; {lab.gate}")
+    lab.wait_text("started")
+    assert "using 5 processors on nodes n[1-2] " in trial()
+    lab.run("scontrol", "update", "NodeName=n1", "State=DRAIN", "Reason=repair")
+    assert "using 5 processors on nodes n[1-2] " in trial()
+
+
+def test_the_variables_have_their_older_names_too_and_do_not_reach_a_new_job(lab):
+    job = submit(lab, "echo $SLURM_PACK_SIZE $SLURM_JOB_NODELIST_PACK_GROUP_1\n"
+                      "srun --het-group=1 printenv SLURM_CPUS_PER_TASK_PACK_GROUP_1\n"
+                      "sbatch -Q --wrap 'env | grep -cE \"^SLURM_.*(HET|PACK)_\"'")
+    assert lab.output_of(job) == "2 g1\n2\n"
+    assert lab.output_of(job + 2) == "0\n"
+
+
+def test_a_script_with_parts_is_taken_over_rest(lab):
+    with Server(lab) as server:
+        reply = server.post("/jobs", {"script": TWO_PARTS + "srun --het-group=1 printenv SLURMD_NODENAME\n",
+                                      "options": {"chdir": str(lab.work)}})
+        assert (reply.status, reply.json["job"]) == (201, "1")
+        assert lab.output_of(1) == "g1\n"
+        part = server.get("/jobs/2")
+        assert (part["job"], part["parts"], part["partition"]) == ("1+1", 2, "gpuq")
 
 
 def test_the_submit_hook_sees_each_part(make_cluster):
