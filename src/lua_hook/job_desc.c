@@ -381,6 +381,11 @@ static void set_script(const struct access *at)
     at->call->request->script = (struct bytes){ arena_copy(at->arena, text, size), size };
 }
 
+static void push_het_offset(const struct access *at)
+{
+    lua_pushinteger(at->lua, maybe_or(at->call->het_offset, NO_VAL));
+}
+
 static void push_argc(const struct access *at)
 {
     const struct job_spec *spec = &at->submission->spec;
@@ -501,6 +506,7 @@ static const struct field fields[] = {
     { "environment", push_environment },
     { "argc", push_argc },
     { "argv", push_argv },
+    { "het_job_offset,pack_job_offset", push_het_offset },
 
     { "user_id", push_count, .offset = SPEC(uid) },
     { "group_id", push_count, .offset = SPEC(gid) },
@@ -511,7 +517,7 @@ static const struct field fields[] = {
 
     /* No job reaches the hook with any of these. */
     { "admin_comment,burst_buffer,clusters,tres_per_socket", push_nil },
-    { "max_cpus,het_job_offset,pack_job_offset", push_parameter, .parameter = NO_VAL },
+    { "max_cpus", push_parameter, .parameter = NO_VAL },
     { "ntasks_per_socket,ntasks_per_board,boards_per_node", push_parameter, .parameter = NO_VAL16 },
     { "contiguous", push_parameter },
 };
@@ -587,6 +593,10 @@ void job_rec_push(lua_State *lua, const struct job *job)
     lua_newtable(lua);
     lua_pushinteger(lua, (lua_Integer)job->id);
     lua_setfield(lua, -2, "job_id");
+    lua_pushinteger(lua, (lua_Integer)job_het_id(job));
+    lua_setfield(lua, -2, "het_job_id");
+    lua_pushinteger(lua, job->het_offset);
+    lua_setfield(lua, -2, "het_job_offset");
     lua_newtable(lua);
     lua_pushlightuserdata(lua, submission);
     lua_pushcclosure(lua, read_job_field, 1);

@@ -23,6 +23,7 @@ struct lua_call {
     job_vector jobs;
     uint32_t caller_uid;
     int64_t now_ms;
+    struct maybe het_offset; /* This is set if `request` is one part of a heterogeneous job. */
 };
 
 /* Exactly one member is set. */

@@ -177,6 +177,7 @@ static bool ask_about_parts(struct hook_call *call)
             one->submission.spec.kind = whole.submission.spec.kind;
         }
         call->lua.request = call->request = one;
+        call->lua.het_offset = maybe_of((int64_t)i);
         call->lua_script = lua_script;
         if (!ask_hooks(call))
             return false;
