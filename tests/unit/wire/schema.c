@@ -1,6 +1,7 @@
 /* A record's fields are paired with its protobuf message's fields by position alone, so only these tests keep
  * the two in agreement. scripts/check-records compares each record's table with its struct. */
 #include "wire/entries.h"
+#include "wire/lua_messages.h"
 #include "wire/message.h"
 
 #include "base/text.h"
@@ -13,9 +14,9 @@
 
 /* Only these tests link the schema's descriptors. */
 /* clang-format off */
-#define STORED_RECORDS(X) \
+#define OTHER_RECORDS(X) \
     X(job) X(array) X(node) X(partition_command) X(job_context) X(job_step) X(usage_series) X(event_list) \
-    X(step_ticket)
+    X(step_ticket) X(lua_call) X(lua_answer)
 /* clang-format on */
 #define MESSAGE(kind, number, record) RECORD(record)
 #define ENTRY(name, record) RECORD(record)
@@ -23,7 +24,7 @@
 #define RECORD(record) extern const ProtobufCMessageDescriptor pb__##record##__descriptor;
 #include "wire/entries.def"
 #include "wire/kinds.def"
-STORED_RECORDS(RECORD)
+OTHER_RECORDS(RECORD)
 #undef RECORD
 
 static const ProtobufCMessageDescriptor *descriptor_of(const struct codec *codec)
@@ -35,7 +36,7 @@ static const ProtobufCMessageDescriptor *descriptor_of(const struct codec *codec
 #define RECORD(record) { #record, &pb__##record##__descriptor },
 #include "wire/entries.def"
 #include "wire/kinds.def"
-        STORED_RECORDS(RECORD)
+        OTHER_RECORDS(RECORD)
 #undef RECORD
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -50,6 +51,8 @@ static void for_each_codec(void (*check)(const struct codec *codec))
 {
     for (size_t i = 0; i < COUNT_OF(stored_codecs); i++)
         check(stored_codecs[i]);
+    check(&lua_call_codec);
+    check(&lua_answer_codec);
     for (size_t i = 0; i < entry_kind_count; i++)
         check(&entry_kinds[i].codec);
     for (enum message_kind kind = 0; kind < MSG_KIND_LIMIT; kind++) {
