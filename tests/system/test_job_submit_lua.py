@@ -68,6 +68,17 @@ def test_a_lacking_field_is_named_and_a_broken_script_admits_nothing(lab):
     assert len(lab.run("squeue", "-h").splitlines()) == 1
 
 
+def test_a_script_is_told_which_part_of_a_job_it_sees(lab):
+    set_script(lab, """job.comment = job.het_job_offset return 0 end
+        function slurm_job_modify(change, job)
+        change.comment = job.het_job_id .. "+" .. job.het_job_offset return 0""")
+    lab.submit("-H", ":", "-n2", "--wrap", "true")
+    lab.submit("-H", "--wrap", "true")
+    assert lab.run("squeue", "-hSi", "-o%k").split() == ["0", "1", "4294967294"]
+    lab.run("scontrol", "update", "JobId=1+1", "Name=other")
+    assert lab.queued("1+1", "%k") == "1+1"
+
+
 def test_slurm_job_modify_refuses_and_amends_updates(lab):
     set_script(lab, """return 0 end
         function slurm_job_modify(change, job, parts, uid)
