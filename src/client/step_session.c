@@ -1,6 +1,7 @@
 #include "client/step_session.h"
 
 #include "base/text.h"
+#include "model/container_guard.h"
 #include "model/step_layout.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -90,10 +91,12 @@ static bool reach_first_node(struct step_session *session, const struct step_gra
         message_encode(MSG_STEP_GRANT, grant, &session->root.output);
     size_t start = session->root.output.size;
     struct frame_header header;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct step_launch guarded = container_guard_add(&arena, launch);
     if (parts)
         message_encode(MSG_STEP_PARTS, parts, &session->root.output);
     else
-        message_encode(MSG_STEP_LAUNCH, launch, &session->root.output);
+        message_encode(MSG_STEP_LAUNCH, &guarded, &session->root.output);
     if (!message_read_header(session->root.output.data + start, &header, err))
         return false;
     if (!session->gateway) {

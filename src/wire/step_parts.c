@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/container_guard.h"
 #include "model/variables.h"
 #include "wire/message.h"
 
@@ -51,7 +52,7 @@ static string_vector difference(struct arena *arena, const string_vector *first,
 void step_parts_add(struct arena *arena, struct step_parts *parts, const struct step_grant *grant,
                     const struct step_launch *launch)
 {
-    struct step_part part = { *grant, *launch };
+    struct step_part part = { *grant, container_guard_add(arena, launch) };
     if (parts->parts.count)
         part.launch.context.environment =
             difference(arena, &parts->parts.items->launch.context.environment, &launch->context.environment);

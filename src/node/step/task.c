@@ -1,5 +1,6 @@
 #include "node/step/task.h"
 
+#include "model/container_guard.h"
 #include "model/step_layout.h"
 #include "node/exec/streams.h"
 #include "node/exec/user_program.h"
@@ -166,7 +167,7 @@ static struct variables make_environment(const struct task *task, const struct j
 
 static _Noreturn void exec_program(const struct task *task, const struct variables *environment)
 {
-    string_vector words = command_of(task->launch, rank_of(task));
+    string_vector words = container_guard_remove(command_of(task->launch, rank_of(task)));
     if (task->launch->runs_helper && words.count)
         words.items[0] =
             arena_printf(&arena, "%s/../libexec/%s", task->place->commands_folder, words.items[0]);
