@@ -10,6 +10,7 @@ struct pmi_world {
     u32_vector node_of_rank;
     uint32_t node;
     const char *scratch;
+    bool has_container; /* The ranks may appear as another user than the server. */
 };
 
 struct pmi_note {

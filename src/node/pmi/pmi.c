@@ -207,7 +207,8 @@ struct pmi *pmi_open(struct event_base *base, const struct pmi_step *step, const
     *pmi = (struct pmi){ .base = base, .tree = *tree, .mode = step->mode, .nonce = step->nonce };
     AUTO_FREE char *name =
         xasprintf("rota.%" PRIu64 ".%u.%u.%016" PRIx64, step->job, step->attempt, step->step, step->nonce);
-    struct pmi_world world = { name, step->nodes, step->node_of_rank, step->node, step->scratch };
+    struct pmi_world world = { name,       step->nodes,   step->node_of_rank,
+                               step->node, step->scratch, step->has_container };
     pmi->world = *(struct pmi_world *)record_copy(&pmi->arena, &pmi_world_type, &world);
     u32_vector ranks = pmi_mapping_ranks_on(&pmi->arena, &world.node_of_rank, world.node);
     pmi->rank_states = rank_states_make(&pmi->arena, &ranks);

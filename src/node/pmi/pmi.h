@@ -24,6 +24,7 @@ struct pmi_step {
     u32_vector node_of_rank; /* For every rank of the step, an index into `nodes`. */
     uint32_t node;           /* This node's index in `nodes`. */
     const char *scratch;     /* The result of pmi_scratch_choose. */
+    bool has_container;
 };
 
 /* The services that the relay provides to PMI. These callbacks are called from the event loop or from the

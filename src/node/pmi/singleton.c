@@ -21,7 +21,8 @@ struct pmi_singleton pmi_singleton_open(struct arena *arena, const char *node)
     return singleton;
 }
 
-void pmi_singleton_become_server(const struct pmi_singleton *singleton, const char *scratch)
+void pmi_singleton_become_server(const struct pmi_singleton *singleton, const char *scratch,
+                                 bool has_container)
 {
     struct arena arena = { 0 };
     sigset_t all;
@@ -30,6 +31,7 @@ void pmi_singleton_become_server(const struct pmi_singleton *singleton, const ch
     /* The namespace is passed in variables, because arguments are visible to other users. */
     vector_each (variable, &singleton->variables)
         putenv((char *)*variable);
-    execl(program_helper_path(&arena, "rota-pmix"), "rota-pmix", "alone", scratch, NULL);
+    execl(program_helper_path(&arena, "rota-pmix"), "rota-pmix",
+          has_container ? "alone-in-container" : "alone", scratch, NULL);
     _exit(1);
 }

@@ -17,4 +17,5 @@ struct pmi_singleton {
 struct pmi_singleton pmi_singleton_open(struct arena *arena, const char *node);
 /* Once `fd` is readable, call this function in a new child that runs as the step's owner and has `fd` as its
  * stdin. The child serves until it is killed. `scratch` comes from pmi_scratch_choose. */
-_Noreturn void pmi_singleton_become_server(const struct pmi_singleton *singleton, const char *scratch);
+_Noreturn void pmi_singleton_become_server(const struct pmi_singleton *singleton, const char *scratch,
+                                           bool has_container);

@@ -2,6 +2,7 @@
  * of the blobs back down. A routed message takes the only path between two nodes. */
 #include "node/relay/state.h"
 
+#include "model/container_spec.h"
 #include "node/common/step_keys.h"
 #include "node/pmi/pmi.h"
 #include "os/files.h"
@@ -120,20 +121,21 @@ void mpi_take(struct relay *relay, struct branch *from, const struct message *me
         spread(relay, message->body);
 }
 
-bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err)
+bool mpi_open(struct relay *relay, const struct step_launch *launch, struct error *err)
 {
     const struct job_step *step = &relay->ticket->step;
-    if (mode == MPI_MODE_NONE)
+    if (launch->mpi == MPI_MODE_NONE)
         return true;
     relay->mpi_scratch = pmi_scratch_choose(&relay->arena);
     relay->fence_due = timer_new(relay->base, on_fence_due, relay);
-    struct pmi_step world = { mode,
+    struct pmi_step world = { launch->mpi,
                               step->job,
                               step->attempt,
                               step->id,
                               .node_of_rank = relay->node_of_rank,
                               .node = relay->node,
-                              .scratch = relay->mpi_scratch };
+                              .scratch = relay->mpi_scratch,
+                              .has_container = container_spec_is_wanted(&launch->context.environment) };
     memcpy(&world.nonce, step_key_for(&relay->arena, relay->grant->key, STEP_KEY_NONCE).data,
            sizeof world.nonce);
     vector_each (alloc, &step->node_allocs)

@@ -225,7 +225,7 @@ static bool launch_below(struct relay *relay, const struct message *message, str
     if (!(relay->parts
               ? lay_out_parts(relay, err)
               : step_layout(&relay->arena, &ticket->step, &launch->task_nodes, &relay->node_of_rank, err)) ||
-        (node && !ticket->attach_only && !mpi_open(relay, launch->mpi, err)))
+        (node && !ticket->attach_only && !mpi_open(relay, launch, err)))
         return false;
     open_branches(relay);
     vector_each (branch, &relay->branches) {

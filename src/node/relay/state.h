@@ -74,7 +74,7 @@ void branch_fail(struct branch *branch, enum stop_cause cause, const char *text)
 void branch_close(struct branch *branch);
 
 /* mpi.c */
-bool mpi_open(struct relay *relay, enum mpi_mode mode, struct error *err);
+bool mpi_open(struct relay *relay, const struct step_launch *launch, struct error *err);
 /* Sends the shepherd what each of its tasks needs for MPI. This function may block until the shepherd
  * reads. */
 bool mpi_provide(struct relay *relay, int shepherd_fd, struct error *err);

@@ -166,7 +166,7 @@ void tasks_serve_pmix(struct tasks *tasks)
     if (tasks->pmix_server == 0) {
         child_keep_only((int[]){ tasks->singleton.fd, STDOUT_FILENO, STDOUT_FILENO }, 3);
         if (child_become_owner(tasks->place, tasks->place->context, &(struct error){ 0 }))
-            pmi_singleton_become_server(&tasks->singleton, tasks->mpi_scratch);
+            pmi_singleton_become_server(&tasks->singleton, tasks->mpi_scratch, tasks->container != NULL);
         _exit(EXIT_FAILURE);
     }
     confine_exempt(tasks->confinement, tasks->pmix_server);

@@ -84,10 +84,12 @@ static _Noreturn void serve_relay(int listener_fd)
     }
 }
 
-static _Noreturn void serve_singleton_task(const char *scratch)
+static _Noreturn void serve_singleton_task(const char *scratch, bool has_container)
 {
     static struct arena lasting;
-    struct pmi_world world = { .name = arena_strdup(&lasting, getenv("PMIX_NAMESPACE")), .scratch = scratch };
+    struct pmi_world world = { .name = arena_strdup(&lasting, getenv("PMIX_NAMESPACE")),
+                               .scratch = scratch,
+                               .has_container = has_container };
     arena_push(&lasting, &world.nodes, arena_strdup(&lasting, getenv("PMIX_HOSTNAME")));
     arena_push(&lasting, &world.node_of_rank, 0);
     if (!world.name || !world.nodes.items[0])
@@ -109,8 +111,8 @@ static _Noreturn void serve_singleton_task(const char *scratch)
 int main(int argc, char **argv)
 {
     uint32_t link_fd, listener_fd;
-    if (argc == 3 && text_equal(argv[1], "alone"))
-        serve_singleton_task(argv[2]);
+    if (argc == 3 && text_list_has("alone,alone-in-container", argv[1]))
+        serve_singleton_task(argv[2], !text_equal(argv[1], "alone"));
     if (argc == 3 && number_parse_u32(argv[1], &link_fd) && number_parse_u32(argv[2], &listener_fd)) {
         relay.fd = (int)link_fd;
         serve_relay((int)listener_fd);

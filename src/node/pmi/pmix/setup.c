@@ -33,7 +33,7 @@ static void start_library(const struct pmi_world *world, pmix_server_module_t *u
     setenv("PMIX_MCA_gds", PMIX_STORE_NAME, 1);
     /* A rank that appears as root in a container cannot use the native check, which only compares the user id
      * that the rank claims. accept.c is what keeps other users out. */
-    setenv("PMIX_MCA_psec", "native,none", 1);
+    setenv("PMIX_MCA_psec", world->has_container ? "native,none" : "native", 1);
     static info_vector infos;
     add(&infos, PMIX_SERVER_NSPACE, PMIX_SERVER_NAME, PMIX_STRING);
     add(&infos, PMIX_SERVER_RANK, &world->node, PMIX_PROC_RANK);
