@@ -2,13 +2,37 @@
  * copy. */
 #include "base/text.h"
 #include "node/container/runtime.h"
+#include "node/container/sif.h"
 #include "os/files.h"
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Scripts for Pyxis count on the image's working folder, which Apptainer ignores. Apptainer also ignores the
+ * files in which Enroot keeps an image's settings: /etc/rc and /etc/environment. This script applies both in
+ * the container. Its arguments are the SIF file's working folder, the names of the variables to leave alone,
+ * a word that is empty unless the entry point is to run, and the command. */
+static const char start_script[] =
+    "folder=$1 kept=$2 enters=$3 entry=/.singularity.d/runscript; shift 3\n"
+    "[ -f /etc/rc ] && while IFS= read -r line; do\n"
+    "  case $line in 'cd \"'*'\" && unset OLDPWD'*)\n"
+    "    folder=${line#*\\\"}; folder=${folder%\\\"*}; entry='/bin/sh /etc/rc' ;;\n"
+    "  esac\n"
+    "done </etc/rc\n"
+    "[ \"$entry\" = '/bin/sh /etc/rc' ] && [ -f /etc/environment ] && while IFS= read -r line; do\n"
+    "  case ,$kept, in *,\"${line%%=*}\",*) continue ;; esac\n"
+    "  case $line in\n"
+    "    LD_LIBRARY_PATH=*) export \"$line:/.singularity.d/libs\" ;;\n"
+    "    [A-Za-z_]*=*) command export \"$line\" ;;\n"
+    "  esac\n"
+    "done </etc/environment\n"
+    "cd \"${folder:-/}\" 2>/dev/null\n"
+    "[ \"$enters\" ] && [ -f \"${entry#* }\" ] || entry=\n"
+    "exec $entry \"$@\"\n";
 
 static bool build(const struct container_plan *plan, const char *path, struct error *err)
 {
@@ -47,13 +71,36 @@ static bool make_copy(const struct container_plan *plan, const char *image, stru
         err);
 }
 
+static const char *work_dir_record(const struct container_plan *plan)
+{
+    return arena_printf(plan->arena, "%s/work-dir", plan->folder);
+}
+
+/* A named container starts again without its image, so the image's working folder is kept beside it. */
+static bool record_work_dir(const struct container_plan *plan, struct error *err)
+{
+    AUTO_CLOSE int fd =
+        plan->kind & (IMAGE_FOLDER | IMAGE_SQUASHFS) ? -1 : open(plan->root, O_RDONLY | O_CLOEXEC);
+    const char *folder = fd >= 0 ? sif_work_dir(plan->arena, fd) : NULL;
+    return !folder ||
+           file_replace(work_dir_record(plan), (struct bytes){ folder, strlen(folder) }, 0600, err);
+}
+
+static const char *recall_work_dir(const struct container_plan *plan)
+{
+    AUTO_BUFFER struct buffer folder = { 0 };
+    file_read(work_dir_record(plan), PATH_MAX, &folder, &(struct error){ 0 });
+    return arena_strdup(plan->arena, buffer_text(&folder));
+}
+
 static bool make(struct container_plan *plan, struct error *err)
 {
     if (!variables_get(&plan->environment, "APPTAINER_TMPDIR"))
         variables_set(&plan->environment, "APPTAINER_TMPDIR", plan->folder);
     bool is_fetched = !plan->is_reused && plan->kind & (IMAGE_REGISTRY | IMAGE_ARCHIVE);
     plan->root = is_fetched ? runtime_fetch_once(plan, build, err) : plan->spec.image;
-    if (!plan->is_reused && (!plan->root || (runtime_needs_copy(plan) && !make_copy(plan, plan->root, err))))
+    if (!plan->is_reused && (!plan->root || !record_work_dir(plan, err) ||
+                             (runtime_needs_copy(plan) && !make_copy(plan, plan->root, err))))
         return false;
     if (!runtime_needs_copy(plan))
         return true;
@@ -88,9 +135,7 @@ static void add_start(struct container_plan *plan, string_vector *words)
 {
     struct arena *arena = plan->arena;
     const struct container_spec *spec = &plan->spec;
-    runtime_add_words(
-        plan, words,
-        WORDS("--quiet", spec->runs_entrypoint ? "run" : "exec", "--cleanenv", "--no-eval", "--pwd", "/"));
+    runtime_add_words(plan, words, WORDS("--quiet", "exec", "--cleanenv", "--no-eval", "--pwd", "/"));
     /* A task can join a container only through a user namespace of its owner's. */
     arena_push(arena, words, "--userns");
     if (spec->remaps_root.value && !plan->is_root) {
@@ -112,10 +157,16 @@ static void add_start(struct container_plan *plan, string_vector *words)
                       mounts_home(plan) ? WORDS("--home", plan->home) : WORDS("--no-mount", "home,cwd"));
     vector_each (mount, &spec->mounts)
         add_mount(plan, mount, words);
-    vector_each (name, &spec->kept_variables)
-        variables_set(&plan->environment, arena_printf(arena, "APPTAINERENV_%s", *name),
-                      variables_get(&plan->environment, *name));
-    arena_push(arena, words, plan->root);
+    string_vector kept = { 0 };
+    vector_each (name, &spec->kept_variables) {
+        const char *value = variables_get(&plan->environment, *name);
+        variables_set(&plan->environment, arena_printf(arena, "APPTAINERENV_%s", *name), value);
+        if (value)
+            arena_push(arena, &kept, *name);
+    }
+    runtime_add_words(plan, words,
+                      WORDS(plan->root, "sh", "-c", start_script, "sh", recall_work_dir(plan),
+                            text_join(arena, &kept, ","), spec->runs_entrypoint ? "yes" : ""));
 }
 
 static bool save(const struct container_plan *plan, const char *path, struct error *err)
