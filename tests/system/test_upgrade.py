@@ -84,3 +84,16 @@ def test_a_cluster_is_upgraded_one_node_at_a_time_under_running_jobs(make_cluste
     ran = (head.work / "ran").read_text().split()
     assert sorted(ran) == sorted(f"{sweep}.{task}" for sweep in sweeps for task in range(1, 61))
     assert set(head.run("sacct", "-DXnP", "-o", "State").split()) == {"COMPLETED"}
+
+
+def test_a_node_of_the_last_release_runs_nothing_outside_its_container(make_cluster, released_build):
+    head = make_cluster().listen()
+    install(head.machine("n1"), released_build).run("rota", "join", head.run("rota", "token", "--trust=admins"),
+                                                    "--name", "n1", "--cpus=2")
+    (head.work / "programs").write_text("0-1 touch ran\n")
+    image, cause = "--container-image=./image.sqsh", "rota on n1 is too old"
+    job = head.submit(image, "--wrap", "touch ran")
+    assert cause in head.output_of(job) and head.queued(job, "%T") == "FAILED"
+    assert cause in head.refusal("srun", image, "touch", "ran")
+    assert cause in head.refusal("srun", "-n2", image, "--multi-prog", "programs")
+    assert not (head.work / "ran").exists()

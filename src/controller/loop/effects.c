@@ -1,5 +1,7 @@
 #include "controller/loop/effects.h"
 
+#include "model/container_guard.h"
+#include "model/container_spec.h"
 #include "os/user_groups.h"
 #include "wire/agent_messages.h"
 #include "wire/message.h"
@@ -78,6 +80,13 @@ static void add_variables(struct launch *launch, const string_vector *variables,
     launch->context = encode_context(context, arena);
 }
 
+static void guard_container(struct launch *launch, struct arena *arena)
+{
+    const struct job_context *context = codec_decode(&job_context_codec, launch->context, arena, NULL);
+    if (context && container_spec_is_wanted(&context->environment))
+        launch->script = (struct bytes){ CONTAINER_GUARD_SCRIPT, strlen(CONTAINER_GUARD_SCRIPT) };
+}
+
 static bool read_whole_context(struct effect_packer *packer, struct launch *launch, struct arena *arena,
                                struct error *err)
 {
@@ -110,6 +119,9 @@ static bool pack_launch(struct effect_packer *packer, const struct launch_effect
         launch.script = sends_hash ? spec->script_hash : packer->script.data;
         if (effect->variables.count)
             add_variables(&launch, &effect->variables, &arena);
+        /* Containers came in the same release as folded launches. */
+        if (!effect->may_fold)
+            guard_container(&launch, &arena);
     } else {
         if (!read_bare_context(packer->store, spec->context_hash, &packer->bare_context, err))
             return false;
