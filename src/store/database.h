@@ -16,6 +16,7 @@ struct store {
     int64_t format;
     uint64_t epoch; /* The epoch is 0 unless this controller leads. */
     _Atomic uint64_t damaged_count, progress;
+    bool has_skipped_damage;
 };
 
 /* layout.c */

@@ -66,12 +66,18 @@ static void set_aside(struct rows *rows)
     }
     struct error err;
     bool moved = store_commit(rows->store, &batch, &err);
+    rows->store->has_skipped_damage = true;
     if (moved)
         rows->store->damaged_count += rows->damaged.count;
     log_error("found %zu damaged record%s in the table %s of %s; %s", rows->damaged.count,
               text_plural(rows->damaged.count), rows->table, store_name(rows->store),
               moved ? "see the table set_aside, and check the disk" : err.text);
     batch_free(&batch);
+}
+
+bool store_has_had_damage(const struct store *store)
+{
+    return store->damaged_count || store->has_skipped_damage;
 }
 
 bool rows_close(struct rows *rows, struct error *err)

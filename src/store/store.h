@@ -72,6 +72,8 @@ bool store_load_entries(struct store *store, const struct record_type *type,
                         struct error *err);
 /* Returns how many records have been set aside. Any thread may call this, and it never waits. */
 uint64_t store_damaged_count(const struct store *store);
+/* Also covers the damaged records that were skipped, but could not be moved. */
+bool store_has_had_damage(const struct store *store);
 
 /* The next functions are lookups. A result is allocated in the arena. Finding nothing is not an error, and
  * leaves the result NULL or unset. */

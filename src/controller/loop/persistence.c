@@ -1,5 +1,8 @@
 #include "controller/loop/persistence.h"
 
+#include "core/array_repair.h"
+#include "os/log.h"
+
 void persistence_save(const struct changes *changes, struct batch *batch)
 {
     vector_each (id, &changes->gone)
@@ -62,13 +65,50 @@ static void restore_job(void *context, const struct job *job)
     core_load_job(((struct restoring *)context)->core, job);
 }
 
+static bool repair_array(struct store *store, struct core *core, uint64_t id, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct job_query query = { .filter.jobs = { &(struct job_ref){ id }, 1 } };
+    job_vector uncounted = { 0 };
+    for (bool more = true; more;) {
+        AUTO_ARENA struct arena page_arena = { 0 };
+        job_vector page = { 0 };
+        if (!store_list_history(store, &query, &page_arena, &page, &more, err))
+            return false;
+        vector_each (job, &page) {
+            if (!core_array_lacks_outcome(core, job))
+                continue;
+            const struct job *copy = record_copy(&arena, &job_type, job);
+            arena_push(&arena, &uncounted, *copy);
+        }
+    }
+    if (core_repair_array(core, id, &uncounted))
+        log_warning("a damaged record told which tasks of array %" PRIu64
+                    " have run, so that was taken from the history",
+                    id);
+    return true;
+}
+
+/* A damaged record does not say what it was, so every array that may have lost an entry is checked. */
+static bool repair_arrays(struct store *store, struct core *core, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    u64_vector ids = core_arrays_to_check(core, &arena);
+    vector_each (id, &ids) {
+        if (!repair_array(store, core, *id, err))
+            return false;
+    }
+    return true;
+}
+
 bool persistence_load(struct store *store, struct config *config, uint64_t epoch, int64_t now_ms,
                       struct core **core, struct error *err)
 {
     static const struct store_loader loader = { restore_begin,    restore_entry, restore_node,
                                                 restore_override, restore_array, restore_job };
     struct restoring restoring = { config, epoch, NULL };
-    bool loaded = store_load(store, &loader, &restoring, err);
+    bool loaded = store_load(store, &loader, &restoring, err) &&
+                  (!store_has_had_damage(store) || repair_arrays(store, restoring.core, err));
     *core = restoring.core ? restoring.core : core_new(config, epoch, 0);
     if (loaded)
         core_loaded(*core, now_ms);
