@@ -8,6 +8,7 @@
 #include "controller/nodes/authentication.h"
 #include "controller/nodes/remote_peer.h"
 #include "controller/requests/audit.h"
+#include "controller/requests/sliced_commands.h"
 #include "controller/routes.h"
 #include "os/log.h"
 #include "wire/connections.h"
@@ -110,7 +111,8 @@ static void on_close(void *context, const struct error *cause)
     if (cause && !peer->node && !remote)
         link_refuse(peer->link, cause);
     peer->cut_off = remote && cause;
-    peer_close(peer);
+    if (!sliced_commands_take_over_peer(peer))
+        peer_close(peer);
 }
 
 const struct link_handlers dispatch_handlers = { on_message, on_close };

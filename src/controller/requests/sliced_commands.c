@@ -23,7 +23,8 @@ struct sliced_command {
     struct peer *peer;
     struct live_command *live;
     struct ended_jobs ended_jobs;
-    uint64_t jobs_noted; /* How many affected jobs the command's receipt counts. */
+    uint64_t jobs_noted;  /* How many affected jobs the command's receipt counts. */
+    bool has_lost_sender; /* The peer's connection has ended, and the peer is kept only for this command. */
 };
 
 static void command_free(struct sliced_command *command)
@@ -34,6 +35,16 @@ static void command_free(struct sliced_command *command)
     core_end_command(command->live);
     history_fetch_free(&command->ended_jobs);
     free(command);
+}
+
+/* Call this once the command has been answered. */
+static void finish(struct sliced_command *command)
+{
+    struct peer *peer = command->peer;
+    bool has_lost_sender = command->has_lost_sender;
+    command_free(command);
+    if (has_lost_sender)
+        peer_close(peer);
 }
 
 static void note_progress(struct sliced_command *command)
@@ -63,7 +74,7 @@ static void do_slice(struct sliced_command *command)
     peer_reply(peer, MSG_JOB_COMMAND_RESULT, core_command_result(command->live));
     if (command->jobs_noted)
         commit_outbox(controller->open_commit, peer->id)->follows_earlier_slices = true;
-    command_free(command);
+    finish(command);
 }
 
 void sliced_commands_run(struct peer *peer, const struct job_command *request, struct ended_jobs *ended_jobs)
@@ -105,8 +116,16 @@ void sliced_commands_abandon(struct controller *controller)
     list_each (link, &controller->sliced_commands->turns) {
         struct sliced_command *command = CONTAINER_OF(link, struct sliced_command, link);
         peer_refuse(command->peer, &err);
-        command_free(command);
+        finish(command);
     }
+}
+
+bool sliced_commands_take_over_peer(struct peer *peer)
+{
+    struct sliced_command *command = map_get_id(&peer->controller->sliced_commands->by_peer, peer->id);
+    if (command)
+        command->has_lost_sender = true;
+    return command;
 }
 
 void sliced_commands_forget_peer(struct peer *peer)
