@@ -1,5 +1,6 @@
 #include "controller/copies/restore.h"
 
+#include "base/map.h"
 #include "base/ranges.h"
 #include "base/text.h"
 #include "model/restore_point.h"
@@ -19,6 +20,7 @@ struct restoring {
     struct batch *batch;
     struct restore_summary *summary;
     uint64_t stored_next_id;
+    struct map recent; /* From an array's id to a clone of its recent changes. */
 };
 
 static void note_next_id(void *context, uint64_t next_id)
@@ -26,9 +28,8 @@ static void note_next_id(void *context, uint64_t next_id)
     ((struct restoring *)context)->stored_next_id = next_id;
 }
 
-static void mark_credential(void *context, const struct entry *entry)
+static void mark_credential(const struct restoring *restoring, const struct entry *entry)
 {
-    const struct restoring *restoring = context;
     AUTO_FREE void *record = record_clone(entry->type, entry->record);
     if (entry->type == &member_type)
         ((struct member *)record)->awaits_confirmation = true;
@@ -40,6 +41,15 @@ static void mark_credential(void *context, const struct entry *entry)
         return;
     ++*(entry->type == &member_type ? &restoring->summary->nodes : &restoring->summary->tokens);
     batch_put_entry(restoring->batch, &(struct entry){ entry->type, entry->key, record });
+}
+
+static void take_entry(void *context, const struct entry *entry)
+{
+    const struct array *array = entry->type == &array_type ? entry->record : NULL;
+    if (array && !array->ended)
+        map_put_id(&((struct restoring *)context)->recent, array->id, record_clone(&array_type, array));
+    else
+        mark_credential(context, entry);
 }
 
 static void mark_node(void *context, const struct node *node)
@@ -59,10 +69,17 @@ static void skip_array(void *context, const struct array *array)
     (void)context, (void)array;
 }
 
-static uint64_t count_tasks(const struct job *job)
+/* A block's record may still list tasks that have left it. See core/lifecycle/array_records.h. */
+static uint64_t count_tasks(const struct restoring *restoring, const struct job *job)
 {
-    AUTO_RANGES struct ranges tasks = { 0 };
-    return job->tasks && ranges_parse(&tasks, job->tasks, &(struct error){ 0 }) ? ranges_count(&tasks) : 1;
+    if (!job->tasks)
+        return 1;
+    const struct array *recent = map_get_id(&restoring->recent, job->array_id);
+    AUTO_RANGES struct ranges tasks = { 0 }, split = { 0 };
+    ranges_parse_stored(&tasks, job->tasks);
+    ranges_parse_stored(&split, recent ? recent->indices : NULL);
+    AUTO_RANGES struct ranges gone = ranges_common(&tasks, &split);
+    return ranges_count(&tasks) - ranges_count(&gone);
 }
 
 /* A job that was held already keeps its own hold, so that releasing the others does not release it. */
@@ -80,7 +97,7 @@ static void mark_job(void *context, const struct job *job)
         restoring->summary->running_jobs++;
     } else if (job->hold == HOLD_NONE) {
         marked.hold = HOLD_USER;
-        restoring->summary->held_jobs += count_tasks(job);
+        restoring->summary->held_jobs += count_tasks(restoring, job);
     } else {
         return;
     }
@@ -105,13 +122,15 @@ static bool find_backup_time(struct store *store, int64_t now_ms, int64_t *backu
 bool restore_plan(struct store *store, int64_t now_ms, uint64_t given_id, struct batch *batch,
                   struct restore_summary *summary, struct error *err)
 {
-    static const struct store_loader loader = { note_next_id,  mark_credential, mark_node,
-                                                skip_override, skip_array,      mark_job };
+    static const struct store_loader loader = { note_next_id,  take_entry, mark_node,
+                                                skip_override, skip_array, mark_job };
     struct restoring restoring = { batch, summary };
     struct restore_point point;
     *summary = (struct restore_summary){ 0 };
-    if (!find_backup_time(store, now_ms, &point.backup_ms, err) ||
-        !store_load(store, &loader, &restoring, err))
+    bool loaded =
+        find_backup_time(store, now_ms, &point.backup_ms, err) && store_load(store, &loader, &restoring, err);
+    map_free(&restoring.recent, free);
+    if (!loaded)
         return false;
     point.first_lost_id = restoring.stored_next_id;
     point.first_new_id =
