@@ -78,7 +78,7 @@ bool client_list_jobs(struct client *client, const struct job_query *query, stru
 {
     VECTOR(struct job_page) pages = { 0 };
     size_t total = 0;
-    struct job_pages source = { client, *query };
+    struct job_pages source = { client, *query, .ask_ahead = true };
     struct job_page *page;
     do {
         if (!(page = job_pages_next(&source, arena, err)))

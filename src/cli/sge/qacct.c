@@ -274,8 +274,8 @@ static void print_summary(struct arena *arena, const struct request *request, to
     }
 }
 
-static bool gather(struct cluster_cache *cache, const struct request *request, job_vector *jobs,
-                   struct error *err)
+static bool print_records(struct cluster_cache *cache, const struct request *request, size_t *count,
+                          struct error *err)
 {
     selector_vector selectors = { 0 };
     sge_read_selectors(cache->arena, request->job, &selectors);
@@ -286,8 +286,11 @@ static bool gather(struct cluster_cache *cache, const struct request *request, j
         return false;
     vector_each (selector, &selectors) {
         vector_each (job, &selector->jobs) {
-            if (is_wanted(cache->arena, request, job))
-                arena_push(cache->arena, jobs, *job);
+            AUTO_ARENA struct arena scratch = { 0 };
+            if (!is_wanted(&scratch, request, job))
+                continue;
+            print_record(&scratch, job);
+            ++*count;
         }
     }
     return true;
@@ -300,7 +303,6 @@ int qacct_main(struct invocation *cmd)
     struct option_parser parser =
         sge_parser(cmd->arena, &(struct option_table)OPTION_TABLE(options), &request);
     struct error err;
-    job_vector jobs = { 0 };
     int status;
     if (!sge_parse(cmd, &parser, "[OPTION]...", "Report on jobs that have ended, as Grid Engine does.",
                    &status))
@@ -315,12 +317,11 @@ int qacct_main(struct invocation *cmd)
         print_summary(cmd->arena, &request, totals);
         return 0;
     }
-    if (!gather(&cache, &request, &jobs, &err))
+    size_t count = 0;
+    if (!print_records(&cache, &request, &count, &err))
         return sge_fail(cmd, &err);
-    if (!jobs.count && !text_equal(request.job, "*"))
+    if (!count && !text_equal(request.job, "*"))
         return show_failure(1, "error: job %s %.200s not found",
                             number_parse_u64(request.job, &(uint64_t){ 0 }) ? "id" : "name", request.job);
-    vector_each (job, &jobs)
-        print_record(cmd->arena, job);
     return 0;
 }
