@@ -33,14 +33,10 @@ static const struct option_def qsig_options[] = {
 };
 /* clang-format on */
 
-/* An action either makes one command for all of the jobs, or is applied to each job or array in turn.
- * `parser` has read the command's options. */
-struct action {
-    bool (*make_command)(const struct invocation *cmd, const struct request *request,
-                         struct job_command *command, struct error *err);
-    bool (*apply)(const struct invocation *cmd, struct cluster_cache *cache,
-                  const struct option_parser *parser, struct selector *selector, struct error *err);
-};
+/* Works out the commands for one job or array, which is live. `parser` has read the command's options. */
+typedef bool action_planner(const struct invocation *cmd, struct cluster_cache *cache,
+                            const struct option_parser *parser, const struct selector *selector,
+                            struct planned_action *action, struct error *err);
 
 /* Finds the jobs for Torque's `qdel all`, which never reaches other users' jobs, even for an operator. */
 static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struct error *err)
@@ -56,26 +52,8 @@ static bool name_own_jobs(struct cluster_cache *cache, string_vector *ids, struc
     return true;
 }
 
-/* Returns the outcome for each selector that has a live job, or NULL if no command could be sent. */
-static const struct job_refusal *send_to_live(const struct invocation *cmd, struct cluster_cache *cache,
-                                              const struct request *request, const selector_vector *selectors,
-                                              struct action action, struct error *err)
-{
-    struct job_command command = { 0 };
-    if (!action.make_command(cmd, request, &command, err))
-        return NULL;
-    selector_vector live = { 0 };
-    vector_each (selector, selectors) {
-        struct selector narrowed = *selector;
-        narrowed.ref.tasks = text_or(request->tasks, selector->ref.tasks);
-        if (pbs_check_found(cache, selector, false, err))
-            arena_push(cache->arena, &live, narrowed);
-    }
-    return selectors_send_to_all(cache, &live, command, err);
-}
-
 static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, struct option_parser parser,
-                        const char *summary, struct action action)
+                        const char *summary, action_planner *plan)
 {
     struct error err;
     selector_vector selectors = { 0 };
@@ -91,14 +69,18 @@ static int for_each_job(struct invocation *cmd, struct cluster_cache *cache, str
     if (!parser.operands.count || (all && !name_own_jobs(cache, &parser.operands, &err)) ||
         (parser.operands.count && !pbs_find(cache, &parser.operands, &selectors, &err)))
         return pbs_fail(cmd, &err);
-    const struct job_refusal *outcome = NULL;
-    if (action.make_command && !(outcome = send_to_live(cmd, cache, parser.target, &selectors, action, &err)))
-        return pbs_fail(cmd, &err);
+    action_vector actions = { 0 };
     vector_each (selector, &selectors) {
-        bool done = pbs_check_found(cache, selector, false, &err) &&
-                    (outcome ? selectors_check_outcome(outcome++, &err)
-                             : action.apply(cmd, cache, &parser, selector, &err));
-        if (!done && !(may_have_ended && err.code == ERR_JOB_ENDED))
+        struct planned_action action = { selector->ref };
+        if (!pbs_check_found(cache, selector, false, &err) ||
+            !plan(cmd, cache, &parser, selector, &action, &err))
+            job_actions_fail(cmd->arena, &action, &err);
+        arena_push(cmd->arena, &actions, action);
+    }
+    job_actions_send(cache, &actions);
+    vector_each (action, &actions) {
+        if (!selectors_check_outcome(&action->outcome, &err) &&
+            !(may_have_ended && err.code == ERR_JOB_ENDED))
             status = pbs_fail(cmd, &err);
     }
     return status;
@@ -109,54 +91,61 @@ static enum job_verb hold_verb(const char *kinds)
     return strchr(kinds, 'n') ? VERB_RELEASE : strpbrk(kinds, "os") ? VERB_HOLD : VERB_USER_HOLD;
 }
 
-static bool make_order(const struct invocation *cmd, const struct request *request,
-                       struct job_command *command, struct error *err)
+static bool plan_order(const struct invocation *cmd, struct cluster_cache *cache,
+                       const struct option_parser *parser, const struct selector *selector,
+                       struct planned_action *action, struct error *err)
 {
-    (void)err;
-    command->verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
-                    : text_equal(cmd->name, "qrls") ? VERB_RELEASE
-                                                    : hold_verb(text_or(request->holds, "u"));
+    (void)cache, (void)err;
+    const struct request *request = parser->target;
+    enum job_verb verb = text_equal(cmd->name, "qdel")   ? VERB_CANCEL
+                         : text_equal(cmd->name, "qrls") ? VERB_RELEASE
+                                                         : hold_verb(text_or(request->holds, "u"));
+    action->ref.tasks = text_or(request->tasks, selector->ref.tasks);
+    action->commands[0] = job_actions_plain(cmd->arena, verb);
     return true;
 }
 
-static bool make_signal(const struct invocation *cmd, const struct request *request,
-                        struct job_command *command, struct error *err)
+static bool plan_signal(const struct invocation *cmd, struct cluster_cache *cache,
+                        const struct option_parser *parser, const struct selector *selector,
+                        struct planned_action *action, struct error *err)
 {
-    (void)cmd;
-    const char *name = text_or(request->signal, "TERM");
+    (void)cache, (void)selector;
+    const char *name = text_or(((const struct request *)parser->target)->signal, "TERM");
+    struct job_command *command = arena_new(cmd->arena, struct job_command);
     command->verb = text_equal(name, "suspend")  ? VERB_SUSPEND
                     : text_equal(name, "resume") ? VERB_RESUME
                                                  : VERB_SIGNAL;
     command->scope = SIGNAL_EVERYTHING;
+    action->commands[0] = command;
     return command->verb != VERB_SIGNAL || signal_name_parse(name, &command->signal, err);
 }
 
-static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
-                  const struct option_parser *first, struct selector *selector, struct error *err)
+static bool plan_change(const struct invocation *cmd, struct cluster_cache *cache,
+                        const struct option_parser *first, const struct selector *selector,
+                        struct planned_action *action, struct error *err)
 {
     const struct qsub_request *typed = first->target;
-    while (job_state_is_final(selector->jobs.items->state)) {
-        selector->jobs.items++;
-        selector->jobs.count--;
-    }
+    const struct job *job = selector->jobs.items;
+    while (job_state_is_final(job->state))
+        job++;
     struct pbs_request request = { 0 };
     struct option_parser parser = pbs_request_parser(cmd->arena, &request, true);
-    alter_start(cmd->arena, selector->jobs.items, &request.job);
+    alter_start(cmd->arena, job, &request.job);
     bool resources = typed->qsub.resources.count, depends = typed->qsub.predecessors;
     bool paths = typed->qsub.stdout_path || typed->qsub.stderr_path || typed->qsub.join;
     if (typed->work_dir)
         return error_set(err, ERR_UNSUPPORTED,
                          "a job's folder cannot be changed here; use `scontrol update`");
     if (!options_parse(&parser, &cmd->words, err) ||
-        ((resources || paths) && !alter_check_dialect(selector->jobs.items, DIALECT_PBS, err)) ||
+        ((resources || paths) && !alter_check_dialect(job, DIALECT_PBS, err)) ||
         (resources && !pbs_resolve_resources(cache, &request.job, err)) ||
         (paths && !pbs_resolve_paths(cmd->arena, &request.job, err)) ||
         (depends && !pbs_resolve_dependency(cmd->arena, &request.job, err)))
         return false;
-    struct job_changes changes = { .dependency = depends ? &request.job.submission.dependency : NULL };
-    return alter_finish(cache, selector, &request.job, changes, err) &&
-           (!request.holds ||
-            selectors_send_command(cache, selector, (struct job_command){ hold_verb(request.holds) }, err));
+    action->commands[0] =
+        alter_finish(cmd->arena, job, &request.job, depends ? &request.job.submission.dependency : NULL);
+    action->commands[1] = request.holds ? job_actions_plain(cmd->arena, hold_verb(request.holds)) : NULL;
+    return true;
 }
 
 #define PARSER(options) \
@@ -164,30 +153,27 @@ static bool alter(const struct invocation *cmd, struct cluster_cache *cache,
 
 int pbs_qdel(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", (struct action){ make_order });
+    return for_each_job(cmd, cache, PARSER(qdel_options), "Cancel jobs.", plan_order);
 }
 
 int pbs_qhold(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.",
-                        (struct action){ make_order });
+    return for_each_job(cmd, cache, PARSER(hold_options), "Keep jobs from starting.", plan_order);
 }
 
 int pbs_qrls(struct invocation *cmd, struct cluster_cache *cache)
 {
-    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.",
-                        (struct action){ make_order });
+    return for_each_job(cmd, cache, PARSER(hold_options), "Let held jobs start.", plan_order);
 }
 
 int qsig_main(struct invocation *cmd)
 {
     AUTO_CLUSTER_CACHE struct cluster_cache cache = { .arena = cmd->arena };
-    return for_each_job(cmd, &cache, PARSER(qsig_options), "Signal running jobs, as PBS does.",
-                        (struct action){ make_signal });
+    return for_each_job(cmd, &cache, PARSER(qsig_options), "Signal running jobs, as PBS does.", plan_signal);
 }
 
 int pbs_qalter(struct invocation *cmd, struct cluster_cache *cache)
 {
     return for_each_job(cmd, cache, pbs_request_parser(cmd->arena, &(struct pbs_request){ 0 }, true),
-                        "Change jobs, with the options of PBS's qsub.", (struct action){ .apply = alter });
+                        "Change jobs, with the options of PBS's qsub.", plan_change);
 }

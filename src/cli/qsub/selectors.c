@@ -32,7 +32,11 @@ static int compare_jobs(const void *left, const void *right)
 
 void qsub_sort_jobs(job_vector *jobs)
 {
-    vector_sort(jobs, compare_jobs);
+    size_t sorted = 1;
+    while (sorted < jobs->count && compare_jobs(&jobs->items[sorted - 1], &jobs->items[sorted]) <= 0)
+        sorted++;
+    if (sorted < jobs->count)
+        vector_sort(jobs, compare_jobs);
 }
 
 void qsub_keep_latest_attempts(job_vector *jobs)
@@ -166,6 +170,10 @@ static void select_by_name(struct arena *arena, job_vector *jobs, selector_vecto
     vector_each (selector, selectors) {
         if (selector->ref.id)
             continue;
+        if (text_equal(selector->pattern, "*")) {
+            selector->jobs = (job_vector){ jobs->items, jobs->count };
+            continue;
+        }
         if (pattern_is_literal(selector->pattern)) {
             const job_pointers *named = map_get_text(&by_name, selector->pattern);
             for (size_t i = 0; named && i < named->count; i++)
@@ -246,15 +254,6 @@ const struct job_refusal *selectors_send_to_all(struct cluster_cache *cache, con
 bool selectors_check_outcome(const struct job_refusal *outcome, struct error *err)
 {
     return outcome->code == ERR_NONE || error_set(err, outcome->code, "%s", text_or(outcome->text, ""));
-}
-
-bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
-                            struct job_command command, struct error *err)
-{
-    struct selector only = *selector;
-    const struct job_refusal *outcome =
-        selectors_send_to_all(cache, &(selector_vector){ &only, 1, 0 }, command, err);
-    return outcome && selectors_check_outcome(outcome, err);
 }
 
 void qsub_read_users(struct arena *arena, const string_vector *names, u32_vector *uids)

@@ -26,12 +26,8 @@ bool selectors_find(struct cluster_cache *cache, selector_vector *selectors, str
                     struct error *err);
 /* Makes one selector for each family that `selector` has found, since a name may stand for many families. */
 selector_vector selectors_by_family(struct arena *arena, const struct selector *selector);
-/* Sends the command for a selector that has an id. If the controller refuses the command, fails with that
- * refusal. */
-bool selectors_send_command(struct cluster_cache *cache, const struct selector *selector,
-                            struct job_command command, struct error *err);
-/* Does the same for many selectors in one request. Returns a refusal for each selector, whose code is
- * ERR_NONE if the command was carried out. Returns NULL if the request itself fails. */
+/* Sends the command in one request, for selectors that have ids. Returns a refusal for each selector, whose
+ * code is ERR_NONE if the command was carried out. Returns NULL if the request itself fails. */
 const struct job_refusal *selectors_send_to_all(struct cluster_cache *cache, const selector_vector *selectors,
                                                 struct job_command command, struct error *err);
 /* Fails with one of those refusals, unless its code is ERR_NONE. */

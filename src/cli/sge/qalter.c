@@ -83,8 +83,8 @@ static bool rework_paths(struct arena *arena, struct qsub_request *request, stru
     return qsub_resolve_paths(arena, request, spec->work_dir, err);
 }
 
-static bool alter(const struct invocation *cmd, struct cluster_cache *cache, const struct sge_request *typed,
-                  const struct selector *family, struct error *err)
+static bool plan(const struct invocation *cmd, struct cluster_cache *cache, const struct sge_request *typed,
+                 const struct selector *family, struct planned_action *action, struct error *err)
 {
     const struct job *job = family->jobs.items;
     struct sge_request request = { 0 };
@@ -98,16 +98,39 @@ static bool alter(const struct invocation *cmd, struct cluster_cache *cache, con
     if (((resources || paths) && !alter_check_dialect(job, DIALECT_GRID_ENGINE, err)) ||
         (resources && !rework_resources(cache, &request.job, err)) ||
         (paths && !rework_paths(cmd->arena, &request.job, err)) ||
-        (holds && !sge_resolve_holds(cache, &request.job, family->ref.id, err)) ||
-        !alter_finish(cache, family, &request.job,
-                      (struct job_changes){ .dependency = holds ? &request.job.submission.dependency : NULL },
-                      err))
+        (holds && !sge_resolve_holds(cache, &request.job, family->ref.id, err)))
         return false;
+    action->commands[0] =
+        alter_finish(cmd->arena, job, &request.job, holds ? &request.job.submission.dependency : NULL);
     const char *kinds = request.holds;
     enum job_verb verb = !kinds || strpbrk(kinds, "UOSn") ? VERB_RELEASE
                          : strpbrk(kinds, "os")           ? VERB_HOLD
                                                           : VERB_USER_HOLD;
-    return !kinds || selectors_send_command(cache, family, (struct job_command){ verb }, err);
+    action->commands[1] = kinds ? job_actions_plain(cmd->arena, verb) : NULL;
+    return true;
+}
+
+/* A selector that has found no job gets a failed action with no id. */
+static action_vector plan_all(const struct invocation *cmd, struct cluster_cache *cache,
+                              const struct sge_request *typed, const selector_vector *selectors)
+{
+    action_vector actions = { 0 };
+    vector_each (selector, selectors) {
+        selector_vector families = selectors_by_family(cmd->arena, selector);
+        if (!families.count) {
+            const char *text = arena_printf(cmd->arena, "job \"%s\" does not exist", selector->written);
+            arena_push(cmd->arena, &actions,
+                       (struct planned_action){ .outcome = { .code = ERR_NO_JOB, .text = text } });
+        }
+        vector_each (family, &families) {
+            struct planned_action action = { family->ref };
+            struct error err;
+            if (!plan(cmd, cache, typed, family, &action, &err))
+                job_actions_fail(cmd->arena, &action, &err);
+            arena_push(cmd->arena, &actions, action);
+        }
+    }
+    return actions;
 }
 
 static void report(struct arena *arena, const struct option_parser *parser, uint64_t id)
@@ -142,19 +165,14 @@ int sge_qalter(struct invocation *cmd, struct cluster_cache *cache)
     if (!selectors_find(cache, &selectors,
                         (struct selector_scope){ REACH_LIVE, { &(uint32_t){ getuid() }, 1 } }, &err))
         return sge_fail(cmd, &err);
-    vector_each (selector, &selectors) {
-        selector_vector families = selectors_by_family(cmd->arena, selector);
-        if (!families.count)
-            show_line(stdout, "denied: job \"%s\" does not exist", selector->written);
-        status |= !families.count;
-        vector_each (family, &families) {
-            bool altered = alter(cmd, cache, &typed, family, &err);
-            if (altered)
-                report(cmd->arena, &parser, family->ref.id);
-            else
-                show_line(stdout, "denied: %s", sge_error_text(cmd->arena, &err));
-            status |= !altered;
-        }
+    action_vector actions = plan_all(cmd, cache, &typed, &selectors);
+    job_actions_send(cache, &actions);
+    vector_each (action, &actions) {
+        if (selectors_check_outcome(&action->outcome, &err))
+            report(cmd->arena, &parser, action->ref.id);
+        else
+            show_line(stdout, "denied: %s", action->ref.id ? sge_error_text(cmd->arena, &err) : err.text);
+        status |= action->outcome.code != ERR_NONE;
     }
     return status;
 }

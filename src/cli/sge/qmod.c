@@ -1,6 +1,7 @@
 /* Grid Engine's qmod, which suspends, resumes and reschedules jobs, clears their error state, and disables
  * or enables queues. */
 #include "cli/common/show.h"
+#include "cli/qsub/job_actions.h"
 #include "cli/sge/queue_instances.h"
 
 #include <string.h>
@@ -49,80 +50,100 @@ static const struct option_def options[] = {
 };
 /* clang-format on */
 
-/* Each of the next three functions prints what it has done, or that it was done already. Each returns
- * false after an error. */
-
-static bool clear_error(const struct qmod_context *qmod, const struct selector *one, const char *name,
-                        struct error *err)
+static void plan_suspension(const struct qmod_context *qmod, const struct job *job, const char *name,
+                            bool suspend, struct planned_action *action)
 {
-    if (!selectors_send_command(qmod->cache, one, (struct job_command){ VERB_RELEASE }, err))
-        return false;
-    printf("%s cleared error state of %s\n", qmod->user_at_host, name);
-    return true;
-}
-
-static bool set_suspended(const struct qmod_context *qmod, const struct selector *one, const char *name,
-                          bool suspend, struct error *err)
-{
+    struct arena *arena = qmod->cache->arena;
     const char *word = suspend ? "suspended" : "unsuspended";
-    if ((one->jobs.items->state == JOB_SUSPENDED) == suspend)
-        printf("%s - %s is already %s\n", qmod->user, name, word);
-    else if (selectors_send_command(qmod->cache, one,
-                                    (struct job_command){ suspend ? VERB_SUSPEND : VERB_RESUME }, err))
-        printf("%s - %s %s\n", qmod->user, word, name);
-    else
-        return false;
-    return true;
+    if ((job->state == JOB_SUSPENDED) == suspend) {
+        action->report = arena_printf(arena, "%s - %s is already %s", qmod->user, name, word);
+        return;
+    }
+    action->commands[0] = job_actions_plain(arena, suspend ? VERB_SUSPEND : VERB_RESUME);
+    action->report = arena_printf(arena, "%s - %s %s", qmod->user, word, name);
 }
 
-static bool reschedule(const struct qmod_context *qmod, const struct selector *one, const char *name,
-                       struct error *err)
+static void plan_rescheduling(const struct qmod_context *qmod, const struct job *job, const char *name,
+                              struct planned_action *action)
 {
-    const struct job *job = one->jobs.items;
-    struct job_changes changes = { { &(const char *){ "requeue" }, 1 }, .values.requeue = maybe_of(true) };
-    if (!job->requeueable && !qmod->force)
-        return error_set(err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
-    if ((!job->requeueable &&
-         !selectors_send_command(qmod->cache, one, (struct job_command){ VERB_UPDATE, .changes = &changes },
-                                 err)) ||
-        !selectors_send_command(qmod->cache, one, (struct job_command){ VERB_REQUEUE }, err))
-        return false;
-    printf("%s rescheduling of %s on host %s\n", qmod->force ? "Forced" : "Pushed", name,
-           job->allocation->node_allocs.items[0].node);
-    return true;
+    static const char *fields[] = { "requeue" };
+    static const struct job_changes changes = { { fields, 1 },
+                                                .values.requeue = { .set = true, .value = true } };
+    static const struct job_command make_requeueable = { VERB_UPDATE, .changes = &changes };
+    struct arena *arena = qmod->cache->arena;
+    if (!job->requeueable && !qmod->force) {
+        struct error err;
+        error_fill(&err, ERR_DISABLED, "The %s is not rerunable; add -f", name);
+        job_actions_fail(arena, action, &err);
+        return;
+    }
+    action->commands[0] = job->requeueable ? NULL : &make_requeueable;
+    action->commands[1] = job_actions_plain(arena, VERB_REQUEUE);
+    action->report =
+        arena_printf(arena, "%s rescheduling of %s on host %s", qmod->force ? "Forced" : "Pushed", name,
+                     job->allocation->node_allocs.items[0].node);
 }
 
-static bool act_on_job(const struct qmod_context *qmod, char verb, struct job *job, const char *wanted,
-                       struct error *err)
+static struct planned_action plan_for_job(const struct qmod_context *qmod, char verb, const struct job *job,
+                                          const char *wanted)
 {
     struct arena *arena = qmod->cache->arena;
     AUTO_RANGES struct ranges tasks = qsub_tasks_of(job, wanted);
-    struct selector one = { .ref = { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL },
-                            .jobs = { job, 1 } };
+    struct planned_action action = { { job_family(job), job->array_id ? ranges_text(arena, &tasks) : NULL } };
     const char *name =
-        job->array_id ? arena_printf(arena, "job-array task %" PRIu64 ".%s", job->array_id, one.ref.tasks)
+        job->array_id ? arena_printf(arena, "job-array task %" PRIu64 ".%s", job->array_id, action.ref.tasks)
                       : arena_printf(arena, "job %" PRIu64, job->id);
-    if (verb == 'c')
-        return clear_error(qmod, &one, name, err);
-    return verb == 'r' ? reschedule(qmod, &one, name, err)
-                       : set_suspended(qmod, &one, name, verb == 's', err);
+    if (verb == 'c') {
+        action.commands[0] = job_actions_plain(arena, VERB_RELEASE);
+        action.report = arena_printf(arena, "%s cleared error state of %s", qmod->user_at_host, name);
+    } else if (verb == 'r') {
+        plan_rescheduling(qmod, job, name, &action);
+    } else {
+        plan_suspension(qmod, job, name, verb == 's', &action);
+    }
+    return action;
 }
 
-/* `verb` is the option's first letter. */
-static bool act_on_selector(const struct qmod_context *qmod, char verb, const struct selector *selector,
-                            struct error *err)
+/* Adds at least one action, which has failed if no job suits. `verb` is the option's first letter. */
+static void plan_for_selector(const struct qmod_context *qmod, char verb, const struct selector *selector,
+                              action_vector *actions)
 {
-    bool suits_any = false;
+    struct arena *arena = qmod->cache->arena;
+    size_t count_before = actions->count;
     vector_each (job, &selector->jobs) {
-        bool suits = verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->allocation != NULL;
-        if (suits && !act_on_job(qmod, verb, job, selector->ref.tasks, err))
-            return false;
-        suits_any |= suits;
+        if (verb == 'c' ? job->hold == HOLD_AFTER_EXIT : job->allocation != NULL)
+            arena_push(arena, actions, plan_for_job(qmod, verb, job, selector->ref.tasks));
     }
+    if (actions->count > count_before)
+        return;
+    struct error err;
     if (!selector->jobs.count)
-        return error_set(err, ERR_NO_JOB, "invalid queue or job \"%.60s\"", selector->written);
-    return suits_any || error_set(err, ERR_INVALID, "Job %.60s is not %s", selector->written,
-                                  verb == 'c' ? "in error state" : "running");
+        error_fill(&err, ERR_NO_JOB, "invalid queue or job \"%.60s\"", selector->written);
+    else
+        error_fill(&err, ERR_INVALID, "Job %.60s is not %s", selector->written,
+                   verb == 'c' ? "in error state" : "running");
+    struct planned_action failed = { 0 };
+    job_actions_fail(arena, &failed, &err);
+    arena_push(arena, actions, failed);
+}
+
+static int act_on_jobs(const struct invocation *cmd, const struct qmod_context *qmod, char verb,
+                       selector_vector *selectors)
+{
+    struct error err;
+    if (!selectors_find(qmod->cache, selectors, (struct selector_scope){ REACH_LIVE }, &err))
+        return sge_fail(cmd, &err);
+    action_vector actions = { 0 };
+    vector_each (selector, selectors)
+        plan_for_selector(qmod, verb, selector, &actions);
+    job_actions_send(qmod->cache, &actions);
+    int status = 0;
+    vector_each (action, &actions) {
+        bool done = selectors_check_outcome(&action->outcome, &err);
+        show_line(stdout, "%s", done ? action->report : sge_error_text(cmd->arena, &err));
+        status |= !done;
+    }
+    return status;
 }
 
 static bool set_disabled(struct cluster_cache *cache, const struct instance *instance, bool only_host,
@@ -162,15 +183,13 @@ static int run_action(const struct invocation *cmd, const struct qmod_context *q
                       const struct action *action)
 {
     struct error err;
-    bool on_queues = text_list_has("d,e,cq", action->option);
     selector_vector selectors = { 0 };
     sge_read_selectors(cmd->arena, action->list, &selectors);
-    if (!on_queues && !selectors_find(qmod->cache, &selectors, (struct selector_scope){ REACH_LIVE }, &err))
-        return sge_fail(cmd, &err);
+    if (!text_list_has("d,e,cq", action->option))
+        return act_on_jobs(cmd, qmod, *action->option, &selectors);
     int status = 0;
     vector_each (selector, &selectors) {
-        if (!(on_queues ? act_on_queues(qmod, *action->option, selector->written, &err)
-                        : act_on_selector(qmod, *action->option, selector, &err))) {
+        if (!act_on_queues(qmod, *action->option, selector->written, &err)) {
             show_line(stdout, "%s", sge_error_text(cmd->arena, &err));
             status = 1;
         }
