@@ -165,14 +165,15 @@ static void deliver(const struct commit_write *write)
 static void refuse_outboxes(struct controller *controller, const struct commit *commit,
                             const struct error *cause)
 {
-    struct error err = *cause;
+    struct error err = *cause, partly_done = *cause;
     error_prefix(&err, "nothing was changed, and no earlier job is lost");
+    error_prefix(&partly_done, PARTLY_DONE_TEXT);
     vector_each (outbox, &commit->outboxes) {
         const struct peer *peer = peers_find(controller, outbox->peer);
         if (peer && peer->node)
             peers_deliver(controller, outbox->peer, buffer_bytes(&outbox->stops));
         else
-            refuse_at_once(controller, outbox->peer, &err);
+            refuse_at_once(controller, outbox->peer, outbox->follows_earlier_slices ? &partly_done : &err);
     }
 }
 
