@@ -19,7 +19,7 @@ def make_cluster():
 
     yield make
     problems = [problem for cluster in made for problem in cluster.dispose()]
-    assert not problems
+    assert not problems, "\n".join(problems)
 
 
 @pytest.fixture

@@ -202,6 +202,8 @@ static struct usage settle(struct confinement *confinement, struct arena *arena)
     gpu_meter_settle(confinement, clock_steady_ms());
     meter_settle(&confinement->meter, confinement->group.is_step || !confinement->shared->had_steps);
     struct usage usage = confinement->meter.usage;
+    if (usage.task_spread)
+        usage.task_spread = record_copy(arena, &task_spread_type, usage.task_spread);
     const struct killed_process *victim = &confinement->oom.victim;
     usage.oom_kills = confinement->oom.kills;
     usage.oom_limit = confinement->oom.cause;
