@@ -112,9 +112,12 @@ pid_t vfork_exec(const struct vfork_plan *plan, int cgroup_fd)
     };
     struct child child = { plan };
     pid_t pid = clone_and_run(&arguments, run_child, &child);
-    if (pid > 0 && !child.is_in_exec)
-        waitpid(pid, NULL, 0);
-    return child.is_in_exec ? pid : -1;
+    if (pid < 0)
+        return -1;
+    if (child.is_in_exec)
+        return pid;
+    waitpid(pid, NULL, 0);
+    return 0;
 }
 
 bool vfork_close_from(int first_fd)

@@ -1,8 +1,8 @@
 /* vfork.h: starts a program without copying the caller's pages, which are most of what a fork costs.
  *
  * The child runs in the caller's memory, and the caller sleeps until the child has executed the program. A
- * timer in the child bounds that sleep, so neither a file server that hangs nor a user who stops the child
- * can hold the caller for long. */
+ * timer kills a child that a file server holds up, or that its user has stopped. But some file systems, such
+ * as FUSE, keep even a killed process until they answer, and the caller then sleeps for as long. */
 #pragma once
 
 #include "base/vector.h"
@@ -20,8 +20,9 @@ struct vfork_plan {
 };
 
 /* Returns the child, which is in the v2 cgroup `cgroup_fd` unless that is -1, and has no signal blocked.
- * Returns -1 if the program has not run and no child is left, because `prepare` failed or was slow, or the
- * exec failed, or the system lacks the means. Start the program with a fork then. */
+ * Any other result means that the program has not run and no child is left, so start it with a fork.
+ * Returns -1 at once if the system lacks the means. Returns 0 if `prepare` failed or was slow, or if the exec
+ * failed. Any amount of time may have passed by then. */
 pid_t vfork_exec(const struct vfork_plan *plan, int cgroup_fd);
 
 /* These two functions are for `prepare`. */

@@ -170,8 +170,8 @@ static pid_t start_plain(const struct job_place *place, struct script_plan *plan
                          &(struct vfork_plan){ prepare_plain, &start, words.items, plan->environment });
 }
 
-pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
-                  struct batch_shared_state *shared, struct container **container, struct error *err)
+pid_t batch_start(const struct job_place *place, bool may_vfork, struct batch_shared_state *shared,
+                  struct container **container, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct script_plan plan = { &arena, place->context, locate_streams(place, &arena) };
@@ -183,9 +183,8 @@ pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
     if (plan.context && !plan.context->login_environment)
         make_environment(place, &plan);
     shared->login = LOGIN_NONE;
-    pid_t child =
-        copy->has_system_interpreter && is_plain(place, &plan) ? start_plain(place, &plan, shared) : -1;
-    if (child > 0)
+    pid_t child = may_vfork && is_plain(place, &plan) ? start_plain(place, &plan, shared) : -1;
+    if (child >= 0)
         return child;
     child = lead_group(confine_fork(place->confinement, 0));
     if (child == 0) {

@@ -4,7 +4,6 @@
 
 #include "model/known_errors.h"
 #include "node/container/container.h"
-#include "node/shepherd/script.h"
 
 enum login_stage {
     LOGIN_NONE,
@@ -21,9 +20,12 @@ struct batch_shared_state {
 };
 
 /* Starts the script as the leader of a process group. Returns -1 on failure. `container` gets the script's
- * container, or NULL. A child that cannot become the script fills in `failure` and exits with 1. */
-pid_t batch_start(const struct job_place *place, const struct script_copy *copy,
-                  struct batch_shared_state *shared, struct container **container, struct error *err);
+ * container, or NULL. A child that cannot become the script fills in `failure` and exits with 1.
+ *
+ * Returns 0 if a vfork has failed, which may have taken long. If the job is then still wanted, call this
+ * function again without `may_vfork`. */
+pid_t batch_start(const struct job_place *place, bool may_vfork, struct batch_shared_state *shared,
+                  struct container **container, struct error *err);
 /* Closes the script's container, which may be NULL. If the container cannot be saved, the job fails. */
 void batch_close_container(const struct job_place *place, struct container *container, struct run_exit *exit);
 /* Call this function before signalling the script to stop. Returns true if the child is running the owner's

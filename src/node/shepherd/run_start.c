@@ -69,6 +69,7 @@ void run_accept(struct job_shepherd *job_shepherd, const struct launch *launch)
     confine(job_shepherd, &(struct error){ 0 });
 }
 
+/* Returns true also if a vfork has failed, and the script has yet to start. */
 static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
 {
     struct run *run = &job_shepherd->run;
@@ -78,14 +79,22 @@ static bool start_script(struct job_shepherd *job_shepherd, struct error *err)
     run->is_copied = true;
     /* The text is freed before the fork, or it would count as the job's memory. */
     buffer_free(&run->script_text);
-    pid_t script =
-        batch_start(&job_shepherd->place, &job_shepherd->copy, job_shepherd->shared, &run->container, err);
+    bool may_vfork = job_shepherd->copy.has_system_interpreter && !run->has_failed_vfork;
+    int64_t before_ms = clock_steady_ms();
+    pid_t script = batch_start(&job_shepherd->place, may_vfork, job_shepherd->shared, &run->container, err);
     run->script = MAX(script, 0);
     run->script_start_ms = clock_steady_ms();
-    return script > 0;
+    run->starting_ms += run->script_start_ms - before_ms;
+    /* The job may have been cancelled or have lost its lease meanwhile, so the agent's messages are read
+     * before the fork. */
+    if (script == 0) {
+        run->has_failed_vfork = true;
+        run->retry_ms = maybe_of(run->script_start_ms);
+    }
+    return script >= 0;
 }
 
-/* Takes the job one stage further towards its start. Returns true also while the Prolog is still running. */
+/* Takes the job one stage further towards its start. Returns true also if a later call must go on. */
 static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
 {
     struct run *run = &job_shepherd->run;
@@ -112,9 +121,11 @@ static bool start_job(struct job_shepherd *job_shepherd, struct error *err)
         logins_open(&run->logins, &job_shepherd->place);
     if (!run->launch->alloc && spec->kind == JOB_BATCH && !start_script(job_shepherd, err))
         return false;
+    if (run->retry_ms.set)
+        return true;
     run->phase = PHASE_RUNNING;
     run->deadlines.warning = spec->limit_warning;
-    deadlines_start(&run->deadlines, clock_steady_ms());
+    deadlines_start(&run->deadlines, clock_steady_ms() - run->starting_ms);
     steps_hold(&run->steps, false);
     return true;
 }

@@ -31,7 +31,8 @@ static bool names_system_interpreter(struct bytes script)
     AUTO_ARENA struct arena arena = { 0 };
     const char *start = arena_copy(&arena, script.data, MIN(script.size, FIRST_LINE_BYTES));
     const char *program = script_interpreter(&arena, start).program;
-    return text_after(start, "#!") && (text_after(program, "/bin/") || text_after(program, "/usr/bin/"));
+    const char *name = text_or(text_after(program, "/bin/"), text_after(program, "/usr/bin/"));
+    return text_after(start, "#!") && name && !strchr(name, '/');
 }
 
 bool script_copy_update(struct script_copy *copy, const struct job_spec *spec, struct bytes script,

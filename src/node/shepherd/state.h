@@ -29,6 +29,8 @@ struct run {
     struct deadlines deadlines;
     pid_t script; /* 0 unless the script is running. */
     int64_t script_start_ms;
+    bool has_failed_vfork;
+    int64_t starting_ms; /* How long starting the script took. This counts against the time limit. */
     bool has_script_ended;
     struct container *container; /* May be NULL. */
     /* The stop sent the script's other processes no signal that they could act on. */

@@ -54,10 +54,10 @@ TEST(a_vfork_runs_the_program_with_its_words_and_variables)
 
 TEST(a_vfork_that_fails_or_hangs_leaves_no_child)
 {
-    assert_int_equal(start(refuse, "/bin/sh"), -1);
-    assert_int_equal(start(succeed, "/no/such/program"), -1);
-    assert_int_equal(start(hang, "/bin/sh"), -1);
-    assert_int_equal(start(be_stopped, "/bin/sh"), -1);
+    assert_true(start(refuse, "/bin/sh") <= 0);
+    assert_true(start(succeed, "/no/such/program") <= 0);
+    assert_true(start(hang, "/bin/sh") <= 0);
+    assert_true(start(be_stopped, "/bin/sh") <= 0);
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
     assert_int_equal(errno, ECHILD);
 }
