@@ -78,6 +78,14 @@ def test_a_job_is_not_charged_for_what_the_last_one_used_or_left(v1, mib):
     assert last["max_rss_bytes"] > 0
 
 
+def test_a_brief_script_is_not_shown_as_smaller_than_it_was(v1):
+    script = "while read key kib _; do [ $key = VmRSS: ] && echo $kib; done </proc/$$/status"
+    job = v1.submit("--wrap", script)
+    seen_bytes = 1024 * int(v1.output_of(job))
+    # The kernel counts resident pages in batches, so its two figures differ.
+    assert json.loads(v1.run("rota", "usage", "--json", job))["max_rss_bytes"] > seen_bytes / 2
+
+
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_a_kept_cgroup_goes_with_its_shepherd(v1, is_killed):
     os.mkfifo(v1.work / "go")

@@ -311,9 +311,9 @@ uint64_t cgroup_read_peak_bytes(const struct cgroup *group)
 {
     uint64_t bytes = kernel_file_number(
         group->memory_fd, group->paths.unified_memory ? "memory.peak" : "memory.max_usage_in_bytes");
-    /* The inherited figure includes batches that the kernel had charged ahead, which this job may have used.
-     */
-    return MAX(bytes - MIN(group->inherited_bytes, bytes), MIN(bytes, CHARGE_BATCH_BYTES));
+    /* The inherited figure includes a batch that the kernel had charged ahead, and that this job has used. */
+    uint64_t others_bytes = group->inherited_bytes - MIN(CHARGE_BATCH_BYTES, group->inherited_bytes);
+    return bytes - MIN(others_bytes, bytes);
 }
 
 static const char *oom_file(const struct cgroup *group)

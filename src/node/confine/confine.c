@@ -9,7 +9,7 @@
 
 enum {
     STOP_TIMEOUT_MS = 3000,
-    /* A script that stays below its shepherd's size is measured by its cgroup, so that size must be small. */
+    /* A brief script that stays below its shepherd's size shows that size, which must therefore be small. */
     MAX_INHERITED_BYTES = 4 << 20,
 };
 

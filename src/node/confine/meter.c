@@ -391,7 +391,11 @@ static void settle_tasks(struct meter *meter)
     usage->tasks = (uint32_t)meter->tasks.count;
     usage->task_rss_bytes = 0;
     vector_each (task, &meter->tasks) {
-        RAISE(task->rss_bytes, MIN(meter->rss_bound_bytes, usage->memory_peak_bytes));
+        /* The group's peak leaves out shared libraries, so it cannot stand for a task that no sample saw. */
+        uint64_t bound_bytes = meter->rss_bound_bytes;
+        if (!task->rss_bytes)
+            task->rss_bytes = bound_bytes;
+        RAISE(task->rss_bytes, MIN(bound_bytes, usage->memory_peak_bytes));
         if (task->rss_bytes > usage->max_rss_bytes)
             usage->max_rss_task = task->rank;
         RAISE(usage->max_rss_bytes, task->rss_bytes);
