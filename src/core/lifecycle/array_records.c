@@ -5,9 +5,9 @@
 
 enum {
     FEW_RUNS = 64, /* Lists of up to this many runs are always stored. */
-    /* The lists are stored when the square of the recent runs passes this many times their own runs. That
-     * balances the two costs, since the recent changes are stored with every commit. */
-    RECENT_RUNS_FACTOR = 4,
+    /* The recent changes are stored again with every commit. Once that has cost this many times as much as
+     * the whole lists, the lists are stored instead. */
+    RECENT_COST_FACTOR = 2,
 };
 
 static void save_recent(struct core *core, uint64_t id, const struct array *recent)
@@ -63,7 +63,7 @@ static struct array save_whole(struct core *core, struct live_array *array, bool
     struct array record = record_with(array, array->indices_text, &array->succeeded, &array->failed, arena);
     record.ended = ended;
     arena_push(arena, &core->changes.arrays, record);
-    if (array->recent.is_stored)
+    if (array->recent.runs_stored)
         save_recent(core, array->id, NULL);
     for (struct list_link *link = array->blocks.first; link && array->recent.block_runs; link = link->next) {
         struct live_job *block = CONTAINER_OF(link, struct live_job, block_link);
@@ -83,7 +83,8 @@ void array_records_save(struct core *core, struct live_array *array)
                     recent->block_runs,
              recent_runs =
                  recent->split.runs.count + recent->succeeded.runs.count + recent->failed.runs.count;
-    if (array->must_save_whole || runs <= FEW_RUNS || recent_runs * recent_runs > RECENT_RUNS_FACTOR * runs) {
+    if (array->must_save_whole || runs <= FEW_RUNS ||
+        recent->runs_stored + recent_runs > RECENT_COST_FACTOR * runs) {
         save_whole(core, array, false);
         return;
     }
@@ -91,7 +92,7 @@ void array_records_save(struct core *core, struct live_array *array)
     struct array record =
         record_with(array, ranges_text(&arena, &recent->split), &recent->succeeded, &recent->failed, &arena);
     save_recent(core, array->id, &record);
-    recent->is_stored = true;
+    recent->runs_stored += MAX(recent_runs, 1);
 }
 
 struct array array_records_save_ended(struct core *core, struct live_array *array)

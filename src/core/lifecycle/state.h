@@ -35,8 +35,8 @@ struct shared_spec {
 /* What has changed since an array's lists of tasks were stored. array_records.h explains the scheme. */
 struct recent_tasks {
     struct ranges split, succeeded, failed;
-    size_t block_runs; /* The most runs that a block with a stale record has had. */
-    bool is_stored;
+    size_t block_runs;    /* The most runs that a block with a stale record has had. */
+    uint64_t runs_stored; /* The sum over every commit that has stored these changes. */
 };
 
 /* An array that still has live members. arrays.h explains members and blocks. */
