@@ -107,6 +107,17 @@ static void print_gpu_use(const struct usage *usage)
                (double)usage->gpu_energy_mj / (double)usage->gpu_energy_ms);
 }
 
+/* The record of an ended job has all of its figures, which spares a request for each task of an array. */
+static const struct usage_report *report_on(struct client *client, const struct job *job, struct arena *arena,
+                                            struct error *err)
+{
+    if (!job_state_is_final(job->state))
+        return client_get_usage(client, &(struct usage_request){ .run = { job->id, job->attempt } }, arena,
+                                err);
+    struct usage_report report = { .job = *job, .now_ms = job->end_ms.value, .usage = job_usage(job) };
+    return arena_copy(arena, &report, sizeof report);
+}
+
 static bool print_job(const struct seff *seff, struct client *client, const struct row *row,
                       struct error *err)
 {
@@ -116,8 +127,7 @@ static bool print_job(const struct seff *seff, struct client *client, const stru
         return true;
     }
     AUTO_ARENA struct arena arena = { 0 };
-    const struct usage_report *report = client_get_usage(
-        client, &(struct usage_request){ .run = { row->job->id, row->job->attempt } }, &arena, err);
+    const struct usage_report *report = report_on(client, row->job, &arena, err);
     if (!report)
         return false;
     vector_each (gap, &report->gaps)
