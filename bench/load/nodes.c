@@ -62,7 +62,7 @@ static void on_dialled(void *context, const char *own_host)
     }
     struct gres gpus = { "gpu", NULL, GPUS };
     struct agent_hello hello = {
-        .capabilities = OUR_CAPABILITIES,
+        .capabilities = OUR_CAPABILITIES | CAPABILITY_KEPT_SCRIPT,
         .node = node->name,
         .machine = { .hardware = { CPUS, 1, CPUS, 1, 256 * GIB, .gres = { &gpus, 1 } },
                      .host_name = node->name,

@@ -41,7 +41,8 @@ def test_each_named_job_is_listed_and_changed_once(lab):
 
 def test_qdel_reports_each_of_many_tasks_in_its_place(lab):
     array, _ = submit_many(lab)
-    lines = lab.attempt("qdel", *[f"{array}.{index}" for index in (*range(2, COUNT + 2), 1)]).stdout.splitlines()
+    tasks = [f"{array}.{index}" for index in (*range(2, COUNT + 2), 1)]
+    lines = lab.attempt("qdel", *tasks).stdout.splitlines()
     assert [line.split()[-1] for line in lines] == [
         *[f"{array}.{index}" for index in range(2, COUNT + 1)], "exist", f"{array}.1"]
     assert not tally(lab, "%T")
@@ -107,7 +108,8 @@ def test_a_large_command_says_that_it_is_partly_done_if_the_store_keeps_failing(
 def start_scattered_array(lab):
     """Returns the id and indices of an array whose second task has failed, and whose fifth waits for `go`."""
     indices = [index * index for index in range(1, 161)]
-    script = "i=$SLURM_ARRAY_TASK_ID; echo $i >>ran; until [ $i != 25 ] || [ -e go ]; do sleep 0.1; done; [ $i != 4 ]"
+    script = """i=$SLURM_ARRAY_TASK_ID; echo $i >>ran
+                until [ $i != 25 ] || [ -e go ]; do sleep 0.1; done; [ $i != 4 ]"""
     array = lab.submit(f"--array={','.join(map(str, indices))}%1", "--wrap", script)
     lab.wait_state(f"{array}_25", "RUNNING")
     return array, indices
@@ -116,7 +118,8 @@ def start_scattered_array(lab):
 def test_a_restore_counts_only_the_tasks_of_a_scattered_array_that_wait(lab, make_cluster):
     _, indices = start_scattered_array(lab)
     lab.run("rota", "backup", "copy")
-    assert f"Held {len(indices) - 5} waiting" in make_cluster(LAB_CONFIG).run("rota", "restore", lab.work / "copy")
+    report = make_cluster(LAB_CONFIG).run("rota", "restore", lab.work / "copy")
+    assert f"Held {len(indices) - 5} waiting" in report
 
 
 def test_no_task_runs_again_if_the_entry_of_an_arrays_recent_changes_is_damaged(lab):
@@ -149,4 +152,5 @@ def test_a_large_script_is_not_sent_again_for_each_task(lab):
 def test_a_long_list_of_indices_is_cut_from_the_line_that_each_task_stores(lab):
     indices = ",".join(str(index * index) for index in range(500))
     array = lab.submit("--hold", f"--array={indices}", "--wrap", "true")
-    assert lab.accounted(array, "SubmitLine") == [f"sbatch --parsable --hold --array={indices[:128]}... --wrap true"]
+    assert lab.accounted(array, "SubmitLine") == [
+        f"sbatch --parsable --hold --array={indices[:128]}... --wrap true"]
