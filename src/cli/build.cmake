@@ -3,13 +3,31 @@ add_program(rota bin cli/main.c rota_cli)
 # A program of its own, so that no other command loads libevent.
 add_program(rota-forward libexec cli/rota/access/forward/main.c rota_cli)
 
-# Each command in main.c's table, except rota itself, becomes a symbolic link to rota.
+# The commands that scripts run most often are also programs of their own, which start faster.
+set(clients rota)
+foreach(command sbatch squeue srun)
+  add_program(rota-${command} libexec cli/single/main.c rota_cli)
+  target_compile_definitions(rota-${command} PRIVATE COMMAND_NAME="${command}" COMMAND_MAIN=${command}_main)
+  add_dependencies(rota rota-${command})
+  list(APPEND clients rota-${command})
+endforeach()
+
+function(command_link_target command result)
+  if(TARGET rota-${command})
+    set(${result} ../libexec/rota-${command} PARENT_SCOPE)
+  else()
+    set(${result} rota PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Each command in main.c's table, except rota itself, becomes a symbolic link in bin/.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cli/main.c)
 file(STRINGS cli/main.c rows REGEX "^    { \"[a-z]+\", ")
 foreach(row ${rows})
   string(REGEX MATCH "[a-z]+" command "${row}")
   if(NOT command STREQUAL rota)
-    add_custom_command(TARGET rota POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink rota
+    command_link_target(${command} target)
+    add_custom_command(TARGET rota POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink ${target}
       ${CMAKE_BINARY_DIR}/bin/${command})
     list(APPEND commands ${command})
   endif()
@@ -29,8 +47,8 @@ if(ROTA_STATIC_CLIENT)
   unset(CMAKE_REQUIRED_LINK_OPTIONS)
   unset(CMAKE_REQUIRED_FLAGS)
   if(HAS_CLIENT_ARCHIVES)
-    target_link_options(rota PRIVATE ${archives})
+    set_property(TARGET ${clients} APPEND PROPERTY LINK_OPTIONS ${archives})
     # The client then loads only glibc, and would lose time looking for it in other folders.
-    set_target_properties(rota PROPERTIES INSTALL_RPATH "")
+    set_target_properties(${clients} PROPERTIES INSTALL_RPATH "")
   endif()
 endif()

@@ -1,4 +1,4 @@
-/* This one program is every command. The name that it is called under chooses the command. */
+/* This program can be every command. The name that it is called under chooses the command. */
 #include "base/text.h"
 #include "cli/common/commands_path.h"
 #include "cli/desktop/desktop.h"
@@ -7,7 +7,6 @@
 #include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/slurm.h"
 
-#include <errno.h>
 #include <string.h>
 
 struct command {
@@ -15,7 +14,7 @@ struct command {
     int (*run)(struct invocation *cmd);
 };
 
-/* The build makes a link to this program for each row. */
+/* The build makes a link in bin/ for each row. */
 /* clang-format off */
 static const struct command commands[] = {
     { "pbsnodes", pbsnodes_main },
@@ -76,8 +75,5 @@ int main(int argc, char **argv)
     }
 
     struct invocation cmd = { command->name, { .items = words, .count = (size_t)(end - words) }, &arena };
-    int status = desktop_route(&cmd, command->run);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return command_fail(&cmd, 1, "cannot write the output: %s", strerror(errno));
-    return status;
+    return command_finish(&cmd, desktop_route(&cmd, command->run));
 }

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "cli/common/option_help.h"
 
+#include <errno.h>
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 static void say(const struct invocation *cmd, const char *level, const char *text)
@@ -29,6 +31,13 @@ int command_fail(const struct invocation *cmd, int status, const char *format, .
     va_start(arguments, format);
     say_formatted(cmd, "error: ", format, arguments);
     va_end(arguments);
+    return status;
+}
+
+int command_finish(const struct invocation *cmd, int status)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_fail(cmd, 1, "cannot write the output: %s", strerror(errno));
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* command.h: every command is a function of one program. This file describes a call of a command, and prints
+/* command.h: every command is a function. This file describes a call of a command, and prints
  * the command's errors, warnings and help. */
 #pragma once
 
@@ -13,6 +13,8 @@ struct invocation {
 
 /* Prints "NAME: error: TEXT" on stderr with control characters masked, and returns `status`. */
 int command_fail(const struct invocation *cmd, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Flushes stdout. Returns `status`, or fails if any output was lost. */
+int command_finish(const struct invocation *cmd, int status);
 /* Prints "NAME: TEXT" on stderr, with control characters masked. */
 void command_note(const struct invocation *cmd, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Prints "NAME: warning: TEXT" on stderr, with control characters masked. */

@@ -187,17 +187,31 @@ static bool exec_ssh(const struct invocation *cmd, const char *url, struct error
                      ssh.items[0], strerror(errno));
 }
 
-int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd))
+/* Returns ROTA_HOST if the command is to run there, or else NULL. */
+static const char *remote_url(const struct invocation *cmd)
 {
     const char *url = getenv("ROTA_HOST");
-    if (is_verb(cmd, REMOTE_COMMAND_OPTION))
-        return remote_command_run(
-            &(struct invocation){ cmd->name, { cmd->words.items + 1, cmd->words.count - 1 }, cmd->arena });
     /* A command inside a job stays on the job's own cluster, even if a shared profile sets ROTA_HOST. */
     if (!url || !*url || getenv("ROTA_RUN") ||
         is_verb(cmd, "env,join,leave,nest,supervise,ssh-config,forward,help,--help,-h,--version,-V"))
+        return NULL;
+    return url;
+}
+
+int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd))
+{
+    if (is_verb(cmd, REMOTE_COMMAND_OPTION))
+        return remote_command_run(
+            &(struct invocation){ cmd->name, { cmd->words.items + 1, cmd->words.count - 1 }, cmd->arena });
+    const char *url = remote_url(cmd);
+    if (!url)
         return nest_run_with_controller(cmd, command);
     struct error err;
     exec_ssh(cmd, url, &err);
     return command_fail(cmd, 1, "%s", err.text);
+}
+
+bool desktop_route_is_direct(const struct invocation *cmd)
+{
+    return !is_verb(cmd, REMOTE_COMMAND_OPTION) && !remote_url(cmd) && !nest_needing_controller(cmd);
 }

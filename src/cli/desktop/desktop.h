@@ -6,3 +6,5 @@
 
 /* Runs the command here or on ROTA_HOST, whichever applies, and returns its exit status. */
 int desktop_route(struct invocation *cmd, int (*command)(struct invocation *cmd));
+/* Whether desktop_route would do nothing but call the command. */
+bool desktop_route_is_direct(const struct invocation *cmd);

@@ -52,7 +52,8 @@ static void check_commands(struct report *report)
     const char *found = spawn_find(arena, "sbatch", NULL, spawn_is_executable);
     AUTO_FREE char *target = found ? realpath(found, NULL) : NULL;
     struct machine_check check = { "Commands", "sbatch on PATH is rota's" };
-    if (!text_equal(target, arena_printf(arena, "%s/rota", program_commands_folder(arena)))) {
+    AUTO_FREE char *own = realpath(arena_printf(arena, "%s/sbatch", program_commands_folder(arena)), NULL);
+    if (!target || !text_equal(target, own)) {
         check.text = found ? arena_printf(arena, "%s is not this rota's", found) : "sbatch is not on PATH";
         check.cure = "Run eval \"$(rota env)\".";
     }

@@ -2,6 +2,7 @@
 #include "cli/rota/import/parts.h"
 
 #include "base/text.h"
+#include "cli/common/commands_path.h"
 #include "os/captured.h"
 #include "os/files.h"
 #include "os/program.h"
@@ -14,13 +15,6 @@
 enum {
     MAX_ERROR_BYTES = 500
 };
-
-/* rota's commands have the same names, and may come first on PATH. */
-static bool is_slurms(const char *path)
-{
-    AUTO_FREE char *real = realpath(path, NULL);
-    return real && spawn_is_executable(path) && !text_equal(basename(real), "rota");
-}
 
 /* The settings come first, and the user's preferences for listings are left out, so that the output has a
  * known form. */
@@ -72,7 +66,7 @@ static bool run(const char *path, const char *const *words, const char *const *s
 bool import_ask_slurm(const char *const *words, struct buffer *out, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const char *path = spawn_find(&arena, words[0], NULL, is_slurms);
+    const char *path = spawn_find(&arena, words[0], NULL, commands_path_is_foreign);
     if (!path)
         return error_set(err, ERR_NO_CLUSTER, "Slurm's %s is not on PATH; add the folder of Slurm's commands",
                          words[0]);

@@ -199,14 +199,22 @@ static bool opens_closed_nest(const struct invocation *cmd)
                          cmd->name);
 }
 
+const char *nest_needing_controller(const struct invocation *cmd)
+{
+    const char *dir = getenv("ROTA_DIR");
+    /* Most commands come from inside a running nest, and they return here at little cost. */
+    if (!dir || !*dir || text_equal(getenv("ROTA_NEST"), dir) || !opens_closed_nest(cmd) ||
+        !nest_dir_is_nest(dir) || user_elsewhere(cmd->arena, dir))
+        return NULL;
+    return dir;
+}
+
 int nest_run_with_controller(struct invocation *cmd, int (*command)(struct invocation *cmd))
 {
     struct arena *arena = cmd->arena;
-    const char *dir = getenv("ROTA_DIR");
+    const char *dir = nest_needing_controller(cmd);
     struct error err;
-    /* Most commands come from inside a running nest, and they return here at little cost. */
-    if (!dir || !*dir || text_equal(getenv("ROTA_NEST"), dir) || !opens_closed_nest(cmd) ||
-        !nest_dir_is_nest(dir) || user_elsewhere(arena, dir))
+    if (!dir)
         return command(cmd);
     if (!daemons_locate(arena, &dir, &err))
         return command_fail(cmd, 1, "%s", err.text);

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "cli/common/commands_path.h"
 #include "cli/rota/nest/child_processes.h"
 #include "cluster/cluster_dir.h"
 #include "os/program.h"
@@ -36,12 +37,6 @@ bool outer_find(struct arena *arena, struct outer *outer, struct error *err)
         "this is not a job of Slurm, Grid Engine, PBS or rota; run it under sbatch, salloc or qsub");
 }
 
-static bool is_foreign_program(const char *path)
-{
-    AUTO_FREE char *target = realpath(path, NULL);
-    return target && spawn_is_executable(target) && !text_equal(basename(target), "rota");
-}
-
 const char *outer_program(const struct outer *outer, const char *name)
 {
     const char *own = arena_printf(outer->arena, "%s/%s", program_commands_folder(outer->arena), name);
@@ -54,7 +49,7 @@ const char *outer_program(const struct outer *outer, const char *name)
     if (outer->kind == &outer_pbs)
         arena_push(outer->arena, &folders,
                    arena_printf(outer->arena, "%s/bin", text_or(getenv("PBS_EXEC"), "/opt/pbs")));
-    return spawn_find(outer->arena, name, &folders, is_foreign_program);
+    return spawn_find(outer->arena, name, &folders, commands_path_is_foreign);
 }
 
 void outer_grant(struct outer *outer, const char *host, uint32_t cpus, uint64_t memory_bytes)
