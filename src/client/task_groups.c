@@ -15,7 +15,7 @@ enum {
 
 struct task {
     const struct job *job;
-    bool is_examined;
+    bool is_judged_by_errors, is_examined;
     struct output_errors errors;
     const char *findings; /* The codes of a running or timed-out task's findings. */
 };
@@ -43,11 +43,22 @@ static struct outcome outcome_of(const struct job *job)
     return job->allocation && job->allocation->outcome ? *job->allocation->outcome : (struct outcome){ 0 };
 }
 
-static bool is_judged_by_errors(const struct job *job)
+/* Expanding a pattern is slow, and an array's tasks mostly have the same one. */
+static void mark_judged_by_errors(const task_vector *tasks)
 {
-    return (job->state == JOB_FAILED || job->state == JOB_COMPLETED) && job->allocation &&
-           job->allocation->outcome && !job->allocation->outcome->failure &&
-           !output_path_is_shared(output_path_pattern(job, STREAM_ERR), job);
+    const char *known_pattern = NULL;
+    bool is_shared = false;
+    vector_each (task, tasks) {
+        const struct job *job = task->job;
+        if ((job->state != JOB_FAILED && job->state != JOB_COMPLETED) || !job->allocation ||
+            !job->allocation->outcome || job->allocation->outcome->failure)
+            continue;
+        const char *pattern = output_path_pattern(job, STREAM_ERR);
+        if (!text_equal(pattern, known_pattern))
+            is_shared = output_path_is_shared(pattern, job);
+        known_pattern = pattern;
+        task->is_judged_by_errors = !is_shared;
+    }
 }
 
 static bool is_judged_by_findings(const struct job *job)
@@ -100,7 +111,7 @@ static size_t search_errors(struct sorting *sorting, enum job_state state, size_
     VECTOR(struct task *) wanted = { 0 };
     size_t total = 0;
     vector_each (task, &sorting->tasks) {
-        if (task->job->state == state && is_judged_by_errors(task->job) && total++ < most)
+        if (task->job->state == state && task->is_judged_by_errors && total++ < most)
             arena_push(&sorting->arena, &wanted, task);
     }
     vector_sort(&wanted, compare_tasks);
@@ -128,6 +139,7 @@ static void read_findings(struct sorting *sorting, struct task *task)
 
 static size_t examine(struct sorting *sorting, size_t max_completed)
 {
+    mark_judged_by_errors(&sorting->tasks);
     size_t left = search_errors(sorting, JOB_FAILED, SIZE_MAX);
     vector_each (task, &sorting->tasks) {
         if (is_judged_by_findings(task->job) && clock_steady_ms() >= sorting->deadline_ms)
@@ -210,8 +222,8 @@ static struct task_group group_of(const struct sorting *sorting, const struct bu
             ranges_add(&group.tasks, (uint32_t)job->task.value);
         else if (job->tasks)
             ranges_parse(&group.tasks, job->tasks, &(struct error){ 0 });
-        group.has_mixed_errors |=
-            bucket->tasks.count > 1 && is_judged_by_errors(job) && !(*task)->is_examined && sorting->ran_late;
+        group.has_mixed_errors |= bucket->tasks.count > 1 && (*task)->is_judged_by_errors &&
+                                  !(*task)->is_examined && sorting->ran_late;
     }
     return group;
 }
