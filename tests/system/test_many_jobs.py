@@ -76,7 +76,7 @@ def test_a_large_command_is_finished_though_its_sender_is_killed(lab):
     cancel.kill()
     cancel.communicate()
     wait_until(lambda: not tally(lab, "%T"))
-    assert "jobs_affected=8000" in lab.run("rota", "audit")
+    wait_until(lambda: "jobs_affected=8000" in lab.run("rota", "audit"))
 
 
 def fail_store_at(cluster, task):
