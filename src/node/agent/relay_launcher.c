@@ -5,6 +5,7 @@
 #include "os/spawn.h"
 #include "wire/relay_start.h"
 
+#include <signal.h>
 #include <sys/socket.h>
 
 enum {
@@ -37,10 +38,11 @@ static bool start_server(struct relay_launcher *launcher, const char *node, stru
     return launcher->pid > 0;
 }
 
-/* The server gets only a socket on which the real setup waits. A writable link has room for a whole request.
- */
+/* The server gets only a socket on which the real setup waits. */
 static bool ask_server(struct relay_launcher *launcher, int setup_fd)
 {
+    kill(launcher->pid, SIGCONT); /* A stopped server would make every step on the node wait without end. */
+    /* A writable link has room for a whole request. */
     return poll(&(struct pollfd){ launcher->server.fd, POLLOUT, 0 }, 1, 0) > 0 &&
            polled_link_send_with_descriptor(&launcher->server, MSG_RELAY_SETUP, &(struct relay_setup){ 0 },
                                             setup_fd);
@@ -68,9 +70,10 @@ bool relay_launcher_start(struct relay_launcher *launcher, const struct relay_se
 
 void relay_launcher_close(struct relay_launcher *launcher)
 {
-    if (launcher->server.fd < 0)
-        return;
+    /* The agent cannot remove a cgroup that holds the server, so it waits for the server to end. */
+    if (server_runs(launcher)) {
+        kill(launcher->pid, SIGKILL);
+        spawn_await(launcher->pid, EXIT_TIMEOUT_MS, NULL);
+    }
     polled_link_close(&launcher->server);
-    spawn_await(launcher->pid, EXIT_TIMEOUT_MS,
-                NULL); /* The agent cannot remove a cgroup that holds the server. */
 }

@@ -41,6 +41,8 @@ int fork_server_run(int agent_fd, bool expects_tls)
 {
     struct polled_link agent = { .fd = agent_fd };
     prctl(PR_SET_NAME, SERVER_NAME);
+    /* A stopped server would not see its link close. The relays do not inherit this signal. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGCHLD, SIG_IGN);
     load_algorithms(expects_tls);
     int setup_fd;
