@@ -72,6 +72,16 @@ static pid_t find_holder(void)
     return deepest ? deepest->process.pid : -1;
 }
 
+static bool shares_cgroups(pid_t holder)
+{
+    AUTO_BUFFER struct buffer own = { 0 };
+    AUTO_BUFFER struct buffer other = { 0 };
+    struct error ignored;
+    file_read("/proc/self/cgroup", READ_BYTES, &own, &ignored);
+    file_read(short_text_printf("/proc/%d/cgroup", holder).text, READ_BYTES, &other, &ignored);
+    return text_equal(buffer_text(&own), buffer_text(&other));
+}
+
 /* The holder waits for input that never comes. This process keeps its ends of both pipes for as long as it
  * lives. */
 static pid_t start(struct container_plan *plan, struct buffer *log, struct error *err)
@@ -101,9 +111,23 @@ static pid_t start(struct container_plan *plan, struct buffer *log, struct error
         return -1;
     }
     pid_t holder = find_holder();
-    if (holder < 0)
-        error_fill(err, ERR_SYSTEM, "%s started it outside the job; use a runtime that has no daemon",
-                   plan->program);
+    if (holder > 0 && shares_cgroups(holder))
+        return holder;
+    error_fill(err, ERR_SYSTEM,
+               "%s started it outside the job; use a runtime that has no daemon, and give Podman crun",
+               plan->program);
+    return -1;
+}
+
+static pid_t start_or_recover(struct container_plan *plan, struct buffer *log, struct error *err)
+{
+    pid_t holder = start(plan, log, err);
+    for (int i = 0; holder < 0 && i < RUNTIME_MAX_RECOVERIES && plan->runtime->recover &&
+                    plan->runtime->recover(plan, err);
+         i++) {
+        buffer_resize(log, 0);
+        holder = start(plan, log, err);
+    }
     return holder;
 }
 
@@ -157,7 +181,7 @@ pid_t holder_obtain(struct container_plan *plan, const char *wanted_runtime, str
     if (!check_reuse(plan, is_running, err))
         return -1;
     if (!is_running || plan->spec.reuse == REUSE_NO_EXEC)
-        holder = make(plan, wanted_runtime, err) ? start(plan, log, err) : -1;
+        holder = make(plan, wanted_runtime, err) ? start_or_recover(plan, log, err) : -1;
     if (holder > 0 && !is_running && pwrite(lock, &holder, sizeof holder, 0) < 0) {
         error_fill_errno(err, "cannot write in %s", plan->folder);
         return -1;

@@ -189,15 +189,14 @@ static uint64_t image_key(const struct container_plan *plan)
     return key >> 2;
 }
 
-/* One user's jobs on a node fetch an image in turn, so that all but the first find it in the runtime's cache.
- * Each image has one byte of the lock file. A lock file that belongs to somebody else is not waited for. */
-static int await_turn(const struct container_plan *plan, uint64_t key)
+/* Each key is one byte of the lock file. A lock file that belongs to somebody else is not waited for. */
+int runtime_await_turn(const struct container_plan *plan, uint64_t key)
 {
     const char *path = arena_printf(plan->arena, "%s/../../rota-images.%u.lock", plan->folder, getuid());
     int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == getuid())
-        fcntl(fd, F_SETLKW, &(struct flock){ .l_type = F_WRLCK, .l_start = (off_t)key, .l_len = 1 });
+        fcntl(fd, F_OFD_SETLKW, &(struct flock){ .l_type = F_WRLCK, .l_start = (off_t)key, .l_len = 1 });
     return fd;
 }
 
@@ -209,7 +208,8 @@ const char *runtime_fetch_once(const struct container_plan *plan,
     const char *path =
         arena_printf(plan->arena, "%s/../%s-image-%" PRIx64, plan->folder, plan->runtime->name, key);
     const char *unfinished = arena_printf(plan->arena, "%s/image", plan->folder);
-    AUTO_CLOSE int turn = await_turn(plan, key);
+    /* One user's jobs fetch an image in turn, so that all but the first find it in the runtime's cache. */
+    AUTO_CLOSE int turn = runtime_await_turn(plan, key);
     if (access(path, F_OK) == 0)
         return path;
     unlink(unfinished);

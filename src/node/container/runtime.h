@@ -4,6 +4,8 @@
 #include "model/container_spec.h"
 #include "model/variables.h"
 
+#define RUNTIME_MAX_RECOVERIES 3
+
 enum image_kind {
     IMAGE_REGISTRY = 1 << 0,
     IMAGE_FOLDER = 1 << 1,
@@ -27,6 +29,7 @@ struct container_plan {
     bool is_reused; /* An earlier step has made the container's files, so the image is not used. */
     bool is_root;   /* The owner is root. */
     bool has_nvidia_gpus, has_amd_gpus;
+    bool uses_runc;   /* Podman starts the container with runc. `make` sets this. */
     const char *root; /* What the runtime starts. `make` sets this. */
 };
 
@@ -39,6 +42,8 @@ struct runtime {
     bool (*save)(const struct container_plan *plan, const char *path, struct error *err);
     /* Removes what the runtime keeps outside the container's folder. May be NULL. */
     void (*remove)(const struct container_plan *plan);
+    /* Mends the cause of a failure if it can, and returns whether to try again. May be NULL. */
+    bool (*recover)(const struct container_plan *plan, const struct error *failure);
 };
 
 extern const struct runtime enroot_runtime, apptainer_runtime, podman_runtime;
@@ -57,6 +62,8 @@ void runtime_add_words(const struct container_plan *plan, string_vector *words, 
 const char *runtime_run(const struct container_plan *plan, const char *const *words, struct error *err);
 /* Fills the error with the end of what a program printed before it failed, and returns false. */
 bool runtime_quote_failure(struct arena *arena, const char *program, const char *output, struct error *err);
+/* Waits until no other job of the owner's on this node holds the key. Close the result to release the key. */
+int runtime_await_turn(const struct container_plan *plan, uint64_t key);
 /* Returns the file in which the job keeps the plan's image on this node, or NULL on failure. If the job has
  * no such file yet, `fetch` is called to write it. */
 const char *runtime_fetch_once(const struct container_plan *plan,
