@@ -7,15 +7,17 @@ import shutil
 import subprocess
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 BUSYBOX = shutil.which("busybox")
 ENTRY_POINT = '#!/bin/sh\necho "entered with $KEPT"\nexport ENTERED=yes\nexec "$@"\n'
 # Each of these commands starts a container without rota, to learn whether this machine allows that.
 PROBES = {
     "apptainer": ["exec", "--userns"],
-    "podman": ["--cgroup-manager=cgroupfs", "run", "--rm", "--cgroups=disabled", "--network=host",
+    "podman": ["--cgroup-manager=cgroupfs", "run", "--detach", "--network=host",
                "--ulimit=nofile=1024", "--ulimit=nproc=1024", "--rootfs"],
 }
+CGROUP_OPTIONS = {"crun": "--cgroups=disabled", "runc": "--cgroups=no-conmon"}
 
 
 def make_tree(root):
@@ -45,7 +47,7 @@ def make_archive(tree, path):
     config = {
         "architecture": architecture, "os": "linux", "history": [{"created_by": "make_tree"}],
         "config": {"Env": ["PATH=/bin", "KEPT=image", "LOST=image", "PYTORCH_VERSION=2"],
-                   "Entrypoint": ["/entry"]},
+                   "Entrypoint": ["/entry"], "WorkingDir": "/app"},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer.getvalue()).hexdigest()}"]},
     }
     manifest = [{"Config": "config.json", "RepoTags": ["localhost/small:latest"], "Layers": ["layer.tar"]}]
@@ -58,13 +60,29 @@ def make_archive(tree, path):
     return path
 
 
-def private_settings(folder):
+def make_enroot_image(tree, path, mksquashfs):
+    """The same image as `enroot import` would write it."""
+    copy = Path(shutil.copytree(tree, f"{path}.tree", symlinks=True))
+    (copy / "etc/environment").write_text("PATH=/bin\nKEPT=image\nLOST=image\nPYTORCH_VERSION=2\n")
+    (copy / "etc/rc").write_text('cd "/app" && unset OLDPWD || exit 1\nexec /entry "$@"\n')
+    subprocess.run([mksquashfs, copy, path, "-all-root", "-quiet", "-no-progress"], check=True)
+    return path
+
+
+def with_subordinate_ids(folder, user):
+    """A host for a cluster, on which the user has the ids that rootless Podman needs."""
+    (folder / "ids").write_text(f"{user}:100000:65536\n")
+    script = 'mount --bind "$0" /etc/subuid && mount --bind "$0" /etc/subgid && exec "$@"'
+    return SimpleNamespace(enter=["unshare", "--mount", "sh", "-c", script, str(folder / "ids")])
+
+
+def private_settings(folder, oci_runtime):
     """Variables under which each runtime keeps all of its state in the folder."""
     (folder / "storage.conf").write_text(
         f'[storage]\ndriver="vfs"\ngraphroot="{folder}/graph"\nrootless_storage_path="{folder}/graph"\n'
         f'runroot="{folder}/run"\n')
     (folder / "containers.conf").write_text(f'[engine]\ntmp_dir="{folder}/podman"\nevents_logger="none"\n'
-                                            'lock_type="file"\n')
+                                            f'lock_type="file"\nruntime="{oci_runtime}"\n')
     return {"CONTAINERS_STORAGE_CONF": f"{folder}/storage.conf",
             "CONTAINERS_CONF": f"{folder}/containers.conf",
             "XDG_RUNTIME_DIR": str(folder), "APPTAINER_CACHEDIR": f"{folder}/cache",

@@ -3,6 +3,7 @@ import json
 import os
 import pwd
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,50 +12,66 @@ import pytest
 import images
 from harness import BIN, Cluster, wait_until
 from terminals import Terminal
-from test_mpi import ONE_MACHINE, RECIPES, SOURCES, lines, world
+from test_mpi import ONE_MACHINE, RECIPES, SOURCES, lines, needs_pmix, world
 
 pytest_plugins = ["shared_clusters"]
 
 NODES = "NodeName=n[1-2] CPUs=4 RealMemory=4000\n"
 
 
-def start_site(cluster, runtime, user):
+def start_site(cluster, runtime, oci_runtime, user):
     """Returns the started cluster as the user sees it, with `tree` and `archive` as its images."""
     cluster.config.write_text(f"{NODES}ContainerRuntime={runtime}\n"
                               f"ContainerFolder={cluster.root}/containers\n")
+    if user and runtime == "podman":
+        cluster.host = images.with_subordinate_ids(cluster.root, user.pw_name)
     site = cluster.up().as_user(user) if user else cluster.up()
     for name in "containers", "runtime", "home":
         (site.root / name).mkdir()
         if user:
             os.chown(site.root / name, user.pw_uid, user.pw_gid)
+    site.admin = cluster
     site.runtime, site.uid = runtime, user.pw_uid if user else os.getuid()
     site.tree = images.make_tree(site.root / "tree")
     site.archive = images.make_archive(site.tree, site.root / "small.tar")
     if user:
         subprocess.run(["chown", "-Rh", f"{user.pw_uid}:{user.pw_gid}", site.tree], check=True)
-    site.env = {**site.env, **images.private_settings(site.root / "runtime"), "HOME": f"{site.root}/home",
-                "PATH": f"{site.env['PATH']}:{images.folder_of(runtime)}"}
+    site.env = {**site.env, **images.private_settings(site.root / "runtime", oci_runtime),
+                "HOME": f"{site.root}/home", "PATH": f"{site.env['PATH']}:{images.folder_of(runtime)}"}
     return site
 
 
-@pytest.fixture(scope="module", params=["apptainer", "apptainer as nobody", "podman", "podman as nobody"])
+def end_podmans_helper(site):
+    """Ends the process that rootless Podman leaves, so that a job starts the next, as on a real node."""
+    if site.runtime == "podman":
+        site.attempt("podman", "system", "migrate")
+
+
+@pytest.fixture(scope="module", params=["apptainer", "apptainer as nobody", "podman with crun",
+                                        "podman with crun as nobody", "podman with runc as nobody"])
 def shared_cluster(request):
     runtime, _, name = request.param.partition(" as ")
+    runtime, _, oci_runtime = runtime.partition(" with ")
     if not images.BUSYBOX or not images.folder_of(runtime):
         pytest.skip(f"{runtime} or BusyBox is not installed")
     if (name or runtime == "podman") and os.geteuid() != 0:
         pytest.skip("this needs root")
+    if name and runtime == "podman" and subprocess.call(["unshare", "--mount", "cat", "/etc/subuid"]):
+        pytest.skip("this needs mount namespaces and subordinate ids")
     cluster, site = Cluster(NODES), None
     try:
-        site = start_site(cluster, runtime, pwd.getpwnam(name) if name else None)
-        image = f"{site.tree}:O" if runtime == "podman" else site.tree
-        probe = site.attempt(runtime, *images.PROBES[runtime], image, "true")
+        site = start_site(cluster, runtime, oci_runtime, pwd.getpwnam(name) if name else None)
+        image = [images.CGROUP_OPTIONS[oci_runtime], f"{site.tree}:O"] if oci_runtime else [site.tree]
+        probe = site.attempt(runtime, *images.PROBES[runtime], *image, "true")
         if probe.returncode:
             pytest.skip(f"{request.param} cannot run here: {probe.stderr}")
+        if runtime == "podman":
+            site.run("podman", "rm", "--all", "--force")
+        end_podmans_helper(site)
         yield site
     finally:
-        if site and runtime == "podman":
-            site.attempt("podman", "system", "migrate")  # This ends the process that rootless Podman leaves.
+        if site:
+            end_podmans_helper(site)
         assert not cluster.dispose()
 
 
@@ -68,6 +85,13 @@ def assert_nothing_is_left(site):
     assert not [path for path in (site.root / "containers").iterdir() if path.suffix != ".lock"]
     if site.runtime == "podman":
         assert not site.run("podman", "ps", "--all", "--quiet")
+        end_podmans_helper(site)
+
+
+def skip_unless_images_unpack(site):
+    if (site.runtime, site.uid) == ("apptainer", 0) and \
+            site.attempt("apptainer", "exec", site.tree, "true").returncode:
+        pytest.skip("as root, Apptainer unpacks images only with every capability")
 
 
 def test_the_tasks_of_a_node_share_one_container(site):
@@ -111,9 +135,7 @@ def test_a_script_runs_inside_with_its_runtime_confined_and_is_measured(site):
 
 
 def test_a_named_container_keeps_its_files_and_its_image_is_fetched_once(site):
-    if (site.runtime, site.uid) == ("apptainer", 0) and \
-            site.attempt("apptainer", "exec", site.tree, "true").returncode:
-        pytest.skip("as root, Apptainer unpacks images only with every capability")
+    skip_unless_images_unpack(site)
     calls, spy = site.work / "calls", site.work / site.runtime
     program = images.folder_of(site.runtime) / site.runtime
     spy.write_text(f'#!/bin/sh\necho "$@" >>{calls}\nexec {program} "$@"\n')
@@ -144,6 +166,39 @@ def test_the_image_and_its_entry_point_set_variables(site):
     assert result.stdout == "job image job yes 0/1 1\n" and "entered with job" in result.stderr
     assert site.run("srun", "--no-container-entrypoint", "--no-container-mount-home", *show,
                     env={**env, "PYXIS_CONTAINER_ENTRYPOINT": "1"}) == "image image job no 0/1 0"
+
+
+@pytest.mark.parametrize("kind", ["docker", "enroot"])
+def test_a_named_container_keeps_its_images_folder_variables_and_entry_point(site, kind):
+    """MLPerf's launchers make the container in one step, and then run ./run_and_time.sh in it."""
+    skip_unless_images_unpack(site)
+    image = site.archive
+    if kind == "enroot":
+        mksquashfs = shutil.which("mksquashfs", path=site.env["PATH"])
+        if site.runtime != "apptainer" or not mksquashfs:
+            pytest.skip("this needs Apptainer and mksquashfs")
+        image = images.make_enroot_image(site.tree, site.root / "small.sqsh", mksquashfs)
+    show = "sh -c 'echo $(pwd) $KEPT $LOST ${ENTERED:-no} $RANK'"
+    script = f"""
+        srun -n1 --container-image={image} --container-name=box {show}
+        srun -n1 --container-name=box --container-entrypoint --container-entrypoint-log \
+            --container-env=KEPT {show}"""
+    result = site.attempt("salloc", "sh", "-ec", script, env={"KEPT": "job", "LOST": "job"})
+    assert result.stdout == "/app image image no 0\n/app job image yes 0\n", result.stderr
+    assert "entered with job" in result.stderr
+
+
+def test_a_container_is_private_and_is_removed_although_its_agent_was_killed(site):
+    job = site.submit("-wn1", "--wrap", f"srun --container-image={site.tree} --container-name=box "
+                      "sh -c 'echo began; while :; do sleep 1; done'")
+    wait_until(lambda: "began" in site.wait_text(f"slurm-{job}.out"), "the step to begin")
+    [folder] = (site.root / "containers").glob("rota-containers-*")
+    assert (folder.stat().st_uid, folder.stat().st_mode & 0o777) == (site.uid, 0o700)
+    assert "no container of that name" in site.refusal("srun", "-wn1", "--container-name=box", "true")
+    site.admin.kill("agent-n1")
+    site.admin.run("rota", "up")
+    site.run("scancel", job)
+    assert_nothing_is_left(site)
 
 
 def test_a_container_outlasts_signals_and_can_be_joined_with_a_terminal(site):
@@ -177,6 +232,17 @@ def test_ranks_in_containers_form_one_world(site, library):
     output = site.run("srun", "-N2", "--ntasks-per-node=2", f"--container-image={site.tree}", mounts,
                       "--container-remap-root", f"/app/{library}", env=env)
     assert lines(output) == world(2, 2, 2, 2)
+
+
+@needs_pmix
+@pytest.mark.parametrize("tasks", ["-n1", "-n2"])
+def test_pmix_takes_a_rank_without_credentials_only_in_a_container(site, tasks):
+    program = site.work / "ranks"
+    subprocess.run(RECIPES["openmpi"].format(sources=SOURCES, out=program), shell=True, check=True)
+    command = "-N1", tasks, "env", "PMIX_SECURITY_MODE=none", "PMIX_MCA_psec=none", program
+    mounts = f"--container-mounts=/usr:/usr:ro,/etc/alternatives:/etc/alternatives:ro,{site.work}"
+    site.run("srun", f"--container-image={site.tree}", mounts, *command, env=ONE_MACHINE)
+    assert site.attempt("srun", *command, env=ONE_MACHINE).returncode
 
 
 def test_a_runtimes_failure_is_quoted(site):

@@ -88,8 +88,8 @@ def test_a_cluster_is_upgraded_one_node_at_a_time_under_running_jobs(make_cluste
 
 def test_a_node_of_the_last_release_runs_nothing_outside_its_container(make_cluster, released_build):
     head = make_cluster().listen()
-    install(head.machine("n1"), released_build).run("rota", "join", head.run("rota", "token", "--trust=admins"),
-                                                    "--name", "n1", "--cpus=2")
+    node = install(head.machine("n1"), released_build)
+    node.run("rota", "join", head.run("rota", "token", "--trust=admins"), "--name", "n1", "--cpus=2")
     (head.work / "programs").write_text("0-1 touch ran\n")
     image, cause = "--container-image=./image.sqsh", "rota on n1 is too old"
     job = head.submit(image, "--wrap", "touch ran")
