@@ -140,18 +140,20 @@ def test_a_named_container_keeps_its_files_and_its_image_is_fetched_once(site):
     program = images.folder_of(site.runtime) / site.runtime
     spy.write_text(f'#!/bin/sh\necho "$@" >>{calls}\nexec {program} "$@"\n')
     spy.chmod(0o755)
-    script = f"""
-        srun -n2 --container-name=box --container-writable sh -c 'echo $SLURM_PROCID >/app/rank$SLURM_PROCID'
-        srun -n1 --container-name=box --container-image= --container-readonly \
-            sh -c 'cat /app/rank*; touch /app/x || echo ro'
-        srun -n1 --no-container-writable ls /app
-        srun -n1 --container-name=box:create true || echo exists
-        srun -n1 --container-name=box --container-save=saved-{site.runtime}.img true
-        srun -n1 --container-image=./saved-{site.runtime}.img cat /app/rank1
-        srun -n1 --container-image= sh -c 'test -e /etc/marker || echo outside'"""
-    output = site.run("salloc", "-N1", "-n2", f"--container-image={site.archive}", "sh", "-ec", script,
-                      env={"ROTA_CONTAINER_RUNTIME": str(spy)})
-    assert output.split() == ["0", "1", "ro", "exists", "1", "outside"]
+    job = site.submit("-N1", "-n2", "--wrap", "sleep infinity")
+    site.wait_state(job, "RUNNING")
+    srun, box, saved = ("srun", f"--jobid={job}", "-n1"), "--container-name=box", f"./{site.runtime}.img"
+    env = {"ROTA_CONTAINER_RUNTIME": str(spy), "PYXIS_CONTAINER_IMAGE": str(site.archive)}
+    site.run(*srun, "-n2", box, "--container-writable", "sh", "-c",
+             "echo $SLURM_PROCID >/app/rank$SLURM_PROCID", env=env)
+    assert site.run(*srun, box, "--container-image=", "--container-readonly", "sh", "-c",
+                    "cat /app/rank*; touch /app/x || echo ro", env=env) == "0\n1\nro"
+    assert not site.run(*srun, "--no-container-writable", "ls", "/app", env=env)
+    assert "exists already" in site.refusal(*srun, f"{box}:create", "true", env=env)
+    site.run(*srun, box, f"--container-save={saved}", "true", env=env)
+    assert site.run(*srun, f"--container-image={saved}", "cat", "/app/rank1", env=env) == "1"
+    site.run(*srun, "--container-image=", "test", "!", "-e", "/etc/marker", env=env)
+    site.run("scancel", job)
     assert calls.read_text().count(f"docker-archive:{site.archive}") == 1
     assert_nothing_is_left(site)
 
