@@ -125,7 +125,8 @@ static void take_launch(struct stand_in *node, const struct launch *launch)
     if (text_after(launch->job.spec->name, "flaky") && (launch->desired.run.job * 2654435761U) >> 16 & 1)
         run->report.outcome.exit_code = 1;
     map_put_id(&node->runs, launch->desired.run.job, run);
-    if (!text_after(launch->job.spec->name, "stay"))
+    /* Only the script ends by itself. A later node that did so would count as lost. */
+    if (launch->alloc == 0 && !text_after(launch->job.spec->name, "stay"))
         end_run(node, run, STOP_NONE);
 }
 

@@ -1,6 +1,7 @@
 #include "controller/dispatch.h"
 
 #include "controller/keyed_requests.h"
+#include "controller/loop/pass.h"
 #include "controller/loop/reply.h"
 #include "controller/loop/stall.h"
 #include "controller/loop/store_health.h"
@@ -77,6 +78,8 @@ static void take_agent_message(struct peer *agent, const struct message *message
 static void on_message(void *context, const struct message *message)
 {
     struct peer *peer = context;
+    if (peer->remote)
+        pass_end_soon(peer->controller);
     if (peer->remote && peer->remote->kind == REMOTE_UNAUTHENTICATED) {
         peer->request = message->kind == MSG_SPEAK_FOR ? 0 : message->kind;
         authentication_handle(peer, message);

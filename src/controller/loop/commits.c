@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "controller/loop/effects.h"
 #include "controller/loop/open_commit.h"
+#include "controller/loop/paced_sends.h"
 #include "controller/loop/peer.h"
 #include "controller/loop/persistence.h"
 #include "controller/loop/reply.h"
@@ -29,6 +30,7 @@ struct commits {
     struct timer *probe_timer;
     u64_vector lacking_agents; /* The agents that missed a launch, because its script could not be read. */
     struct timer *relaunch_timer;
+    struct paced_sends *sends;
     struct item_cache items;
     struct effect_packer packer; /* Only the store's thread uses the packer. */
 };
@@ -139,10 +141,17 @@ static void relaunch_soon(struct commits *commits, uint64_t agent)
     vector_push(&commits->lacking_agents, agent);
 }
 
+static void send_outbox(struct controller *controller, const struct commit *commit,
+                        const struct outbox *outbox, const struct buffer *frames)
+{
+    paced_sends_deliver(controller->commits->sends, outbox->peer, buffer_bytes(frames),
+                        (size_t)(outbox - commit->outboxes.items));
+}
+
 static void deliver_outboxes(struct controller *controller, const struct commit *commit)
 {
     vector_each (outbox, &commit->outboxes) {
-        peers_deliver(controller, outbox->peer, buffer_bytes(&outbox->frames));
+        send_outbox(controller, commit, outbox, &outbox->frames);
         if (outbox->lacks_launch)
             relaunch_soon(controller->commits, outbox->peer);
     }
@@ -171,7 +180,7 @@ static void refuse_outboxes(struct controller *controller, const struct commit *
     vector_each (outbox, &commit->outboxes) {
         const struct peer *peer = peers_find(controller, outbox->peer);
         if (peer && peer->node)
-            peers_deliver(controller, outbox->peer, buffer_bytes(&outbox->stops));
+            send_outbox(controller, commit, outbox, &outbox->stops);
         else
             refuse_at_once(controller, outbox->peer, outbox->follows_earlier_slices ? &partly_done : &err);
     }
@@ -324,7 +333,8 @@ void commits_open(struct controller *controller, const struct commit_hooks *hook
     *controller->commits =
         (struct commits){ hooks, worker_new(controller->base),
                           .probe_timer = timer_new(controller->base, on_probe_due, controller),
-                          .relaunch_timer = timer_new(controller->base, on_relaunch_due, controller) };
+                          .relaunch_timer = timer_new(controller->base, on_relaunch_due, controller),
+                          .sends = paced_sends_new(controller) };
     open_commit_take(controller);
 }
 
@@ -340,6 +350,7 @@ void commits_close(struct controller *controller)
     commit_free(controller->open_commit);
     timer_free(commits->probe_timer);
     timer_free(commits->relaunch_timer);
+    paced_sends_free(commits->sends);
     vector_free(&commits->lacking_agents);
     effects_free_packer(&commits->packer);
     item_cache_free(&commits->items);
