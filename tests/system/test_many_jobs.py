@@ -4,7 +4,7 @@ import pathlib
 import sqlite3
 from contextlib import closing
 
-from harness import LAB_CONFIG, wait_until
+from harness import LAB_CONFIG, paused, process_state, wait_until
 
 COUNT = 1500
 
@@ -69,12 +69,14 @@ def test_a_large_command_acts_once_though_the_controller_is_killed_during_it(lab
 
 
 def test_a_large_command_is_finished_though_its_sender_is_killed(lab):
-    array, tasks = submit_many(lab, count=8000)
-    cancel = lab.start("scancel", array)
-    while cancel.poll() is None and lab.queued(tasks[0], "%i"):
-        pass
-    cancel.kill()
-    cancel.communicate()
+    def has_begun_without_sender():
+        with paused(lab.pid("controller")), lab.start("scancel", array) as cancel:
+            wait_until(lambda: process_state(cancel.pid) == "S")
+            cancel.kill()
+        return tally(lab, "%T") != {"PENDING": 8000}
+
+    array, _ = submit_many(lab, count=8000)
+    wait_until(has_begun_without_sender)
     wait_until(lambda: not tally(lab, "%T"))
     wait_until(lambda: "jobs_affected=8000" in lab.run("rota", "audit"))
 
