@@ -171,14 +171,40 @@ void resizing_give_back_node(struct core *core, struct live_job *job, size_t all
     messages_send_desired_state(core, job, alloc);
 }
 
+static void remove_given_back(struct allocation *allocation)
+{
+    size_t kept = 0;
+    vector_each (alloc, &allocation->node_allocs) {
+        if (!alloc->leaving || !alloc->released)
+            allocation->node_allocs.items[kept++] = *alloc;
+    }
+    allocation->node_allocs.count = kept;
+}
+
+/* Replacing an allocation costs as much as its width. So while many nodes are still leaving, those that have
+ * been released stay listed until they are the greater half. Other jobs may use them meanwhile. */
+static bool is_removal_due(const struct allocation *allocation)
+{
+    enum {
+        FEW_NODES = 16
+    };
+    size_t leaving = 0, released = 0;
+    vector_each (alloc, &allocation->node_allocs) {
+        leaving += alloc->leaving;
+        released += alloc->leaving && alloc->released;
+    }
+    return leaving - released <= MAX(released, FEW_NODES);
+}
+
 bool resizing_drop_if_given_back(struct core *core, struct live_job *job, size_t alloc)
 {
     if (!job->record.allocation->node_allocs.items[alloc].leaving || job->record.state == JOB_COMPLETING)
         return false;
+    if (!is_removal_due(job->record.allocation))
+        return true;
     AUTO_ARENA struct arena arena = { 0 };
     struct allocation *allocation = copy_run(job, &arena);
-    for (allocation->node_allocs.count--; alloc < allocation->node_allocs.count; alloc++)
-        allocation->node_allocs.items[alloc] = allocation->node_allocs.items[alloc + 1];
+    remove_given_back(allocation);
     replace_run(core, job, *allocation);
     return true;
 }
@@ -232,6 +258,8 @@ void resizing_grow(struct core *core, struct live_job *request, const struct all
     bool wanted = job && job->record.state == JOB_RUNNING &&
                   job->record.allocation->start_ms <= request->record.submit_ms;
     struct allocation *allocation = wanted ? copy_run(job, &arena) : NULL;
+    if (wanted)
+        remove_given_back(allocation);
     size_t had = wanted ? allocation->node_allocs.count : 0;
     vector_each (alloc, &given->node_allocs)
         wanted = wanted && merge(allocation, alloc, &arena);

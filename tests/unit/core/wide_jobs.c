@@ -86,3 +86,24 @@ TEST(each_end_counts_once_across_restarts)
     map_each (entry, &f->entries)
         assert_null(memmem(entry->key, entry->key_size, "1.1.", 4));
 }
+
+TEST(a_wide_job_that_shrinks_drops_its_released_nodes_in_halves)
+{
+    FIXTURE(f, "NodeName=n[1-101] CPUs=1");
+    submit(f, .spec.resources = { .min_nodes = 101, .max_nodes = 101 });
+    struct job_changes changes = { { (const char *[]){ "resources.min_nodes" }, 1 },
+                                   .values.resources.min_nodes = 1 };
+    assert_int_equal(
+        command_as_given(f, &owner_caller, "1", (struct job_command){ VERB_UPDATE, .changes = &changes }),
+        ERR_NONE);
+    report_ends(f, whole_job, 2, 50);
+    restart(f);
+    assert_int_equal(released_nodes(f), 49);
+    report_ends(f, whole_job, 51, 51);
+    assert_string_equal(nodes_of(f, 1), "n[1,52-101]");
+    report_ends(f, whole_job, 52, 100);
+    assert_string_equal(nodes_of(f, 1), "n[1,101]");
+    report_ends(f, whole_job, 101, 101);
+    assert_string_equal(nodes_of(f, 1), "n1");
+    expect_state(f, 1, JOB_RUNNING);
+}
