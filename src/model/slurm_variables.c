@@ -77,6 +77,20 @@ static void set_counts(struct variables *variables, const char *name, const u32_
     variables_set(variables, name, buffer_text(&text));
 }
 
+static const struct job *without_leaving_nodes(struct arena *arena, const struct job *job)
+{
+    struct allocation *allocation = arena_copy(arena, job->allocation, sizeof *allocation);
+    allocation->node_allocs.count = allocation->node_allocs.capacity = 0;
+    vector_each (alloc, &job->allocation->node_allocs) {
+        if (!alloc->leaving)
+            arena_push(arena, &allocation->node_allocs, *alloc);
+    }
+    struct job *staying = arena_copy(arena, job, sizeof *job);
+    staying->allocation = allocation;
+    staying->node_count = (uint32_t)allocation->node_allocs.count;
+    return staying;
+}
+
 static void add_allocation(struct variables *variables, const struct job *job)
 {
     AUTO_BUFFER struct buffer nodes = { 0 };
@@ -146,7 +160,7 @@ static void add_memory(struct variables *variables, struct memory_request memory
 
 void slurm_variables_add_job(struct variables *variables, const struct job_description *description)
 {
-    const struct job *job = description->job;
+    const struct job *job = without_leaving_nodes(variables->arena, description->job);
     add_identity(variables, description);
     if (job->array_id)
         add_array(variables, job, description->array);

@@ -42,3 +42,10 @@ def test_later_nodes_know_a_job_with_odd_names_and_unequal_shares(make_cluster):
     first, *later = cluster.output_of(job).splitlines()
     assert later == [first] * len(nodes)
     assert sorted(cluster.run("scontrol", "show", "hostnames", first.split()[0]).split()) == sorted(nodes)
+
+
+def test_every_task_sees_the_size_that_its_job_has_now(lab):
+    show = "srun sh -c 'echo $SLURM_JOB_NODELIST $SLURM_JOB_NUM_NODES'"
+    job = lab.submit("-N2", "--wrap", f"""eval "$(rota grow --nodes 1)"; {show}
+                                          eval "$(rota shrink --nodes 1)"; {show}""")
+    assert lab.output_of(job).splitlines() == ["n[1-3] 3"] * 3 + ["n1 1"]

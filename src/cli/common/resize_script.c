@@ -26,19 +26,10 @@ const struct job *resize_find_running(struct client *client, const struct job_re
     return NULL;
 }
 
-void resize_format_variables(const struct job *listed, struct arena *arena, struct buffer *out)
+void resize_format_variables(const struct job *job, struct arena *arena, struct buffer *out)
 {
-    struct job job = *listed;
-    struct allocation allocation = *job.allocation;
-    allocation.node_allocs.count = allocation.node_allocs.capacity = 0;
-    vector_each (alloc, &job.allocation->node_allocs) {
-        if (!alloc->leaving)
-            arena_push(arena, &allocation.node_allocs, *alloc);
-    }
-    job.allocation = &allocation;
-    job.node_count = (uint32_t)allocation.node_allocs.count;
     struct variables variables = { .arena = arena };
-    slurm_variables_add_job(&variables, &(struct job_description){ &job });
+    slurm_variables_add_job(&variables, &(struct job_description){ job });
     string_vector names = text_split(arena, SIZE_VARIABLES, ",");
     vector_each (name, &names) {
         const char *value = variables_get(&variables, *name);

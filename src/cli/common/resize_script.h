@@ -8,6 +8,6 @@
 const struct job *resize_find_running(struct client *client, const struct job_ref *ref, struct arena *arena,
                                       struct error *err);
 /* Appends an `export` line for each variable that depends on the job's size. */
-void resize_format_variables(const struct job *listed, struct arena *arena, struct buffer *out);
+void resize_format_variables(const struct job *job, struct arena *arena, struct buffer *out);
 /* Writes the `export` lines to slurm_job_ID_resize.sh, as Slurm's scontrol does after it has shrunk a job. */
 void resize_write_script(const struct invocation *cmd, const struct job_ref *ref);

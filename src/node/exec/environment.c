@@ -50,9 +50,12 @@ static void add_job(struct variables *environment, const struct environment_fact
     variables_set(environment, "ROTA_DIR", facts->cluster_dir);
     variables_set(environment, STAMP_VARIABLE, cluster_dir_stamp(environment->arena, facts->cluster_dir));
     variables_put(environment, facts->run_mark);
+    struct job present = *job;
+    if (facts->allocation)
+        present.allocation = facts->allocation;
     if (has_slurm_variables(job))
         slurm_variables_add_job(environment,
-                                &(struct job_description){ job, facts->launch->array, facts->user,
+                                &(struct job_description){ &present, facts->launch->array, facts->user,
                                                            facts->cluster->cluster_name });
 }
 

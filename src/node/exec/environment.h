@@ -16,6 +16,9 @@ struct environment_facts {
     uint32_t script_pid;
     const char *machine; /* The architecture, as uname gives it. */
     const char *script_path, *scratch_folder, *host_file;
+    /* The job may have changed size since its launch. If this is NULL, the launch's allocation is described.
+     */
+    const struct allocation *allocation;
 };
 
 struct variables environment_for_script(struct arena *arena, const struct environment_facts *facts);

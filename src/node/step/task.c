@@ -146,6 +146,7 @@ static struct variables make_environment(const struct task *task, const struct j
                                          const char *folder)
 {
     struct environment_facts facts = child_environment_facts(task->place, context, &arena);
+    facts.allocation = task->allocation;
     struct task_description description = task->description;
     description.pid = facts.script_pid;
     struct variables environment = task->launch->as_script

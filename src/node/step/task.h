@@ -27,7 +27,8 @@ struct task {
      * opened and emptied their files. */
     int gate[2];
     struct task_failure *failure;
-    const struct container *container; /* May be NULL. */
+    const struct container *container;   /* May be NULL. */
+    const struct allocation *allocation; /* The job's allocation when the step was made. */
 };
 
 /* Call this function in a new child of the step's shepherd. A task that cannot start says why on its

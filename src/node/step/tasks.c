@@ -94,7 +94,8 @@ bool tasks_start(struct tasks *tasks, const struct step_launch *launch, struct p
                          { step, tasks->node, tasks->ranks },
                          tasks_step_id(tasks),
                          tasks->confinement,
-                         .gate = { -1, -1 } };
+                         .gate = { -1, -1 },
+                         .allocation = tasks->ticket->job.allocation };
     task.failure =
         mmap(NULL, sizeof *task.failure, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (task.failure == MAP_FAILED)
