@@ -16,6 +16,7 @@
 #define event_active __wrap_event_active
 #define event_del __wrap_event_del
 #define event_free __wrap_event_free
+#define event_base_loopexit __wrap_event_base_loopexit
 #define evutil_secure_rng_get_bytes __wrap_evutil_secure_rng_get_bytes
 #define log_info __wrap_log_info
 #define log_warning __wrap_log_warning

@@ -88,6 +88,13 @@ void event_active(struct event *ev, int res, short ncalls)
     event_add(ev, &(struct timeval){ 0 });
 }
 
+/* The simulator ends each pass of the controller itself. */
+int event_base_loopexit(struct event_base *base, const struct timeval *delay)
+{
+    (void)base, (void)delay;
+    return 0;
+}
+
 void event_free(struct event *event)
 {
     event_del(event);
