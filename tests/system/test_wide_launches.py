@@ -2,7 +2,7 @@
 import os
 import signal
 
-from harness import process_state, wait_until
+from harness import BIN, process_state, wait_until
 from test_tree import all_answer, children_of, start_step, wait_gone
 
 
@@ -49,3 +49,17 @@ def test_every_task_sees_the_size_that_its_job_has_now(lab):
     job = lab.submit("-N2", "--wrap", f"""eval "$(rota grow --nodes 1)"; {show}
                                           eval "$(rota shrink --nodes 1)"; {show}""")
     assert lab.output_of(job).splitlines() == ["n[1-3] 3"] * 3 + ["n1 1"]
+
+
+def test_a_job_reaches_more_agents_than_one_pass_serves(make_cluster):
+    nodes = 300
+    cluster = make_cluster("NodeName=unused CPUs=1\n").listen()
+    token = cluster.run("rota", "token")
+    with cluster.start(BIN.parent / "bench/rota-load", "nodes", nodes, token) as agents:
+        try:
+            assert agents.stdout.readline() == "connected\n"
+            job = cluster.submit("--wait", "-N", nodes, "--wrap=true")
+            cluster.wait_done(job)
+            assert cluster.accounted(job, "State,NNodes", "-DX") == [f"COMPLETED|{nodes}"]
+        finally:
+            agents.kill()
