@@ -60,8 +60,8 @@ def memory_kib(pid: int) -> int:
 
 
 def cpu_s(*pids: int) -> float:
-    threads = [path for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+    """Reads the clocks that clock_getcpuclockid would name, which also count the threads that have ended."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:

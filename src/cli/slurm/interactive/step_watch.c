@@ -181,7 +181,8 @@ static void take_event(struct watching *watching, const struct step_event *event
     case STEP_EVENT_TASK_EXIT:
         task_output_end_task(output_of(watch, event->rank, STREAM_OUT), event->rank);
         task_output_end_task(output_of(watch, event->rank, STREAM_ERR), event->rank);
-        watching->task_states.lists_successes = watch->attended_job->request->job.verbose;
+        watching->task_states.lists_successes =
+            watch->attended_job->request->job.verbose && !watch->tasks_report_failures;
         task_states_add(&watching->task_states, event->rank, event->node,
                         (struct task_end){ event->exit_code, event->signal, event->out_of_memory });
         if ((watching->task_states.unreported.count || watching->task_states.unreported_successes.count) &&
