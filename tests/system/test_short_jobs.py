@@ -1,6 +1,7 @@
 """Tests that what a shepherd saves between short jobs leaves each job confined and measured as its own."""
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -59,9 +60,10 @@ def test_a_script_starts_alike_with_and_without_a_fork(make_cluster, users):
     assert said == (cluster.work / "full.out").read_text()
 
 
-def test_each_job_in_turn_has_its_own_cgroup_name_and_limit(v1):
-    sizes = 100, 100, 100, 200, 200
-    script = (f"group=$({NAME_GROUP}); "
+@pytest.mark.parametrize("launcher", ["", "srun"])
+def test_each_job_in_turn_has_its_own_cgroup_name_and_limit(v1, launcher):
+    sizes = 500, 500, 500, 600, 600
+    script = (f"group=$({launcher} {NAME_GROUP}); "
               "echo ${group##*-} $(cat /sys/fs/cgroup/memory$group/memory.limit_in_bytes)")
     jobs = run_in_turn(v1, *[(f"--mem={size}", "--wrap", script) for size in sizes])
     for job, size in zip(jobs, sizes):
@@ -99,3 +101,15 @@ def test_a_kept_cgroup_goes_with_its_shepherd(v1, is_killed):
             os.kill(int(shepherd), signal.SIGKILL)
     v1.wait_done(job)
     wait_until(lambda: not Path(f"/sys/fs/cgroup/memory{group}").exists(), "the cgroup to go")
+
+
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_a_brief_srun_leaves_no_cgroup_behind(make_cluster, tasks):
+    cluster = make_cluster(ONE_CPU).up()
+    listed = cluster.run("srun", "--mem=500", "--overcommit", f"--ntasks={tasks}", "cat", "/proc/self/cgroup")
+    paths = re.findall(r":(/.*rota-\w+-job[\d.]+)", listed)
+    if not paths:
+        pytest.skip("this user can make no cgroups here")
+    mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup" in line]
+    wait_until(lambda: not any(os.path.exists(mount + path) for mount in mounts for path in paths),
+               "the cgroups to go")

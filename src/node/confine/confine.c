@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     STOP_TIMEOUT_MS = 3000,
@@ -266,6 +267,15 @@ void confine_update(struct confinement *confinement, const struct confine_update
         gpu_meter_take_readings(confinement, &update->gpus);
 }
 
+/* Nobody would remove a deferred group that one of the job's steps has made. */
+static bool may_leave_group(const struct confinement *confinement)
+{
+    const struct cgroup *group = &confinement->group;
+    if (group->is_step || confinement->has_outsiders)
+        return false;
+    return !confinement->shared->had_steps || !group->deferred_path || access(group->deferred_path, F_OK) < 0;
+}
+
 void confine_close(struct confinement *confinement, struct arena *arena, struct usage *usage,
                    const struct usage_series **series)
 {
@@ -273,11 +283,10 @@ void confine_close(struct confinement *confinement, struct arena *arena, struct 
     if (confinement->group.is_step)
         binding_return_cpus(confinement);
     struct shared_state *shared = confinement->shared;
-    bool leaves_spares = !shared->had_steps && !confinement->has_outsiders;
-    if (!leaves_spares || !spare_group_keep(&confinement->spares->group, &confinement->group,
-                                            shared->kernel_limit.bytes, usage))
+    if (!may_leave_group(confinement) || !spare_group_keep(&confinement->spares->group, &confinement->group,
+                                                           shared->kernel_limit.bytes, usage))
         cgroup_remove(&confinement->group);
-    if (leaves_spares) {
+    if (!shared->had_steps && !confinement->has_outsiders) {
         confinement->spares->shared = shared;
         confinement->shared = NULL;
     }

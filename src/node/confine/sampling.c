@@ -158,6 +158,15 @@ static void freeze_once_stopped(struct confinement *confinement, int64_t now_ms)
     }
 }
 
+/* Where a job runs only steps, each step makes the groups that it needs. So the job's own deferred group
+ * waits for a second, which spares a brief and wide job that cost on every node. */
+static bool needs_whole_group(const struct confinement *confinement, int64_t now_ms)
+{
+    const struct meter *meter = &confinement->meter;
+    return meter->tasks.count || confinement->freeze_by_ms.set ||
+           now_ms - meter->start_ms >= FIRST_INTERVAL_MS;
+}
+
 /* The second round is for the children that were forked during the first. */
 static void complete_group(struct confinement *confinement)
 {
@@ -176,7 +185,8 @@ static void sample_on_time(struct confinement *confinement, int64_t now_ms)
 {
     struct meter *meter = &confinement->meter;
     start_watching(confinement);
-    complete_group(confinement);
+    if (needs_whole_group(confinement, now_ms))
+        complete_group(confinement);
     if (confinement->is_rebinding)
         /* The threads are moved again, in case a process was forked during the first move. */
         binding_move_threads(confinement);
