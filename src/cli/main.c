@@ -7,6 +7,7 @@
 #include "cli/slurm/accounting/commands.h"
 #include "cli/slurm/slurm.h"
 
+#include <malloc.h>
 #include <string.h>
 
 struct command {
@@ -62,8 +63,18 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* Listings and logs arrive in pages. By default, each page's memory would go back to the kernel, and be
+ * faulted in again for the next page. */
+static void keep_spare_heap(void)
+{
+    const int spare_bytes = 16 << 20;
+    mallopt(M_TRIM_THRESHOLD, spare_bytes);
+    mallopt(M_MMAP_THRESHOLD, spare_bytes);
+}
+
 int main(int argc, char **argv)
 {
+    keep_spare_heap();
     AUTO_ARENA struct arena arena = { 0 };
     const char **words = (const char **)argv, **end = words + argc;
     const struct command *command = argc ? find_command(basename(*words++)) : NULL;

@@ -125,6 +125,8 @@ static void write_output(void *file, struct bytes data, bool at_end)
     struct output *output = file;
     if (output->masked)
         mask_append(&output->mask, data, &output->unsent);
+    else if (data.size && !output->label && !output->filter)
+        fwrite(data.data, 1, data.size, output->out);
     else if (data.size)
         buffer_append(&output->unsent, data.data, data.size);
     if (at_end)

@@ -3,12 +3,10 @@
 #include "client/listing.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    SPARE_HEAP_BYTES = 16 << 20,
     LONG_LISTING_JOBS = 1000,
     PIPE_BYTES = 1 << 20,
     JOINED_BYTES = 64 << 10,
@@ -172,10 +170,6 @@ bool printout_fetch(struct printout *printout, struct client *client, const stru
 {
     struct view *view = printout->view;
     struct arena *view_arena = view->arena;
-    /* Without these settings, each page's memory would go back to the kernel, and be faulted in again for the
-     * next page. */
-    mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
-    mallopt(M_MMAP_THRESHOLD, SPARE_HEAP_BYTES);
     /* A job may have several records in the history, and several references may name it. */
     bool may_repeat = query->reach != REACH_LIVE || query->filter.jobs.count;
     printout->entries = (struct sorter){ may_repeat ? compare_ages : compare_keys, &printout->order,
