@@ -134,21 +134,34 @@ static string_vector scheduling_info(struct cluster_cache *cache, const job_vect
     return lines;
 }
 
-static bool print_text(struct cluster_cache *cache, const job_vector *family, struct error *err)
+static void print_family(struct cluster_cache *cache, const job_vector *family, const struct map *earlier)
 {
-    struct map earlier = { 0 };
-    if (!sge_find_earlier_attempts(cache, family, &earlier, err))
-        return false;
     print_origin(cache->arena, family->items);
     print_request(cache->arena, family->items);
     vector_each (job, family)
         print_usage(cache, job);
     vector_each (job, family)
-        print_error(job, map_get_id(&earlier, job->id));
-    map_free(&earlier, NULL);
+        print_error(job, map_get_id(earlier, job->id));
     string_vector lines = scheduling_info(cache, family);
     vector_each (line, &lines)
         field(line == lines.items ? "scheduling info:" : "", *line);
+}
+
+static bool print_text(struct cluster_cache *cache, const selector_vector *families, struct error *err)
+{
+    job_vector in_error = { 0 };
+    vector_each (family, families) {
+        vector_each (job, &family->jobs) {
+            if (job->hold == HOLD_AFTER_EXIT)
+                arena_push(cache->arena, &in_error, *job);
+        }
+    }
+    struct map earlier = { 0 };
+    if (!sge_find_earlier_attempts(cache, &in_error, &earlier, err))
+        return false;
+    vector_each (family, families)
+        print_family(cache, &family->jobs, &earlier);
+    map_free(&earlier, NULL);
     return true;
 }
 
@@ -266,11 +279,9 @@ int qstat_describe(const struct invocation *cmd, struct cluster_cache *cache, co
         print_xml(cache, &families);
         return 0;
     }
-    vector_each (family, &families) {
-        if (!list)
-            print_reasons(cache, family);
-        else if (!print_text(cache, &family->jobs, &err))
-            return sge_fail(cmd, &err);
-    }
+    if (list)
+        return print_text(cache, &families, &err) ? 0 : sge_fail(cmd, &err);
+    vector_each (family, &families)
+        print_reasons(cache, family);
     return 0;
 }
