@@ -51,6 +51,12 @@ static bool is_harmless(wchar_t character)
            (character < 0x2066 || character > 0x2069);
 }
 
+/* These bytes stand for themselves and take one column in every locale, so they need no decoding. */
+static bool is_printable_ascii(char byte)
+{
+    return byte >= ' ' && byte <= '~';
+}
+
 static void add_byte(struct mask *mask, char byte, struct buffer *out)
 {
     bool in_sequence = mask->held_size && mask->held[0] == ESCAPE;
@@ -73,15 +79,24 @@ static void add_byte(struct mask *mask, char byte, struct buffer *out)
 
 void mask_append(struct mask *mask, struct bytes bytes, struct buffer *out)
 {
-    for (size_t i = 0; i < bytes.size; i++)
-        add_byte(mask, bytes.data[i], out);
+    for (size_t at = 0; at < bytes.size;) {
+        size_t start = at;
+        while (!mask->held_size && at < bytes.size && is_printable_ascii(bytes.data[at]))
+            at++;
+        if (at > start)
+            buffer_append(out, bytes.data + start, at - start);
+        else
+            add_byte(mask, bytes.data[at++], out);
+    }
 }
 
 static size_t measure(const char *text, size_t size, size_t max_columns, size_t *columns)
 {
     mbstate_t decoder = { 0 };
     size_t at = 0;
-    for (*columns = 0; at < size;) {
+    while (at < size && at < max_columns && is_printable_ascii(text[at]))
+        at++;
+    for (*columns = at; at < size;) {
         wchar_t character;
         size_t length = mbrtowc(&character, text + at, size - at, &decoder);
         bool valid = length && length <= size - at;
