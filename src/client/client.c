@@ -312,6 +312,13 @@ static void explain_no_answer(const struct client *client, struct error *err)
                    client_dir(client), err->text);
 }
 
+static struct bytes *copy_bytes(struct arena *arena, struct bytes bytes)
+{
+    struct bytes *copy = arena_new(arena, struct bytes);
+    *copy = (struct bytes){ arena_copy(arena, bytes.data, bytes.size), bytes.size };
+    return copy;
+}
+
 /* Waits for the reply to one copy of the request. Sets *is_final if sending the request again would be of
  * no use. */
 static void *receive_once(struct client *client, enum message_kind reply_kind, struct arena *arena,
@@ -330,7 +337,7 @@ static void *receive_once(struct client *client, enum message_kind reply_kind, s
         return NULL;
     }
     if (client_expect(&reply, reply_kind, err))
-        return reply.body;
+        return client_blocking_link(client)->undecoded_kind ? copy_bytes(arena, reply.encoded) : reply.body;
     request->in_doubt |= err->code == ERR_UNCONFIRMED;
     bool is_down = reply.kind == MSG_REFUSAL && ((const struct refusal *)reply.body)->cluster_is_down;
     /* When a backup fails with ERR_STORE, the fault is as likely in the backup's own file, so a backup is
@@ -409,6 +416,15 @@ void *client_receive(struct client *client, enum message_kind reply_kind, struct
             return NULL;
         }
     }
+}
+
+const struct bytes *client_receive_encoded(struct client *client, enum message_kind reply_kind,
+                                           struct arena *arena, struct error *err)
+{
+    client_blocking_link(client)->undecoded_kind = reply_kind;
+    const struct bytes *encoded = client_receive(client, reply_kind, arena, err);
+    client_blocking_link(client)->undecoded_kind = 0;
+    return encoded;
 }
 
 void *client_call(struct client *client, enum message_kind kind, const void *request,

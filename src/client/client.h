@@ -45,6 +45,9 @@ void *client_call(struct client *client, enum message_kind kind, const void *req
 bool client_send(struct client *client, enum message_kind kind, const void *request, struct error *err);
 void *client_receive(struct client *client, enum message_kind reply_kind, struct arena *arena,
                      struct error *err);
+/* Like client_receive, but leaves the decoding to the caller, who can send its next request first. */
+const struct bytes *client_receive_encoded(struct client *client, enum message_kind reply_kind,
+                                           struct arena *arena, struct error *err);
 
 /* Like client_call, for a request whose reply may take any time. The client keeps the policy OUTAGE_FOLLOW
  * afterwards. */

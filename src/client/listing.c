@@ -59,18 +59,38 @@ static bool ask_for_page(struct job_pages *pages, struct error *err)
     return client_send(pages->client, MSG_LIST_JOBS, &part, err);
 }
 
+static struct job_page *decode_page(struct bytes encoded, struct arena *arena, struct error *err)
+{
+    struct message message;
+    return message_decode(MSG_JOB_PAGE, encoded, arena, &message, err) ? message.body : NULL;
+}
+
+static bool move_on(struct job_pages *pages, const struct job_cursor *next, struct error *err)
+{
+    pages->query.cursor = next ? *next : (struct job_cursor){ 0 };
+    pages->refs_done += next ? 0 : REFS_PER_REQUEST;
+    pages->done = !next && pages->refs_done >= pages->query.filter.jobs.count;
+    pages->asked = !pages->done && pages->ask_ahead;
+    return !pages->asked || ask_for_page(pages, err);
+}
+
 struct job_page *job_pages_next(struct job_pages *pages, struct arena *arena, struct error *err)
 {
     if (!pages->asked && !ask_for_page(pages, err))
         return NULL;
-    struct job_page *page = client_receive(pages->client, MSG_JOB_PAGE, arena, err);
-    if (!page || !restore_specs(page, err))
+    AUTO_ARENA struct arena scratch = { 0 };
+    const struct bytes *encoded = client_receive_encoded(pages->client, MSG_JOB_PAGE, &scratch, err);
+    if (!encoded)
         return NULL;
-    pages->query.cursor = page->next ? *page->next : (struct job_cursor){ 0 };
-    pages->refs_done += page->next ? 0 : REFS_PER_REQUEST;
-    pages->done = !page->next && pages->refs_done >= pages->query.filter.jobs.count;
-    pages->asked = !pages->done && pages->ask_ahead;
-    return !pages->asked || ask_for_page(pages, err) ? page : NULL;
+    /* Decoding the jobs is much of a command's work, so the next page is asked for before that. */
+    const struct job_page *without_jobs = decode_page(codec_skip_first_field(*encoded), &scratch, err);
+    struct job_page *page =
+        without_jobs && move_on(pages, without_jobs->next, err) ? decode_page(*encoded, arena, err) : NULL;
+    if (page && restore_specs(page, err))
+        return page;
+    /* Otherwise the page that was asked for would pass for the reply to the caller's next request. */
+    blocking_link_close(client_blocking_link(pages->client));
+    return NULL;
 }
 
 bool client_list_jobs(struct client *client, const struct job_query *query, struct arena *arena,

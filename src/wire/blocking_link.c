@@ -72,7 +72,10 @@ bool blocking_link_receive(struct blocking_link *link, int timeout_ms, struct ar
         return false;
     link->consumed = FRAME_HEADER_BYTES + (size_t)header.body_size;
     struct bytes body = { link->input.data + FRAME_HEADER_BYTES, header.body_size };
-    return message_decode(header.kind, body, arena, message, err);
+    if (!link->undecoded_kind || header.kind != link->undecoded_kind)
+        return message_decode(header.kind, body, arena, message, err);
+    *message = (struct message){ .kind = header.kind, .encoded = body };
+    return true;
 }
 
 void blocking_link_close(struct blocking_link *link)

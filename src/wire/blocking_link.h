@@ -11,6 +11,8 @@ struct blocking_link {
     struct buffer input;
     /* The size of the last message that was received, which is still at the front of `input`. */
     size_t consumed;
+    /* Unless this is 0, a message of this kind is received without being decoded, and so has no `body`. */
+    enum message_kind undecoded_kind;
 };
 
 bool blocking_link_send(struct blocking_link *link, enum message_kind kind, const void *body,

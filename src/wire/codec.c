@@ -421,3 +421,13 @@ void *codec_decode(const struct codec *codec, struct bytes encoded, struct arena
         *has_unknown = decoding.has_unknown;
     return record;
 }
+
+struct bytes codec_skip_first_field(struct bytes encoded)
+{
+    if (!encoded.size)
+        return encoded;
+    struct input input = { encoded.data, encoded.data + encoded.size };
+    for (struct wire_field field; take_field(&input, &field) && field.id == 1;)
+        encoded = (struct bytes){ input.at, (size_t)(input.end - input.at) };
+    return encoded;
+}

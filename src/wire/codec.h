@@ -18,3 +18,6 @@ void codec_encode(const struct codec *codec, const void *record, struct buffer *
  * arena. Fields from a newer release are skipped. *has_unknown says whether there were any, unless
  * `has_unknown` is NULL. */
 void *codec_decode(const struct codec *codec, struct bytes encoded, struct arena *arena, bool *has_unknown);
+/* Returns the encoding without the values of field 1 that it starts with. If that field is a long vector, the
+ * rest of the record can then be decoded cheaply. */
+struct bytes codec_skip_first_field(struct bytes encoded);

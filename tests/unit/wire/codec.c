@@ -34,6 +34,22 @@ TEST(unknown_fields_of_every_wire_type_are_skipped)
     assert_int_equal(context->umask, 022);
 }
 
+TEST(skipping_the_first_field_leaves_all_that_follows_it)
+{
+    const struct bytes cases[][2] = {
+        { BYTES_OF("\x0a\x01x\x0a\x00\x10\x12\x0a\x01y"), BYTES_OF("\x10\x12\x0a\x01y") },
+        { BYTES_OF("\x10\x12"), BYTES_OF("\x10\x12") },
+        { BYTES_OF("\x0a\x01x"), BYTES_OF("") },
+        { BYTES_OF("\x0a\x01x\x0a\x02y"), BYTES_OF("\x0a\x02y") }, /* The decoder is left to refuse this. */
+        { BYTES_OF(""), BYTES_OF("") },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct bytes rest = codec_skip_first_field(cases[i][0]);
+        assert_int_equal(rest.size, cases[i][1].size);
+        assert_memory_equal(rest.data, cases[i][1].data, rest.size);
+    }
+}
+
 TEST(malformed_fields_are_refused)
 {
     const struct bytes cases[] = {
