@@ -99,6 +99,7 @@ def test_a_leaving_node_starts_no_job_for_a_controller_that_has_restarted(make_c
     head = make_cluster().listen()
     agent = start_spot(head, "--transient", "--cpus=2")
     _, shells = start_savers(head, "sh save; true")
+    head.wait_done(head.submit("--wrap", "true"))  # This leaves an idle shepherd, which starts a job at once.
     agent.terminate()
     head.wait_text("told.0")
     later = head.submit("--wrap", "echo $SLURMD_NODENAME >>ran")

@@ -163,15 +163,15 @@ static void describe_runs_next(struct agent *agent)
 
 static void take_launch(struct agent *agent, const struct message *message)
 {
-    AUTO_BUFFER struct buffer encoded = { 0 };
+    AUTO_BUFFER struct buffer encoded = { 0 }, amended = { 0 };
     struct message whole = *message;
     /* The next hello shows that the launch is missing, and a new connection gets every script afresh. */
     if (!kept_script_complete(&whole, &encoded)) {
         uplink_redial(agent->uplink);
         return;
     }
+    leave_amend_launch(&agent->leave, &whole, &amended);
     runs_handle(agent->runs, &whole);
-    leave_stop_new_run(&agent->leave, ((const struct launch *)message->body)->desired.run);
 }
 
 static void on_message(void *context, const struct message *message)

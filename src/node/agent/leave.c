@@ -142,12 +142,14 @@ void leave_repeat(struct leave_plan *plan)
         on_tick(plan);
 }
 
-/* The shepherd gets the stop together with the launch, and so never starts the job. */
-void leave_stop_new_run(const struct leave_plan *plan, struct run_id run)
+/* The stop goes inside the launch, because an idle shepherd may start the job before a second message. */
+void leave_amend_launch(const struct leave_plan *plan, struct message *launch, struct buffer *encoded)
 {
-    if (plan->ticker)
-        local_message_send(plan->runs, MSG_DESIRED_STATE,
-                           &(struct desired_state){ run, UINT64_MAX, STOP_NODE_LOST });
+    if (!plan->ticker)
+        return;
+    ((struct launch *)launch->body)->desired.stop = STOP_NODE_LOST;
+    codec_encode(message_codec(MSG_LAUNCH), launch->body, encoded);
+    launch->encoded = buffer_bytes(encoded);
 }
 
 void leave_close(struct leave_plan *plan)

@@ -34,9 +34,10 @@ void leave_begin_without_controller(struct leave_plan *plan);
  * then report the exit again later. */
 bool leave_check_exit(struct leave_plan *plan, struct run_exit *exit);
 /* A controller that has restarted does not know that the node is leaving, and may launch jobs there. Call
- * these functions after each welcome and after each launch. They do nothing unless the node is leaving. */
+ * these functions after each welcome and before each launch. They do nothing unless the node is leaving. */
 void leave_repeat(struct leave_plan *plan);
-void leave_stop_new_run(const struct leave_plan *plan, struct run_id run);
+/* Makes the launch end its job unstarted. `encoded` is an empty buffer, which then holds the launch. */
+void leave_amend_launch(const struct leave_plan *plan, struct message *launch, struct buffer *encoded);
 /* Returns whether nothing runs on the node. To find out, it has the runs report their exits again. */
 bool leave_all_runs_have_ended(struct leave_plan *plan);
 void leave_close(struct leave_plan *plan);
