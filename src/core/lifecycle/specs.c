@@ -160,7 +160,7 @@ void specs_acquire(struct core *core, struct live_job *job, const struct job_spe
 
 struct job specs_export_next(struct spec_export *last, const struct live_job *job, struct arena *arena)
 {
-    if (last->shared != job->spec || last->job_strings != job->job_strings)
+    if (!last->whole || last->shared != job->spec || last->job_strings != job->job_strings)
         *last = (struct spec_export){ job->spec, job->job_strings, specs_whole(job, arena) };
     struct job record = job->record;
     record.spec = last->whole;
